@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.18)
+project(eddy VERSION 0.1.0 LANGUAGES C)
+
+option(EDDY_WERROR "Treat warnings as errors" OFF)
+option(EDDY_BUILD_TESTS "Build the C tests, which need cmocka" OFF)
+set(EDDY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wvla
+                    -Wstrict-prototypes -Wmissing-prototypes)
+# Decoded floats must match the writer's bit for bit, so no fused multiply-add. Values are read
+# through pointers to several lanes, so no strict aliasing.
+add_compile_options(-ffp-contract=off -fno-strict-aliasing)
+if(EDDY_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(EDDY_SANITIZE)
+  add_compile_options(-fsanitize=${EDDY_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${EDDY_SANITIZE})
+endif()
+
+include(cmake/library.cmake)
+
+if(EDDY_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/c)
+endif()

@@ -1,0 +1,32 @@
+# The library: every source under src/, with those in src/kernels/ built once per instruction set.
+
+find_package(Threads REQUIRED)
+find_library(EDDY_ZSTD_LIBRARY zstd REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/kernels/[^/]*$")
+
+add_library(eddy STATIC ${sources})
+target_include_directories(eddy PUBLIC include PRIVATE src)
+target_compile_definitions(eddy PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(eddy PRIVATE Threads::Threads m ${EDDY_ZSTD_LIBRARY})
+
+function(eddy_add_kernels isa)
+  string(TOUPPER ${isa} upper)
+  add_library(eddy_kernels_${isa} OBJECT ${kernel_sources})
+  target_include_directories(eddy_kernels_${isa} PRIVATE include src)
+  target_compile_definitions(eddy_kernels_${isa} PRIVATE EDDY_ISA=${isa} EDDY_FOR_${upper})
+  target_compile_options(eddy_kernels_${isa} PRIVATE ${ARGN})
+  target_sources(eddy PRIVATE $<TARGET_OBJECTS:eddy_kernels_${isa}>)
+endfunction()
+
+eddy_add_kernels(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  eddy_add_kernels(avx2 -march=x86-64-v3)
+  eddy_add_kernels(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  eddy_add_kernels(neon)
+else()
+  message(FATAL_ERROR "Eddy supports x86-64 and aarch64, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()

@@ -1,0 +1,99 @@
+/// Functions on arrays. All but the aggregate are lazy: they check types and build a node.
+///
+/// Arguments must be equally long (EDDY_EINVAL) and, where it says so, of the same type apart from
+/// nullability (EDDY_ETYPE). Nothing is converted here; expressions (expr.h) do that. Computing
+/// fails if and only if a row that is both wanted and not null fails.
+#ifndef EDDY_COMPUTE_H
+#define EDDY_COMPUTE_H
+
+#include "eddy/array.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum eddy_comparison {
+    EDDY_EQUAL = 0,
+    EDDY_NOT_EQUAL = 1,
+    EDDY_LESS = 2,
+    EDDY_LESS_EQUAL = 3,
+    EDDY_GREATER = 4,
+    EDDY_GREATER_EQUAL = 5,
+} eddy_comparison;
+
+typedef enum eddy_arithmetic {
+    EDDY_ADD = 0,
+    EDDY_SUBTRACT = 1,
+    EDDY_MULTIPLY = 2,
+    EDDY_DIVIDE = 3,
+} eddy_arithmetic;
+
+typedef enum eddy_aggregation {
+    EDDY_COUNT = 0,
+    EDDY_SUM = 1,
+    EDDY_MIN = 2,
+    EDDY_MAX = 3,
+    EDDY_MEAN = 4,
+} eddy_aggregation;
+
+/// Compares two arrays of the same type. Among floats -0.0 equals 0.0, and every NaN is equal and
+/// greatest. Text compares by its bytes.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_compare(eddy_array **out, const eddy_array *left,
+                                                       eddy_comparison comparison,
+                                                       const eddy_array *right, eddy_error *err);
+
+/// Checked arithmetic on two numbers of the same type. Integer division truncates. Decimals gain
+/// digits: one for a sum, and precision and scale double for a product.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_arithmetic(eddy_array **out, const eddy_array *left,
+                                                          eddy_arithmetic operation,
+                                                          const eddy_array *right, eddy_error *err);
+
+/// Three-valued logic. `right` is wanted only in the rows that `left` leaves open.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_and(eddy_array **out, const eddy_array *left,
+                                                   const eddy_array *right, eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_or(eddy_array **out, const eddy_array *left,
+                                                  const eddy_array *right, eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_not(eddy_array **out, const eddy_array *array,
+                                                   eddy_error *err);
+
+/// Reads the validity alone.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_is_null(eddy_array **out, const eddy_array *array,
+                                                       eddy_error *err);
+
+/// `low <= array AND array <= high`, all of the same type.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_between(eddy_array **out, const eddy_array *array,
+                                                       const eddy_array *low,
+                                                       const eddy_array *high, eddy_error *err);
+
+/// SQL's IN, with `items` of the array's type: a row that matches nothing is null if an item is.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_in_list(eddy_array **out, const eddy_array *array,
+                                                       eddy_scalar *const *items, size_t count,
+                                                       eddy_error *err);
+
+/// SQL's LIKE: `%` matches any text, `_` one code point, and a backslash escapes.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_like(eddy_array **out, const eddy_array *array,
+                                                    const eddy_array *pattern, eddy_error *err);
+
+/// For each row, the value of the first true condition, or else `otherwise`, which may be NULL for
+/// null. There is at least one condition, and the values are of the same type. A value is wanted
+/// only where it is chosen.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_case_when(eddy_array **out,
+                                                         eddy_array *const *conditions,
+                                                         eddy_array *const *values, size_t count,
+                                                         const eddy_array *otherwise,
+                                                         eddy_error *err);
+
+/// Converts to `dtype`. Computing fails with EDDY_EOVERFLOW on a value that does not fit.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_cast(eddy_array **out, const eddy_array *array,
+                                                    const eddy_dtype *dtype, eddy_error *err);
+
+/// Computes an aggregate of the rows that are not null. With none, a count is 0 and the others are
+/// null. Integer and decimal sums are exact: only a final total that does not fit fails.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_aggregate(eddy_scalar **out, const eddy_array *array,
+                                                         eddy_aggregation aggregation,
+                                                         eddy_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

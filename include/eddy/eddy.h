@@ -1,0 +1,16 @@
+/// All of Eddy's public API. Its conventions are stated in status.h.
+#ifndef EDDY_EDDY_H
+#define EDDY_EDDY_H
+
+#include "eddy/array.h"
+#include "eddy/arrow.h"
+#include "eddy/compute.h"
+#include "eddy/context.h"
+#include "eddy/dtype.h"
+#include "eddy/expr.h"
+#include "eddy/file.h"
+#include "eddy/scalar.h"
+#include "eddy/scan.h"
+#include "eddy/status.h"
+
+#endif

@@ -1,0 +1,49 @@
+/// Vortex files, opened for reading.
+#ifndef EDDY_FILE_H
+#define EDDY_FILE_H
+
+#include "eddy/array.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// An open file, or several read as one table. Any number of threads may scan it at once.
+typedef struct eddy_file eddy_file;
+
+typedef struct eddy_file_options {
+    size_t struct_size;
+    /// Most bytes kept between scans, of dictionaries, zone maps and the metadata of segments. The
+    /// default is 32 MiB.
+    size_t cache_limit;
+} eddy_file_options;
+
+/// Reads the footer, and no data. Fails with EDDY_EIO, or with EDDY_ECORRUPT or EDDY_EUNSUPPORTED
+/// on a file that is damaged or foreign.
+EDDY_API EDDY_NODISCARD eddy_status eddy_file_open(eddy_file **out, eddy_context *context,
+                                                   const char *path,
+                                                   const eddy_file_options *options,
+                                                   eddy_error *err);
+
+/// Opens a copy of a file's bytes.
+EDDY_API EDDY_NODISCARD eddy_status eddy_file_open_memory(eddy_file **out, eddy_context *context,
+                                                          eddy_bytes bytes,
+                                                          const eddy_file_options *options,
+                                                          eddy_error *err);
+
+/// One table with the rows of `files` in turn. Columns are matched by name, and are null in a file
+/// that lacks them. Fails with EDDY_ETYPE, naming the column and the files, where types conflict.
+EDDY_API EDDY_NODISCARD eddy_status eddy_file_concatenate(eddy_file **out, eddy_file *const *files,
+                                                          size_t count, eddy_error *err);
+
+EDDY_API eddy_file *eddy_file_retain(const eddy_file *file);
+EDDY_API void eddy_file_release(eddy_file *file);
+
+/// The columns, as a non-nullable struct. A file whose root is not a struct has one, "value".
+EDDY_API const eddy_dtype *eddy_file_dtype(const eddy_file *file);
+EDDY_API uint64_t eddy_file_row_count(const eddy_file *file);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

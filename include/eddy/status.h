@@ -1,0 +1,52 @@
+/// Status codes and errors, and the conventions that every header follows.
+///
+/// - Outputs come first and are owned by the caller; getters lend. On failure an output handle is
+///   NULL. Inputs are borrowed, and every release function accepts NULL.
+/// - A function that can fail returns an eddy_status and takes an optional eddy_error last. Any of
+///   them can return EDDY_ENOMEM.
+/// - Contexts, dtypes, scalars, arrays, expressions and files may be shared between threads.
+/// - An option struct starts with its size, so that it can grow. Zero means the default in every
+///   other field, and a NULL struct means all defaults.
+#ifndef EDDY_STATUS_H
+#define EDDY_STATUS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EDDY_API __attribute__((visibility("default")))
+#define EDDY_NODISCARD __attribute__((warn_unused_result))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum eddy_status {
+    EDDY_OK = 0,
+    EDDY_EINVAL = 1,       ///< An argument is wrong: a length, an option, a name, SQL text.
+    EDDY_ETYPE = 2,        ///< An operation does not apply to these dtypes.
+    EDDY_ENOMEM = 3,       ///< The allocator refused, or the memory limit was reached.
+    EDDY_EIO = 4,          ///< A read or write failed.
+    EDDY_ECORRUPT = 5,     ///< The bytes are damaged, or are not Vortex.
+    EDDY_EUNSUPPORTED = 6, ///< Well-formed input that Eddy cannot handle; the message names it.
+    EDDY_EOVERFLOW = 7,    ///< A value does not fit the result type.
+    EDDY_EDIVISION = 8,    ///< An integer or decimal was divided by zero.
+    EDDY_EINDEX = 9,       ///< A row or index lies past the end.
+    EDDY_ELIMIT = 10,      ///< One of Eddy's stated limits was passed; the message names it.
+    EDDY_ECANCELED = 11,   ///< The caller asked for the work to stop.
+} eddy_status;
+
+/// Says why a call failed. It belongs to the caller, and is written only on failure.
+typedef struct eddy_error {
+    eddy_status status;
+    int os_error;       ///< The errno behind EDDY_EIO, or 0.
+    char message[1016]; ///< NUL-terminated; may have several lines.
+} eddy_error;
+
+/// The library's version, such as "0.1.0".
+EDDY_API const char *eddy_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,128 @@
+// Cursors: how values are read from any array, a block at a time.
+#pragma once
+
+#include "array/vector.h"
+
+// Cursors call their children, so this bounds the stack that reading needs.
+enum {
+    EDDY_MAX_CURSOR_DEPTH = 200
+};
+
+// One thread's state while it reads.
+typedef struct eddy_reader {
+    eddy_context *context;
+    eddy_isa isa;
+    eddy_counters counters;
+    // The engine's way to open a lazy function, which lower folders cannot name. With a
+    // `predicate`, the cursor is on the outcome of the test.
+    eddy_status (*open_program)(eddy_cursor **out, const eddy_array *array,
+                                const eddy_predicate *predicate, eddy_binding *binding,
+                                eddy_error *err);
+    // Its way to spell out a nested scalar as a plain array of one row.
+    eddy_status (*expand_scalar)(eddy_array **out, const eddy_scalar *scalar, eddy_error *err);
+    void *fetcher; // A scan's, for the segments of a file.
+} eddy_reader;
+
+// Owns cursors: they live in its arena, and close when that is reset.
+struct eddy_binding {
+    eddy_reader *reader;
+    eddy_arena arena;
+    unsigned depth; // Of the cursor being opened.
+};
+
+// The rows of one call: from 1 to EDDY_BLOCK of them, all within the array.
+typedef struct eddy_rows {
+    uint64_t start;          // The first of consecutive rows, unless there are `indices`.
+    const uint64_t *indices; // In any order, repeats allowed.
+    size_t count;
+    // A bit for each of them, or NULL for all. A row that is not wanted may be null, and then what
+    // it stores is garbage: it must not be followed, and must not cause a failure.
+    const uint64_t *demand;
+    // Optional: the caller's final place for the values, with room for eddy_block_size(). A cursor
+    // that makes flat values in `target_lane` should make them there. Its caller may then change
+    // them in place. Pass it on to a child only if that child's values become the result.
+    void *target;
+    eddy_lane target_lane;
+} eddy_rows;
+
+// Gives a vector with `rows->count` rows, which lasts until the next call on the same cursor.
+typedef eddy_status eddy_read(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                              eddy_error *err);
+
+// The first member of each encoding's own cursor struct.
+struct eddy_cursor {
+    eddy_read *read;   // Consecutive rows.
+    eddy_read *gather; // Rows by index. If NULL, the blocks that hold them are read.
+    const eddy_array *array;
+    eddy_binding *binding;
+    const eddy_dtype *dtype; // Of what it gives: the array's, or bool for a test.
+    void *scratch;
+    unsigned depth;
+    struct eddy_cursor_extras *extras; // For the defaults below, made on first use.
+};
+
+static inline uint64_t eddy_row_at(const eddy_rows *rows, size_t i) {
+    return rows->indices != NULL ? rows->indices[i] : rows->start + i;
+}
+
+// The same rows without the target, to ask of a child.
+static inline eddy_rows eddy_rows_untargeted(const eddy_rows *rows) {
+    return (eddy_rows){rows->start, rows->indices, rows->count, rows->demand, NULL, EDDY_LANE_BIT};
+}
+
+// Where a cursor should make values of `lane`: the target if that fits, or else its scratch.
+static inline void *eddy_cursor_output(const eddy_cursor *cursor, const eddy_rows *rows,
+                                       eddy_lane lane) {
+    return rows->target != NULL && rows->target_lane == lane ? rows->target : cursor->scratch;
+}
+
+static inline eddy_isa eddy_cursor_isa(const eddy_cursor *cursor) {
+    return cursor->binding->reader->isa;
+}
+
+static inline void eddy_cursor_count(const eddy_cursor *cursor, eddy_counter counter,
+                                     uint64_t amount) {
+    cursor->binding->reader->counters.of[counter] += amount;
+}
+
+// A binding for the children of `parent` that can be reset on its own. The caller must see that it
+// is reset in the end.
+static inline eddy_binding eddy_binding_below(const eddy_cursor *parent) {
+    eddy_reader *reader = parent->binding->reader;
+    return (eddy_binding){
+        .reader = reader, .arena = {.context = reader->context}, .depth = parent->depth + 1};
+}
+
+// For encodings: a zeroed struct of `size` bytes that starts with an eddy_cursor, with
+// `scratch_size` uninitialised bytes at `scratch`. NULL when out of memory.
+void *eddy_cursor_new(eddy_binding *binding, const eddy_array *array, size_t size,
+                      size_t scratch_size);
+
+// Opens a cursor on values and validity. `array` must outlive it.
+eddy_status eddy_cursor_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                             eddy_error *err);
+
+// Opens a cursor that gives booleans without nulls: whether a row is valid and passes `predicate`,
+// which must outlive it. With NULL for a predicate this is eddy_cursor_open(), so that an encoding
+// that only moves rows about can serve both with one function.
+eddy_status eddy_cursor_open_test(eddy_cursor **out, const eddy_array *array,
+                                  const eddy_predicate *predicate, eddy_binding *binding,
+                                  eddy_error *err);
+
+// Reads or gathers, as `rows` asks.
+eddy_status eddy_cursor_read(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                             eddy_error *err);
+
+// Reads integers and makes them flat in `lane`, using `storage` if need be.
+eddy_status eddy_cursor_read_as(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                                eddy_lane lane, void *storage, eddy_error *err);
+
+// Reads only the `kept` rows that `rows->demand` selects from consecutive ones, packed together.
+eddy_status eddy_cursor_select(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                               size_t kept, eddy_error *err);
+
+// Reads all of an array into one flat vector in `lane`, which lives as long as `binding`: for the
+// small children that an encoding needs whole. With a `predicate` it gives the test's bits.
+eddy_status eddy_array_read_all(eddy_vector *out, const eddy_array *array,
+                                const eddy_predicate *predicate, eddy_lane lane,
+                                eddy_binding *binding, eddy_error *err);

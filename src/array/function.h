@@ -1,0 +1,106 @@
+// Scalar functions and aggregates, as the engine sees them.
+#pragma once
+
+#include "array/cursor.h"
+#include "array/predicate.h"
+
+// How a function treats nulls and demand. Its validity is derived from this.
+typedef enum eddy_null_class {
+    // Null exactly where an argument is. It supplies `run`; the engine itself does the classes
+    // below.
+    EDDY_CLASS_STRICT,
+    EDDY_CLASS_AND,
+    EDDY_CLASS_OR,
+    EDDY_CLASS_NOT,
+    EDDY_CLASS_VALIDITY, // Whether its argument is valid.
+    EDDY_CLASS_MASK,     // The first argument where the second is true.
+    EDDY_CLASS_CASE,     // Conditions and values in turn, and then the else.
+} eddy_null_class;
+
+enum {
+    EDDY_MAX_STRICT_ARGUMENTS = 4
+};
+
+// One block's work for a strict function.
+typedef struct eddy_call {
+    const eddy_array *node; // Gives the dtypes, and the options through eddy_function_options().
+    // Flat or constant, never coded or all null. The kernel may change these copies. If all are
+    // constant the count is 1.
+    eddy_vector arguments[EDDY_MAX_STRICT_ARGUMENTS];
+    size_t count;
+    const uint64_t *live; // The rows that are valid and wanted, or NULL for all.
+    eddy_isa isa;
+    // Room for a block in the result dtype's lane. It is the caller's final place if `is_final`,
+    // and then a narrower lane saves nothing.
+    void *storage;
+    bool is_final;
+    // For each argument, free room for a block in the widest lane.
+    void *spare[EDDY_MAX_STRICT_ARGUMENTS];
+    eddy_binding *binding; // Owns whatever the kernel keeps in `*state` from block to block.
+    void **state;
+
+    // A kernel that finds failures sets the first two, and a bit in `failed` for each failing row
+    // and for no other. It need not care whether they are live.
+    eddy_status failure;
+    const char *reason; // Static text, such as "overflow in multiplication".
+    eddy_block_bits failed;
+} eddy_call;
+
+typedef struct eddy_function {
+    size_t struct_size;
+    const char *id;
+    eddy_null_class null_class;
+    // Gives values that do not point into the arguments' data; the engine adds the validity. It
+    // returns an error only for trouble such as lack of memory, never for a row.
+    eddy_status (*run)(eddy_vector *out, eddy_call *call, eddy_error *err);
+    // Optional: if the node tests one argument against constants, sets `*argument` to its index and
+    // describes the test, using `arena`. Otherwise leaves `*argument` alone. With this, `run` is
+    // needed only for the other cases.
+    eddy_status (*as_predicate)(eddy_predicate *out, size_t *argument, const eddy_array *node,
+                                eddy_arena *arena, eddy_error *err);
+    // Optional: whether the node gives its one argument's stored values unchanged, as a cast from
+    // i32 to i64 does. It then costs nothing, and predicates pass through it.
+    bool (*is_identity)(const eddy_array *node);
+    void (*describe)(eddy_printer *printer, const eddy_array *node);
+} eddy_function;
+
+// A lazy call. Whoever makes one has applied the function's type rule.
+typedef struct eddy_function_parts {
+    const eddy_function *function;
+    const eddy_dtype *dtype;      // A strict function's is made as nullable as its arguments.
+    eddy_array *const *arguments; // At least one. They become the node's children.
+    size_t argument_count;
+    uint64_t options;          // Calls are equal if their function, dtype, arguments, options and
+    const eddy_scalar *scalar; // scalar, which is optional, are.
+    bool can_fail;
+} eddy_function_parts;
+
+// Fails with EDDY_EINVAL unless the arguments are equally long.
+eddy_status eddy_function_node(eddy_array **out, const eddy_function_parts *parts, eddy_error *err);
+
+// NULL unless the array is a lazy call.
+const eddy_function *eddy_array_function(const eddy_array *array);
+uint64_t eddy_function_options(const eddy_array *node);
+
+// A state is `state_size` bytes aligned to 16, and starts zeroed. Every call gets the input's
+// dtype.
+typedef struct eddy_aggregate {
+    size_t struct_size;
+    const char *id; // As SQL spells it.
+    size_t state_size;
+    // If set, `update` gets the input's validity, as booleans, in place of its values.
+    bool needs_only_validity;
+    // The type rule: fails with EDDY_ETYPE where the aggregate does not apply.
+    eddy_status (*result_dtype)(const eddy_dtype **out, eddy_context *context,
+                                const eddy_dtype *input, eddy_error *err);
+    // Adds the valid rows of a vector in any form. `spare` has room for a block in the widest lane.
+    eddy_status (*update)(void *state, eddy_context *context, const eddy_dtype *input,
+                          const eddy_vector *vector, void *spare, eddy_error *err);
+    // Adds the rows behind `later`, which stays the caller's to release.
+    eddy_status (*merge)(void *state, eddy_context *context, const eddy_dtype *input,
+                         const void *later, eddy_error *err);
+    eddy_status (*finish)(eddy_scalar **out, eddy_context *context, const eddy_dtype *input,
+                          const void *state, eddy_error *err);
+    // Optional: frees what a state owns.
+    void (*release)(void *state, eddy_context *context);
+} eddy_aggregate;

@@ -1,0 +1,134 @@
+// Vectors: a block of values on their way through the engine.
+#pragma once
+
+#include "array/array.h"
+#include "base/bitmap.h"
+
+// What views and spans point into. Their `source` indexes an array of these.
+typedef struct eddy_heap_entry {
+    eddy_buffer bytes;       // For views: fully loaded.
+    const eddy_array *array; // For spans: the elements, or a vortex.struct array.
+} eddy_heap_entry;
+
+typedef enum eddy_form {
+    EDDY_FORM_FLAT,     // `data` holds `count` values.
+    EDDY_FORM_CONSTANT, // `data` holds one value, which every row has.
+    EDDY_FORM_CODED,    // `data` holds `count` codes into `dictionary`.
+} eddy_form;
+
+// A vector owns nothing. These hold in every row, whether null, unwanted or neither, so that a
+// kernel can run over all of them: a code is in range, and a view or span is safe to follow. Other
+// values are arbitrary in such rows.
+//
+// Integers and decimals may be in any integer lane that holds them. Booleans are never coded. A
+// block's bitmaps, a constant's too, can be read for EDDY_BLOCK_WORDS words, and are arbitrary past
+// `count`; other data can be read for `count` values only.
+typedef struct eddy_vector {
+    eddy_form form;
+    eddy_lane lane; // Of `data`. Codes are in an unsigned lane.
+    size_t count;   // At most EDDY_BLOCK, except in a dictionary and in a builder's vector.
+    const void *data;
+    // In any form, a bit for each row. NULL means all valid, and EDDY_NO_BITS.words all null.
+    const uint64_t *valid;
+    const struct eddy_vector *dictionary; // Flat, and not empty. Its nulls are already in `valid`.
+    const eddy_heap_entry *heap;          // Of flat or constant views and spans.
+    size_t heap_count;
+} eddy_vector;
+
+// Room for a block of values in `lane`, and the slack that kernels may write into.
+static inline size_t eddy_block_size(eddy_lane lane) {
+    return lane == EDDY_LANE_BIT ? sizeof(eddy_block_bits)
+                                 : EDDY_BLOCK * eddy_lane_size(lane) + EDDY_SLACK;
+}
+
+static inline eddy_vector eddy_vector_flat(eddy_lane lane, const void *data, size_t count) {
+    return (eddy_vector){.form = EDDY_FORM_FLAT, .lane = lane, .count = count, .data = data};
+}
+
+// Its data is a whole block of that bit, so any boolean vector can be read as if it were flat.
+static inline eddy_vector eddy_vector_constant_bit(bool value, size_t count) {
+    const uint64_t *words = value ? EDDY_ALL_BITS.words : EDDY_NO_BITS.words;
+    return (eddy_vector){
+        .form = EDDY_FORM_CONSTANT, .lane = EDDY_LANE_BIT, .count = count, .data = words};
+}
+
+static inline eddy_vector eddy_vector_all_null(eddy_lane lane, size_t count) {
+    const uint64_t *zeros = EDDY_NO_BITS.words;
+    return (eddy_vector){
+        .form = EDDY_FORM_CONSTANT, .lane = lane, .count = count, .data = zeros, .valid = zeros};
+}
+
+// The cheap question: false only means "not known".
+static inline bool eddy_vector_is_all_null(const eddy_vector *vector) {
+    return vector->valid == EDDY_NO_BITS.words;
+}
+
+// The vector whose `data`, `lane` and `heap` describe the values: a dictionary, or itself.
+static inline const eddy_vector *eddy_vector_values(const eddy_vector *vector) {
+    return vector->form == EDDY_FORM_CODED ? vector->dictionary : vector;
+}
+
+// Item `index` of values in an integer lane of at most 64 bits, extended by its sign.
+static inline uint64_t eddy_integer_at(const void *values, eddy_lane lane, size_t index) {
+    switch (lane) {
+    case EDDY_LANE_U8:
+        return ((const uint8_t *)values)[index];
+    case EDDY_LANE_U16:
+        return ((const uint16_t *)values)[index];
+    case EDDY_LANE_U32:
+        return ((const uint32_t *)values)[index];
+    case EDDY_LANE_I8:
+        return (uint64_t)((const int8_t *)values)[index];
+    case EDDY_LANE_I16:
+        return (uint64_t)((const int16_t *)values)[index];
+    case EDDY_LANE_I32:
+        return (uint64_t)((const int32_t *)values)[index];
+    default:
+        return ((const uint64_t *)values)[index];
+    }
+}
+
+// Where a row's value sits in the data of eddy_vector_values().
+static inline size_t eddy_vector_slot(const eddy_vector *vector, size_t row) {
+    if (vector->form == EDDY_FORM_CODED)
+        return eddy_integer_at(vector->data, vector->lane, row);
+    return vector->form == EDDY_FORM_FLAT ? row : 0;
+}
+
+static inline eddy_bytes eddy_view_bytes(const eddy_view *view, const eddy_heap_entry *heap) {
+    if (view->size <= EDDY_INLINE_SIZE)
+        return (eddy_bytes){(const uint8_t *)view + sizeof view->size, view->size};
+    return (eddy_bytes){heap[view->source].bytes.data + view->offset, view->size};
+}
+
+// The view of `bytes`, which lie at `offset` in heap entry `source`.
+static inline eddy_view eddy_view_of(eddy_bytes bytes, uint32_t source, uint32_t offset) {
+    eddy_view view = {.size = (uint32_t)bytes.size};
+    if (bytes.size <= EDDY_INLINE_SIZE) {
+        eddy_copy((uint8_t *)&view + sizeof view.size, bytes.data, bytes.size);
+    } else {
+        memcpy(view.prefix, bytes.data, sizeof view.prefix);
+        view.source = source;
+        view.offset = offset;
+    }
+    return view;
+}
+
+// Writes the values flat into `out`. `lane` is theirs or, for integers, any integer lane.
+void eddy_vector_write(void *out, eddy_lane lane, const eddy_vector *vector, eddy_isa isa);
+
+// Makes `*vector` flat in `lane`, writing into `storage` only if it is not so already.
+void eddy_vector_flatten(eddy_vector *vector, eddy_lane lane, void *storage, eddy_isa isa);
+
+// Keeps the `kept` rows that `keep` selects. `storage` has eddy_block_size() of the vector's lane.
+void eddy_vector_compress(eddy_vector *vector, const uint64_t *keep, size_t kept, void *storage,
+                          eddy_block_bits *valid_storage, eddy_isa isa);
+
+// The rows where a boolean vector is true and valid: its data, or else `storage`.
+static inline const uint64_t *eddy_vector_truth(const eddy_vector *vector, uint64_t *storage) {
+    return eddy_block_and(storage, vector->data, vector->valid);
+}
+
+// One row of a dtype that is not nested.
+eddy_status eddy_vector_scalar(eddy_scalar **out, eddy_context *context, const eddy_dtype *dtype,
+                               const eddy_vector *vector, size_t row, eddy_error *err);

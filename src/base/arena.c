@@ -1,0 +1,98 @@
+#include "base/arena.h"
+
+#include "base/pool.h"
+
+enum {
+    HEADER_SIZE = 64,
+    FIRST_BLOCK_SIZE = 4 << 10,
+    LARGEST_SHARED_BLOCK = 256 << 10
+};
+
+typedef struct eddy_arena_block {
+    struct eddy_arena_block *next;
+    size_t size;
+} eddy_arena_block;
+
+typedef struct eddy_cleanup {
+    struct eddy_cleanup *next;
+    void (*run)(void *);
+    void *object;
+} eddy_cleanup;
+
+static void *allocate_in_new_block(eddy_arena *arena, size_t size) {
+    size_t usual =
+        arena->blocks ? EDDY_MIN(2 * arena->blocks->size, LARGEST_SHARED_BLOCK) : FIRST_BLOCK_SIZE;
+    size_t total = EDDY_MAX(HEADER_SIZE + size, usual);
+    eddy_arena_block *block = eddy_pool_take(arena->context, &total);
+    if (block == NULL)
+        return NULL;
+    *block = (eddy_arena_block){arena->blocks, total};
+    arena->blocks = block;
+
+    uint8_t *memory = (uint8_t *)block + HEADER_SIZE;
+    size_t left = total - HEADER_SIZE - size;
+    if (left > arena->left) {
+        arena->next = memory + size;
+        arena->left = left;
+    }
+    return memory;
+}
+
+void *eddy_arena_allocate(eddy_arena *arena, size_t size) {
+    if (size > SIZE_MAX / 2)
+        return NULL;
+    size = eddy_align_up(EDDY_MAX(size, 1), 16);
+    size_t padding = size >= 128 ? (0 - (uintptr_t)arena->next) & 63 : 0;
+    if (padding + size > arena->left)
+        return allocate_in_new_block(arena, size);
+    uint8_t *memory = arena->next + padding;
+    arena->next = memory + size;
+    arena->left -= padding + size;
+    return memory;
+}
+
+void *eddy_arena_zeroed(eddy_arena *arena, size_t count, size_t item_size) {
+    size_t size = 0;
+    if (__builtin_mul_overflow(count, item_size, &size))
+        return NULL;
+    void *memory = eddy_arena_allocate(arena, size);
+    if (memory != NULL)
+        memset(memory, 0, size);
+    return memory;
+}
+
+eddy_status eddy_arena_defer(eddy_arena *arena, void (*cleanup)(void *), void *object,
+                             eddy_error *err) {
+    eddy_cleanup *entry = eddy_arena_allocate(arena, sizeof *entry);
+    if (entry == NULL) {
+        cleanup(object);
+        return eddy_fail_memory(err);
+    }
+    *entry = (eddy_cleanup){arena->cleanups, cleanup, object};
+    arena->cleanups = entry;
+    return EDDY_OK;
+}
+
+void eddy_arena_reset(eddy_arena *arena) {
+    for (eddy_cleanup *entry = arena->cleanups; entry != NULL; entry = entry->next)
+        entry->run(entry->object);
+    for (eddy_arena_block *block = arena->blocks; block != NULL;) {
+        eddy_arena_block *next = block->next;
+        eddy_pool_give(arena->context, block, block->size);
+        block = next;
+    }
+    *arena = (eddy_arena){.context = arena->context};
+}
+
+bool eddy_list_grow(eddy_arena *arena, void *items, size_t *capacity, size_t item_size) {
+    size_t grown = EDDY_MAX(2 * *capacity, 8);
+    void *moved = eddy_arena_allocate(arena, grown * item_size);
+    if (moved == NULL)
+        return false;
+    void *old = NULL;
+    memcpy((void *)&old, items, sizeof old);
+    eddy_copy(moved, old, *capacity * item_size);
+    memcpy(items, (const void *)&moved, sizeof moved);
+    *capacity = grown;
+    return true;
+}

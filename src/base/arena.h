@@ -1,0 +1,44 @@
+// Memory that is freed all at once, with whatever was tied to it.
+#pragma once
+
+#include "base/context.h"
+
+// Start one as `{.context = context}`. It does not retain the context.
+typedef struct eddy_arena {
+    eddy_context *context;
+    struct eddy_arena_block *blocks;
+    struct eddy_cleanup *cleanups;
+    uint8_t *next;
+    size_t left;
+} eddy_arena;
+
+// Uninitialised memory, or NULL. It is aligned to 16, and from 128 bytes up to 64.
+void *eddy_arena_allocate(eddy_arena *arena, size_t size);
+
+// Zeroed room for `count` items, or NULL.
+void *eddy_arena_zeroed(eddy_arena *arena, size_t count, size_t item_size);
+
+// Runs `cleanup(object)` at the next reset, latest first. On failure it runs now.
+eddy_status eddy_arena_defer(eddy_arena *arena, void (*cleanup)(void *), void *object,
+                             eddy_error *err);
+
+// Frees everything. The arena can then be used again.
+void eddy_arena_reset(eddy_arena *arena);
+
+// A growing array in an arena. Growing moves the items.
+#define EDDY_LIST(T)                                                                               \
+    struct {                                                                                       \
+        T *items;                                                                                  \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
+
+// Appends a value, which may be a compound literal, to an EDDY_LIST. Gives a status.
+#define eddy_list_push(arena, list, err, ...)                                                      \
+    (((list)->count < (list)->capacity ||                                                          \
+      eddy_list_grow((arena), &(list)->items, &(list)->capacity, sizeof((list)->items[0])))        \
+         ? ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count++, EDDY_OK)                \
+         : eddy_fail_memory(err))
+
+// Doubles the room behind the pointer at `items`. Returns false when out of memory.
+bool eddy_list_grow(eddy_arena *arena, void *items, size_t *capacity, size_t item_size);

@@ -1,0 +1,145 @@
+#include "base/context.h"
+
+#include <stdlib.h>
+
+#include "base/pool.h"
+#include "base/threads.h"
+
+#define DEFAULT_POOL_LIMIT ((size_t)256 << 20)
+#define SMALL_ALIGNMENT 16
+
+static void *system_allocate(void *user, size_t size, size_t alignment) {
+    (void)user;
+    if (alignment <= SMALL_ALIGNMENT)
+        return malloc(size);
+    void *memory = NULL;
+    return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
+}
+
+static void system_release(void *user, void *memory, size_t size) {
+    (void)user;
+    (void)size;
+    free(memory);
+}
+
+static bool reserve(eddy_context *context, size_t size) {
+    if (context->memory_limit == 0)
+        return true;
+    size_t used = atomic_load(&context->memory_used);
+    do {
+        if (size > context->memory_limit - used)
+            return false;
+    } while (!atomic_compare_exchange_weak(&context->memory_used, &used, used + size));
+    return true;
+}
+
+static void unreserve(eddy_context *context, size_t size) {
+    if (context->memory_limit != 0)
+        atomic_fetch_sub(&context->memory_used, size);
+}
+
+void *eddy_allocate_aligned(eddy_context *context, size_t size, size_t alignment) {
+    size = EDDY_MAX(size, 1);
+    if (!reserve(context, size)) {
+        eddy_pool_drain(context);
+        if (!reserve(context, size))
+            return NULL;
+    }
+    void *memory = context->allocator.allocate(context->allocator.user, size, alignment);
+    if (memory == NULL)
+        unreserve(context, size);
+    return memory;
+}
+
+void *eddy_allocate(eddy_context *context, size_t size) {
+    return eddy_allocate_aligned(context, size, SMALL_ALIGNMENT);
+}
+
+void *eddy_allocate_zeroed(eddy_context *context, size_t size) {
+    void *memory = eddy_allocate(context, size);
+    if (memory != NULL)
+        memset(memory, 0, size);
+    return memory;
+}
+
+void eddy_free(eddy_context *context, void *memory, size_t size) {
+    if (memory == NULL)
+        return;
+    size = EDDY_MAX(size, 1);
+    context->allocator.release(context->allocator.user, memory, size);
+    unreserve(context, size);
+}
+
+eddy_status eddy_context_new(eddy_context **out, const eddy_context_options *options,
+                             eddy_error *err) {
+    *out = NULL;
+    eddy_context_options chosen;
+    eddy_options_copy(&chosen, sizeof chosen, options);
+    eddy_isa isa = EDDY_ISA_BASELINE;
+    EDDY_TRY(eddy_isa_choose(&isa, chosen.max_isa, err));
+
+    eddy_allocator allocator = {.allocate = system_allocate, .release = system_release};
+    if (chosen.allocator != NULL)
+        allocator = *chosen.allocator;
+    eddy_context *context = allocator.allocate(allocator.user, sizeof *context, SMALL_ALIGNMENT);
+    if (context == NULL)
+        return eddy_fail_memory(err);
+    *context = (eddy_context){
+        .refs = 1,
+        .isa = isa,
+        .allocator = allocator,
+        .memory_limit = chosen.memory_limit,
+    };
+    context->pool =
+        eddy_pool_new(context, chosen.pool_limit ? chosen.pool_limit : DEFAULT_POOL_LIMIT);
+    context->threads = eddy_threads_new(context);
+    if (context->pool == NULL || context->threads == NULL) {
+        eddy_context_release(context);
+        return eddy_fail_memory(err);
+    }
+    *out = context;
+    return EDDY_OK;
+}
+
+eddy_context *eddy_context_retain(eddy_context *context) {
+    eddy_refs_add(&context->refs);
+    return context;
+}
+
+void eddy_context_release(eddy_context *context) {
+    if (context == NULL || !eddy_refs_drop(&context->refs))
+        return;
+    eddy_threads_free(context->threads);
+    eddy_pool_free(context);
+    context->allocator.release(context->allocator.user, context, sizeof *context);
+}
+
+const char *eddy_context_isa(const eddy_context *context) {
+    return eddy_isa_name(context->isa);
+}
+
+void eddy_context_count(eddy_context *context, eddy_counter counter, uint64_t amount) {
+    if (amount > 0)
+        atomic_fetch_add_explicit(&context->counters[counter], amount, memory_order_relaxed);
+}
+
+void eddy_context_add_counters(eddy_context *context, const eddy_counters *counters) {
+    for (int counter = 0; counter < EDDY_COUNTER_COUNT; counter++)
+        eddy_context_count(context, (eddy_counter)counter, counters->of[counter]);
+}
+
+uint64_t eddy_context_counter(const eddy_context *context, eddy_counter counter) {
+    if ((unsigned)counter >= EDDY_COUNTER_COUNT)
+        return 0;
+    return atomic_load_explicit(&((eddy_context *)context)->counters[counter],
+                                memory_order_relaxed);
+}
+
+const char *eddy_counter_name(eddy_counter counter) {
+    static const char *const NAMES[EDDY_COUNTER_COUNT] = {
+        "steps_run",         "values_decoded", "values_tested", "reads",
+        "bytes_read",        "segments_read",  "zones_checked", "zones_skipped",
+        "buffers_allocated", "buffers_reused",
+    };
+    return (unsigned)counter < EDDY_COUNTER_COUNT ? NAMES[counter] : NULL;
+}

@@ -1,0 +1,17 @@
+// The context's pool of large allocations. Writing to reused pages is many times faster than
+// writing to fresh ones, so every buffer and arena draws from here.
+#pragma once
+
+#include "base/context.h"
+
+struct eddy_pool *eddy_pool_new(eddy_context *context, size_t idle_limit);
+void eddy_pool_free(eddy_context *context);
+
+// Returns memory aligned to 64, or NULL, and raises `*size` to what it really holds.
+void *eddy_pool_take(eddy_context *context, size_t *size);
+
+// `size` is what eddy_pool_take() reported.
+void eddy_pool_give(eddy_context *context, void *memory, size_t size);
+
+// Hands all idle memory back to the allocator.
+void eddy_pool_drain(eddy_context *context);

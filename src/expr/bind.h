@@ -1,0 +1,34 @@
+// Binding SQL text and expressions to the columns of a table, as lazy arrays.
+#pragma once
+
+#include "array/function.h"
+#include "eddy/expr.h"
+
+// Columns are asked for one at a time, since a file opens only those that are used.
+typedef struct eddy_columns {
+    const eddy_dtype *dtype; // A struct, which names them.
+    uint64_t length;
+    // Lends column `index`. The same index gives the same array.
+    eddy_status (*get)(const eddy_array **out, void *owner, size_t index, eddy_error *err);
+    void *owner;
+} eddy_columns;
+
+typedef struct eddy_select_item {
+    eddy_bytes name;
+    const eddy_array *array;         // For an aggregate, its input; count(*) has a constant.
+    const eddy_aggregate *aggregate; // Set in every item of a list, or in none.
+    const eddy_dtype *dtype;         // Of the result.
+} eddy_select_item;
+
+typedef struct eddy_select_list {
+    eddy_select_item *items;
+    size_t count;
+} eddy_select_list;
+
+// Parses and binds a select list. `arena` owns the result and all that it refers to.
+eddy_status eddy_bind_select(eddy_select_list *out, eddy_arena *arena, const char *text,
+                             const eddy_columns *columns, eddy_error *err);
+
+// Binds an expression that must be boolean.
+eddy_status eddy_bind_filter(eddy_array **out, const eddy_expr *expr, const eddy_columns *columns,
+                             eddy_error *err);

@@ -1,0 +1,86 @@
+#include "kernels/bits.h"
+
+#include "kernels/simd.h"
+
+// Word `index`, without the bits past `count`.
+EDDY_INLINE uint64_t word_at(const uint64_t *words, size_t index, size_t count) {
+    return words[index] & eddy_low_bits(count - 64 * index);
+}
+
+static size_t count_bits(const uint64_t *words, size_t count) {
+    size_t total = 0;
+    for (size_t i = 0; i < count / 64; i++)
+        total += (size_t)__builtin_popcountll(words[i]);
+    if (count % 64 != 0)
+        total += (size_t)__builtin_popcountll(word_at(words, count / 64, count));
+    return total;
+}
+
+static size_t positions(uint64_t *out, const uint64_t *words, size_t count, uint64_t base) {
+    size_t total = 0;
+    for (size_t i = 0; i < eddy_words_for(count); i++) {
+        uint64_t word = word_at(words, i, count);
+        uint64_t *next = out + total;
+        total += (size_t)__builtin_popcountll(word);
+        // Four at a time, wanted or not: in sparse words the loop's branch is then predictable.
+        do {
+            for (int k = 0; k < 4; k++) {
+                *next++ = base + 64 * i + (uint64_t)__builtin_ctzll(word | (uint64_t)1 << 63);
+                word &= word - 1;
+            }
+        } while (word != 0);
+    }
+    return total;
+}
+
+EDDY_INLINE uint64_t extract_bits(uint64_t word, uint64_t keep) {
+#ifdef __BMI2__
+    return _pext_u64(word, keep);
+#else
+    uint64_t packed = 0;
+    for (unsigned next = 0; keep != 0; keep &= keep - 1)
+        packed |= ((word >> __builtin_ctzll(keep)) & 1) << next++;
+    return packed;
+#endif
+}
+
+static void compress(uint64_t *out, const uint64_t *in, const uint64_t *keep, size_t count) {
+    eddy_u128 pending = 0;
+    unsigned filled = 0;
+    for (size_t i = 0; i < eddy_words_for(count); i++) {
+        uint64_t wanted = word_at(keep, i, count);
+        pending |= (eddy_u128)extract_bits(in[i], wanted) << filled;
+        filled += (unsigned)__builtin_popcountll(wanted);
+        if (filled >= 64) {
+            *out++ = (uint64_t)pending;
+            pending >>= 64;
+            filled -= 64;
+        }
+    }
+    if (filled > 0)
+        *out = (uint64_t)pending;
+}
+
+static void from_bytes(uint64_t *out, const uint8_t *bytes, size_t count) {
+    for (size_t i = 0; i < count / 64; i++) {
+        uint64_t word = 0;
+        for (size_t k = 0; k < 64; k += EDDY_VECTOR_BYTES) {
+            eddy_vec_u8 lanes = *(const eddy_vec_u8 *)(bytes + 64 * i + k);
+            word |= eddy_lanes_to_bits((eddy_vec_u8)(lanes != 0), 1) << k;
+        }
+        out[i] = word;
+    }
+    if (count % 64 != 0) {
+        uint64_t word = 0;
+        for (size_t i = count / 64 * 64; i < count; i++)
+            word |= (uint64_t)(bytes[i] != 0) << (i % 64);
+        out[count / 64] = word;
+    }
+}
+
+const eddy_bit_kernels EDDY_PER_ISA(eddy_bit_kernels) = {
+    .count = count_bits,
+    .positions = positions,
+    .compress = compress,
+    .from_bytes = from_bytes,
+};
