@@ -1,0 +1,36 @@
+"""Fixtures for every test. Plain helpers are in support.py: `from support import assert_same`."""
+
+import itertools
+import os
+from pathlib import Path
+
+import pytest
+from support import ROOT, SHARED, write_vortex
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of sample files that may lie beside the checkout."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip(f"needs the sample files in {SHARED}/data (EDDY_SHARED names another place)")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def command():
+    """The path of the `eddy` command."""
+    path = Path(os.environ.get("EDDY_COMMAND", ROOT / "build" / "eddy"))
+    assert path.is_file(), f"{path} is missing: run ./dev build, or set EDDY_COMMAND"
+    return path
+
+
+@pytest.fixture(scope="session")
+def vortex_file(tmp_path_factory):
+    """A function that writes a table with Vortex, as `write_vortex` does, and gives the path."""
+    folder = tmp_path_factory.mktemp("vortex")
+    numbers = itertools.count()
+
+    def write(table, **options):
+        return write_vortex(table, folder / f"{next(numbers)}.vortex", **options)
+
+    return write
