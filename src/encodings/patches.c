@@ -1,0 +1,171 @@
+#include "encodings/patches.h"
+
+#include <inttypes.h>
+
+enum {
+    FIELD_COUNT = 1,
+    FIELD_OFFSET = 2,
+    FIELD_INDEX_TYPE = 3,
+    FIELD_CHUNK_OFFSETS_TYPE = 5,
+};
+
+eddy_status eddy_patches_parse(eddy_patches *out, eddy_array *children[2], eddy_node *node,
+                               eddy_bytes message, size_t first_child,
+                               const eddy_dtype *values_dtype, eddy_error *err) {
+    eddy_proto_message fields;
+    EDDY_TRY(eddy_proto_parse(&fields, message, err));
+    // The third child only speeds up searching, which we do without it.
+    *out = (eddy_patches){
+        .count = fields.field[FIELD_COUNT].value,
+        .offset = fields.field[FIELD_OFFSET].value,
+        .stored_children = eddy_proto_has(&fields, FIELD_CHUNK_OFFSETS_TYPE) ? 3 : 2,
+    };
+    if (out->count > node->length)
+        return eddy_fail_corrupt(err, "it has %" PRIu64 " patches for only %" PRIu64 " rows",
+                                 out->count, node->length);
+    if (node->child_count < first_child + out->stored_children)
+        return eddy_fail_corrupt(err, "the children that hold its patches are missing");
+    uint64_t index_type = fields.field[FIELD_INDEX_TYPE].value;
+    if (index_type > EDDY_U64)
+        return eddy_fail_corrupt(err, "the indices of its patches are not unsigned integers");
+    EDDY_TRY(eddy_node_integer_child(&children[0], node, first_child, index_type, false, out->count,
+                                     err));
+    return eddy_node_child(&children[1], node, first_child + 1, values_dtype, out->count, err);
+}
+
+void eddy_patches_describe(eddy_printer *printer, const eddy_patches *patches) {
+    if (patches->count > 0)
+        eddy_print(printer, " patches=%" PRIu64, patches->count);
+}
+
+static eddy_status load_rows(const uint64_t **out, const eddy_patch_reader *reader,
+                             eddy_error *err) {
+    eddy_binding *binding = reader->host->binding;
+    eddy_vector indices;
+    EDDY_TRY(eddy_array_read_all(&indices, reader->children[0], NULL, EDDY_LANE_U64, binding, err));
+    const uint64_t *stored = indices.data;
+    uint64_t offset = reader->patches.offset;
+    size_t count = indices.count;
+
+    bool is_ordered = true;
+    for (size_t i = 1; i < count; i++)
+        is_ordered &= stored[i - 1] < stored[i];
+    if (!is_ordered)
+        return eddy_fail_corrupt(err, "the patches of a %s array are out of order",
+                                 reader->host->array->encoding->id);
+    if (stored[0] < offset || stored[count - 1] - offset >= reader->host->array->length)
+        return eddy_fail_corrupt(err, "a patch lies outside its %s array",
+                                 reader->host->array->encoding->id);
+
+    *out = stored;
+    if (offset == 0)
+        return EDDY_OK;
+    uint64_t *rows = eddy_arena_allocate(&binding->arena, count * sizeof *rows);
+    if (rows == NULL)
+        return eddy_fail_memory(err);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = stored[i] - offset;
+    *out = rows;
+    return EDDY_OK;
+}
+
+static eddy_status load(eddy_patch_reader *reader, eddy_error *err) {
+    eddy_binding *binding = reader->host->binding;
+    reader->hit_at = eddy_arena_allocate(&binding->arena, sizeof(uint64_t) * 2 * EDDY_BLOCK);
+    if (reader->hit_at == NULL)
+        return eddy_fail_memory(err);
+    reader->hit_patch = reader->hit_at + EDDY_BLOCK;
+
+    // The children are opened late, but lie below the host all the same.
+    unsigned depth = binding->depth;
+    binding->depth = reader->host->depth + 1;
+    const uint64_t *rows = NULL;
+    eddy_status status = load_rows(&rows, reader, err);
+    if (status == EDDY_OK)
+        status = eddy_array_read_all(&reader->values, reader->children[1], reader->predicate,
+                                     reader->lane, binding, err);
+    binding->depth = depth;
+    reader->rows = status == EDDY_OK ? rows : NULL;
+    return status;
+}
+
+// The first patch at or after `row`. Most searches end where the last one did.
+static size_t seek(const eddy_patch_reader *reader, size_t hint, uint64_t row) {
+    const uint64_t *rows = reader->rows;
+    size_t count = reader->patches.count;
+    if (hint > 0 && rows[hint - 1] >= row)
+        return eddy_lower_bound(rows, hint, row);
+    for (size_t stop = EDDY_MIN(hint + 4, count); hint < stop; hint++) {
+        if (rows[hint] >= row)
+            return hint;
+    }
+    return hint + eddy_lower_bound(rows + hint, count - hint, row);
+}
+
+static size_t find_in_range(eddy_patch_reader *reader, uint64_t start, size_t count) {
+    size_t hits = 0;
+    size_t next = seek(reader, reader->next, start);
+    for (; next < reader->patches.count && reader->rows[next] - start < count; next++) {
+        reader->hit_at[hits] = reader->rows[next] - start;
+        reader->hit_patch[hits++] = next;
+    }
+    reader->next = next;
+    return hits;
+}
+
+static size_t find_gathered(eddy_patch_reader *reader, const uint64_t *indices, size_t count) {
+    size_t hits = 0;
+    size_t next = reader->next;
+    for (size_t i = 0; i < count; i++) {
+        next = seek(reader, next, indices[i]);
+        if (next < reader->patches.count && reader->rows[next] == indices[i]) {
+            reader->hit_at[hits] = i;
+            reader->hit_patch[hits++] = next;
+        }
+    }
+    reader->next = next;
+    return hits;
+}
+
+eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,
+                              const eddy_rows *rows, eddy_error *err) {
+    *out = (eddy_patch_hits){0};
+    if (reader->patches.count == 0)
+        return EDDY_OK;
+    if (reader->rows == NULL)
+        EDDY_TRY(load(reader, err));
+    out->count = rows->indices != NULL ? find_gathered(reader, rows->indices, rows->count)
+                                       : find_in_range(reader, rows->start, rows->count);
+    out->at = reader->hit_at;
+    out->patch = reader->hit_patch;
+    return EDDY_OK;
+}
+
+static inline void scatter(uint8_t *values, const uint8_t *patches, const eddy_patch_hits *hits,
+                           size_t size) {
+    for (size_t i = 0; i < hits->count; i++)
+        memcpy(values + hits->at[i] * size, patches + hits->patch[i] * size, size);
+}
+
+void eddy_patches_apply(void *values, const eddy_patch_reader *reader,
+                        const eddy_patch_hits *hits) {
+    const void *patches = reader->values.data;
+    if (reader->lane == EDDY_LANE_BIT) {
+        for (size_t i = 0; i < hits->count; i++)
+            eddy_bit_put(values, hits->at[i], eddy_bit_get(patches, hits->patch[i]));
+        return;
+    }
+    switch (eddy_lane_size(reader->lane)) {
+    case 1:
+        scatter(values, patches, hits, 1);
+        break;
+    case 2:
+        scatter(values, patches, hits, 2);
+        break;
+    case 4:
+        scatter(values, patches, hits, 4);
+        break;
+    default:
+        scatter(values, patches, hits, 8);
+    }
+}

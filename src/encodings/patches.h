@@ -1,0 +1,65 @@
+// Patches: a few rows whose values are stored apart from the rest of an array.
+#pragma once
+
+#include "array/cursor.h"
+#include "array/node.h"
+
+// Plain bytes, to be kept in the host encoding's state. All zero for an array without patches.
+typedef struct eddy_patches {
+    uint64_t count;
+    uint64_t offset;        // Subtracted from every index.
+    size_t stored_children; // How many of the serialized node's children they take: 2 or 3.
+} eddy_patches;
+
+// Parses a Patches message whose children start at `first_child`. `children` gets the two that the
+// host keeps: the indices, and the values, which are of `values_dtype`.
+eddy_status eddy_patches_parse(eddy_patches *out, eddy_array *children[2], eddy_node *node,
+                               eddy_bytes message, size_t first_child,
+                               const eddy_dtype *values_dtype, eddy_error *err);
+
+// Prints " patches=N", if there are any.
+void eddy_patches_describe(eddy_printer *printer, const eddy_patches *patches);
+
+// Part of a cursor. It reads nothing until it is first asked to find patches.
+typedef struct eddy_patch_reader {
+    const eddy_cursor *host;
+    eddy_patches patches;
+    eddy_array *const *children;
+    const eddy_predicate *predicate;
+    eddy_lane lane;
+
+    eddy_vector values;   // One for each patch, flat in `lane`; with a predicate, its outcomes.
+    const uint64_t *rows; // Ascending rows of the host. NULL until the first use.
+    size_t next;          // Where the last search ended.
+    uint64_t *hit_at;
+    uint64_t *hit_patch;
+} eddy_patch_reader;
+
+// `children` are the two of eddy_patches_parse(), and must outlive the reader. With a `predicate`,
+// `lane` is EDDY_LANE_BIT.
+static inline eddy_patch_reader eddy_patch_reader_of(const eddy_cursor *host, eddy_patches patches,
+                                                     eddy_array *const *children,
+                                                     const eddy_predicate *predicate,
+                                                     eddy_lane lane) {
+    return (eddy_patch_reader){.host = host,
+                               .patches = patches,
+                               .children = children,
+                               .predicate = predicate,
+                               .lane = lane};
+}
+
+// Row `at[i]` of a call takes item `patch[i]` of the reader's `values`. Lasts until the next
+// search.
+typedef struct eddy_patch_hits {
+    size_t count;
+    const uint64_t *at; // Ascending.
+    const uint64_t *patch;
+} eddy_patch_hits;
+
+// Finds the patches among consecutive or gathered rows, wanted or not.
+eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,
+                              const eddy_rows *rows, eddy_error *err);
+
+// Overwrites the rows that were hit in flat `values`, which are in the reader's lane: bits, or at
+// most 64 bits wide. Validity is left alone.
+void eddy_patches_apply(void *values, const eddy_patch_reader *reader, const eddy_patch_hits *hits);
