@@ -1,0 +1,210 @@
+// vortex.runend: one value for each run of rows, and the row at which each run ends.
+#include <inttypes.h>
+
+#include "array/node.h"
+#include "encodings/repeat.h"
+#include "encodings/run_ends.h"
+
+extern const eddy_encoding eddy_encoding_runend;
+
+enum {
+    ENDS,
+    VALUES
+};
+
+typedef struct runend_state {
+    uint64_t offset; // Rows of the runs to skip.
+} runend_state;
+
+// Serves tests too: then `values` gives the outcome for each run.
+typedef struct runend_cursor {
+    eddy_cursor base;
+    uint64_t offset;
+    eddy_run_ends ends;
+    eddy_cursor *values;
+    void *staging; // For a block of runs' values, or of their indices.
+
+    // The values' latest vector, which long runs use for many blocks. It has `held_count` runs
+    // from `held_first` on that were all wanted.
+    eddy_vector held;
+    uint64_t held_first;
+    size_t held_count;
+
+    eddy_block_bits demand;
+    eddy_block_bits valid;
+} runend_cursor;
+
+// Gives a block's bits, and one of the two constant bitmaps if all runs agree.
+static const uint64_t *expand_bits(uint64_t *storage, const uint64_t *values, const eddy_runs *runs,
+                                   eddy_isa isa) {
+    if (!eddy_bits_any(values, runs->count))
+        return EDDY_NO_BITS.words;
+    if (eddy_bits_all(values, runs->count))
+        return EDDY_ALL_BITS.words;
+    eddy_run_kernels_for(isa)->expand_bits(storage, values, runs);
+    return storage;
+}
+
+// The lane in which to expand: the caller's if possible, so that converting is done once a run.
+static eddy_lane lane_to_expand_in(const runend_cursor *self, const eddy_rows *rows,
+                                   bool *must_flatten) {
+    eddy_lane lane = self->base.dtype->lane;
+    bool both_integers = eddy_lane_is_integer(lane) && eddy_lane_is_integer(rows->target_lane);
+    *must_flatten = rows->target != NULL && (both_integers || rows->target_lane == lane) &&
+                    eddy_lane_size(rows->target_lane) <= eddy_lane_size(lane);
+    return *must_flatten ? rows->target_lane : lane;
+}
+
+// Turns a vector with a row for each run into one with a row for each row.
+static void expand(eddy_vector *vector, runend_cursor *self, const eddy_runs *runs,
+                   const eddy_rows *rows) {
+    eddy_isa isa = eddy_cursor_isa(&self->base);
+    if (vector->form == EDDY_FORM_CONSTANT) {
+        // Only the validity can vary.
+    } else if (vector->lane == EDDY_LANE_BIT) {
+        void *words = eddy_cursor_output(&self->base, rows, EDDY_LANE_BIT);
+        vector->data = expand_bits(words, vector->data, runs, isa);
+        if (vector->data != words)
+            vector->form = EDDY_FORM_CONSTANT;
+    } else {
+        bool must_flatten = false;
+        eddy_lane lane = lane_to_expand_in(self, rows, &must_flatten);
+        if (must_flatten || eddy_lane_size(vector->lane) > eddy_lane_size(lane))
+            eddy_vector_flatten(vector, lane, self->staging, isa);
+        void *data = vector->form == EDDY_FORM_FLAT
+                         ? eddy_cursor_output(&self->base, rows, vector->lane)
+                         : self->base.scratch;
+        eddy_run_kernels_for(isa)->expand[eddy_lane_log2(vector->lane)](data, vector->data, runs);
+        vector->data = data;
+    }
+    if (vector->valid != NULL) {
+        const uint64_t *valid = expand_bits(self->valid.words, vector->valid, runs, isa);
+        vector->valid = valid != EDDY_ALL_BITS.words ? valid : NULL;
+    }
+    vector->count = rows->count;
+}
+
+static eddy_status runend_read(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                               eddy_error *err) {
+    runend_cursor *self = (runend_cursor *)cursor;
+    eddy_runs runs;
+    uint64_t first = 0;
+    EDDY_TRY(eddy_run_ends_cover(&runs, &first, &self->ends, self->offset + rows->start,
+                                 rows->count, err));
+    if (runs.count == 1 && first - self->held_first < self->held_count) {
+        *out = eddy_vector_repeat(&self->held, first - self->held_first, rows->count);
+        return EDDY_OK;
+    }
+
+    eddy_rows wanted = {.start = first, .count = runs.count};
+    if (rows->demand != NULL) {
+        eddy_run_kernels_for(eddy_cursor_isa(cursor))
+            ->any_in_run(self->demand.words, rows->demand, &runs);
+        if (!eddy_bits_all(self->demand.words, runs.count))
+            wanted.demand = self->demand.words;
+    }
+    self->held_count = 0;
+    EDDY_TRY(eddy_cursor_read(&self->held, self->values, &wanted, err));
+    self->held_first = first;
+    self->held_count = wanted.demand == NULL ? runs.count : 0;
+
+    if (runs.count == 1) {
+        *out = eddy_vector_repeat(&self->held, 0, rows->count);
+    } else {
+        *out = self->held;
+        expand(out, self, &runs, rows);
+    }
+    return EDDY_OK;
+}
+
+static eddy_status runend_gather(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                                 eddy_error *err) {
+    runend_cursor *self = (runend_cursor *)cursor;
+    uint64_t *indices = self->staging;
+    uint64_t run = self->ends.run;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (eddy_bit_or_all(rows->demand, i))
+            EDDY_TRY(eddy_run_ends_find(&run, &self->ends, self->offset + rows->indices[i], err));
+        indices[i] = run;
+    }
+    eddy_rows runs = *rows;
+    runs.indices = indices;
+    self->held_count = 0;
+    return eddy_cursor_read(out, self->values, &runs, err);
+}
+
+static eddy_status runend_open_test(eddy_cursor **out, const eddy_array *array,
+                                    const eddy_predicate *predicate, eddy_binding *binding,
+                                    eddy_error *err) {
+    const eddy_dtype *dtype = predicate != NULL ? eddy_dtype_bool(false) : array->dtype;
+    size_t block_size = eddy_block_size(dtype->lane);
+    size_t staging_size = EDDY_MAX(block_size, eddy_block_size(EDDY_LANE_U64));
+    runend_cursor *self = eddy_cursor_new(binding, array, sizeof *self, block_size + staging_size);
+    if (self == NULL)
+        return eddy_fail_memory(err);
+    self->base.read = runend_read;
+    self->base.gather = runend_gather;
+    self->base.dtype = dtype;
+    self->offset = ((const runend_state *)array->state)->offset;
+    self->staging = (uint8_t *)self->base.scratch + block_size;
+    EDDY_TRY(eddy_run_ends_open(&self->ends, array->children[ENDS], self->offset + array->length,
+                                binding, err));
+    *out = &self->base;
+    return eddy_cursor_open_test(&self->values, array->children[VALUES], predicate, binding, err);
+}
+
+static eddy_status runend_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                               eddy_error *err) {
+    return runend_open_test(out, array, NULL, binding, err);
+}
+
+static eddy_validity_kind runend_validity_kind(const eddy_array *array) {
+    return array->children[VALUES]->validity_kind;
+}
+
+static eddy_status runend_deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
+    EDDY_TRY(eddy_node_expect(node, 0, 2, 0, err));
+    eddy_proto_message metadata;
+    EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
+    uint64_t ends_ptype = metadata.field[1].value;
+    uint64_t run_count = metadata.field[2].value;
+    runend_state state = {.offset = metadata.field[3].value};
+    if (ends_ptype > EDDY_LANE_U64)
+        return eddy_fail_corrupt(err, "the ends are not unsigned integers");
+    if (state.offset > EDDY_MAX_ROWS - node->length)
+        return eddy_fail_corrupt(err, "an offset of %" PRIu64 " rows is too large", state.offset);
+    if (run_count == 0 && (node->length > 0 || state.offset > 0))
+        return eddy_fail_corrupt(err, "there are rows, but no runs");
+    // Ends ascend, so their type bounds their number.
+    if (run_count > EDDY_MAX_ROWS || run_count > eddy_lane_max((eddy_lane)ends_ptype) + 1)
+        return eddy_fail_corrupt(err, "%" PRIu64 " runs are too many", run_count);
+
+    eddy_array *children[2];
+    EDDY_TRY(
+        eddy_node_integer_child(&children[ENDS], node, ENDS, ends_ptype, false, run_count, err));
+    EDDY_TRY(eddy_node_child(&children[VALUES], node, VALUES, node->dtype, run_count, err));
+    eddy_array_parts parts = {.encoding = &eddy_encoding_runend,
+                              .children = children,
+                              .child_count = 2,
+                              .state = &state,
+                              .state_size = sizeof state};
+    return eddy_node_finish(out, node, parts, err);
+}
+
+static void runend_describe(eddy_printer *printer, const eddy_array *array) {
+    const runend_state *state = array->state;
+    eddy_print(printer, " runs=%" PRIu64, array->children[ENDS]->length);
+    if (state->offset > 0)
+        eddy_print(printer, " offset=%" PRIu64, state->offset);
+}
+
+const eddy_encoding eddy_encoding_runend = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.runend",
+    .nulls = EDDY_NULLS_CUSTOM,
+    .deserialize = runend_deserialize,
+    .open = runend_open,
+    .open_test = runend_open_test,
+    .validity_kind = runend_validity_kind,
+    .describe = runend_describe,
+};

@@ -1,0 +1,150 @@
+// vortex.sparse: one value for nearly all rows, and patches for the rest.
+#include "array/builder.h"
+#include "array/constant.h"
+#include "encodings/patches.h"
+#include "encodings/repeat.h"
+
+extern const eddy_encoding eddy_encoding_sparse;
+
+// The children are those of the patches, the state is their eddy_patches, and the scalar the fill.
+enum {
+    INDICES,
+    VALUES
+};
+
+// Serves tests too: then the fill and the patches are outcomes.
+typedef struct sparse_cursor {
+    eddy_cursor base;
+    eddy_cursor *fill_cursor;
+    eddy_vector fill; // One row; empty until the first read.
+    eddy_patch_reader patches;
+    eddy_builder *builder; // For values above 64 bits; made on first need.
+    eddy_block_bits valid;
+} sparse_cursor;
+
+static bool is_narrow(eddy_lane lane) {
+    return lane == EDDY_LANE_BIT || eddy_lane_size(lane) <= sizeof(uint64_t);
+}
+
+// These two turn `*vector`, a block of the fill, into the patched block.
+static void patch_narrow(eddy_vector *vector, sparse_cursor *self, const eddy_patch_hits *hits,
+                         const eddy_rows *rows) {
+    eddy_lane lane = self->base.dtype->lane;
+    void *data = eddy_cursor_output(&self->base, rows, lane);
+    eddy_vector_write(data, lane, vector, eddy_cursor_isa(&self->base));
+    eddy_patches_apply(data, &self->patches, hits);
+
+    bool fill_is_valid = vector->valid == NULL;
+    const uint64_t *patch_valid = self->patches.values.valid;
+    *vector = eddy_vector_flat(lane, data, rows->count);
+    if (fill_is_valid && patch_valid == NULL)
+        return;
+    self->valid = fill_is_valid ? EDDY_ALL_BITS : EDDY_NO_BITS;
+    for (size_t i = 0; i < hits->count; i++)
+        eddy_bit_put(self->valid.words, hits->at[i], eddy_bit_or_all(patch_valid, hits->patch[i]));
+    vector->valid = self->valid.words;
+}
+
+static eddy_status patch_wide(eddy_vector *vector, sparse_cursor *self, const eddy_patch_hits *hits,
+                              eddy_error *err) {
+    if (self->builder == NULL)
+        EDDY_TRY(eddy_builder_new(&self->builder, self->base.binding, self->base.dtype->lane,
+                                  EDDY_BLOCK, err));
+    eddy_builder_clear(self->builder);
+    EDDY_TRY(eddy_builder_append(self->builder, vector, err));
+    EDDY_TRY(eddy_builder_scatter(self->builder, hits->at, &self->patches.values, hits->patch,
+                                  hits->count, err));
+    *vector = eddy_builder_vector(self->builder);
+    return EDDY_OK;
+}
+
+static eddy_status sparse_read(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                               eddy_error *err) {
+    sparse_cursor *self = (sparse_cursor *)cursor;
+    if (self->fill.count == 0) {
+        EDDY_TRY(eddy_cursor_read(out, self->fill_cursor, &(eddy_rows){.count = 1}, err));
+        self->fill = *out;
+    }
+    eddy_patch_hits hits;
+    EDDY_TRY(eddy_patches_find(&hits, &self->patches, rows, err));
+    *out = eddy_vector_repeat(&self->fill, 0, rows->count);
+    if (hits.count == 0)
+        return EDDY_OK;
+    if (!is_narrow(cursor->dtype->lane))
+        return patch_wide(out, self, &hits, err);
+    patch_narrow(out, self, &hits, rows);
+    return EDDY_OK;
+}
+
+static eddy_status sparse_open_test(eddy_cursor **out, const eddy_array *array,
+                                    const eddy_predicate *predicate, eddy_binding *binding,
+                                    eddy_error *err) {
+    const eddy_dtype *dtype = predicate != NULL ? eddy_dtype_bool(false) : array->dtype;
+    size_t scratch_size = is_narrow(dtype->lane) ? eddy_block_size(dtype->lane) : 0;
+    sparse_cursor *self = eddy_cursor_new(binding, array, sizeof *self, scratch_size);
+    if (self == NULL)
+        return eddy_fail_memory(err);
+    self->base.read = sparse_read;
+    self->base.gather = sparse_read;
+    self->base.dtype = dtype;
+    self->patches = eddy_patch_reader_of(&self->base, *(const eddy_patches *)array->state,
+                                         array->children, predicate, dtype->lane);
+    *out = &self->base;
+
+    // The constant encoding knows how to make a vector of any scalar, and how to test one.
+    eddy_array *fill = NULL;
+    EDDY_TRY(eddy_constant_new(&fill, array->dtype, array->scalar, 1, err));
+    EDDY_TRY(eddy_array_tie(&binding->arena, fill, err));
+    return eddy_cursor_open_test(&self->fill_cursor, fill, predicate, binding, err);
+}
+
+static eddy_status sparse_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                               eddy_error *err) {
+    return sparse_open_test(out, array, NULL, binding, err);
+}
+
+static eddy_validity_kind sparse_validity_kind(const eddy_array *array) {
+    return eddy_validity_either(array->scalar->is_null ? EDDY_ALL_INVALID : EDDY_ALL_VALID,
+                                array->children[VALUES]->validity_kind);
+}
+
+static eddy_status sparse_deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
+    EDDY_TRY(eddy_node_expect(node, 1, 2, 0, err));
+    eddy_proto_message metadata;
+    EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
+    if (!eddy_proto_has(&metadata, 1))
+        return eddy_fail_corrupt(err, "the patches are missing");
+    eddy_patches patches;
+    eddy_array *children[2];
+    EDDY_TRY(
+        eddy_patches_parse(&patches, children, node, metadata.field[1].bytes, 0, node->dtype, err));
+
+    eddy_scalar *fill = NULL;
+    EDDY_TRY(eddy_buffer_load_all(node->buffers[0], err));
+    EDDY_TRY(eddy_node_scalar(&fill, node, node->dtype, eddy_buffer_bytes(node->buffers[0]), err));
+    eddy_array_parts parts = {.encoding = &eddy_encoding_sparse,
+                              .children = children,
+                              .child_count = 2,
+                              .scalar = fill,
+                              .state = &patches,
+                              .state_size = sizeof patches};
+    return eddy_node_finish(out, node, parts, err);
+}
+
+static void sparse_describe(eddy_printer *printer, const eddy_array *array) {
+    char fill[40];
+    eddy_scalar_format(fill, sizeof fill, array->scalar);
+    eddy_print(printer, " fill=%s", fill);
+    eddy_patches_describe(printer, array->state);
+}
+
+const eddy_encoding eddy_encoding_sparse = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.sparse",
+    .nulls = EDDY_NULLS_CUSTOM,
+    .deserialize = sparse_deserialize,
+    .open = sparse_open,
+    .open_test = sparse_open_test,
+    .validity_kind = sparse_validity_kind,
+    .describe = sparse_describe,
+};
