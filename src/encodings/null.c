@@ -1,0 +1,57 @@
+// vortex.null: the array of the Null dtype, which stores nothing.
+#include "array/cursor.h"
+#include "array/node.h"
+
+extern const eddy_encoding eddy_encoding_null;
+
+static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
+    EDDY_TRY(eddy_node_expect_dtype(node, node->dtype->storage->kind == EDDY_KIND_NULL, err));
+    EDDY_TRY(eddy_node_expect_no_metadata(node, err));
+    EDDY_TRY(eddy_node_expect(node, 0, 0, 0, err));
+    return eddy_node_finish(out, node, (eddy_array_parts){.encoding = &eddy_encoding_null}, err);
+}
+
+static eddy_status read_nulls(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                              eddy_error *err) {
+    (void)cursor, (void)err;
+    *out = eddy_vector_all_null(EDDY_LANE_BIT, rows->count);
+    return EDDY_OK;
+}
+
+static eddy_status read_false(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                              eddy_error *err) {
+    (void)cursor, (void)err;
+    *out = eddy_vector_constant_bit(false, rows->count);
+    return EDDY_OK;
+}
+
+static eddy_status open_test(eddy_cursor **out, const eddy_array *array,
+                             const eddy_predicate *predicate, eddy_binding *binding,
+                             eddy_error *err) {
+    eddy_cursor *cursor = eddy_cursor_new(binding, array, sizeof *cursor, 0);
+    if (cursor == NULL)
+        return eddy_fail_memory(err);
+    cursor->read = cursor->gather = predicate != NULL ? read_false : read_nulls;
+    *out = cursor;
+    return EDDY_OK;
+}
+
+static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                               eddy_error *err) {
+    return open_test(out, array, NULL, binding, err);
+}
+
+static eddy_validity_kind validity_kind(const eddy_array *array) {
+    (void)array;
+    return EDDY_ALL_INVALID;
+}
+
+const eddy_encoding eddy_encoding_null = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.null",
+    .nulls = EDDY_NULLS_CUSTOM,
+    .deserialize = deserialize,
+    .open = open_values,
+    .open_test = open_test,
+    .validity_kind = validity_kind,
+};

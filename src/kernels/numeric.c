@@ -1,0 +1,109 @@
+#include "kernels/numeric.h"
+
+#include "kernels/simd.h"
+#include "kernels/unpack.h"
+
+#define DEFINE_ADD(name, T)                                                                        \
+    static void add_##name(void *out, const void *in, uint64_t addend, size_t count) {             \
+        for (size_t i = 0; i < count; i++)                                                         \
+            ((T *)out)[i] = (T)(((const T *)in)[i] + (T)addend);                                   \
+    }
+EDDY_FOR_EACH_UINT(DEFINE_ADD)
+
+#define DEFINE_UNZIGZAG(name, T)                                                                   \
+    static void unzigzag_##name(void *out, const void *in, size_t count) {                         \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            T value = ((const T *)in)[i];                                                          \
+            ((T *)out)[i] = (T)((value >> 1) ^ (0 - (value & 1U)));                                \
+        }                                                                                          \
+    }
+EDDY_FOR_EACH_UINT(DEFINE_UNZIGZAG)
+
+#define DEFINE_SEQUENCE(name, T)                                                                   \
+    static void sequence_##name(void *out, uint64_t first, uint64_t step, size_t count) {          \
+        T value = (T)first;                                                                        \
+        for (size_t i = 0; i < count; i++, value = (T)(value + (T)step))                           \
+            ((T *)out)[i] = value;                                                                 \
+    }
+EDDY_FOR_EACH_UINT(DEFINE_SEQUENCE)
+
+static void scale(uint64_t *out, const uint64_t *in, uint64_t factor, uint64_t addend,
+                  size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[i] * factor + addend;
+}
+
+static void accumulate(uint64_t *out, const uint64_t *in, uint64_t factor, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] += in[i] * factor;
+}
+
+// Each lane sums a run of consecutive rows, as many as its type has bits.
+#define DEFINE_UNDELTA(name, T)                                                                    \
+    static void undelta_##name(void *restrict out, const void *deltas, const void *bases) {        \
+        T sums[EDDY_PACKED_ROW / sizeof(T)];                                                       \
+        memcpy(sums, bases, sizeof sums);                                                          \
+        for (unsigned step = 0; step < 8 * sizeof(T); step++) {                                    \
+            const T *row = (const T *)deltas + eddy_packed_slot(step);                             \
+            for (unsigned lane = 0; lane < EDDY_COUNT_OF(sums); lane++)                            \
+                sums[lane] = (T)(sums[lane] + row[lane]);                                          \
+            for (unsigned lane = 0; lane < EDDY_COUNT_OF(sums); lane++)                            \
+                ((T *)out)[eddy_packed_transpose(lane) + step] = sums[lane];                       \
+        }                                                                                          \
+    }
+EDDY_FOR_EACH_UINT(DEFINE_UNDELTA)
+
+static void alp_f32(float *out, const int32_t *in, float up, float down, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = (float)in[i] * up * down;
+}
+
+static void alp_f64(double *out, const int64_t *in, double up, double down, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = (double)in[i] * up * down;
+}
+
+// Before AVX-512, x86 converts only 32-bit integers a vector at a time.
+static void alp_f64_narrow(double *out, const int32_t *in, double up, double down, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = (double)in[i] * up * down;
+}
+
+static void alprd_left(uint16_t *out, const uint16_t *codes,
+                       const uint16_t dictionary[EDDY_ALPRD_CODES], size_t count) {
+    uint16_t entries[EDDY_ALPRD_CODES];
+    memcpy(entries, dictionary, sizeof entries);
+    size_t i = 0;
+    for (; i + EDDY_VECTOR_BYTES / 2 <= count; i += EDDY_VECTOR_BYTES / 2) {
+        eddy_vec_u16 some = *(const eddy_vec_u16 *)(codes + i);
+        eddy_vec_u16 left = {0};
+        for (unsigned code = 0; code < EDDY_ALPRD_CODES; code++)
+            left |= (eddy_vec_u16)(some == (uint16_t)code) & entries[code];
+        *(eddy_vec_u16 *)(out + i) = left;
+    }
+    for (; i < count; i++)
+        out[i] = codes[i] < EDDY_ALPRD_CODES ? entries[codes[i]] : 0;
+}
+
+#define DEFINE_ALPRD_JOIN(name, T)                                                                 \
+    static void alprd_join_##name(void *out, const uint16_t *left, const void *right,              \
+                                  unsigned shift, size_t count) {                                  \
+        for (size_t i = 0; i < count; i++)                                                         \
+            ((T *)out)[i] = (T)left[i] << shift | ((const T *)right)[i];                           \
+    }
+DEFINE_ALPRD_JOIN(u32, uint32_t)
+DEFINE_ALPRD_JOIN(u64, uint64_t)
+
+const eddy_numeric_kernels EDDY_PER_ISA(eddy_numeric_kernels) = {
+    .add = {add_u8, add_u16, add_u32, add_u64},
+    .unzigzag = {unzigzag_u8, unzigzag_u16, unzigzag_u32, unzigzag_u64},
+    .sequence = {sequence_u8, sequence_u16, sequence_u32, sequence_u64},
+    .scale = scale,
+    .accumulate = accumulate,
+    .undelta = {undelta_u8, undelta_u16, undelta_u32, undelta_u64},
+    .alp_f32 = alp_f32,
+    .alp_f64 = alp_f64,
+    .alp_f64_narrow = alp_f64_narrow,
+    .alprd_left = alprd_left,
+    .alprd_join = {[2] = alprd_join_u32, [3] = alprd_join_u64},
+};

@@ -1,0 +1,262 @@
+// The width is a run-time value: the shifts depend only on the step, so each is worked out once for
+// 128 bytes of values, and the loops need no branch. `log2` is always a constant.
+#include "kernels/unpack.h"
+
+#include "kernels/simd.h"
+
+typedef eddy_vec_u8 vec;
+
+EDDY_INLINE vec broadcast(uint64_t value, unsigned log2) {
+    switch (log2) {
+    case 0:
+        return (vec){0} + (uint8_t)value;
+    case 1:
+        return (vec)((eddy_vec_u16){0} + (uint16_t)value);
+    case 2:
+        return (vec)((eddy_vec_u32){0} + (uint32_t)value);
+    default:
+        return (vec)((eddy_vec_u64){0} + value);
+    }
+}
+
+EDDY_INLINE vec add(vec left, vec right, unsigned log2) {
+    switch (log2) {
+    case 0:
+        return left + right;
+    case 1:
+        return (vec)((eddy_vec_u16)left + (eddy_vec_u16)right);
+    case 2:
+        return (vec)((eddy_vec_u32)left + (eddy_vec_u32)right);
+    default:
+        return (vec)((eddy_vec_u64)left + (eddy_vec_u64)right);
+    }
+}
+
+// A bit for each lane: whether `left <= right`, unsigned.
+EDDY_INLINE uint64_t at_most(vec left, vec right, unsigned log2) {
+#ifdef EDDY_FOR_AVX512
+    __m512i a = (__m512i)left;
+    __m512i b = (__m512i)right;
+    if (log2 < 2)
+        return log2 == 0 ? _mm512_cmple_epu8_mask(a, b) : _mm512_cmple_epu16_mask(a, b);
+    return log2 == 2 ? _mm512_cmple_epu32_mask(a, b) : _mm512_cmple_epu64_mask(a, b);
+#else
+    switch (log2) {
+    case 0:
+        return eddy_lanes_to_bits((vec)(left <= right), 1);
+    case 1:
+        return eddy_lanes_to_bits((vec)((eddy_vec_u16)left <= (eddy_vec_u16)right), 2);
+    case 2:
+        return eddy_lanes_to_bits((vec)((eddy_vec_u32)left <= (eddy_vec_u32)right), 4);
+    default:
+        return eddy_lanes_to_bits((vec)((eddy_vec_u64)left <= (eddy_vec_u64)right), 8);
+    }
+#endif
+}
+
+// How to extract one value from every lane: `first >> down | last << up`, masked. If the value does
+// not straddle two words, `last` is `first`, and the mask removes what it adds.
+typedef struct step {
+    const uint8_t *first;
+    const uint8_t *last;
+    unsigned down;
+    unsigned up;
+} step;
+
+EDDY_INLINE step step_at(const uint8_t *block, unsigned index, unsigned width, unsigned log2) {
+    unsigned bits = 8U << log2;
+    unsigned start = index * width;
+    return (step){
+        .first = block + (size_t)(start / bits) * EDDY_PACKED_ROW,
+        .last = block + (size_t)((start + width - 1) / bits) * EDDY_PACKED_ROW,
+        .down = start % bits,
+        .up = (0 - start) % bits,
+    };
+}
+
+EDDY_INLINE vec extract(step at, size_t offset, vec mask, unsigned log2) {
+    vec first = *(const vec *)(at.first + offset);
+    vec last = *(const vec *)(at.last + offset);
+    switch (log2) {
+    case 0: {
+        // x86 cannot shift bytes, so shift pairs and drop the bits that crossed over.
+        vec own = broadcast(0xffU >> at.down, 0);
+        vec low = (vec)((eddy_vec_u16)first >> at.down);
+        vec high = (vec)((eddy_vec_u16)last << at.up);
+        return ((low & own) | (high & ~own)) & mask;
+    }
+    case 1:
+        return (vec)((eddy_vec_u16)first >> at.down | (eddy_vec_u16)last << at.up) & mask;
+    case 2:
+        return (vec)((eddy_vec_u32)first >> at.down | (eddy_vec_u32)last << at.up) & mask;
+    default:
+        return (vec)((eddy_vec_u64)first >> at.down | (eddy_vec_u64)last << at.up) & mask;
+    }
+}
+
+// Separates the low and high halves of a row's words, which are `half` bytes each.
+EDDY_INLINE void split_row(uint8_t *restrict low, uint8_t *restrict high,
+                           const uint8_t *restrict row, size_t half) {
+#pragma GCC unroll 1
+    for (size_t i = 0; i < EDDY_PACKED_ROW / 2 / half; i++) {
+        memcpy(low + i * half, row + 2 * i * half, half);
+        memcpy(high + i * half, row + (2 * i + 1) * half, half);
+    }
+}
+
+// Rewrites a block for words of half the size, without unpacking it. The slots are ordered so that
+// the second half of a lane's stream can simply become a lane of its own. This touches only packed
+// bytes, and halves the work that is left.
+EDDY_INLINE void halve(uint8_t *out, const uint8_t *block, size_t width, size_t half) {
+    size_t wrap = width * EDDY_PACKED_ROW - EDDY_PACKED_ROW / 2;
+    for (size_t row = 0; row < width; row++) {
+        size_t low = 2 * row * EDDY_PACKED_ROW - (2 * row >= width ? wrap : 0);
+        size_t high = (2 * row + 1) * EDDY_PACKED_ROW - (2 * row + 1 >= width ? wrap : 0);
+        split_row(out + low, out + high, block + row * EDDY_PACKED_ROW, half);
+    }
+}
+
+typedef struct narrow_blocks {
+    _Alignas(64) uint8_t of_32[32 * EDDY_PACKED_ROW];
+    uint8_t of_16[16 * EDDY_PACKED_ROW];
+    uint8_t of_8[8 * EDDY_PACKED_ROW];
+} narrow_blocks;
+
+// The same values, packed in words of 2^log2 bytes.
+static const uint8_t *narrow(narrow_blocks *room, const uint8_t *block, eddy_packing packing,
+                             unsigned log2) {
+    if (packing.word_log2 > 2 && log2 <= 2) {
+        halve(room->of_32, block, packing.width, 4);
+        block = room->of_32;
+    }
+    if (packing.word_log2 > 1 && log2 <= 1) {
+        halve(room->of_16, block, packing.width, 2);
+        block = room->of_16;
+    }
+    if (packing.word_log2 > 0 && log2 == 0) {
+        halve(room->of_8, block, packing.width, 1);
+        block = room->of_8;
+    }
+    return block;
+}
+
+EDDY_INLINE void unpack_as(uint8_t *out, const uint8_t *block, unsigned width, uint64_t base,
+                           unsigned log2) {
+    vec bases = broadcast(base, log2);
+    if (width == 0) {
+        for (size_t i = 0; i < (size_t)EDDY_BLOCK << log2; i += sizeof(vec))
+            *(vec *)(out + i) = bases;
+        return;
+    }
+    vec mask = broadcast(eddy_low_bits(width), log2);
+    // In the order of the output, which may be far from the cache.
+    for (unsigned minor = 0; minor < 8; minor++) {
+        for (unsigned group = 0; group < 8; group += 8 >> log2) {
+            step at = step_at(block, 8 * eddy_packed_order(group) + minor, width, log2);
+            for (size_t i = 0; i < EDDY_PACKED_ROW; i += sizeof(vec))
+                *(vec *)(out + i) = add(extract(at, i, mask, log2), bases, log2);
+            out += EDDY_PACKED_ROW;
+        }
+    }
+}
+
+static void unpack(void *out, unsigned out_log2, const uint8_t *block, eddy_packing packing,
+                   uint64_t base) {
+    narrow_blocks room;
+    block = narrow(&room, block, packing, out_log2);
+    switch (out_log2) {
+    case 0:
+        unpack_as(out, block, packing.width, base, 0);
+        break;
+    case 1:
+        unpack_as(out, block, packing.width, base, 1);
+        break;
+    case 2:
+        unpack_as(out, block, packing.width, base, 2);
+        break;
+    default:
+        unpack_as(out, block, packing.width, base, 3);
+    }
+}
+
+EDDY_INLINE void test_as(uint64_t *out, const uint8_t *block, unsigned width, uint64_t low,
+                         uint64_t span, unsigned log2) {
+    vec mask = broadcast(eddy_low_bits(width), log2);
+    vec shift = broadcast(0 - low, log2);
+    vec spans = broadcast(span, log2);
+    for (unsigned minor = 0; minor < 8; minor++) {
+        uint64_t words[2] = {0, 0};
+#pragma GCC unroll 8
+        for (unsigned group = 0; group < 8; group += 8 >> log2) {
+            step at = step_at(block, 8 * eddy_packed_order(group) + minor, width, log2);
+            for (size_t i = 0; i < EDDY_PACKED_ROW; i += sizeof(vec)) {
+                size_t slot = 16 * (size_t)group + (i >> log2);
+                vec values = add(extract(at, i, mask, log2), shift, log2);
+                words[slot / 64] |= at_most(values, spans, log2) << (slot % 64);
+            }
+        }
+        *out++ = words[0];
+        *out++ = words[1];
+    }
+}
+
+static void test(uint64_t *out, const uint8_t *block, eddy_packing packing, uint64_t low,
+                 uint64_t span) {
+    narrow_blocks room;
+    if (packing.width == 0)
+        memset(out, 0xff, sizeof(eddy_block_bits));
+    else if (packing.width <= 8)
+        test_as(out, narrow(&room, block, packing, 0), packing.width, low, span, 0);
+    else if (packing.width <= 16)
+        test_as(out, narrow(&room, block, packing, 1), packing.width, low, span, 1);
+    else if (packing.width <= 32)
+        test_as(out, narrow(&room, block, packing, 2), packing.width, low, span, 2);
+    else
+        test_as(out, block, packing.width, low, span, 3);
+}
+
+EDDY_INLINE uint64_t load_word(const uint8_t *from, unsigned log2) {
+    uint64_t word = 0;
+    memcpy(&word, from, (size_t)1 << log2);
+    return word;
+}
+
+EDDY_INLINE void gather_as(uint64_t *restrict out, const uint8_t *blocks, unsigned width,
+                           uint64_t base, const uint64_t *indices, uint64_t offset, size_t count,
+                           unsigned log2) {
+    uint64_t mask = eddy_low_bits(width);
+    for (size_t i = 0; i < count; i++) {
+        eddy_packed_place at = eddy_packed_locate((eddy_packing){log2, width}, offset + indices[i]);
+        uint64_t low = load_word(blocks + at.first, log2) >> at.shift;
+        uint64_t high = load_word(blocks + at.last, log2) << ((0 - at.shift) % (8U << log2));
+        out[i] = ((low | high) & mask) + base;
+    }
+}
+
+static void gather(uint64_t *out, const uint8_t *blocks, eddy_packing packing, uint64_t base,
+                   const uint64_t *indices, uint64_t offset, size_t count) {
+    if (packing.width == 0) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = base;
+        return;
+    }
+    switch (packing.word_log2) {
+    case 0:
+        gather_as(out, blocks, packing.width, base, indices, offset, count, 0);
+        break;
+    case 1:
+        gather_as(out, blocks, packing.width, base, indices, offset, count, 1);
+        break;
+    case 2:
+        gather_as(out, blocks, packing.width, base, indices, offset, count, 2);
+        break;
+    default:
+        gather_as(out, blocks, packing.width, base, indices, offset, count, 3);
+    }
+}
+
+const eddy_unpack_kernels EDDY_PER_ISA(eddy_unpack_kernels) = {
+    .unpack = unpack,
+    .test = test,
+    .gather = gather,
+};
