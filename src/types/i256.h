@@ -63,6 +63,9 @@ eddy_i256 eddy_i256_negate(eddy_i256 value);
 // Truncates toward zero. `divisor` is not 0; `remainder` may be NULL.
 eddy_i256 eddy_i256_divide(eddy_i256 dividend, eddy_i256 divisor, eddy_i256 *remainder);
 
+// Those that fit in 64 bits.
+extern const uint64_t EDDY_POWERS_OF_TEN[20];
+
 // `exponent` is at most EDDY_MAX_PRECISION.
 eddy_i256 eddy_i256_power_of_ten(unsigned exponent);
 

@@ -28,5 +28,16 @@ struct eddy_scalar {
 eddy_status eddy_scalar_from_number(eddy_scalar **out, eddy_context *context,
                                     const eddy_dtype *dtype, eddy_number number, eddy_error *err);
 
+// An integer or an unscaled decimal, checked as by eddy_scalar_int().
+eddy_status eddy_scalar_from_integer(eddy_scalar **out, eddy_context *context,
+                                     const eddy_dtype *dtype, eddy_i256 value, eddy_error *err);
+
+// A zeroed scalar with room for either items or bytes, for the caller to fill.
+eddy_status eddy_scalar_allocate(eddy_scalar **out, eddy_context *context, const eddy_dtype *dtype,
+                                 size_t item_count, size_t byte_count, eddy_error *err);
+
+// Fails unless `dtype` is nested and its values can have `count` items.
+eddy_status eddy_scalar_check_item_count(const eddy_dtype *dtype, size_t count, eddy_error *err);
+
 // The same type apart from nullability, and the same bits.
 bool eddy_scalar_identical(const eddy_scalar *left, const eddy_scalar *right);
