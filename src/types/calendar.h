@@ -61,7 +61,7 @@ typedef struct eddy_moment {
 //
 // A date is [+-]Y-M-D, with a year of 4 to 12 digits. A time is H:MM[:SS[.F]], up to 24:00:00, and
 // digits after the ninth of a fraction are dropped. A timestamp is a date, then optionally "T" or a
-// space and a time, then optionally an offset, which a space may precede.
+// space and a time, which an offset may follow, with or without a space.
 bool eddy_parse_date(eddy_moment *out, eddy_bytes text);
 bool eddy_parse_time(eddy_moment *out, eddy_bytes text);
 bool eddy_parse_timestamp(eddy_moment *out, eddy_bytes text);

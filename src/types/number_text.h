@@ -8,6 +8,13 @@ enum {
     EDDY_DECIMAL_TEXT_SIZE = 256 // Room for printing any decimal.
 };
 
+// `exponent` is 0 to 27.
+static inline uint64_t eddy_power_of_five(int exponent) {
+    int first = EDDY_MIN(exponent, 19);
+    int second = exponent - first;
+    return (EDDY_POWERS_OF_TEN[first] >> first) * (EDDY_POWERS_OF_TEN[second] >> second);
+}
+
 // Each returns the length of its text, writes no NUL, and may use all of its room as scratch.
 
 size_t eddy_format_u64(char *out, uint64_t value);
