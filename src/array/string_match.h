@@ -19,6 +19,9 @@ eddy_bytes eddy_like_prefix(const eddy_like *like);
 // Matches a pattern that is used once, without compiling it.
 bool eddy_like_matches_once(eddy_bytes pattern, eddy_bytes text);
 
+// Whether only `range->low` lies in it.
+bool eddy_string_range_is_one_value(const eddy_string_range *range);
+
 // Tests a flat block of views against a string predicate, ignoring validity and `is_negated`. Rows
 // outside `demand`, which may be NULL, get arbitrary bits.
 void eddy_string_test(eddy_block_bits *out, const eddy_predicate *predicate,

@@ -1,0 +1,164 @@
+// Both matchers return only to the latest `%` after a mismatch. An earlier one has nothing to gain
+// by taking more, so the time is at worst the product of the two lengths.
+#include "array/like.h"
+
+#include "types/utf8.h"
+
+static bool is_wildcard(uint8_t byte) {
+    return byte == '%' || byte == '_';
+}
+
+// The literal byte at `*at`, which moves past it and its backslash.
+static uint8_t take_literal(eddy_bytes pattern, size_t *at) {
+    if (pattern.data[*at] == '\\' && *at + 1 < pattern.size)
+        ++*at;
+    return pattern.data[(*at)++];
+}
+
+static eddy_like_piece take_piece(eddy_bytes pattern, size_t *at, uint8_t *literal) {
+    eddy_like_piece piece = {.literal = {literal, 0}};
+    for (; *at < pattern.size && is_wildcard(pattern.data[*at]); ++*at) {
+        piece.skip += pattern.data[*at] == '_';
+        piece.is_open |= pattern.data[*at] == '%';
+    }
+    while (*at < pattern.size && !is_wildcard(pattern.data[*at]))
+        literal[piece.literal.size++] = take_literal(pattern, at);
+    return piece;
+}
+
+static eddy_like_shape shape_of(const eddy_like_piece *pieces, size_t count) {
+    if (count > 2 || pieces[0].skip > 0)
+        return EDDY_LIKE_GENERAL;
+    if (count == 1)
+        return pieces[0].is_open ? EDDY_LIKE_SUFFIX : EDDY_LIKE_EXACT;
+    if (pieces[1].skip > 0 || pieces[1].literal.size > 0)
+        return EDDY_LIKE_GENERAL;
+    return pieces[0].is_open ? EDDY_LIKE_CONTAINS : EDDY_LIKE_PREFIX;
+}
+
+eddy_status eddy_like_compile(const eddy_like **out, eddy_arena *arena, eddy_bytes pattern,
+                              eddy_error *err) {
+    *out = NULL;
+    size_t most_pieces = 1;
+    for (size_t i = 0; i < pattern.size; i++)
+        most_pieces += is_wildcard(pattern.data[i]);
+    eddy_like *like = eddy_arena_zeroed(arena, 1, sizeof *like);
+    eddy_like_piece *pieces = eddy_arena_zeroed(arena, most_pieces, sizeof *pieces);
+    uint8_t *text = eddy_arena_zeroed(arena, pattern.size + 1, 2);
+    if (like == NULL || pieces == NULL || text == NULL)
+        return eddy_fail_memory(err);
+    eddy_copy(text, pattern.data, pattern.size);
+    like->pattern = (eddy_bytes){text, pattern.size};
+
+    uint8_t *literals = text + pattern.size;
+    size_t at = 0;
+    do {
+        eddy_like_piece piece = take_piece(pattern, &at, literals);
+        literals += piece.literal.size;
+        if (piece.literal.size >= like->needle.size)
+            like->needle = piece.literal;
+        pieces[like->piece_count++] = piece;
+    } while (at < pattern.size);
+    like->pieces = pieces;
+    like->shape = shape_of(pieces, like->piece_count);
+    *out = like;
+    return EDDY_OK;
+}
+
+eddy_bytes eddy_like_pattern(const eddy_like *like) {
+    return like->pattern;
+}
+
+eddy_bytes eddy_like_prefix(const eddy_like *like) {
+    const eddy_like_piece *first = &like->pieces[0];
+    bool is_anchored = first->skip == 0 && !first->is_open;
+    return (eddy_bytes){first->literal.data, is_anchored ? first->literal.size : 0};
+}
+
+static size_t after_character(eddy_bytes text, size_t at) {
+    do
+        at++;
+    while (at < text.size && eddy_utf8_is_continuation(text.data[at]));
+    return at;
+}
+
+// Where `literal` ends if it is at `at`, or else SIZE_MAX.
+static size_t match_here(eddy_bytes text, size_t at, eddy_bytes literal) {
+    if (literal.size > text.size - at)
+        return SIZE_MAX;
+    bool is_equal = literal.size == 0 || memcmp(text.data + at, literal.data, literal.size) == 0;
+    return is_equal ? at + literal.size : SIZE_MAX;
+}
+
+static size_t skip_characters(eddy_bytes text, size_t at, size_t count) {
+    for (; count > 0; count--) {
+        if (at == text.size)
+            return SIZE_MAX;
+        at = after_character(text, at);
+    }
+    return at;
+}
+
+// Matches the pieces from `*piece` up to the next open one. Gives where they end, or SIZE_MAX.
+static size_t match_closed(const eddy_like_piece **piece, const eddy_like_piece *end,
+                           eddy_bytes text, size_t at) {
+    for (; *piece < end && !(*piece)->is_open; ++*piece) {
+        at = skip_characters(text, at, (*piece)->skip);
+        at = at == SIZE_MAX ? at : match_here(text, at, (*piece)->literal);
+        if (at == SIZE_MAX)
+            return SIZE_MAX;
+    }
+    return *piece == end && at != text.size ? SIZE_MAX : at;
+}
+
+bool eddy_like_matches(const eddy_like *like, eddy_bytes text, const eddy_text_kernels *kernels) {
+    const eddy_like_piece *piece = like->pieces;
+    const eddy_like_piece *end = piece + like->piece_count;
+    size_t at = match_closed(&piece, end, text, 0);
+    while (at != SIZE_MAX && piece < end) {
+        const eddy_like_piece *open = piece;
+        size_t from = skip_characters(text, at, open->skip);
+        if (from == SIZE_MAX || open->literal.size > text.size - from)
+            return false;
+        if (open + 1 == end)
+            return match_here(text, text.size - open->literal.size, open->literal) != SIZE_MAX;
+        do {
+            eddy_bytes rest = {text.data + from, text.size - from};
+            size_t found = kernels->find(rest, open->literal);
+            if (found == SIZE_MAX)
+                return false;
+            piece = open + 1;
+            at = match_closed(&piece, end, text, from + found + open->literal.size);
+            from += found + 1;
+        } while (at == SIZE_MAX);
+    }
+    return at != SIZE_MAX;
+}
+
+bool eddy_like_matches_once(eddy_bytes pattern, eddy_bytes text) {
+    size_t in_pattern = 0;
+    size_t in_text = 0;
+    size_t after_percent = SIZE_MAX;
+    size_t percent_end = 0; // How far into the text that `%` reaches.
+    while (in_text < text.size) {
+        bool has_more = in_pattern < pattern.size;
+        if (has_more && pattern.data[in_pattern] == '%') {
+            after_percent = ++in_pattern;
+            percent_end = in_text;
+        } else if (has_more && pattern.data[in_pattern] == '_') {
+            in_pattern++;
+            in_text = after_character(text, in_text);
+        } else if (has_more && take_literal(pattern, &in_pattern) == text.data[in_text]) {
+            in_text++;
+        } else if (after_percent != SIZE_MAX) {
+            in_pattern = after_percent;
+            percent_end = after_character(text, percent_end);
+            in_text = percent_end;
+        } else {
+            return false;
+        }
+    }
+    while (in_pattern < pattern.size && pattern.data[in_pattern] == '%')
+        in_pattern++;
+    return in_pattern == pattern.size;
+}

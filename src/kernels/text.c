@@ -1,0 +1,241 @@
+#include "kernels/text.h"
+
+#include "kernels/simd.h"
+
+enum {
+    STEP = EDDY_VECTOR_BYTES,
+    UTF8_LOOKBACK = 3
+};
+
+EDDY_INLINE eddy_vec_u8 load(const uint8_t *from) {
+    return *(const eddy_vec_u8 *)from;
+}
+
+static bool is_ascii(const uint8_t *bytes, size_t size) {
+    if (size < STEP) {
+        uint8_t seen = 0;
+        for (size_t i = 0; i < size; i++)
+            seen |= bytes[i];
+        return seen < 0x80;
+    }
+    eddy_vec_u8 seen = load(bytes) | load(bytes + size - STEP);
+    // Aligned from here on: the two loads above cover the ends.
+#pragma GCC unroll 4
+    for (size_t i = -(uintptr_t)bytes % STEP; i + STEP <= size; i += STEP)
+        seen |= load(bytes + i);
+    return eddy_lanes_to_bits((eddy_vec_u8)(seen >= 0x80), 1) == 0;
+}
+
+// The lanes whose byte cannot follow the three before it.
+EDDY_INLINE eddy_vec_u8 utf8_faults(const uint8_t *at) {
+    eddy_vec_u8 byte = load(at);
+    eddy_vec_u8 before = load(at - 1);
+    eddy_vec_i8 must_continue = (before >= 0xc0) | (load(at - 2) >= 0xe0) | (load(at - 3) >= 0xf0);
+    eddy_vec_i8 faults = must_continue ^ ((byte & 0xc0) == 0x80);
+    faults |= (byte >= 0xf5) | ((byte & 0xfe) == 0xc0);
+    faults |= ((before == 0xe0) & (byte < 0xa0)) | ((before == 0xf0) & (byte < 0x90)); // Overlong.
+    faults |= (before == 0xed) & (byte >= 0xa0); // Surrogates.
+    faults |= (before == 0xf4) & (byte >= 0x90); // Past U+10FFFF.
+    return (eddy_vec_u8)faults;
+}
+
+// The same at either end of the text, with zeros for what lies outside it.
+EDDY_INLINE eddy_vec_u8 utf8_edge_faults(const uint8_t *bytes, size_t size, size_t at) {
+    uint8_t padded[UTF8_LOOKBACK + STEP] = {0};
+    size_t back = EDDY_MIN(at, UTF8_LOOKBACK);
+    memcpy(padded + UTF8_LOOKBACK - back, bytes + at - back, back + EDDY_MIN(size - at, STEP));
+    return utf8_faults(padded + UTF8_LOOKBACK);
+}
+
+static bool is_utf8(const uint8_t *bytes, size_t size) {
+    if (is_ascii(bytes, size))
+        return true;
+    eddy_vec_u8 faults = utf8_edge_faults(bytes, size, 0);
+    size_t at = STEP;
+    for (; at + STEP <= size; at += STEP)
+        faults |= utf8_faults(bytes + at);
+    // The zero after the end exposes a character that is cut short.
+    if (at <= size)
+        faults |= utf8_edge_faults(bytes, size, at);
+    return eddy_lanes_to_bits(faults, 1) == 0;
+}
+
+EDDY_INLINE bool occurs_at(const uint8_t *at, eddy_bytes needle) {
+    for (size_t i = 0; i < needle.size; i++) {
+        if (at[i] != needle.data[i])
+            return false;
+    }
+    return true;
+}
+
+static size_t find(eddy_bytes text, eddy_bytes needle) {
+    if (text.size < needle.size)
+        return SIZE_MAX;
+    size_t places = text.size - needle.size + 1;
+    if (places < STEP) {
+        for (size_t at = 0; at < places; at++) {
+            if (occurs_at(text.data + at, needle))
+                return at;
+        }
+        return SIZE_MAX;
+    }
+    // Three bytes of the needle rule out nearly every place.
+    size_t middle = needle.size / 2;
+    size_t last = needle.size - 1;
+    for (size_t next = 0; next < places; next += STEP) {
+        size_t start = EDDY_MIN(next, places - STEP);
+        const uint8_t *at = text.data + start;
+        eddy_vec_i8 agrees = (load(at) == needle.data[0]) &
+                             (load(at + middle) == needle.data[middle]) &
+                             (load(at + last) == needle.data[last]);
+        uint64_t hits = eddy_lanes_to_bits((eddy_vec_u8)agrees, 1);
+        for (; hits != 0; hits &= hits - 1) {
+            size_t lane = (size_t)__builtin_ctzll(hits);
+            if (occurs_at(at + lane, needle))
+                return start + lane;
+        }
+    }
+    return SIZE_MAX;
+}
+
+static void bounds_from_sizes(uint32_t *out, const uint32_t *sizes, size_t count, uint32_t first) {
+    size_t i = 0;
+    out[0] = first;
+#ifdef EDDY_FOR_AVX512
+    __m512i zero = _mm512_setzero_si512();
+    __m512i carry = _mm512_set1_epi32((int)first);
+    for (; i + 16 <= count; i += 16) {
+        __m512i sums = _mm512_loadu_si512(sizes + i);
+        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 15));
+        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 14));
+        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 12));
+        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 8));
+        _mm512_storeu_si512(out + i + 1, _mm512_add_epi32(sums, carry));
+        carry = _mm512_add_epi32(carry, _mm512_permutexvar_epi32(_mm512_set1_epi32(15), sums));
+    }
+#endif
+    uint32_t bound = out[i];
+#pragma GCC unroll 8
+    for (; i < count; i++) {
+        bound += sizes[i];
+        out[i + 1] = bound;
+    }
+}
+
+static bool bounds_from_offsets(uint32_t *restrict out, const uint64_t *restrict offsets,
+                                size_t count, uint64_t base) {
+    uint64_t falls = 0;
+    for (size_t i = 0; i < count; i++) {
+        out[i] = (uint32_t)(offsets[i] - base);
+        falls |= offsets[i + 1] < offsets[i];
+    }
+    out[count] = (uint32_t)(offsets[count] - base);
+    return falls == 0;
+}
+
+#ifdef EDDY_FOR_AVX512
+EDDY_INLINE __m512i load_four(const uint8_t *bytes, const uint32_t *starts) {
+    __m512i four = _mm512_castsi128_si512(_mm_loadu_si128((const void *)(bytes + starts[0])));
+    four = _mm512_inserti32x4(four, _mm_loadu_si128((const void *)(bytes + starts[1])), 1);
+    four = _mm512_inserti32x4(four, _mm_loadu_si128((const void *)(bytes + starts[2])), 2);
+    return _mm512_inserti32x4(four, _mm_loadu_si128((const void *)(bytes + starts[3])), 3);
+}
+
+EDDY_INLINE void make_sixteen_views(eddy_view *out, const uint8_t *bytes, const uint32_t *bounds,
+                                    uint32_t source) {
+    __m512i starts = _mm512_loadu_si512(bounds);
+    __m512i sizes = _mm512_sub_epi32(_mm512_loadu_si512(bounds + 1), starts);
+    __m512i inline_size = _mm512_set1_epi32(EDDY_INLINE_SIZE);
+    __m512i clamped = _mm512_min_epu32(sizes, inline_size);
+    __m512i kept = _mm512_mullo_epi32(clamped, _mm512_set1_epi32(0x01010101));
+    __m512i places = _mm512_broadcast_i32x4(_mm_setr_epi32(0, 0x03020100, 0x07060504, 0x0b0a0908));
+#pragma GCC unroll 4
+    for (int row = 0; row < 16; row += 4) {
+        __m512i spread = _mm512_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3);
+        spread = _mm512_add_epi32(spread, _mm512_set1_epi32(row));
+        __m512i size = _mm512_permutexvar_epi32(spread, sizes);
+        __mmask64 is_text = _mm512_cmplt_epu8_mask(places, _mm512_permutexvar_epi32(spread, kept));
+        __m512i views = _mm512_bslli_epi128(load_four(bytes, bounds + row), 4);
+        views = _mm512_mask_mov_epi32(_mm512_maskz_mov_epi8(is_text, views), 0x1111, size);
+        __m512i address =
+            _mm512_mask_permutexvar_epi32(_mm512_set1_epi32((int)source), 0x8888, spread, starts);
+        __mmask16 is_address = _mm512_mask_cmpgt_epu32_mask(0xcccc, size, inline_size);
+        _mm512_storeu_si512(out + row, _mm512_mask_mov_epi32(views, is_address, address));
+    }
+}
+#endif
+
+static void make_views(eddy_view *restrict out, const uint8_t *bytes, const uint32_t *bounds,
+                       size_t count, uint32_t source) {
+    // By size: which bytes of the prefix, and of the rest, belong to the string.
+    static const uint32_t PREFIX[EDDY_INLINE_SIZE + 2] = {
+        0, 0xff, 0xffff, 0xffffff, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U};
+    static const uint64_t REST[EDDY_INLINE_SIZE + 2] = {[5] = ~0ULL >> 56, ~0ULL >> 48, ~0ULL >> 40,
+                                                        ~0ULL >> 32,       ~0ULL >> 24, ~0ULL >> 16,
+                                                        ~0ULL >> 8,        ~0ULL};
+    static const uint64_t ADDRESS[EDDY_INLINE_SIZE + 2] = {[EDDY_INLINE_SIZE + 1] = ~0ULL};
+    size_t i = 0;
+#ifdef EDDY_FOR_AVX512
+    for (; i + 16 <= count; i += 16)
+        make_sixteen_views(out + i, bytes, bounds + i, source);
+#endif
+#pragma GCC unroll 4
+    for (; i < count; i++) {
+        uint64_t start = bounds[i];
+        uint32_t size = bounds[i + 1] - bounds[i];
+        size_t kind = EDDY_MIN(size, EDDY_INLINE_SIZE + 1);
+        uint32_t prefix = eddy_load_u32(bytes + start) & PREFIX[kind];
+        uint64_t tail = (eddy_load_u64(bytes + start + 4) & REST[kind]) |
+                        ((start << 32 | source) & ADDRESS[kind]);
+        out[i].size = size;
+        memcpy(out[i].prefix, &prefix, sizeof prefix);
+        memcpy((uint8_t *)&out[i] + 8, &tail, sizeof tail);
+    }
+}
+
+// Bit `i` of the result says whether bits `2i` and `2i + 1` are both set.
+EDDY_INLINE uint64_t both_of_pairs(uint64_t bits) {
+    bits = bits & (bits >> 1) & 0x5555555555555555;
+    bits = (bits | bits >> 1) & 0x3333333333333333;
+    bits = (bits | bits >> 2) & 0x0f0f0f0f0f0f0f0f;
+    bits = (bits | bits >> 4) & 0x00ff00ff00ff00ff;
+    bits = (bits | bits >> 8) & 0x0000ffff0000ffff;
+    return (bits | bits >> 16) & 0xffffffff;
+}
+
+static void match_views(uint64_t *out, const eddy_view *views, size_t count, eddy_view_words value,
+                        eddy_view_words mask) {
+    eddy_vec_u64 values = {0};
+    eddy_vec_u64 masks = {0};
+    for (size_t lane = 0; lane < STEP / 8; lane++) {
+        values[lane] = lane % 2 == 0 ? value.head : value.tail;
+        masks[lane] = lane % 2 == 0 ? mask.head : mask.tail;
+    }
+    memset(out, 0, eddy_words_for(count) * sizeof *out);
+    size_t i = 0;
+    for (; i + 32 <= count; i += 32) {
+        uint64_t halves = 0;
+#pragma GCC unroll 32
+        for (size_t k = 0; k < 32; k += STEP / sizeof *views) {
+            eddy_vec_u64 words = *(const eddy_vec_u64 *)(views + i + k);
+            halves |= eddy_lanes_to_bits((eddy_vec_u8)((words & masks) == values), 8) << (2 * k);
+        }
+        out[i / 64] |= both_of_pairs(halves) << (i % 64);
+    }
+    for (; i < count; i++) {
+        const uint8_t *view = (const uint8_t *)&views[i];
+        bool is_equal = (eddy_load_u64(view) & mask.head) == value.head &&
+                        (eddy_load_u64(view + 8) & mask.tail) == value.tail;
+        out[i / 64] |= (uint64_t)is_equal << (i % 64);
+    }
+}
+
+const eddy_text_kernels EDDY_PER_ISA(eddy_text_kernels) = {
+    .is_ascii = is_ascii,
+    .is_utf8 = is_utf8,
+    .find = find,
+    .bounds_from_sizes = bounds_from_sizes,
+    .bounds_from_offsets = bounds_from_offsets,
+    .make_views = make_views,
+    .match_views = match_views,
+};
