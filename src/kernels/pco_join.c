@@ -1,0 +1,95 @@
+#include "kernels/pco_join.h"
+
+#include "kernels/simd.h"
+#include "types/half.h"
+
+// Each of these gives the bits of `whole * base`, where `whole` counts the floats with an integer
+// value: one by one as far as every integer is a float, and from there through all floats.
+EDDY_INLINE uint16_t multiply_u16(uint16_t whole, uint16_t sign, uint16_t base) {
+    const uint16_t exact = 1 << 11;
+    uint16_t bits =
+        whole < exact ? eddy_half_from_double(whole) : (uint16_t)(0x6800 + whole - exact);
+    return eddy_half_from_double(eddy_half_to_float(bits ^ sign) * eddy_half_to_float(base));
+}
+
+EDDY_INLINE uint32_t multiply_u32(uint32_t whole, uint32_t sign, uint32_t base) {
+    const uint32_t exact = 1 << 24;
+    union {
+        float value;
+        uint32_t bits;
+    } factor = {.bits = base}, number = {.value = (float)(int32_t)whole};
+    uint32_t is_exact = 0 - (uint32_t)(whole < exact);
+    number.bits = ((number.bits & is_exact) | ((0x4b800000 + whole - exact) & ~is_exact)) ^ sign;
+    number.value *= factor.value;
+    return number.bits;
+}
+
+EDDY_INLINE uint64_t multiply_u64(uint64_t whole, uint64_t sign, uint64_t base) {
+    const uint64_t exact = (uint64_t)1 << 53;
+    union {
+        double value;
+        uint64_t bits;
+    } factor = {.bits = base}, number = {.value = (double)(int64_t)whole};
+    uint64_t is_exact = 0 - (uint64_t)(whole < exact);
+    uint64_t large = 0x4340000000000000 + whole - exact;
+    number.bits = ((number.bits & is_exact) | (large & ~is_exact)) ^ sign;
+    number.value *= factor.value;
+    return number.bits;
+}
+
+// A macro, because these loops vectorise well only in the numbers' own type `T`. `H` holds latents.
+#define DEFINE_JOIN(name, T, H)                                                                    \
+    /* All ones if the top bit is set. */                                                          \
+    EDDY_INLINE T top_mask_##name(T bits) {                                                        \
+        return (T)(0 - (bits >> (8 * sizeof(T) - 1)));                                             \
+    }                                                                                              \
+                                                                                                   \
+    static void join_##name(T *restrict out, const eddy_pco_join *join, const H *primary,          \
+                            const H *secondary, size_t count) {                                    \
+        const T top = (T)1 << (8 * sizeof(T) - 1);                                                 \
+        T parameter = (T)join->parameter;                                                          \
+        if (join->mode == EDDY_PCO_CLASSIC) {                                                      \
+            for (size_t i = 0; i < count; i++)                                                     \
+                out[i] = (T)primary[i];                                                            \
+        } else if (join->mode == EDDY_PCO_INT_MULT) {                                              \
+            for (size_t i = 0; i < count; i++)                                                     \
+                out[i] = (T)(primary[i] * parameter + secondary[i]);                               \
+        } else if (join->mode == EDDY_PCO_FLOAT_QUANT) {                                           \
+            H low_bits = ((H)1 << parameter) - 1;                                                  \
+            for (size_t i = 0; i < count; i++) {                                                   \
+                H low =                                                                            \
+                    (T)primary[i] >= top >> parameter ? secondary[i] : low_bits - secondary[i];    \
+                out[i] = (T)((primary[i] << parameter) + low);                                     \
+            }                                                                                      \
+        } else {                                                                                   \
+            for (size_t i = 0; i < count; i++) {                                                   \
+                T is_negative = (T)~top_mask_##name((T)primary[i]);                                \
+                T whole = (T)((primary[i] ^ is_negative) & (top - 1));                             \
+                T product = multiply_##name(whole, is_negative & top, parameter);                  \
+                out[i] = (T)((product ^ (top_mask_##name(product) | top)) + secondary[i] + top);   \
+            }                                                                                      \
+        }                                                                                          \
+        if (eddy_lane_is_float(join->lane)) {                                                      \
+            for (size_t i = 0; i < count; i++)                                                     \
+                out[i] ^= (T)(~top_mask_##name(out[i]) | top);                                     \
+        } else if (!eddy_lane_is_unsigned(join->lane)) {                                           \
+            for (size_t i = 0; i < count; i++)                                                     \
+                out[i] ^= top;                                                                     \
+        }                                                                                          \
+    }
+DEFINE_JOIN(u16, uint16_t, uint32_t)
+DEFINE_JOIN(u32, uint32_t, uint32_t)
+DEFINE_JOIN(u64, uint64_t, uint64_t)
+
+static void join_any(void *out, const eddy_pco_join *join, const void *primary,
+                     const void *secondary, size_t count) {
+    size_t size = eddy_lane_size(join->lane);
+    if (size == 2)
+        join_u16(out, join, primary, secondary, count);
+    else if (size == 4)
+        join_u32(out, join, primary, secondary, count);
+    else
+        join_u64(out, join, primary, secondary, count);
+}
+
+const eddy_pco_join_kernels EDDY_PER_ISA(eddy_pco_join_kernels) = {.join = join_any};
