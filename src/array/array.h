@@ -104,6 +104,14 @@ static inline bool eddy_validity_has_no_nulls(eddy_validity_kind kind) {
     return kind == EDDY_NON_NULLABLE || kind == EDDY_ALL_VALID;
 }
 
+// Whether the node's own validity is all there is to know about its nulls.
+static inline bool eddy_array_has_only_own_nulls(const eddy_array *array) {
+    if (array->validity == NULL || array->encoding->nulls == EDDY_NULLS_CUSTOM)
+        return false;
+    return array->encoding->nulls == EDDY_NULLS_OWN ||
+           eddy_validity_has_no_nulls(array->children[0]->validity_kind);
+}
+
 // The kind where a row must be valid in both, and where rows come from either.
 eddy_validity_kind eddy_validity_both(eddy_validity_kind left, eddy_validity_kind right);
 eddy_validity_kind eddy_validity_either(eddy_validity_kind left, eddy_validity_kind right);

@@ -18,3 +18,9 @@ eddy_status eddy_constant_bool(eddy_array **out, eddy_context *context, bool val
                                eddy_error *err);
 eddy_status eddy_constant_null(eddy_array **out, eddy_context *context, const eddy_dtype *dtype,
                                uint64_t length, eddy_error *err);
+
+// Whether the array is that constant boolean, and not null.
+static inline bool eddy_array_is_always(const eddy_array *array, bool value) {
+    const eddy_scalar *scalar = eddy_array_as_constant(array);
+    return scalar != NULL && !scalar->is_null && (scalar->number.integer.limbs[0] != 0) == value;
+}

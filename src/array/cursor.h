@@ -70,6 +70,19 @@ static inline eddy_rows eddy_rows_untargeted(const eddy_rows *rows) {
     return (eddy_rows){rows->start, rows->indices, rows->count, rows->demand, NULL, EDDY_LANE_BIT};
 }
 
+// The same rows moved by `shift`, which wraps. Indices are moved into `storage`.
+static inline eddy_rows eddy_rows_shifted(const eddy_rows *rows, uint64_t shift,
+                                          uint64_t *storage) {
+    eddy_rows shifted = *rows;
+    shifted.start += shift;
+    if (rows->indices != NULL && shift != 0) {
+        for (size_t i = 0; i < shifted.count; i++)
+            storage[i] = rows->indices[i] + shift;
+        shifted.indices = storage;
+    }
+    return shifted;
+}
+
 // Where a cursor should make values of `lane`: the target if that fits, or else its scratch.
 static inline void *eddy_cursor_output(const eddy_cursor *cursor, const eddy_rows *rows,
                                        eddy_lane lane) {
@@ -97,6 +110,10 @@ static inline eddy_binding eddy_binding_below(const eddy_cursor *parent) {
 // `scratch_size` uninitialised bytes at `scratch`. NULL when out of memory.
 void *eddy_cursor_new(eddy_binding *binding, const eddy_array *array, size_t size,
                       size_t scratch_size);
+
+// For encodings: a cursor that always gives the constant `vector`, with the count asked for.
+eddy_status eddy_cursor_open_constant(eddy_cursor **out, const eddy_array *array,
+                                      eddy_vector vector, eddy_binding *binding, eddy_error *err);
 
 // Opens a cursor on values and validity. `array` must outlive it.
 eddy_status eddy_cursor_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,

@@ -75,6 +75,9 @@ typedef struct eddy_function_parts {
     bool can_fail;
 } eddy_function_parts;
 
+eddy_status eddy_arrays_expect_same_length(const eddy_array *left, const eddy_array *right,
+                                           eddy_error *err);
+
 // Fails with EDDY_EINVAL unless the arguments are equally long.
 eddy_status eddy_function_node(eddy_array **out, const eddy_function_parts *parts, eddy_error *err);
 

@@ -90,6 +90,9 @@ eddy_predicate eddy_predicate_from_table(const uint64_t *table, size_t count);
 // Narrows `*into` to the values that pass both, if one predicate can say that. Returns whether so.
 bool eddy_predicate_intersect(eddy_predicate *into, const eddy_predicate *other);
 
+// False only means "not known to be": sets and patterns are not looked into.
+bool eddy_predicate_equal(const eddy_predicate *left, const eddy_predicate *right);
+
 // The part of a range that a lane of at most 64 bits can hold. Returns false if there is none.
 bool eddy_integer_range_clamp(eddy_i128 *low, eddy_i128 *high, const eddy_integer_range *range,
                               eddy_lane lane);

@@ -1,0 +1,331 @@
+#include "kernels/move.h"
+
+#include "kernels/simd.h"
+
+typedef uint64_t value128 __attribute__((vector_size(16), aligned(1), may_alias));
+typedef struct value256 {
+    value128 halves[2];
+} value256;
+
+#define FOR_EACH_WIDTH(DEFINE)                                                                     \
+    EDDY_FOR_EACH_UINT(DEFINE)                                                                     \
+    DEFINE(u128, value128)                                                                         \
+    DEFINE(u256, value256)
+
+// The low 64 bits of a value, extended by its sign.
+EDDY_INLINE uint64_t load_low(const void *in, eddy_lane lane, size_t i) {
+    switch (lane) {
+    case EDDY_LANE_U8:
+        return ((const uint8_t *)in)[i];
+    case EDDY_LANE_U16:
+        return ((const uint16_t *)in)[i];
+    case EDDY_LANE_U32:
+        return ((const uint32_t *)in)[i];
+    case EDDY_LANE_I8:
+        return (uint64_t)((const int8_t *)in)[i];
+    case EDDY_LANE_I16:
+        return (uint64_t)((const int16_t *)in)[i];
+    case EDDY_LANE_I32:
+        return (uint64_t)((const int32_t *)in)[i];
+    default:
+        return ((const uint64_t *)in)[i << (eddy_lane_log2(lane) - 3)];
+    }
+}
+
+// Converts to a lane of two or four 64-bit limbs.
+EDDY_INLINE void convert_to_wide(uint64_t *restrict out, size_t limbs, const void *restrict in,
+                                 eddy_lane from, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t low = load_low(in, from, i);
+        uint64_t high = eddy_lane_is_unsigned(from) ? 0 : (uint64_t)((int64_t)low >> 63);
+        if (from >= EDDY_LANE_I128)
+            high = ((const uint64_t *)in)[(i << (eddy_lane_log2(from) - 3)) + 1];
+        out[limbs * i] = low;
+        out[limbs * i + 1] = high;
+        for (size_t limb = 2; limb < limbs; limb++)
+            out[limbs * i + limb] = (uint64_t)((int64_t)high >> 63);
+    }
+}
+
+EDDY_INLINE void convert_from(void *restrict out, eddy_lane to, const void *restrict in,
+                              eddy_lane from, size_t count) {
+    switch (eddy_lane_log2(to)) {
+    case 0:
+        for (size_t i = 0; i < count; i++)
+            ((uint8_t *)out)[i] = (uint8_t)load_low(in, from, i);
+        break;
+    case 1:
+        for (size_t i = 0; i < count; i++)
+            ((uint16_t *)out)[i] = (uint16_t)load_low(in, from, i);
+        break;
+    case 2:
+        for (size_t i = 0; i < count; i++)
+            ((uint32_t *)out)[i] = (uint32_t)load_low(in, from, i);
+        break;
+    case 3:
+        for (size_t i = 0; i < count; i++)
+            ((uint64_t *)out)[i] = load_low(in, from, i);
+        break;
+    case 4:
+        convert_to_wide(out, 2, in, from, count);
+        break;
+    default:
+        convert_to_wide(out, 4, in, from, count);
+    }
+}
+
+static void convert(void *out, eddy_lane to, const void *in, eddy_lane from, size_t count) {
+    if (eddy_lane_log2(to) == eddy_lane_log2(from)) {
+        if (out != in)
+            eddy_copy(out, in, count * eddy_lane_size(to));
+        return;
+    }
+    switch (from) {
+    case EDDY_LANE_U8:
+        convert_from(out, to, in, EDDY_LANE_U8, count);
+        break;
+    case EDDY_LANE_U16:
+        convert_from(out, to, in, EDDY_LANE_U16, count);
+        break;
+    case EDDY_LANE_U32:
+        convert_from(out, to, in, EDDY_LANE_U32, count);
+        break;
+    case EDDY_LANE_U64:
+        convert_from(out, to, in, EDDY_LANE_U64, count);
+        break;
+    case EDDY_LANE_I8:
+        convert_from(out, to, in, EDDY_LANE_I8, count);
+        break;
+    case EDDY_LANE_I16:
+        convert_from(out, to, in, EDDY_LANE_I16, count);
+        break;
+    case EDDY_LANE_I32:
+        convert_from(out, to, in, EDDY_LANE_I32, count);
+        break;
+    case EDDY_LANE_I64:
+        convert_from(out, to, in, EDDY_LANE_I64, count);
+        break;
+    case EDDY_LANE_I128:
+        convert_from(out, to, in, EDDY_LANE_I128, count);
+        break;
+    default:
+        convert_from(out, to, in, EDDY_LANE_I256, count);
+    }
+}
+
+EDDY_INLINE void fill(uint8_t *out, const void *value, size_t count, size_t size) {
+    uint8_t pattern[64];
+    for (size_t at = 0; at < sizeof pattern; at += size)
+        memcpy(pattern + at, value, size);
+    size_t bytes = count * size;
+    for (size_t at = 0; at + sizeof pattern <= bytes; at += sizeof pattern)
+        memcpy(out + at, pattern, sizeof pattern);
+    eddy_copy(out + bytes / sizeof pattern * sizeof pattern, pattern, bytes % sizeof pattern);
+}
+
+EDDY_INLINE uint8_t *compress_by_bit(uint8_t *out, const uint8_t *in, uint64_t keep, size_t size) {
+    for (; keep != 0; keep &= keep - 1) {
+        memcpy(out, in + (size_t)__builtin_ctzll(keep) * size, size);
+        out += size;
+    }
+    return out;
+}
+
+#if defined(EDDY_FOR_AVX512)
+// How many values compress_group() takes at a time, or 0 where it has no way.
+EDDY_INLINE size_t group_length(size_t size) {
+    return size > 8 ? 0 : EDDY_MIN(16, 64 / size);
+}
+
+// Compressing in a register and storing it whole is far faster on AMD than a compressing store.
+EDDY_INLINE void compress_group(uint8_t *out, const uint8_t *in, uint64_t keep, size_t size) {
+    if (size == 1) {
+        __m512i wide = _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)in));
+        wide = _mm512_mask_compress_epi32(wide, (__mmask16)keep, wide);
+        _mm_storeu_si128((__m128i *)out, _mm512_cvtepi32_epi8(wide));
+    } else if (size == 2) {
+        __m512i wide = _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)in));
+        wide = _mm512_mask_compress_epi32(wide, (__mmask16)keep, wide);
+        _mm256_storeu_si256((__m256i *)out, _mm512_cvtepi32_epi16(wide));
+    } else {
+        __m512i all = _mm512_loadu_si512(in);
+        _mm512_storeu_si512(out, size == 4 ? _mm512_mask_compress_epi32(all, (__mmask16)keep, all)
+                                           : _mm512_mask_compress_epi64(all, (__mmask8)keep, all));
+    }
+}
+#elif defined(EDDY_FOR_AVX2)
+EDDY_INLINE size_t group_length(size_t size) {
+    if (size > 8)
+        return 0;
+    return (size <= 2 ? 8 : 32) / size;
+}
+
+EDDY_INLINE void compress_group(uint8_t *out, const uint8_t *in, uint64_t keep, size_t size) {
+    // A mask over eight bytes: the values themselves, or the numbers of eight 32-bit lanes.
+    uint64_t wanted = size == 1 || size == 4 ? _pdep_u64(keep, 0x0101010101010101) * 0xff
+                                             : _pdep_u64(keep, 0x0001000100010001) * 0xffff;
+    if (size <= 2) {
+        uint64_t packed = _pext_u64(eddy_load_u64(in), wanted);
+        memcpy(out, &packed, sizeof packed);
+        return;
+    }
+    __m128i lanes = _mm_cvtsi64_si128((long long)_pext_u64(0x0706050403020100, wanted));
+    __m256i all = _mm256_loadu_si256((const __m256i *)in);
+    _mm256_storeu_si256((__m256i *)out,
+                        _mm256_permutevar8x32_epi32(all, _mm256_cvtepu8_epi32(lanes)));
+}
+#else
+EDDY_INLINE size_t group_length(size_t size) {
+    (void)size;
+    return 0;
+}
+
+EDDY_INLINE void compress_group(uint8_t *out, const uint8_t *in, uint64_t keep, size_t size) {
+    compress_by_bit(out, in, keep, size);
+}
+#endif
+
+EDDY_INLINE size_t compress(uint8_t *out, const uint8_t *in, const uint64_t *keep, size_t count,
+                            size_t size) {
+    uint8_t *next = out;
+    size_t length = group_length(size);
+    size_t done = 0;
+    for (; length > 0 && done + 64 <= count; done += 64) {
+        uint64_t word = keep[done / 64];
+        for (size_t i = 0; i < 64; i += length) {
+            uint64_t group = (word >> i) & eddy_low_bits(length);
+            compress_group(next, in + (done + i) * size, group, size);
+            next += (size_t)__builtin_popcountll(group) * size;
+        }
+    }
+    for (; done < count; done += 64)
+        next = compress_by_bit(next, in + done * size,
+                               keep[done / 64] & eddy_low_bits(count - done), size);
+    return (size_t)(next - out) / size;
+}
+
+EDDY_INLINE void blend(uint8_t *out, const uint8_t *in, const uint64_t *take, size_t count,
+                       size_t size) {
+    size_t done = 0;
+#ifdef EDDY_FOR_AVX512
+    for (; size <= 16 && done + 64 / size <= count / 64 * 64; done += 64 / size) {
+        uint64_t bits = take[done / 64] >> (done % 64);
+        __m512i old = _mm512_loadu_si512(out + done * size);
+        __m512i new = _mm512_loadu_si512(in + done * size);
+        if (size == 16)
+            bits = _pdep_u64(bits, 0x55) * 3;
+        if (size == 1)
+            new = _mm512_mask_blend_epi8(bits, old, new);
+        else if (size == 2)
+            new = _mm512_mask_blend_epi16((__mmask32)bits, old, new);
+        else if (size == 4)
+            new = _mm512_mask_blend_epi32((__mmask16)bits, old, new);
+        else
+            new = _mm512_mask_blend_epi64((__mmask8)bits, old, new);
+        _mm512_storeu_si512(out + done * size, new);
+    }
+#endif
+    for (; done < count; done += 64) {
+        uint64_t word = take[done / 64] & eddy_low_bits(count - done);
+        if (word == UINT64_MAX) {
+            memcpy(out + done * size, in + done * size, 64 * size);
+            continue;
+        }
+        for (; word != 0; word &= word - 1) {
+            size_t at = (done + (size_t)__builtin_ctzll(word)) * size;
+            memcpy(out + at, in + at, size);
+        }
+    }
+}
+
+// Gather instructions are no faster than this on most CPUs.
+EDDY_INLINE void lookup(uint8_t *out, const uint8_t *table, const void *codes, size_t count,
+                        size_t size, eddy_lane code_lane) {
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+#pragma GCC unroll 8
+        for (size_t k = i; k < i + 8; k++)
+            memcpy(out + k * size, table + load_low(codes, code_lane, k) * size, size);
+    }
+    for (; i < count; i++)
+        memcpy(out + i * size, table + load_low(codes, code_lane, i) * size, size);
+}
+
+#define DEFINE_LOOKUP(name, T, code_lane)                                                          \
+    static void lookup_##name##_##code_lane(void *out, const void *table, size_t table_count,      \
+                                            const void *codes, size_t count) {                     \
+        (void)table_count;                                                                         \
+        lookup(out, table, codes, count, sizeof(T), EDDY_LANE_##code_lane);                        \
+    }
+
+#define DEFINE_MOVES(name, T)                                                                      \
+    static void fill_##name(void *out, const void *value, size_t count) {                          \
+        fill(out, value, count, sizeof(T));                                                        \
+    }                                                                                              \
+    static size_t compress_##name(void *out, const void *in, const uint64_t *keep, size_t count) { \
+        return compress(out, in, keep, count, sizeof(T));                                          \
+    }                                                                                              \
+    static void blend_##name(void *out, const void *in, const uint64_t *take, size_t count) {      \
+        blend(out, in, take, count, sizeof(T));                                                    \
+    }                                                                                              \
+    DEFINE_LOOKUP(name, T, U8)                                                                     \
+    DEFINE_LOOKUP(name, T, U16)                                                                    \
+    DEFINE_LOOKUP(name, T, U32)                                                                    \
+    DEFINE_LOOKUP(name, T, U64)
+FOR_EACH_WIDTH(DEFINE_MOVES)
+
+#define DEFINE_GREATEST(name, T)                                                                   \
+    static uint64_t greatest_##name(const void *values, size_t count) {                            \
+        T greatest = 0;                                                                            \
+        for (size_t i = 0; i < count; i++)                                                         \
+            greatest = EDDY_MAX(greatest, ((const T *)values)[i]);                                 \
+        return greatest;                                                                           \
+    }
+EDDY_FOR_EACH_UINT(DEFINE_GREATEST)
+
+// Views and spans are both four 32-bit fields with the source third. It is in use when field
+// `size_field` is above `threshold`.
+EDDY_INLINE void rebase(uint32_t *out, const uint32_t *in, uint32_t shift, size_t count,
+                        size_t size_field, uint32_t threshold) {
+    size_t i = 0;
+#ifdef EDDY_FOR_AVX512
+    for (; i + 4 <= count; i += 4) {
+        __m512i fields = _mm512_loadu_si512(in + 4 * i);
+        unsigned above = _mm512_cmpgt_epu32_mask(fields, _mm512_set1_epi32((int)threshold));
+        __mmask16 sources = (__mmask16)(((above >> size_field) & 0x1111) << 2);
+        _mm512_storeu_si512(out + 4 * i, _mm512_mask_add_epi32(fields, sources, fields,
+                                                               _mm512_set1_epi32((int)shift)));
+    }
+#endif
+    typedef uint32_t four_fields __attribute__((vector_size(16), aligned(1)));
+    for (; i < count; i++) {
+        four_fields fields = *(const four_fields *)(in + 4 * i);
+        uint32_t size = fields[size_field];
+        four_fields in_use = (four_fields)((four_fields){size, size, size, size} > threshold);
+        *(four_fields *)(out + 4 * i) = fields + (in_use & (four_fields){0, 0, shift, 0});
+    }
+}
+
+static void rebase_views(eddy_view *out, const eddy_view *in, uint32_t shift, size_t count) {
+    rebase((uint32_t *)out, (const uint32_t *)in, shift, count, 0, EDDY_INLINE_SIZE);
+}
+
+static void rebase_spans(eddy_span *out, const eddy_span *in, uint32_t shift, size_t count) {
+    rebase((uint32_t *)out, (const uint32_t *)in, shift, count, 3, 0);
+}
+
+#define BY_WIDTH(kernel)                                                                           \
+    { kernel##_u8, kernel##_u16, kernel##_u32, kernel##_u64, kernel##_u128, kernel##_u256 }
+#define BY_CODE(name)                                                                              \
+    { lookup_##name##_U8, lookup_##name##_U16, lookup_##name##_U32, lookup_##name##_U64 }
+
+const eddy_move_kernels EDDY_PER_ISA(eddy_move_kernels) = {
+    .convert = convert,
+    .fill = BY_WIDTH(fill),
+    .compress = BY_WIDTH(compress),
+    .blend = BY_WIDTH(blend),
+    .lookup = {BY_CODE(u8), BY_CODE(u16), BY_CODE(u32), BY_CODE(u64), BY_CODE(u128), BY_CODE(u256)},
+    .greatest = {greatest_u8, greatest_u16, greatest_u32, greatest_u64},
+    .rebase_views = rebase_views,
+    .rebase_spans = rebase_spans,
+};
