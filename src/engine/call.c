@@ -1,0 +1,130 @@
+// The step that calls a strict function, and the one error rule: a run fails if and only if a row
+// has failed, is valid and is wanted.
+#include <inttypes.h>
+
+#include "engine/machine_state.h"
+
+// The row of the program's arrays that a position in this run stands for.
+static uint64_t row_number(const eddy_machine *machine, size_t position) {
+    if (machine->kept == 0)
+        return eddy_row_at(machine->rows, position);
+    size_t row = eddy_bits_next(machine->rows->demand, 0, machine->rows->count);
+    for (; position > 0; position--)
+        row = eddy_bits_next(machine->rows->demand, row + 1, machine->rows->count);
+    return machine->rows->start + row;
+}
+
+// Raises a failure, or puts it off if `step` is computed for rows that nobody may want.
+static eddy_status report(eddy_machine *machine, const eddy_step *step, size_t position,
+                          eddy_failure failure, eddy_error *err) {
+    if (step->record == 0) {
+        const eddy_dtype *dtype = eddy_dtype_with_nullable(failure.step->term->array->dtype, false);
+        return eddy_fail(err, failure.status, "%s (%s) in row %" PRIu64, failure.reason,
+                         eddy_dtype_describe(dtype).text, row_number(machine, position));
+    }
+    eddy_record *record = &machine->records[step->record];
+    if (record->failures == NULL)
+        record->failures = eddy_arena_zeroed(&machine->binding->arena, EDDY_BLOCK, sizeof failure);
+    if (record->failures == NULL)
+        return eddy_fail_memory(err);
+    if (!eddy_bit_get(record->failed.words, position))
+        record->failures[position] = failure;
+    eddy_bit_put(record->failed.words, position, true);
+    return EDDY_OK;
+}
+
+eddy_status eddy_run_check(eddy_machine *machine, const eddy_step *step, const uint64_t *demand,
+                           eddy_error *err) {
+    const eddy_record *record = &machine->records[step->checked];
+    if (record->failures == NULL)
+        return EDDY_OK;
+    eddy_block_bits storage;
+    const uint64_t *failed = eddy_block_and(storage.words, record->failed.words, demand);
+    for (size_t i = 0; (i = eddy_bits_next(failed, i, machine->count)) < machine->count; i++)
+        EDDY_TRY(report(machine, step, i, record->failures[i], err));
+    return EDDY_OK;
+}
+
+static eddy_status report_live(eddy_machine *machine, const eddy_step *step, eddy_call *call,
+                               const uint64_t *live, eddy_error *err) {
+    if (call->count < machine->count && eddy_bit_get(call->failed.words, 0))
+        call->failed = EDDY_ALL_BITS;
+    const uint64_t *failed = eddy_block_and(call->failed.words, call->failed.words, live);
+    for (size_t i = 0; (i = eddy_bits_next(failed, i, machine->count)) < machine->count; i++)
+        EDDY_TRY(report(machine, step, i, (eddy_failure){step, call->failure, call->reason}, err));
+    return EDDY_OK;
+}
+
+// Gives the kernel its arguments, flat or constant, and its spare room.
+static eddy_status pass_arguments(eddy_call *call, bool *is_constant, eddy_machine *machine,
+                                  const eddy_step *step, eddy_error *err) {
+    *is_constant = true;
+    for (size_t i = 0; i < step->argument_count; i++) {
+        eddy_vector *argument = &call->arguments[i];
+        *argument = *eddy_step_argument(machine, step, i);
+        *is_constant &= argument->form == EDDY_FORM_CONSTANT;
+        EDDY_TRY(eddy_machine_need(&machine->spare[i], machine, EDDY_LANE_I256, err));
+        call->spare[i] = machine->spare[i];
+        if (argument->form == EDDY_FORM_CODED) {
+            void **flat = &machine->spare[EDDY_MAX_STRICT_ARGUMENTS + i];
+            EDDY_TRY(eddy_machine_need(flat, machine, EDDY_LANE_I256, err));
+            eddy_vector_flatten(argument, argument->dictionary->lane, *flat, call->isa);
+        }
+    }
+    for (size_t i = 0; i < step->argument_count && *is_constant; i++) {
+        call->arguments[i].count = 1;
+        call->arguments[i].valid = NULL;
+    }
+    return EDDY_OK;
+}
+
+static eddy_status pass_storage(eddy_call *call, eddy_register *out, eddy_machine *machine,
+                                const eddy_step *step, eddy_error *err) {
+    call->is_final = out->target != NULL && out->target_lane == step->lane && call->count > 1;
+    if (call->is_final || step->lane == EDDY_LANE_BIT) {
+        call->storage = call->is_final ? out->target : out->bits.words;
+        return EDDY_OK;
+    }
+    void **storage = &machine->slots[step->slot].storage;
+    EDDY_TRY(eddy_machine_need(storage, machine, step->lane, err));
+    call->storage = *storage;
+    return EDDY_OK;
+}
+
+eddy_status eddy_run_call(eddy_register *out, eddy_machine *machine, const eddy_step *step,
+                          const uint64_t *demand, eddy_error *err) {
+    const uint64_t *valid = NULL;
+    for (size_t i = 0; i < step->argument_count; i++)
+        valid =
+            eddy_block_and(out->valid.words, valid, eddy_step_argument(machine, step, i)->valid);
+    eddy_block_bits live_storage;
+    const uint64_t *live = eddy_block_and(live_storage.words, demand, valid);
+    if (valid != NULL && !eddy_bits_any(live, machine->count)) {
+        out->vector = eddy_vector_all_null(step->lane, machine->count);
+        return EDDY_OK;
+    }
+
+    eddy_call call = {
+        .node = step->term->array,
+        .isa = machine->binding->reader->isa,
+        .binding = machine->binding,
+        .state = &out->state,
+    };
+    bool is_constant = false;
+    EDDY_TRY(pass_arguments(&call, &is_constant, machine, step, err));
+    call.count = is_constant ? 1 : machine->count;
+    call.live = is_constant ? NULL : live;
+    EDDY_TRY(pass_storage(&call, out, machine, step, err));
+    eddy_vector *result = &out->vector;
+    EDDY_TRY(eddy_array_function(call.node)->run(result, &call, err));
+    if (call.failure != EDDY_OK)
+        EDDY_TRY(report_live(machine, step, &call, live, err));
+
+    if (is_constant && step->lane == EDDY_LANE_BIT)
+        *result = eddy_vector_constant_bit(eddy_bit_get(result->data, 0), 1);
+    if (is_constant)
+        result->form = EDDY_FORM_CONSTANT;
+    result->count = machine->count;
+    result->valid = valid;
+    return EDDY_OK;
+}

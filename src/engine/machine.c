@@ -1,0 +1,243 @@
+#include "engine/machine_state.h"
+#include "kernels/bits.h"
+#include "kernels/logic.h"
+
+// Spare room that loads may borrow, since no kernel runs while one does.
+enum {
+    SPARE_POSITIONS = 0,
+    SPARE_SHIFTED = 1
+};
+
+eddy_status eddy_machine_new(eddy_machine **out, const eddy_program *program, eddy_binding *binding,
+                             eddy_error *err) {
+    eddy_arena *arena = &binding->arena;
+    eddy_machine *machine = eddy_arena_allocate(arena, sizeof *machine);
+    if (machine == NULL)
+        return eddy_fail_memory(err);
+    *machine = (eddy_machine){
+        .program = program,
+        .binding = binding,
+        .depth = binding->depth,
+        .registers = eddy_arena_zeroed(arena, program->step_count, sizeof(eddy_register)),
+        .slots = eddy_arena_zeroed(arena, program->slot_count, sizeof(eddy_slot)),
+        .records = eddy_arena_zeroed(arena, program->record_count, sizeof(eddy_record)),
+    };
+    if (machine->registers == NULL || machine->slots == NULL || machine->records == NULL)
+        return eddy_fail_memory(err);
+    *out = machine;
+    return EDDY_OK;
+}
+
+static eddy_status open_load(eddy_register *out, eddy_machine *machine, const eddy_array *array,
+                             const eddy_predicate *predicate, eddy_error *err) {
+    eddy_binding *binding = machine->binding;
+    unsigned depth = binding->depth;
+    binding->depth = machine->depth;
+    eddy_cursor *cursor = NULL;
+    eddy_status status = eddy_cursor_open_test(&cursor, array, predicate, binding, err);
+    binding->depth = depth;
+    out->state = cursor;
+    return status;
+}
+
+static eddy_status run_load(eddy_register *out, eddy_machine *machine, const eddy_term *term,
+                            const uint64_t *demand, eddy_error *err) {
+    const eddy_term *load = term->op == EDDY_OP_LOAD ? term : term->subject;
+    if (out->state == NULL)
+        EDDY_TRY(open_load(out, machine, load->array, term->predicate, err));
+    eddy_rows rows = *machine->rows;
+    rows.target = out->target;
+    rows.target_lane = out->target_lane;
+
+    // Packing first and narrowing later costs a little work, which only some loads must not do.
+    bool is_strict = demand != NULL && (term->raises || term->is_unguarded);
+    if (machine->kept > 0 && !is_strict) {
+        rows.start += load->offset;
+        return eddy_cursor_select(&out->vector, out->state, &rows, machine->kept, err);
+    }
+    if (machine->kept > 0) {
+        EDDY_TRY(eddy_machine_need(&machine->spare[SPARE_POSITIONS], machine, EDDY_LANE_I256, err));
+        uint64_t *positions = machine->spare[SPARE_POSITIONS];
+        rows.count = eddy_bit_kernels_for(machine->binding->reader->isa)
+                         ->positions(positions, rows.demand, rows.count, rows.start);
+        rows.indices = positions;
+    }
+    rows.demand = demand;
+    if (load->offset != 0) {
+        if (rows.indices != NULL)
+            EDDY_TRY(
+                eddy_machine_need(&machine->spare[SPARE_SHIFTED], machine, EDDY_LANE_I256, err));
+        rows = eddy_rows_shifted(&rows, load->offset, machine->spare[SPARE_SHIFTED]);
+    }
+    return eddy_cursor_read(&out->vector, out->state, &rows, err);
+}
+
+static const uint64_t *or_all(const uint64_t *bits) {
+    return bits != NULL ? bits : EDDY_ALL_BITS.words;
+}
+
+// A demand is one of the two constants wherever it can be, so that steps can tell at a glance.
+static void run_narrow(eddy_register *out, const eddy_machine *machine, eddy_op op,
+                       const uint64_t *demand, const eddy_vector *by) {
+    uint64_t flip = op == EDDY_OP_WHERE_NOT_FALSE ? UINT64_MAX : 0;
+    uint64_t invert = op == EDDY_OP_WHERE_TRUE ? 0 : UINT64_MAX;
+    const eddy_logic_kernels *logic = eddy_logic_kernels_for(machine->binding->reader->isa);
+    eddy_coverage coverage = logic->narrow(out->bits.words, or_all(demand), by->data,
+                                           or_all(by->valid), flip, invert, machine->count);
+    if (coverage == EDDY_COVERS_SOME)
+        out->vector = eddy_vector_flat(EDDY_LANE_BIT, out->bits.words, machine->count);
+    else
+        out->vector = eddy_vector_constant_bit(coverage == EDDY_COVERS_ALL, machine->count);
+}
+
+static void run_logic(eddy_register *out, const eddy_machine *machine, const eddy_step *step) {
+    const eddy_vector *left = eddy_step_argument(machine, step, 0);
+    const eddy_vector *right = eddy_step_argument(machine, step, 1);
+    const eddy_logic_kernels *logic = eddy_logic_kernels_for(machine->binding->reader->isa);
+    logic->kleene(out->bits.words, out->valid.words, left->data, or_all(left->valid), right->data,
+                  or_all(right->valid), step->op == EDDY_OP_OR ? UINT64_MAX : 0);
+    out->vector = eddy_vector_flat(EDDY_LANE_BIT, out->bits.words, machine->count);
+    if (left->valid != NULL || right->valid != NULL)
+        out->vector.valid = out->valid.words;
+}
+
+static void run_unary(eddy_register *out, const eddy_machine *machine, const eddy_step *step,
+                      const uint64_t *demand) {
+    const eddy_vector *argument = eddy_step_argument(machine, step, 0);
+    eddy_reader *reader = machine->binding->reader;
+    out->vector = eddy_vector_flat(EDDY_LANE_BIT, out->bits.words, machine->count);
+    if (step->op == EDDY_OP_TRUTH) {
+        out->vector.data = eddy_vector_truth(argument, out->bits.words);
+        return;
+    }
+    if (step->op == EDDY_OP_VALID) {
+        out->vector.data = or_all(argument->valid);
+        return;
+    }
+    out->vector.valid = argument->valid;
+    if (step->op == EDDY_OP_TEST) {
+        eddy_predicate_test(&out->bits, step->term->predicate, argument, demand, reader->isa);
+        reader->counters.of[EDDY_COUNTER_VALUES_TESTED] += machine->count;
+        return;
+    }
+    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
+        out->bits.words[i] = ~((const uint64_t *)argument->data)[i];
+}
+
+static void run_mask(eddy_register *out, const eddy_machine *machine, const eddy_step *step) {
+    const uint64_t *keep = eddy_step_argument(machine, step, 0)->data;
+    out->vector = *eddy_step_argument(machine, step, 1);
+    if (keep != EDDY_ALL_BITS.words)
+        out->vector.valid = eddy_block_and(out->valid.words, out->vector.valid, keep);
+}
+
+static eddy_status run_case(eddy_register *out, eddy_machine *machine, const eddy_step *step,
+                            eddy_error *err) {
+    eddy_slot *slot = &machine->slots[step->slot];
+    if (slot->builder == NULL)
+        EDDY_TRY(eddy_builder_new(&slot->builder, machine->binding, step->lane, EDDY_BLOCK, err));
+    EDDY_TRY(eddy_machine_need(&machine->spare[0], machine, EDDY_LANE_I256, err));
+    eddy_builder_clear(slot->builder);
+    for (size_t i = 0; i < step->argument_count; i += 2) {
+        const uint64_t *take = eddy_step_argument(machine, step, i)->data;
+        const eddy_vector *value = eddy_step_argument(machine, step, i + 1);
+        if (take == EDDY_NO_BITS.words)
+            continue;
+        if (slot->builder->count == 0)
+            EDDY_TRY(eddy_builder_append(slot->builder, value, err));
+        else
+            EDDY_TRY(eddy_builder_blend(slot->builder, value, take, machine->spare[0], err));
+    }
+    // Later steps keep pointers to bitmaps for longer than the slot is ours.
+    out->vector = eddy_builder_vector(slot->builder);
+    if (out->vector.valid != NULL)
+        out->vector.valid = memcpy(out->valid.words, out->vector.valid, sizeof out->valid);
+    if (step->lane == EDDY_LANE_BIT)
+        out->vector.data = memcpy(out->bits.words, out->vector.data, sizeof out->bits);
+    return EDDY_OK;
+}
+
+static eddy_status run_step(eddy_register *out, eddy_machine *machine, const eddy_step *step,
+                            const uint64_t *demand, eddy_error *err) {
+    switch (step->op) {
+    case EDDY_OP_LOAD:
+    case EDDY_OP_LOAD_TEST:
+        return run_load(out, machine, step->term, demand, err);
+    case EDDY_OP_CALL:
+        return eddy_run_call(out, machine, step, demand, err);
+    case EDDY_OP_CHECK:
+        return eddy_run_check(machine, step, demand, err);
+    case EDDY_OP_CASE:
+        return run_case(out, machine, step, err);
+    case EDDY_OP_ROOT:
+    case EDDY_OP_TRUE:
+    case EDDY_OP_FALSE:
+        out->vector = eddy_vector_constant_bit(step->op != EDDY_OP_FALSE, machine->count);
+        break;
+    case EDDY_OP_TEST:
+    case EDDY_OP_NOT:
+    case EDDY_OP_TRUTH:
+    case EDDY_OP_VALID:
+        run_unary(out, machine, step, demand);
+        break;
+    case EDDY_OP_AND:
+    case EDDY_OP_OR:
+        run_logic(out, machine, step);
+        break;
+    case EDDY_OP_MASK:
+        run_mask(out, machine, step);
+        break;
+    case EDDY_OP_WHERE_TRUE:
+    case EDDY_OP_WHERE_NOT_TRUE:
+    case EDDY_OP_WHERE_NOT_FALSE:
+        run_narrow(out, machine, step->op, demand, eddy_step_argument(machine, step, 0));
+        break;
+    }
+    return EDDY_OK;
+}
+
+eddy_status eddy_machine_run(eddy_machine *machine, const eddy_rows *rows, size_t kept,
+                             eddy_error *err) {
+    const eddy_program *program = machine->program;
+    eddy_register *registers = machine->registers;
+    machine->rows = rows;
+    machine->kept = kept;
+    machine->count = kept > 0 ? kept : rows->count;
+    registers[0].vector = eddy_vector_constant_bit(true, machine->count);
+    if (kept == 0 && rows->demand != NULL)
+        run_narrow(&registers[0], machine, EDDY_OP_WHERE_TRUE, rows->demand, &registers[0].vector);
+    for (size_t i = 1; i < program->record_count; i++)
+        machine->records[i].failed = EDDY_NO_BITS;
+
+    eddy_status status = EDDY_OK;
+    uint64_t steps_run = 0;
+    for (size_t i = 1; i < program->step_count && status == EDDY_OK; i++) {
+        const eddy_step *step = &program->steps[i];
+        const uint64_t *demand = registers[step->demand].vector.data;
+        if (demand != EDDY_NO_BITS.words) {
+            status = run_step(&registers[i], machine, step,
+                              demand == EDDY_ALL_BITS.words ? NULL : demand, err);
+            steps_run++;
+        } else if (step->lane == EDDY_LANE_BIT) {
+            registers[i].vector = eddy_vector_constant_bit(false, machine->count);
+        } else {
+            registers[i].vector = eddy_vector_all_null(step->lane, machine->count);
+        }
+        registers[i].target = NULL;
+    }
+    machine->binding->reader->counters.of[EDDY_COUNTER_STEPS_RUN] += steps_run;
+    return status;
+}
+
+void eddy_machine_aim(eddy_machine *machine, size_t output, const eddy_rows *rows) {
+    const eddy_program *program = machine->program;
+    eddy_register *source = &machine->registers[program->steps[program->outputs[output]].source];
+    // A builder changes views and spans in place, which another output may still need.
+    bool is_safe = program->output_count == 1 || rows->target_lane < EDDY_LANE_BIT;
+    source->target = is_safe ? rows->target : NULL;
+    source->target_lane = rows->target_lane;
+}
+
+const eddy_vector *eddy_machine_output(const eddy_machine *machine, size_t output) {
+    return &machine->registers[machine->program->outputs[output]].vector;
+}
