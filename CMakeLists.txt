@@ -3,6 +3,8 @@ project(eddy VERSION 0.1.0 LANGUAGES C)
 
 option(EDDY_WERROR "Treat warnings as errors" OFF)
 option(EDDY_BUILD_TESTS "Build the C tests, which need cmocka" OFF)
+option(EDDY_BUILD_PYTHON "Build the Python package, which needs Python's headers" OFF)
+option(EDDY_STATIC_ZSTD "Link zstd statically, if the system has its archive" OFF)
 set(EDDY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
@@ -29,6 +31,10 @@ if(EDDY_SANITIZE)
 endif()
 
 include(cmake/library.cmake)
+
+if(EDDY_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(EDDY_BUILD_TESTS)
   enable_testing()

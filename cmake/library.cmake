@@ -1,14 +1,14 @@
 # The library: every source under src/, with those in src/kernels/ built once per instruction set.
 
 find_package(Threads REQUIRED)
-find_library(EDDY_ZSTD_LIBRARY zstd REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/zstd.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/kernels/[^/]*$")
 
 add_library(eddy STATIC ${sources})
-target_include_directories(eddy PUBLIC include PRIVATE src)
+target_include_directories(eddy PUBLIC include PRIVATE src ${EDDY_ZSTD_INCLUDE_DIR})
 target_compile_definitions(eddy PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(eddy PRIVATE Threads::Threads m ${EDDY_ZSTD_LIBRARY})
 

@@ -1,0 +1,144 @@
+"""Logical types, and the schemas of files and scans."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from . import _core
+
+_LAST_INTEGER_PTYPE = 7
+
+
+class Kind(enum.IntEnum):
+    """The C API's eddy_kind."""
+
+    NULL = 1
+    BOOL = 2
+    PRIMITIVE = 3
+    DECIMAL = 4
+    UTF8 = 5
+    BINARY = 6
+    STRUCT = 7
+    LIST = 8
+    EXTENSION = 9
+    FIXED_SIZE_LIST = 10
+    VARIANT = 11
+    UNION = 12
+    MAP = 13
+
+
+class Parts(NamedTuple):
+    """What the C API's getters say of a dtype. Those that do not apply are zero or empty."""
+
+    kind: int
+    storage_kind: int
+    nullable: bool
+    ptype: int
+    scale: int
+    extension_id: str
+    temporal: int
+    unit: int
+    zone: str
+
+    @staticmethod
+    def of(dtype: _core.DTypeHandle) -> Parts:
+        return Parts(*_core.dtype_parts(dtype))
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind == Kind.PRIMITIVE and self.ptype <= _LAST_INTEGER_PTYPE
+
+
+class DType:
+    """A logical type. It prints as, say, `list(decimal(15,2)?)`, where `?` means nullable."""
+
+    __slots__ = ("_handle",)
+
+    def __init__(self, handle: _core.DTypeHandle) -> None:
+        self._handle = handle
+
+    @property
+    def kind(self) -> str:
+        """Such as "bool", "primitive", "decimal", "utf8", "struct", "list" or "extension"."""
+        return Kind(Parts.of(self._handle).kind).name.lower()
+
+    @property
+    def nullable(self) -> bool:
+        return Parts.of(self._handle).nullable
+
+    @property
+    def fields(self) -> list[Field]:
+        """The fields of a struct or the alternatives of a union; for other types, none."""
+        return [Field(name, DType(dtype)) for name, dtype in _core.dtype_fields(self._handle)]
+
+    def __arrow_c_schema__(self) -> object:
+        return _core.export_dtype(self._handle)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, DType):
+            return NotImplemented
+        return _core.dtype_equal(self._handle, other._handle)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __str__(self) -> str:
+        return _core.dtype_text(self._handle)
+
+    def __repr__(self) -> str:
+        return f"<eddy.DType {self}>"
+
+
+class Field(NamedTuple):
+    """A column, or a field of a struct."""
+
+    name: str
+    dtype: DType
+
+
+class Schema:
+    """The columns of a file or a scan. `pyarrow.schema()` converts it."""
+
+    __slots__ = ("_export", "_fields")
+
+    def __init__(self, dtype: _core.DTypeHandle, export: Callable[[], object]) -> None:
+        self._fields = DType(dtype).fields
+        self._export = export
+
+    @property
+    def names(self) -> list[str]:
+        return [field.name for field in self._fields]
+
+    def __arrow_c_schema__(self) -> object:
+        return self._export()
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __iter__(self) -> Iterator[Field]:
+        return iter(self._fields)
+
+    def __contains__(self, item: object) -> bool:
+        return item in (self.names if isinstance(item, str) else self._fields)
+
+    def __getitem__(self, key: int | str) -> Field:
+        """A column, by its position or its name."""
+        return self._fields[find_field(self._fields, key) if isinstance(key, str) else key]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Schema):
+            return NotImplemented
+        return self._fields == other._fields
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name}: {dtype}" for name, dtype in self._fields)
+
+
+def find_field(fields: list[Field], name: str) -> int:
+    """The position of the first field of that name."""
+    for index, field in enumerate(fields):
+        if field.name == name:
+            return index
+    raise KeyError(name)

@@ -1,0 +1,75 @@
+// Opening files.
+#include "core.h"
+
+#include <errno.h>
+
+static PyObject *open_path(PyObject *Py_UNUSED(module), PyObject *path) {
+    PyObject *encoded = NULL;
+    if (!PyUnicode_FSConverter(path, &encoded))
+        return NULL;
+    const char *name = PyBytes_AsString(encoded);
+    eddy_error err;
+    eddy_status status;
+    eddy_file *file = NULL;
+    WITHOUT_GIL(status = eddy_file_open(&file, eddy_py_context, name, NULL, &err));
+    Py_DECREF(encoded);
+    if (status == EDDY_EIO && err.os_error != 0) {
+        errno = err.os_error;
+        return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, path);
+    }
+    return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
+}
+
+static PyObject *open_memory(PyObject *Py_UNUSED(module), PyObject *contents) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(contents, &view, PyBUF_SIMPLE) < 0)
+        return NULL;
+    eddy_error err;
+    eddy_status status;
+    eddy_file *file = NULL;
+    eddy_bytes bytes = {view.buf, (size_t)view.len};
+    WITHOUT_GIL(status = eddy_file_open_memory(&file, eddy_py_context, bytes, NULL, &err));
+    PyBuffer_Release(&view);
+    return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
+}
+
+static PyObject *concatenate_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    size_t count = (size_t)PyTuple_Size(arguments);
+    eddy_file **files = PyMem_Calloc(count, sizeof *files);
+    if (files == NULL)
+        return PyErr_NoMemory();
+    for (size_t i = 0; i < count; i++) {
+        files[i] = eddy_py_unwrap(&EDDY_PY_FILE, PyTuple_GetItem(arguments, (Py_ssize_t)i));
+        if (files[i] == NULL) {
+            PyMem_Free(files);
+            return NULL;
+        }
+    }
+    eddy_error err;
+    eddy_status status;
+    eddy_file *table = NULL;
+    WITHOUT_GIL(status = eddy_file_concatenate(&table, files, count, &err));
+    PyMem_Free(files);
+    return eddy_py_result(status, &EDDY_PY_FILE, table, &err);
+}
+
+static PyObject *file_row_count(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const eddy_file *file = eddy_py_unwrap(&EDDY_PY_FILE, handle);
+    return file == NULL ? NULL : PyLong_FromUnsignedLongLong(eddy_file_row_count(file));
+}
+
+static PyObject *file_dtype(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const eddy_file *file = eddy_py_unwrap(&EDDY_PY_FILE, handle);
+    if (file == NULL)
+        return NULL;
+    return eddy_py_wrap(&EDDY_PY_DTYPE, eddy_dtype_retain(eddy_file_dtype(file)));
+}
+
+PyMethodDef eddy_py_file_functions[] = {
+    {"open_path", open_path, METH_O, NULL},
+    {"open_memory", open_memory, METH_O, NULL},
+    {"concatenate_files", concatenate_files, METH_VARARGS, NULL},
+    {"file_row_count", file_row_count, METH_O, NULL},
+    {"file_dtype", file_dtype, METH_O, NULL},
+    {0},
+};
