@@ -1,0 +1,226 @@
+// Finishing text and binary values: as views, or as offsets and bytes.
+#include "encodings/finish/parts.h"
+
+enum {
+    // Views are given a heap of their own if theirs is this large, and this many times what they
+    // use.
+    SMALL_HEAP = 256 << 10,
+    WASTE_FACTOR = 8
+};
+
+static const uint64_t *valid_words(const eddy_builder *builder, const eddy_array_parts *parts) {
+    return parts->validity != NULL ? (const uint64_t *)builder->valid.data : NULL;
+}
+
+// 0 in a null row.
+static inline uint32_t size_at(const eddy_view *views, const uint64_t *valid, size_t row) {
+    return views[row].size & (0 - (uint32_t)eddy_bit_or_all(valid, row));
+}
+
+// Copies `chunk` bytes for each string that fits in so many: one move of a constant size, with no
+// branch that depends on the length. The builder's slack lets that run past the last view, and the
+// output's past the last string.
+static inline __attribute__((always_inline)) void
+copy_strings(uint8_t *restrict bytes, int32_t *restrict offsets, const eddy_builder *builder,
+             const uint64_t *valid, size_t chunk) {
+    const eddy_view *views = (const eddy_view *)builder->values.data;
+    const eddy_heap_entry *heap = builder->heap;
+    size_t count = builder->count;
+    size_t end = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t size = size_at(views, valid, i);
+        const uint8_t *from = (const uint8_t *)&views[i] + sizeof views[i].size;
+        offsets[i] = (int32_t)end;
+        if (chunk == EDDY_INLINE_SIZE) {
+            memcpy(bytes + end, from, 16);
+        } else {
+            size_t in_heap = 0 - (size_t)(size > EDDY_INLINE_SIZE);
+            const eddy_buffer *source = &heap[views[i].source & in_heap].bytes;
+            size_t offset = views[i].offset & in_heap;
+            const uint8_t *places[2] = {from, source->data};
+            from = places[in_heap & 1] + offset;
+            size_t room = (source->size - offset) | ~in_heap;
+            if (EDDY_UNLIKELY(size > chunk || room < chunk))
+                memcpy(bytes + end, from, size);
+            else
+                memcpy(bytes + end, from, chunk);
+        }
+        end += size;
+    }
+    offsets[count] = (int32_t)end;
+}
+
+// `size_bits` is the OR of all sizes, and so at least the greatest.
+static inline __attribute__((always_inline)) void copy_by_size(uint8_t *bytes, int32_t *offsets,
+                                                               const eddy_builder *builder,
+                                                               const uint64_t *valid,
+                                                               uint32_t size_bits) {
+    if (size_bits <= EDDY_INLINE_SIZE || builder->heap_count == 0)
+        copy_strings(bytes, offsets, builder, valid, EDDY_INLINE_SIZE);
+    else if (size_bits < 32)
+        copy_strings(bytes, offsets, builder, valid, 32);
+    else
+        copy_strings(bytes, offsets, builder, valid, 64);
+}
+
+static inline __attribute__((always_inline)) uint64_t
+total_size(uint32_t *size_bits, const eddy_builder *builder, const uint64_t *valid) {
+    const eddy_view *views = (const eddy_view *)builder->values.data;
+    uint64_t total = 0;
+    uint32_t bits = 0;
+    for (size_t i = 0; i < builder->count; i++) {
+        uint32_t size = size_at(views, valid, i);
+        total += size;
+        bits |= size;
+    }
+    *size_bits = bits;
+    return total;
+}
+
+static eddy_status finish_offsets(eddy_array **out, const eddy_builder *builder,
+                                  eddy_array_parts parts, eddy_error *err) {
+    // Each call with a constant NULL is compiled without the tests for nulls.
+    const uint64_t *valid = valid_words(builder, &parts);
+    uint32_t size_bits = 0;
+    uint64_t total = valid != NULL ? total_size(&size_bits, builder, valid)
+                                   : total_size(&size_bits, builder, NULL);
+    if (total > INT32_MAX) {
+        return eddy_fail(err, EDDY_ELIMIT,
+                         "%llu bytes of strings pass the 2 GiB that one plain array holds; ask for "
+                         "string views, or for fewer rows at a time",
+                         (unsigned long long)total);
+    }
+    eddy_context *context = builder->context;
+    eddy_buffer bytes = {0};
+    eddy_buffer offsets = {0};
+    eddy_array *child = NULL;
+    eddy_status status = eddy_buffer_new(&bytes, context, total, err);
+    if (status == EDDY_OK)
+        status = eddy_buffer_new_items(&offsets, context, builder->count + 1, sizeof(int32_t), err);
+    if (status != EDDY_OK)
+        goto done;
+    if (valid != NULL)
+        copy_by_size(bytes.data, (int32_t *)offsets.data, builder, valid, size_bits);
+    else
+        copy_by_size(bytes.data, (int32_t *)offsets.data, builder, NULL, size_bits);
+    status = eddy_plain_fixed(&child, context, eddy_dtype_primitive(EDDY_I32, false),
+                              builder->count + 1, offsets, NULL, err);
+    if (status != EDDY_OK)
+        goto done;
+    parts.encoding = &eddy_encoding_varbin;
+    parts.buffers = &bytes;
+    parts.buffer_count = 1;
+    parts.children = &child;
+    parts.child_count = 1;
+    status = eddy_array_make(out, context, &parts, err);
+done:
+    eddy_array_release(child);
+    eddy_buffer_release(&offsets);
+    eddy_buffer_release(&bytes);
+    return status;
+}
+
+static uint64_t heap_bytes_used(const eddy_builder *builder, const uint64_t *valid) {
+    const eddy_view *views = (const eddy_view *)builder->values.data;
+    uint64_t used = 0;
+    for (size_t i = 0; i < builder->count; i++) {
+        uint32_t size = size_at(views, valid, i);
+        used += size > EDDY_INLINE_SIZE ? size : 0;
+    }
+    return used;
+}
+
+static bool needs_own_heap(const eddy_builder *builder, const uint64_t *valid) {
+    uint64_t held = 0;
+    for (size_t i = 0; i < builder->heap_count; i++) {
+        // Arrow's offsets are signed.
+        if (builder->heap[i].bytes.size > INT32_MAX)
+            return true;
+        held += builder->heap[i].bytes.size;
+    }
+    // A heap that is not much larger than the views themselves is not worth a pass over them.
+    if (held <= SMALL_HEAP || held / WASTE_FACTOR <= builder->count * sizeof(eddy_view))
+        return false;
+    return held / WASTE_FACTOR > heap_bytes_used(builder, valid);
+}
+
+typedef EDDY_LIST(eddy_buffer) buffer_list;
+
+static void release_buffers(buffer_list *list) {
+    for (size_t i = 0; i < list->count; i++)
+        eddy_buffer_release(&list->items[i]);
+}
+
+static eddy_status add_buffer(buffer_list *list, eddy_arena *arena, size_t size, eddy_error *err) {
+    EDDY_TRY(eddy_list_push(arena, list, err, (eddy_buffer){0}));
+    return eddy_buffer_new(&list->items[list->count - 1], arena->context, size, err);
+}
+
+// Copies the strings into new buffers of at most 2 GiB, and points `views` at those.
+static eddy_status copy_heap(buffer_list *heap, eddy_view *views, eddy_arena *arena,
+                             const eddy_builder *builder, const uint64_t *valid, eddy_error *err) {
+    const eddy_view *old = (const eddy_view *)builder->values.data;
+    uint64_t left = heap_bytes_used(builder, valid);
+    size_t room = 0;
+    for (size_t i = 0; i < builder->count; i++) {
+        views[i] = eddy_bit_or_all(valid, i) ? old[i] : (eddy_view){0};
+        size_t size = views[i].size;
+        if (size <= EDDY_INLINE_SIZE)
+            continue;
+        if (size > INT32_MAX)
+            return eddy_fail(err, EDDY_ELIMIT, "one string is longer than Arrow's 2 GiB");
+        if (size > room) {
+            room = EDDY_MIN(left, INT32_MAX);
+            EDDY_TRY(add_buffer(heap, arena, room, err));
+            heap->items[heap->count - 1].size = 0;
+        }
+        eddy_buffer *last = &heap->items[heap->count - 1];
+        memcpy(last->data + last->size, eddy_view_bytes(&old[i], builder->heap).data, size);
+        views[i].source = (uint32_t)(heap->count - 1);
+        views[i].offset = (uint32_t)last->size;
+        last->size += size;
+        room -= size;
+        left -= size;
+    }
+    return EDDY_OK;
+}
+
+static eddy_status finish_views(eddy_array **out, const eddy_builder *builder,
+                                eddy_array_parts parts, eddy_error *err) {
+    const uint64_t *valid = valid_words(builder, &parts);
+    eddy_arena arena = {.context = builder->context};
+    buffer_list buffers = {0};
+    eddy_buffer own_views = {0};
+    eddy_buffer views = eddy_buffer_slice(builder->values, 0, builder->count * sizeof(eddy_view));
+    bool is_copied = needs_own_heap(builder, valid);
+    eddy_status status = EDDY_OK;
+    if (is_copied) {
+        status = eddy_buffer_new(&own_views, builder->context, views.size, err);
+        views = own_views;
+        if (status == EDDY_OK)
+            status = copy_heap(&buffers, (eddy_view *)views.data, &arena, builder, valid, err);
+    } else {
+        for (size_t i = 0; i < builder->heap_count && status == EDDY_OK; i++)
+            status = eddy_list_push(&arena, &buffers, err, builder->heap[i].bytes);
+    }
+    if (status == EDDY_OK)
+        status = eddy_list_push(&arena, &buffers, err, views);
+    if (status == EDDY_OK) {
+        parts.encoding = &eddy_encoding_varbinview;
+        parts.buffers = buffers.items;
+        parts.buffer_count = buffers.count--;
+        status = eddy_array_make(out, builder->context, &parts, err);
+    }
+    if (is_copied)
+        release_buffers(&buffers);
+    eddy_buffer_release(&own_views);
+    eddy_arena_reset(&arena);
+    return status;
+}
+
+eddy_status eddy_finish_strings(eddy_array **out, const eddy_builder *builder,
+                                eddy_array_parts parts, eddy_strings strings, eddy_error *err) {
+    if (strings == EDDY_STRINGS_VIEW)
+        return finish_views(out, builder, parts, err);
+    return finish_offsets(out, builder, parts, err);
+}

@@ -1,0 +1,178 @@
+// vortex.variant and vortex.parquet.variant. Either may keep typed values apart, "shredded", and
+// those are merged back into Variant bytes a block at a time.
+#include "encodings/variant/variant.h"
+
+#include "array/constant.h"
+#include "array/node.h"
+#include "encodings/finish.h"
+#include "encodings/nested/nested.h"
+#include "types/wire_forms.h"
+
+extern const eddy_encoding eddy_encoding_variant;
+
+typedef struct merging_cursor {
+    eddy_cursor base;
+    eddy_cursor *core;
+    eddy_cursor *shredded;
+    eddy_binding block; // Its arena holds the arrays of the last read.
+    eddy_heap_entry merged;
+    eddy_block_bits live;
+    eddy_block_bits kept;
+} merging_cursor;
+
+// The rows of `vector` as a plain array, null outside `live`.
+static eddy_status finish_block(eddy_array **out, merging_cursor *cursor, eddy_vector vector,
+                                const eddy_dtype *dtype, const uint64_t *live, eddy_error *err) {
+    eddy_builder *builder = NULL;
+    EDDY_TRY(eddy_builder_new(&builder, &cursor->block, dtype->lane, vector.count, err));
+    vector.valid = eddy_block_and(cursor->kept.words, vector.valid, live);
+    EDDY_TRY(eddy_builder_append(builder, &vector, err));
+    EDDY_TRY(eddy_plain_from_builder(out, builder, eddy_dtype_with_nullable(dtype, true),
+                                     EDDY_STRINGS_VIEW, &cursor->block, err));
+    return eddy_array_tie(&cursor->block.arena, *out, err);
+}
+
+static eddy_status merge_block(merging_cursor *cursor, const eddy_array *core,
+                               const eddy_array *shredded, eddy_error *err) {
+    eddy_arena *arena = &cursor->block.arena;
+    bool is_grouped = cursor->base.array->encoding == &eddy_encoding_parquet_variant;
+    eddy_array *children[2] = {0};
+    EDDY_TRY(eddy_variant_merge(children, arena, core, shredded, is_grouped, err));
+    eddy_array_parts parts = eddy_array_parts_of(core);
+    parts.children = children;
+    eddy_array *merged = NULL;
+    EDDY_TRY(eddy_array_make(&merged, arena->context, &parts, err));
+    cursor->merged.array = merged;
+    return eddy_array_tie(arena, merged, err);
+}
+
+static eddy_status merging_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
+                                eddy_error *err) {
+    merging_cursor *cursor = (merging_cursor *)base;
+    eddy_arena_reset(&cursor->block.arena);
+    eddy_rows wanted = eddy_rows_untargeted(rows);
+    eddy_array *core = NULL;
+    eddy_array *shredded = NULL;
+    EDDY_TRY(eddy_cursor_read(out, cursor->core, &wanted, err));
+    const uint64_t *valid = out->valid;
+    wanted.demand = eddy_block_and(cursor->live.words, valid, rows->demand);
+    EDDY_TRY(finish_block(&core, cursor, *out, base->dtype, wanted.demand, err));
+    EDDY_TRY(eddy_cursor_read(out, cursor->shredded, &wanted, err));
+    EDDY_TRY(finish_block(&shredded, cursor, *out, cursor->shredded->dtype, wanted.demand, err));
+    EDDY_TRY(merge_block(cursor, core, shredded, err));
+
+    eddy_span *spans = eddy_cursor_output(base, rows, EDDY_LANE_SPAN);
+    for (size_t i = 0; i < rows->count; i++)
+        spans[i] = (eddy_span){.offset = i, .size = 1};
+    *out = eddy_vector_flat(EDDY_LANE_SPAN, spans, rows->count);
+    out->valid = valid;
+    out->heap = &cursor->merged;
+    out->heap_count = 1;
+    return EDDY_OK;
+}
+
+static void reset_arena(void *arena) {
+    eddy_arena_reset(arena);
+}
+
+// Opens a cursor that leaves the shredded values out.
+static eddy_status open_core(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                             eddy_error *err) {
+    if (array->encoding == &eddy_encoding_variant)
+        return eddy_cursor_open(out, array->children[0], binding, err);
+    return eddy_even_spans_open(out, array, array, 1, binding, err);
+}
+
+static eddy_status variant_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                                eddy_error *err) {
+    size_t shredded = array->encoding == &eddy_encoding_variant ? 1 : 2;
+    if (array->child_count == shredded)
+        return open_core(out, array, binding, err);
+    merging_cursor *cursor =
+        eddy_cursor_new(binding, array, sizeof *cursor, eddy_block_size(EDDY_LANE_SPAN));
+    if (cursor == NULL)
+        return eddy_fail_memory(err);
+    cursor->base.read = merging_read;
+    cursor->base.gather = merging_read;
+    cursor->block = eddy_binding_below(&cursor->base);
+    EDDY_TRY(eddy_arena_defer(&binding->arena, reset_arena, &cursor->block.arena, err));
+    EDDY_TRY(open_core(&cursor->core, array, binding, err));
+    EDDY_TRY(eddy_cursor_open(&cursor->shredded, array->children[shredded], binding, err));
+    *out = &cursor->base;
+    return EDDY_OK;
+}
+
+static eddy_status parse_shredded(eddy_array **out, eddy_node *node, size_t index,
+                                  eddy_bytes stored_dtype, eddy_error *err) {
+    const eddy_dtype *dtype = NULL;
+    EDDY_TRY(eddy_dtype_from_protobuf(&dtype, node->context, stored_dtype, err));
+    eddy_status status = eddy_node_child(out, node, index, dtype, node->length, err);
+    eddy_dtype_release(dtype);
+    return status;
+}
+
+static eddy_status variant_deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
+    EDDY_TRY(eddy_node_expect_dtype(node, node->dtype->storage->kind == EDDY_KIND_VARIANT, err));
+    eddy_proto_message metadata;
+    EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
+    size_t count = eddy_proto_has(&metadata, 1) ? 2 : 1;
+    EDDY_TRY(eddy_node_expect(node, 0, count, 0, err));
+    eddy_array *children[2] = {0};
+    EDDY_TRY(eddy_node_child(&children[0], node, 0, node->dtype, node->length, err));
+    if (count == 2)
+        EDDY_TRY(parse_shredded(&children[1], node, 1, metadata.field[1].bytes, err));
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_variant, .children = children, .child_count = count};
+    return eddy_node_finish(out, node, parts, err);
+}
+
+static eddy_status parquet_deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
+    EDDY_TRY(eddy_node_expect_dtype(node, node->dtype->storage->kind == EDDY_KIND_VARIANT, err));
+    eddy_proto_message metadata;
+    EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
+    bool has_value = metadata.field[1].value != 0;
+    bool has_shredded = eddy_proto_has(&metadata, 2);
+    if (!has_value && !has_shredded)
+        return eddy_fail_corrupt(err, "it has neither values nor shredded values");
+    size_t count = 1U + has_value + has_shredded;
+    EDDY_TRY(eddy_node_expect(node, 0, count, 1, err));
+
+    size_t next = node->child_count - count;
+    eddy_array *validity = NULL;
+    eddy_array *children[3] = {0};
+    if (next > 0)
+        EDDY_TRY(eddy_node_validity(&validity, node, 0, err));
+    EDDY_TRY(
+        eddy_node_child(&children[0], node, next++, eddy_dtype_binary(false), node->length, err));
+    const eddy_dtype *value_dtype = eddy_dtype_binary(!has_value || metadata.field[3].value != 0);
+    if (has_value) {
+        EDDY_TRY(eddy_node_child(&children[1], node, next++, value_dtype, node->length, err));
+    } else {
+        EDDY_TRY(eddy_constant_null(&children[1], node->context, value_dtype, node->length, err));
+        EDDY_TRY(eddy_array_tie(node->arena, children[1], err));
+    }
+    if (has_shredded)
+        EDDY_TRY(parse_shredded(&children[2], node, next, metadata.field[2].bytes, err));
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_parquet_variant,
+        .children = children,
+        .child_count = 2U + has_shredded,
+        .validity = validity,
+    };
+    return eddy_node_finish(out, node, parts, err);
+}
+
+const eddy_encoding eddy_encoding_variant = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.variant",
+    .nulls = EDDY_NULLS_FIRST_CHILD,
+    .deserialize = variant_deserialize,
+    .open = variant_open,
+};
+
+const eddy_encoding eddy_encoding_parquet_variant = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.parquet.variant",
+    .deserialize = parquet_deserialize,
+    .open = variant_open,
+};
