@@ -1,7 +1,9 @@
 # The library: every source under src/, with those in src/kernels/ built once per instruction set.
 
 find_package(Threads REQUIRED)
-include(${CMAKE_CURRENT_LIST_DIR}/zstd.cmake)
+if(NOT EDDY_KERNEL_TESTS_ONLY)
+  include(${CMAKE_CURRENT_LIST_DIR}/zstd.cmake)
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)

@@ -1,13 +1,21 @@
 # Each test_*.c is a cmocka program. The other sources are helpers that all of them share.
 
-find_library(EDDY_CMOCKA_LIBRARY cmocka REQUIRED)
-
-file(GLOB helpers CONFIGURE_DEPENDS support/*.c)
-add_library(eddy_test_support STATIC ${helpers})
+add_library(eddy_test_support STATIC)
 target_include_directories(eddy_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(eddy_test_support PUBLIC eddy ${EDDY_CMOCKA_LIBRARY} m)
+target_link_libraries(eddy_test_support PUBLIC eddy m)
 
-file(GLOB_RECURSE tests CONFIGURE_DEPENDS test_*.c)
+if(EDDY_KERNEL_TESTS_ONLY)
+  target_sources(eddy_test_support PRIVATE support/harness.c cross/cmocka.c)
+  target_include_directories(eddy_test_support PUBLIC cross)
+  file(GLOB tests CONFIGURE_DEPENDS kernels/test_*.c)
+else()
+  find_library(EDDY_CMOCKA_LIBRARY cmocka REQUIRED)
+  file(GLOB helpers CONFIGURE_DEPENDS support/*.c)
+  target_sources(eddy_test_support PRIVATE ${helpers})
+  target_link_libraries(eddy_test_support PUBLIC ${EDDY_CMOCKA_LIBRARY})
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS test_*.c)
+endif()
+
 foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})

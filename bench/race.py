@@ -1,0 +1,140 @@
+"""Runs each query through each library, checks Eddy's result, and prints the times."""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable, Collection
+from typing import Any
+
+import duckdb
+import eddy
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import vortex
+
+from tables import Store
+from workload import Query, queries
+
+# Each returns a stream of batches, or else a value. The first word of its name is its column.
+Calls = dict[str, Callable[[], Any]]
+COLUMNS = ("parquet", "vortex", "eddy")
+
+
+class Readers:
+    def __init__(self, store: Store, cores: int, with_parquet: bool) -> None:
+        self.store = store
+        self.cores = cores
+        self.with_parquet = with_parquet
+        vortex.set_worker_threads(cores - 1)  # The calling thread works too.
+        pa.set_cpu_count(cores)
+        settings = {"threads": cores, "autoinstall_known_extensions": False}
+        self.database = duckdb.connect(config=settings)
+
+    def calls(self, query: Query) -> Calls:
+        is_compact = query.group == "compact"
+        path = self.store.path(query.table, "compact.vortex" if is_compact else "vortex")
+        rows = None
+        if query.take:
+            chosen = np.random.default_rng(1).choice(
+                len(vortex.open(path)), query.take, replace=False
+            )
+            rows = np.sort(chosen).tolist()
+        calls = self.vortex_calls(query, path, rows) | self.eddy_calls(query, path, rows)
+        return calls | self.parquet_calls(query, rows) if self.with_parquet else calls
+
+    def vortex_calls(self, query: Query, path: str, rows: list[int] | None) -> Calls:
+        indices = None if rows is None else vortex.array(pa.array(rows, pa.uint64()))
+        projection = query.projection
+        if projection is None and query.select:
+            projection = query.select.split(", ")
+
+        def read(mapped: bool) -> Any:
+            file = vortex.open(path, memory_map=mapped, without_segment_cache=not mapped)
+            batches = file.to_arrow(projection, expr=query.filter, indices=indices)
+            if query.is_sum:
+                return sum(pc.sum(batch.column(0)).as_py() or 0 for batch in batches)
+            return batches
+
+        return {"vortex mapped": lambda: read(True), "vortex read": lambda: read(False)}
+
+    def eddy_calls(self, query: Query, path: str, rows: list[int] | None) -> Calls:
+        def read() -> Any:
+            # Strings come out as views, as they do from Vortex.
+            scan = eddy.open(path).scan(
+                query.select, query.where, rows=rows, threads=self.cores, strings="view"
+            )
+            batches = pa.RecordBatchReader.from_stream(scan)
+            return batches.read_all().column(0)[0].as_py() if query.is_sum else batches
+
+        return {"eddy": read}
+
+    def parquet_calls(self, query: Query, rows: list[int] | None) -> Calls:
+        path = self.store.path(query.table, "parquet")
+        select, where = query.select or "*", query.where or "true"
+        source = "'" + path.replace("'", "''") + "'"
+        if rows:
+            select, where = "* EXCLUDE (n)", f"n IN ({', '.join(map(str, rows))})"
+            source = f"(SELECT *, file_row_number AS n FROM {source})"
+
+        def read_duckdb() -> Any:
+            result = self.database.sql(f"SELECT {select} FROM {source} WHERE {where}")
+            return result.to_arrow_reader(65_536)
+
+        def read_polars() -> Any:
+            frame = pl.scan_parquet(path, row_index_name="n" if rows else None)
+            return frame.sql(f"SELECT {select} FROM self WHERE {where}").collect().height
+
+        return {"parquet duckdb": read_duckdb, "parquet polars": read_polars}
+
+
+def are_equal(ours: Any, theirs: Any) -> bool:
+    if not isinstance(theirs, pa.RecordBatchReader):
+        return bool(ours == theirs)
+    ours, theirs = ours.read_all(), theirs.read_all()
+    # Leaving values encoded would be less work than Vortex does.
+    if any(isinstance(t, pa.DictionaryType | pa.RunEndEncodedType) for t in ours.schema.types):
+        return False
+    return ours.num_columns == theirs.num_columns and all(
+        left.cast(right.type).equals(right)
+        for left, right in zip(ours.columns, theirs.columns, strict=True)
+    )
+
+
+def drain(result: Any) -> None:
+    if isinstance(result, pa.RecordBatchReader):
+        for _ in result:
+            pass
+
+
+def race(calls: Calls, runs: int) -> dict[str, float]:
+    """The best milliseconds for each column."""
+    best: dict[str, float] = {}
+    for _ in range(runs):
+        for name, call in calls.items():
+            start = time.perf_counter()
+            drain(call())
+            elapsed = (time.perf_counter() - start) * 1000
+            column = name.split()[0]
+            best[column] = min(elapsed, best.get(column, elapsed))
+    return best
+
+
+def print_scoreboard(readers: Readers, groups: Collection[str], runs: int) -> None:
+    # Preparing every call first keeps notes about generated files out of the table.
+    work = [(query, readers.calls(query)) for query in queries() if query.group in groups]
+    print("| group | work | Parquet | Vortex | Eddy | Vortex / Eddy |\n|---|---|--:|--:|--:|--:|")
+    ratios: dict[str, list[float]] = {}
+    for query, calls in work:
+        name = f"{query.table}: {query.name}"
+        if not are_equal(calls["eddy"](), calls["vortex read"]()):
+            sys.exit(f"{name}: Eddy's result differs from Vortex's")
+        best = race(calls, runs)
+        ratio = best["vortex"] / best["eddy"]
+        ratios.setdefault(query.group, []).append(ratio)
+        times = [f"{best[column]:.4g}" if column in best else "" for column in COLUMNS]
+        print("|", " | ".join([query.group, name, *times, f"{ratio:.2f}"]), "|", flush=True)
+    print(f"\nVortex / Eddy ({eddy.isa()}), as a geometric mean:")
+    for group, found in ratios.items():
+        print(f"  {group} {statistics.geometric_mean(found):.2f}x (worst {min(found):.2f}x)")

@@ -1,0 +1,97 @@
+# Sourced by ./dev: finds out what a command lacks, and installs it.
+
+PYTHON=${PYTHON:-python3}
+
+say() {
+    printf '\n== %s\n' "$*"
+}
+
+die() {
+    printf 'dev: %s\n' "$*" >&2
+    exit 1
+}
+
+# Prints a command as it would be typed, and runs it.
+show() {
+    local word line='$'
+    for word; do
+        if [[ $word == *' '* ]]; then line+=" \"$word\""; else line+=" $word"; fi
+    done
+    printf '\n%s\n' "$line"
+    "$@"
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+# The second argument is the compiler, if not the usual one.
+has_header() {
+    echo "#include <$1>" | ${2:-${CC:-cc}} ${CPPFLAGS:-} ${CFLAGS:-} -E -x c - >/dev/null 2>&1
+}
+
+python_runs() {
+    "$PYTHON" -c "$1" >/dev/null 2>&1
+}
+
+# Prints the Debian names of the packages that one kind of work lacks.
+missing_packages() {
+    case $1 in
+    build)
+        has_header stdio.h || echo gcc libc6-dev
+        has cmake || echo cmake
+        has ninja || has make || echo ninja-build
+        has_header zstd.h || echo libzstd-dev
+        ;;
+    cmocka) has_header cmocka.h || echo libcmocka-dev ;;
+    python)
+        python_runs 'import ensurepip, venv' || echo python3-venv
+        python_runs 'import sysconfig; open(sysconfig.get_path("include") + "/Python.h")' ||
+            echo python3-dev
+        [[ -e /usr/share/zoneinfo/UTC ]] || echo tzdata
+        ;;
+    cross)
+        has aarch64-linux-gnu-gcc || echo gcc-aarch64-linux-gnu
+        [[ -e /usr/aarch64-linux-gnu/include/stdio.h ]] || echo libc6-dev-arm64-cross
+        has qemu-aarch64 || echo qemu-user
+        ;;
+    *) has "$1" || echo "$1" ;;
+    esac
+}
+
+# Each argument is a kind of work that missing_packages knows, or else a program.
+need() {
+    local kind packages=() as_root=()
+    for kind; do
+        packages+=($(missing_packages "$kind"))
+    done
+    ((${#packages[@]} > 0)) || return 0
+    has apt-get || die "please install these, as Debian names them: ${packages[*]}"
+    if ((EUID != 0)); then
+        has sudo || die "please run this as root: apt-get install ${packages[*]}"
+        as_root=(sudo)
+    fi
+    say "Installing with ${as_root:+sudo }apt-get: ${packages[*]}"
+    # One broken source among several fails the update, but need not fail the install.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${packages[@]}"
+}
+
+# Makes .venv, and installs tools/requirements/NAME.txt into it for each argument.
+need_python_packages() {
+    if ! .venv/bin/python -c 'import pip' 2>/dev/null; then
+        python_runs 'import sys; assert sys.version_info >= (3, 11)' ||
+            die "this needs Python 3.11 or later; set PYTHON to one, as $PYTHON is older"
+        say "Making a Python environment in .venv"
+        "$PYTHON" -m venv --clear .venv
+    fi
+    local name list
+    for name; do
+        list=tools/requirements/$name.txt
+        cmp -s "$list" ".venv/$name.txt" && continue
+        say "Installing into .venv: $(grep -v '^#' "$list" | paste -sd ' ')"
+        .venv/bin/python -m pip install --quiet --disable-pip-version-check -r "$list"
+        cp "$list" ".venv/$name.txt"
+    done
+}
