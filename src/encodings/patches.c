@@ -141,31 +141,37 @@ eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,
     return EDDY_OK;
 }
 
-static inline void scatter(uint8_t *values, const uint8_t *patches, const eddy_patch_hits *hits,
-                           size_t size) {
+static inline void scatter(uint8_t *values, size_t size, const eddy_patch_reader *reader,
+                           const eddy_patch_hits *hits) {
+    const uint8_t *patches = reader->values.data;
+    size_t stride = eddy_lane_size(reader->lane);
     for (size_t i = 0; i < hits->count; i++)
-        memcpy(values + hits->at[i] * size, patches + hits->patch[i] * size, size);
+        memcpy(values + hits->at[i] * size, patches + hits->patch[i] * stride, size);
+}
+
+void eddy_patches_apply_as(void *values, eddy_lane lane, const eddy_patch_reader *reader,
+                           const eddy_patch_hits *hits) {
+    switch (eddy_lane_size(lane)) {
+    case 1:
+        scatter(values, 1, reader, hits);
+        break;
+    case 2:
+        scatter(values, 2, reader, hits);
+        break;
+    case 4:
+        scatter(values, 4, reader, hits);
+        break;
+    default:
+        scatter(values, 8, reader, hits);
+    }
 }
 
 void eddy_patches_apply(void *values, const eddy_patch_reader *reader,
                         const eddy_patch_hits *hits) {
-    const void *patches = reader->values.data;
-    if (reader->lane == EDDY_LANE_BIT) {
-        for (size_t i = 0; i < hits->count; i++)
-            eddy_bit_put(values, hits->at[i], eddy_bit_get(patches, hits->patch[i]));
+    if (reader->lane != EDDY_LANE_BIT) {
+        eddy_patches_apply_as(values, reader->lane, reader, hits);
         return;
     }
-    switch (eddy_lane_size(reader->lane)) {
-    case 1:
-        scatter(values, patches, hits, 1);
-        break;
-    case 2:
-        scatter(values, patches, hits, 2);
-        break;
-    case 4:
-        scatter(values, patches, hits, 4);
-        break;
-    default:
-        scatter(values, patches, hits, 8);
-    }
+    for (size_t i = 0; i < hits->count; i++)
+        eddy_bit_put(values, hits->at[i], eddy_bit_get(reader->values.data, hits->patch[i]));
 }

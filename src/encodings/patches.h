@@ -63,3 +63,7 @@ eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,
 // Overwrites the rows that were hit in flat `values`, which are in the reader's lane: bits, or at
 // most 64 bits wide. Validity is left alone.
 void eddy_patches_apply(void *values, const eddy_patch_reader *reader, const eddy_patch_hits *hits);
+
+// The same for integers in a narrower `lane` than the reader's, which must hold the patches.
+void eddy_patches_apply_as(void *values, eddy_lane lane, const eddy_patch_reader *reader,
+                           const eddy_patch_hits *hits);

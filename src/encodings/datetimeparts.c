@@ -1,0 +1,112 @@
+// vortex.datetimeparts: timestamps as days, seconds and what is left of a second.
+#include "array/cursor.h"
+#include "array/node.h"
+#include "kernels/numeric.h"
+
+extern const eddy_encoding eddy_encoding_datetimeparts;
+
+enum {
+    PART_COUNT = 3,
+    SECONDS_PER_DAY = 86400
+};
+
+// How many of a timestamp's units make a second; 0 if it has no such unit.
+static uint64_t units_per_second(const eddy_dtype *dtype) {
+    static const uint64_t UNITS[] = {
+        [EDDY_NANOSECONDS] = 1000000000,
+        [EDDY_MICROSECONDS] = 1000000,
+        [EDDY_MILLISECONDS] = 1000,
+        [EDDY_SECONDS] = 1,
+        [EDDY_DAYS] = 0,
+    };
+    bool fits = dtype->temporal != EDDY_TEMPORAL_NONE && dtype->storage->lane == EDDY_LANE_I64;
+    return fits ? UNITS[dtype->unit] : 0;
+}
+
+static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
+    uint64_t units = units_per_second(node->dtype);
+    EDDY_TRY(eddy_node_expect_dtype(node, units > 0, err));
+    EDDY_TRY(eddy_node_expect(node, 0, PART_COUNT, 0, err));
+    eddy_proto_message metadata;
+    EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
+    eddy_array *children[PART_COUNT];
+    for (size_t i = 0; i < PART_COUNT; i++)
+        EDDY_TRY(eddy_node_integer_child(&children[i], node, i, metadata.field[i + 1].value,
+                                         i == 0 && node->dtype->is_nullable, node->length, err));
+    uint64_t factors[PART_COUNT] = {SECONDS_PER_DAY * units, units, 1};
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_datetimeparts,
+        .children = children,
+        .child_count = PART_COUNT,
+        .state = factors,
+        .state_size = sizeof factors,
+    };
+    return eddy_node_finish(out, node, parts, err);
+}
+
+typedef struct parts_cursor {
+    eddy_cursor cursor;
+    eddy_cursor *parts[PART_COUNT];
+    eddy_vector read[PART_COUNT];
+} parts_cursor;
+
+static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                               eddy_error *err) {
+    parts_cursor *self = (parts_cursor *)cursor;
+    const uint64_t *factors = cursor->array->state;
+    eddy_rows asked = eddy_rows_untargeted(rows);
+    // A constant part, as the fraction mostly is, needs no pass of its own.
+    uint64_t constant = 0;
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        eddy_vector *part = &self->read[i];
+        EDDY_TRY(eddy_cursor_read(part, self->parts[i], &asked, err));
+        if (part->form == EDDY_FORM_CONSTANT)
+            constant += eddy_integer_at(part->data, part->lane, 0) * factors[i];
+    }
+
+    eddy_isa isa = eddy_cursor_isa(cursor);
+    const eddy_numeric_kernels *kernels = eddy_numeric_kernels_for(isa);
+    uint64_t *values = eddy_cursor_output(cursor, rows, EDDY_LANE_I64);
+    void *room = (uint8_t *)cursor->scratch + eddy_block_size(EDDY_LANE_I64);
+    *out = eddy_vector_flat(EDDY_LANE_I64, values, rows->count);
+    out->valid = self->read[0].valid;
+    bool is_started = false;
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        eddy_vector *part = &self->read[i];
+        if (part->form == EDDY_FORM_CONSTANT)
+            continue;
+        eddy_vector_flatten(part, EDDY_LANE_I64, room, isa);
+        if (is_started)
+            kernels->accumulate(values, part->data, factors[i], rows->count);
+        else
+            kernels->scale(values, part->data, factors[i], constant, rows->count);
+        is_started = true;
+    }
+    if (!is_started) {
+        *(uint64_t *)room = constant;
+        out->form = EDDY_FORM_CONSTANT;
+        out->data = room;
+    }
+    return EDDY_OK;
+}
+
+static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                               eddy_error *err) {
+    size_t scratch_size = 2 * eddy_block_size(EDDY_LANE_I64);
+    parts_cursor *self = eddy_cursor_new(binding, array, sizeof *self, scratch_size);
+    if (self == NULL)
+        return eddy_fail_memory(err);
+    self->cursor.read = self->cursor.gather = read_values;
+    for (size_t i = 0; i < PART_COUNT; i++)
+        EDDY_TRY(eddy_cursor_open(&self->parts[i], array->children[i], binding, err));
+    *out = &self->cursor;
+    return EDDY_OK;
+}
+
+const eddy_encoding eddy_encoding_datetimeparts = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.datetimeparts",
+    .nulls = EDDY_NULLS_FIRST_CHILD,
+    .deserialize = deserialize,
+    .open = open_values,
+};

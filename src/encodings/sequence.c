@@ -1,0 +1,176 @@
+// vortex.sequence: integers that rise or fall by a fixed step.
+#include <inttypes.h>
+
+#include "array/node.h"
+#include "array/predicate.h"
+#include "encodings/integers.h"
+#include "kernels/match.h"
+#include "kernels/move.h"
+#include "kernels/numeric.h"
+
+extern const eddy_encoding eddy_encoding_sequence;
+
+typedef struct sequence_state {
+    eddy_i128 first;
+    eddy_i128 step;
+    bool wraps; // Only an unsigned sequence that an old frame of reference reads as signed does.
+} sequence_state;
+
+// A ScalarValue has its own signedness, which for the step need not be the array's.
+static eddy_status parse_integer(eddy_i128 *out, eddy_bytes message, eddy_error *err) {
+    eddy_proto_message scalar;
+    EDDY_TRY(eddy_proto_parse(&scalar, message, err));
+    if (eddy_proto_has(&scalar, 3))
+        *out = eddy_proto_unzigzag(scalar.field[3].value);
+    else if (eddy_proto_has(&scalar, 4))
+        *out = scalar.field[4].value;
+    else
+        return eddy_fail_corrupt(err, "its base or its step is not an integer");
+    return EDDY_OK;
+}
+
+static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
+    const eddy_dtype *storage = node->dtype->storage;
+    EDDY_TRY(eddy_node_expect_dtype(node, eddy_dtype_is_integer(storage), err));
+    EDDY_TRY(eddy_node_expect(node, 0, 0, 0, err));
+    eddy_proto_message metadata;
+    EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
+    sequence_state state = {0};
+    EDDY_TRY(parse_integer(&state.first, metadata.field[1].bytes, err));
+    EDDY_TRY(parse_integer(&state.step, metadata.field[2].bytes, err));
+
+    eddy_i128 last = state.first + state.step * (eddy_i128)(EDDY_MAX(node->length, 1) - 1);
+    eddy_bounds bounds = {EDDY_MIN(state.first, last), EDDY_MAX(state.first, last)};
+    state.wraps = !eddy_lane_holds(storage->lane, bounds);
+    if (state.wraps && !eddy_lane_holds((eddy_lane)eddy_lane_log2(storage->lane), bounds))
+        return eddy_fail_corrupt(err, "its values do not fit %s",
+                                 eddy_dtype_describe(storage).text);
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_sequence, .state = &state, .state_size = sizeof state};
+    return eddy_node_finish(out, node, parts, err);
+}
+
+static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                               eddy_error *err) {
+    (void)err;
+    const sequence_state *state = cursor->array->state;
+    uint64_t first = (uint64_t)state->first;
+    uint64_t step = (uint64_t)state->step;
+    eddy_isa isa = eddy_cursor_isa(cursor);
+    const eddy_numeric_kernels *kernels = eddy_numeric_kernels_for(isa);
+    eddy_lane lane = cursor->array->dtype->storage->lane;
+    void *values = eddy_cursor_output(cursor, rows, lane);
+    if (rows->indices == NULL) {
+        kernels->sequence[eddy_lane_log2(lane)](values, first + rows->start * step, step,
+                                                rows->count);
+    } else {
+        uint64_t *wide = (uint64_t *)((uint8_t *)cursor->scratch + eddy_block_size(lane));
+        kernels->scale(wide, rows->indices, step, first, rows->count);
+        eddy_move_kernels_for(isa)->convert(values, lane, wide, EDDY_LANE_U64, rows->count);
+    }
+    eddy_cursor_count(cursor, EDDY_COUNTER_VALUES_DECODED, rows->count);
+    *out = eddy_vector_flat(lane, values, rows->count);
+    return EDDY_OK;
+}
+
+static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                               eddy_error *err) {
+    size_t scratch_size =
+        eddy_block_size(array->dtype->storage->lane) + eddy_block_size(EDDY_LANE_U64);
+    eddy_cursor *cursor = eddy_cursor_new(binding, array, sizeof *cursor, scratch_size);
+    if (cursor == NULL)
+        return eddy_fail_memory(err);
+    cursor->read = cursor->gather = read_values;
+    *out = cursor;
+    return EDDY_OK;
+}
+
+// The values in a range are those of consecutive rows.
+typedef struct test_cursor {
+    eddy_cursor cursor;
+    uint64_t start;
+    uint64_t stop;
+    bool is_negated;
+} test_cursor;
+
+static eddy_status read_test(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                             eddy_error *err) {
+    (void)err;
+    const test_cursor *self = (test_cursor *)cursor;
+    uint64_t stop = rows->start + rows->count;
+    uint64_t from = EDDY_MAX(self->start, rows->start);
+    uint64_t to = EDDY_MIN(self->stop, stop);
+    bool is_uniform = rows->indices == NULL && (from >= to || to - from == rows->count);
+    if (is_uniform || self->start == self->stop) {
+        *out = eddy_vector_constant_bit((from < to) != self->is_negated, rows->count);
+        return EDDY_OK;
+    }
+    uint64_t *bits = eddy_cursor_output(cursor, rows, EDDY_LANE_BIT);
+    memset(bits, 0, sizeof(eddy_block_bits));
+    if (rows->indices == NULL)
+        eddy_bits_fill(bits, from - rows->start, to - rows->start, true);
+    else
+        eddy_match_kernels_for(eddy_cursor_isa(cursor))
+            ->range[3](bits, rows->indices, rows->count, self->start, self->stop - self->start - 1);
+    if (self->is_negated) {
+        for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
+            bits[i] = ~bits[i];
+    }
+    eddy_cursor_count(cursor, EDDY_COUNTER_VALUES_TESTED, rows->count);
+    *out = eddy_vector_flat(EDDY_LANE_BIT, bits, rows->count);
+    return EDDY_OK;
+}
+
+// How many rows lie less than `distance` from the first, each `stride` further than the last.
+static uint64_t rows_within(eddy_i128 distance, eddy_i128 stride, uint64_t length) {
+    if (distance <= 0)
+        return 0;
+    eddy_i128 count = stride == 0 ? length : (distance + stride - 1) / stride;
+    return (uint64_t)EDDY_MIN(count, (eddy_i128)length);
+}
+
+static eddy_status open_test(eddy_cursor **out, const eddy_array *array,
+                             const eddy_predicate *predicate, eddy_binding *binding,
+                             eddy_error *err) {
+    *out = NULL;
+    const sequence_state *state = array->state;
+    if (predicate->kind != EDDY_PREDICATE_INTEGER_RANGE || state->wraps)
+        return EDDY_OK;
+    test_cursor *self = eddy_cursor_new(binding, array, sizeof *self, sizeof(eddy_block_bits));
+    if (self == NULL)
+        return eddy_fail_memory(err);
+    self->cursor.read = self->cursor.gather = read_test;
+    self->is_negated = predicate->is_negated;
+    *out = &self->cursor;
+
+    eddy_i128 low = 0;
+    eddy_i128 high = 0;
+    if (!eddy_integer_range_clamp(&low, &high, &predicate->integers, array->dtype->storage->lane))
+        return EDDY_OK;
+    bool rises = state->step >= 0;
+    eddy_i128 stride = rises ? state->step : -state->step;
+    eddy_i128 near = rises ? low - state->first : state->first - high;
+    self->start = rows_within(near, stride, array->length);
+    self->stop = rows_within(near + (high - low) + 1, stride, array->length);
+    return EDDY_OK;
+}
+
+static void print_integer(eddy_printer *printer, const char *name, eddy_i128 value) {
+    eddy_print(printer, " %s=%s%" PRIu64, name, value < 0 ? "-" : "",
+               (uint64_t)(value < 0 ? -value : value));
+}
+
+static void describe(eddy_printer *printer, const eddy_array *array) {
+    const sequence_state *state = array->state;
+    print_integer(printer, "first", state->first);
+    print_integer(printer, "step", state->step);
+}
+
+const eddy_encoding eddy_encoding_sequence = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.sequence",
+    .deserialize = deserialize,
+    .open = open_values,
+    .open_test = open_test,
+    .describe = describe,
+};
