@@ -14,3 +14,7 @@ eddy_status eddy_arrow_export_plain(struct ArrowArray *out, const eddy_array *pl
 eddy_status eddy_arrow_table_schema(struct ArrowSchema *out, eddy_context *context,
                                     const eddy_dtype *dtype, eddy_strings strings,
                                     const bool *as_dictionary, eddy_error *err);
+
+// The schema of what eddy_arrow_export_plain() makes of an array from eddy_array_compute().
+eddy_status eddy_arrow_plain_schema(struct ArrowSchema *out, const eddy_array *plain,
+                                    eddy_error *err);

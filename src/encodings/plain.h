@@ -6,6 +6,9 @@
 
 #include "array/array.h"
 
+// Nothing but a length.
+extern const eddy_encoding eddy_encoding_null;
+
 // Buffer 0: bits. State: eddy_bool_state.
 extern const eddy_encoding eddy_encoding_bool;
 

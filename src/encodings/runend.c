@@ -1,20 +1,16 @@
 // vortex.runend: one value for each run of rows, and the row at which each run ends.
+#include "encodings/runend.h"
+
 #include <inttypes.h>
 
 #include "array/node.h"
 #include "encodings/repeat.h"
 #include "encodings/run_ends.h"
 
-extern const eddy_encoding eddy_encoding_runend;
-
 enum {
     ENDS,
     VALUES
 };
-
-typedef struct runend_state {
-    uint64_t offset; // Rows of the runs to skip.
-} runend_state;
 
 // Serves tests too: then `values` gives the outcome for each run.
 typedef struct runend_cursor {
@@ -145,7 +141,7 @@ static eddy_status runend_open_test(eddy_cursor **out, const eddy_array *array,
     self->base.read = runend_read;
     self->base.gather = runend_gather;
     self->base.dtype = dtype;
-    self->offset = ((const runend_state *)array->state)->offset;
+    self->offset = ((const eddy_runend_state *)array->state)->offset;
     self->staging = (uint8_t *)self->base.scratch + block_size;
     EDDY_TRY(eddy_run_ends_open(&self->ends, array->children[ENDS], self->offset + array->length,
                                 binding, err));
@@ -168,7 +164,7 @@ static eddy_status runend_deserialize(eddy_array **out, eddy_node *node, eddy_er
     EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
     uint64_t ends_ptype = metadata.field[1].value;
     uint64_t run_count = metadata.field[2].value;
-    runend_state state = {.offset = metadata.field[3].value};
+    eddy_runend_state state = {.offset = metadata.field[3].value};
     if (ends_ptype > EDDY_LANE_U64)
         return eddy_fail_corrupt(err, "the ends are not unsigned integers");
     if (state.offset > EDDY_MAX_ROWS - node->length)
@@ -192,7 +188,7 @@ static eddy_status runend_deserialize(eddy_array **out, eddy_node *node, eddy_er
 }
 
 static void runend_describe(eddy_printer *printer, const eddy_array *array) {
-    const runend_state *state = array->state;
+    const eddy_runend_state *state = array->state;
     eddy_print(printer, " runs=%" PRIu64, array->children[ENDS]->length);
     if (state->offset > 0)
         eddy_print(printer, " offset=%" PRIu64, state->offset);

@@ -1,7 +1,5 @@
 #include "encodings/finish/parts.h"
 
-extern const eddy_encoding eddy_encoding_null;
-
 eddy_status eddy_plain_fixed(eddy_array **out, eddy_context *context, const eddy_dtype *dtype,
                              uint64_t length, eddy_buffer values, const eddy_array *validity,
                              eddy_error *err) {
