@@ -1,6 +1,7 @@
 /// Expressions: computations that have no types yet, from SQL text or built piece by piece.
 ///
 /// Applying one to columns converts operands to common types as SQL does, and gives a lazy array.
+/// docs/expressions.md describes the language. Nothing here recurses, so any depth is allowed.
 #ifndef EDDY_EXPR_H
 #define EDDY_EXPR_H
 
@@ -31,7 +32,9 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_expr_array(eddy_expr **out, const eddy_
 
 /// An operator or function by its SQL spelling, in any case: "+", "<=", "and", "not", "is null",
 /// "like", "between", "in" (the needle, then the items), "case" (conditions and values in turn,
-/// then an optional else).
+/// then an optional else), "struct_extract" (a struct, then a field's name as a literal). "-" takes
+/// one argument or two, and "and" and "or" two or more. Fails with EDDY_EINVAL on an unknown name
+/// or the wrong number of arguments.
 EDDY_API EDDY_NODISCARD eddy_status eddy_expr_call(eddy_expr **out, const char *name,
                                                    eddy_expr *const *arguments, size_t count,
                                                    eddy_error *err);
@@ -40,8 +43,9 @@ EDDY_API eddy_expr *eddy_expr_retain(const eddy_expr *expr);
 EDDY_API void eddy_expr_release(eddy_expr *expr);
 
 /// Gives the lazy array that `expr` stands for when its columns are the fields of the struct array
-/// `table`, which may be NULL if it names no column. Fails with EDDY_EINVAL on an unknown name,
-/// and with EDDY_ETYPE where types do not fit.
+/// `table`, which may be NULL if it names no column. The result is then as long as the arrays in
+/// `expr`, or has one row if there are none. Fails with EDDY_EINVAL on an unknown name or unequal
+/// lengths, and with EDDY_ETYPE where types do not fit.
 EDDY_API EDDY_NODISCARD eddy_status eddy_expr_apply(eddy_array **out, const eddy_expr *expr,
                                                     const eddy_array *table, eddy_error *err);
 

@@ -1,0 +1,51 @@
+// The table of operators, functions and aggregates. A new function is one row and one binding.
+#pragma once
+
+#include "expr/binder.h"
+
+// A call whose arguments are bound. Their number has been checked.
+typedef struct eddy_bound_call {
+    const eddy_expr *expr;
+    int option; // The operator's.
+    const eddy_operand *arguments;
+    size_t count;
+} eddy_bound_call;
+
+// Converts the arguments and builds the lazy array. When all of them are literals the binder
+// computes that array, so no binding needs to fold constants itself.
+typedef eddy_status eddy_bind_call(eddy_operand *out, eddy_binder *binder,
+                                   const eddy_bound_call *call);
+
+struct eddy_operator {
+    const char *name; // As SQL spells it, in lower case.
+    size_t least_arguments;
+    size_t most_arguments;
+    eddy_bind_call *bind; // NULL for an aggregate.
+    int option;      // Tells apart those that share a binding; an aggregate's eddy_aggregation.
+    bool is_negated; // NOT is applied to what `bind` gives.
+};
+
+// Its target is in the node, so it cannot be called by name.
+extern const eddy_operator eddy_operator_cast;
+
+// Finds a name in any case, or fails and suggests another.
+eddy_status eddy_operator_find(const eddy_operator **out, eddy_bytes name, eddy_error *err);
+
+eddy_status eddy_operator_check_count(const eddy_operator *callee, size_t count, eddy_error *err);
+
+// arithmetic.c
+eddy_bind_call eddy_bind_arithmetic;
+
+// comparisons.c
+eddy_bind_call eddy_bind_comparison, eddy_bind_between, eddy_bind_in, eddy_bind_not_distinct,
+    eddy_bind_like;
+
+// conditions.c
+eddy_bind_call eddy_bind_and, eddy_bind_or, eddy_bind_not, eddy_bind_is_null, eddy_bind_is_truth,
+    eddy_bind_case;
+
+// coerce.c
+eddy_bind_call eddy_bind_cast;
+
+// names.c
+eddy_bind_call eddy_bind_struct_extract;

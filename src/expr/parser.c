@@ -1,0 +1,421 @@
+#include "expr/parser.h"
+
+#include "expr/message.h"
+#include "expr/operators.h"
+#include "expr/type_names.h"
+
+// How tightly an operator holds its operands.
+typedef enum precedence {
+    LOOSEST,
+    OF_OR,
+    OF_AND,
+    OF_NOT,
+    OF_IS,
+    OF_COMPARISON,
+    OF_MATCH, // BETWEEN, IN and LIKE.
+    OF_SUM,
+    OF_PRODUCT,
+    OF_SIGN,
+} precedence;
+
+// What the operand being read is part of.
+typedef enum construct {
+    OPERATOR,
+    PARENTHESES,
+    ARGUMENTS, // Of a function, or of IN.
+    LOWER_BOUND,
+    CAST,
+    CASE_SUBJECT,
+    CASE_CONDITION,
+    CASE_VALUE,
+    CASE_ELSE,
+} construct;
+
+typedef struct eddy_pending {
+    construct construct;
+    precedence precedence;
+    const char *name;     // Of the operator that it ends as.
+    size_t first_operand; // Its arguments are the operands from here on.
+    size_t offset;
+    bool has_subject; // CASE x WHEN ...: x is the first operand.
+} pending;
+
+typedef struct infix {
+    const char *spelling;
+    const char *negated; // Its name after NOT, if NOT may come first.
+    precedence precedence;
+} infix;
+
+static const infix INFIXES[] = {
+    {"or", NULL, OF_OR},
+    {"and", NULL, OF_AND},
+    {"=", NULL, OF_COMPARISON},
+    {"==", NULL, OF_COMPARISON},
+    {"<>", NULL, OF_COMPARISON},
+    {"!=", NULL, OF_COMPARISON},
+    {"<", NULL, OF_COMPARISON},
+    {"<=", NULL, OF_COMPARISON},
+    {">", NULL, OF_COMPARISON},
+    {">=", NULL, OF_COMPARISON},
+    {"in", "not in", OF_MATCH},
+    {"between", "not between", OF_MATCH},
+    {"like", "not like", OF_MATCH},
+    {"+", NULL, OF_SUM},
+    {"-", NULL, OF_SUM},
+    {"*", NULL, OF_PRODUCT},
+    {"/", NULL, OF_PRODUCT},
+};
+
+// What may follow IS and IS NOT, and the operators that result.
+static const char *const TESTS[][3] = {
+    {"NULL", "is null", "is not null"},
+    {"UNKNOWN", "is null", "is not null"},
+    {"TRUE", "is true", "is not true"},
+    {"FALSE", "is false", "is not false"},
+};
+
+static const char *const UNSUPPORTED[] = {"%", "||", "//", "ILIKE", "ESCAPE"};
+
+static eddy_status push_owned(eddy_parser *parser, eddy_expr *expr) {
+    eddy_status status = eddy_list_push(parser->arena, &parser->operands, parser->err, expr);
+    if (status != EDDY_OK)
+        eddy_expr_release(expr);
+    return status;
+}
+
+eddy_status eddy_parser_push(eddy_parser *parser, eddy_expr_parts parts) {
+    size_t first = parser->operands.count - parts.argument_count;
+    parts.arguments = parts.argument_count > 0 ? parser->operands.items + first : NULL;
+    parts.source = parser->source;
+    eddy_expr *expr = NULL;
+    EDDY_TRY(eddy_expr_make(&expr, parser->arena->context, &parts, parser->err));
+    while (parser->operands.count > first)
+        eddy_expr_release(parser->operands.items[--parser->operands.count]);
+    parser->wants_operand = false;
+    return push_owned(parser, expr);
+}
+
+static eddy_status push_call(eddy_parser *parser, const char *name, size_t count, size_t offset) {
+    eddy_expr_parts parts = {.kind = EDDY_EXPR_CALL, .argument_count = count, .offset = offset};
+    eddy_status status = eddy_operator_find(&parts.callee, eddy_bytes_of(name), parser->err);
+    if (status == EDDY_OK)
+        status = eddy_operator_check_count(parts.callee, count, parser->err);
+    if (status != EDDY_OK) {
+        eddy_error_point(parser->err, parser->lexer.text, offset);
+        return status;
+    }
+    return eddy_parser_push(parser, parts);
+}
+
+// Reads a type, and casts the last operand to it.
+static eddy_status push_cast(eddy_parser *parser, size_t offset) {
+    eddy_expr_parts parts = {
+        .kind = EDDY_EXPR_CALL,
+        .callee = &eddy_operator_cast,
+        .argument_count = 1,
+        .offset = offset,
+    };
+    EDDY_TRY(eddy_parse_type(&parts.target, &parser->lexer, parser->arena));
+    return eddy_parser_push(parser, parts);
+}
+
+static pending *innermost(const eddy_parser *parser) {
+    return parser->pending.count > 0 ? &parser->pending.items[parser->pending.count - 1] : NULL;
+}
+
+// Starts a construct at the current token. The last `taken` operands are its first arguments.
+static eddy_status begin(eddy_parser *parser, construct kind, const char *name, precedence level,
+                         size_t taken) {
+    pending begun = {
+        .construct = kind,
+        .precedence = level,
+        .name = name,
+        .first_operand = parser->operands.count - taken,
+        .offset = parser->lexer.token.offset,
+    };
+    EDDY_TRY(eddy_list_push(parser->arena, &parser->pending, parser->err, begun));
+    parser->wants_operand = true;
+    return eddy_lexer_advance(&parser->lexer);
+}
+
+static eddy_status finish_innermost(eddy_parser *parser) {
+    pending done = parser->pending.items[--parser->pending.count];
+    size_t count = parser->operands.count - done.first_operand - done.has_subject;
+    EDDY_TRY(push_call(parser, done.name, count, done.offset));
+    if (done.has_subject) {
+        eddy_expr **subject = &parser->operands.items[done.first_operand];
+        eddy_expr_release(subject[0]);
+        subject[0] = subject[1];
+        parser->operands.count--;
+    }
+    return EDDY_OK;
+}
+
+// Finishes the waiting operators that hold their operands at least as tightly as `level`.
+static eddy_status finish_operators(eddy_parser *parser, precedence level) {
+    for (;;) {
+        const pending *top = innermost(parser);
+        if (top == NULL || top->construct != OPERATOR || top->precedence < level)
+            return EDDY_OK;
+        if (level == OF_COMPARISON && top->precedence == OF_COMPARISON) {
+            return eddy_fail_at(parser->err, parser->lexer.text, parser->lexer.token.offset,
+                                "comparisons cannot be chained; use AND or BETWEEN");
+        }
+        EDDY_TRY(finish_innermost(parser));
+    }
+}
+
+// After "(" or ",", where the list may end at once.
+static eddy_status finish_arguments_if_closed(eddy_parser *parser) {
+    bool is_closed = false;
+    EDDY_TRY(eddy_lexer_accept(&is_closed, &parser->lexer, ")"));
+    return is_closed ? finish_innermost(parser) : EDDY_OK;
+}
+
+static eddy_status begin_function(eddy_parser *parser) {
+    eddy_lexer *lexer = &parser->lexer;
+    const eddy_operator *callee = NULL;
+    if (eddy_operator_find(&callee, lexer->token.text, parser->err) != EDDY_OK) {
+        eddy_error_point(parser->err, lexer->text, lexer->token.offset);
+        return EDDY_EINVAL;
+    }
+    EDDY_TRY(begin(parser, ARGUMENTS, callee->name, LOOSEST, 0));
+    EDDY_TRY(eddy_lexer_advance(lexer));
+    if (eddy_lexer_at(lexer, "DISTINCT")) {
+        return eddy_fail_at(parser->err, lexer->text, lexer->token.offset,
+                            "DISTINCT is not supported");
+    }
+    if (callee->least_arguments == 0 && eddy_lexer_at(lexer, "*")) {
+        EDDY_TRY(eddy_lexer_advance(lexer));
+        EDDY_TRY(eddy_lexer_expect(lexer, ")"));
+        return finish_innermost(parser);
+    }
+    return finish_arguments_if_closed(parser);
+}
+
+static eddy_status begin_case(eddy_parser *parser) {
+    EDDY_TRY(begin(parser, CASE_CONDITION, "case", LOOSEST, 0));
+    if (eddy_lexer_at(&parser->lexer, "WHEN"))
+        return eddy_lexer_advance(&parser->lexer);
+    pending *top = &parser->pending.items[parser->pending.count - 1];
+    top->construct = CASE_SUBJECT;
+    top->has_subject = true;
+    return EDDY_OK;
+}
+
+static eddy_status parse_before_operand(eddy_parser *parser) {
+    eddy_lexer *lexer = &parser->lexer;
+    if (eddy_lexer_at(lexer, "("))
+        return begin(parser, PARENTHESES, NULL, LOOSEST, 0);
+    if (eddy_lexer_at(lexer, "-") || eddy_lexer_at(lexer, "+"))
+        return begin(parser, OPERATOR, eddy_lexer_at(lexer, "-") ? "-" : "+", OF_SIGN, 0);
+    if (eddy_lexer_at(lexer, "NOT"))
+        return begin(parser, OPERATOR, "not", OF_NOT, 0);
+    if (eddy_lexer_at(lexer, "CASE"))
+        return begin_case(parser);
+    if (eddy_lexer_at(lexer, "CAST")) {
+        EDDY_TRY(begin(parser, CAST, NULL, LOOSEST, 0));
+        return eddy_lexer_expect(lexer, "(");
+    }
+    if (lexer->token.kind == EDDY_TOKEN_WORD && eddy_lexer_at_name(lexer)) {
+        eddy_lexer ahead = *lexer;
+        EDDY_TRY(eddy_lexer_advance(&ahead));
+        if (eddy_lexer_at(&ahead, "("))
+            return begin_function(parser);
+    }
+    return eddy_parse_leaf(parser);
+}
+
+static eddy_status parse_is(eddy_parser *parser) {
+    eddy_lexer *lexer = &parser->lexer;
+    size_t offset = lexer->token.offset;
+    bool is_negated = false;
+    EDDY_TRY(finish_operators(parser, OF_IS));
+    EDDY_TRY(eddy_lexer_advance(lexer));
+    EDDY_TRY(eddy_lexer_accept(&is_negated, lexer, "NOT"));
+    if (eddy_lexer_at(lexer, "DISTINCT")) {
+        const char *name = is_negated ? "is not distinct from" : "is distinct from";
+        EDDY_TRY(begin(parser, OPERATOR, name, OF_IS, 1));
+        return eddy_lexer_expect(lexer, "FROM");
+    }
+    for (size_t i = 0; i < EDDY_COUNT_OF(TESTS); i++) {
+        if (eddy_lexer_at(lexer, TESTS[i][0])) {
+            EDDY_TRY(push_call(parser, TESTS[i][1 + is_negated], 1, offset));
+            return eddy_lexer_advance(lexer);
+        }
+    }
+    return eddy_lexer_fail(lexer, "NULL, TRUE, FALSE or DISTINCT FROM");
+}
+
+static const infix *infix_at(const eddy_lexer *lexer) {
+    for (size_t i = 0; i < EDDY_COUNT_OF(INFIXES); i++) {
+        if (eddy_lexer_at(lexer, INFIXES[i].spelling))
+            return &INFIXES[i];
+    }
+    return NULL;
+}
+
+static eddy_status parse_infix(eddy_parser *parser, const char *name, precedence level) {
+    eddy_lexer *lexer = &parser->lexer;
+    EDDY_TRY(finish_operators(parser, level));
+    pending *top = innermost(parser);
+    if (top != NULL && top->construct == LOWER_BOUND && level <= OF_AND) {
+        top->construct = OPERATOR;
+        parser->wants_operand = true;
+        return eddy_lexer_expect(lexer, "AND");
+    }
+    if (!eddy_lexer_at(lexer, "IN"))
+        return begin(parser, eddy_lexer_at(lexer, "BETWEEN") ? LOWER_BOUND : OPERATOR, name, level,
+                     1);
+    EDDY_TRY(begin(parser, ARGUMENTS, name, level, 1));
+    EDDY_TRY(eddy_lexer_expect(lexer, "("));
+    return finish_arguments_if_closed(parser);
+}
+
+static eddy_status parse_negated_infix(eddy_parser *parser) {
+    EDDY_TRY(eddy_lexer_advance(&parser->lexer));
+    const infix *found = infix_at(&parser->lexer);
+    if (found == NULL || found->negated == NULL)
+        return eddy_lexer_fail(&parser->lexer, "BETWEEN, IN or LIKE");
+    return parse_infix(parser, found->negated, found->precedence);
+}
+
+// A keyword leads from one part of a CASE to the next.
+static eddy_status continue_case(eddy_parser *parser, pending *top) {
+    eddy_lexer *lexer = &parser->lexer;
+    construct finished = top->construct;
+    if (finished == CASE_CONDITION) {
+        if (top->has_subject) {
+            size_t offset = parser->operands.items[parser->operands.count - 1]->parts.offset;
+            EDDY_TRY(push_call(parser, "=", 2, offset));
+        }
+        top->construct = CASE_VALUE;
+        parser->wants_operand = true;
+        return eddy_lexer_expect(lexer, "THEN");
+    }
+    if (finished == CASE_ELSE || (finished == CASE_VALUE && eddy_lexer_at(lexer, "END"))) {
+        EDDY_TRY(eddy_lexer_expect(lexer, "END"));
+        return finish_innermost(parser);
+    }
+    parser->wants_operand = true;
+    if (finished == CASE_VALUE && eddy_lexer_at(lexer, "ELSE")) {
+        top->construct = CASE_ELSE;
+        return eddy_lexer_advance(lexer);
+    }
+    if (!eddy_lexer_at(lexer, "WHEN"))
+        return eddy_lexer_fail(lexer, finished == CASE_VALUE ? "WHEN, ELSE or END" : "WHEN");
+    top->construct = CASE_CONDITION;
+    if (top->has_subject)
+        EDDY_TRY(push_owned(parser, eddy_expr_retain(parser->operands.items[top->first_operand])));
+    return eddy_lexer_advance(lexer);
+}
+
+// The token is no operator, so it must continue or close the innermost construct.
+static eddy_status continue_construct(eddy_parser *parser, pending *top) {
+    eddy_lexer *lexer = &parser->lexer;
+    switch (top->construct) {
+    case PARENTHESES:
+        parser->pending.count--;
+        return eddy_lexer_expect(lexer, ")");
+    case ARGUMENTS:
+        if (eddy_lexer_at(lexer, ",")) {
+            parser->wants_operand = true;
+            EDDY_TRY(eddy_lexer_advance(lexer));
+        } else if (!eddy_lexer_at(lexer, ")")) {
+            return eddy_lexer_fail(lexer, "\",\" or \")\"");
+        }
+        return finish_arguments_if_closed(parser);
+    case LOWER_BOUND:
+        return eddy_lexer_fail(lexer, "AND");
+    case CAST:
+        parser->pending.count--;
+        EDDY_TRY(eddy_lexer_expect(lexer, "AS"));
+        EDDY_TRY(push_cast(parser, top->offset));
+        return eddy_lexer_expect(lexer, ")");
+    default:
+        return continue_case(parser, top);
+    }
+}
+
+static eddy_status parse_after_operand(bool *is_done, eddy_parser *parser) {
+    eddy_lexer *lexer = &parser->lexer;
+    size_t offset = lexer->token.offset;
+    const infix *found = infix_at(lexer);
+    if (found != NULL)
+        return parse_infix(parser, found->spelling, found->precedence);
+    if (eddy_lexer_at(lexer, "NOT"))
+        return parse_negated_infix(parser);
+    if (eddy_lexer_at(lexer, "IS"))
+        return parse_is(parser);
+    if (eddy_lexer_at(lexer, "::")) {
+        EDDY_TRY(eddy_lexer_advance(lexer));
+        return push_cast(parser, offset);
+    }
+    if (eddy_lexer_at(lexer, ".")) {
+        EDDY_TRY(eddy_lexer_advance(lexer));
+        return eddy_parse_path(parser, true);
+    }
+    if (eddy_lexer_at(lexer, "ISNULL") || eddy_lexer_at(lexer, "NOTNULL")) {
+        const char *name = eddy_lexer_at(lexer, "ISNULL") ? "is null" : "is not null";
+        EDDY_TRY(finish_operators(parser, OF_IS));
+        EDDY_TRY(push_call(parser, name, 1, offset));
+        return eddy_lexer_advance(lexer);
+    }
+    for (size_t i = 0; i < EDDY_COUNT_OF(UNSUPPORTED); i++) {
+        if (eddy_lexer_at(lexer, UNSUPPORTED[i]))
+            return eddy_fail_at(parser->err, lexer->text, offset, "%s is not supported",
+                                UNSUPPORTED[i]);
+    }
+    EDDY_TRY(finish_operators(parser, LOOSEST));
+    pending *top = innermost(parser);
+    *is_done = top == NULL;
+    return top == NULL ? EDDY_OK : continue_construct(parser, top);
+}
+
+eddy_status eddy_parser_expression(eddy_expr **out, eddy_parser *parser) {
+    *out = NULL;
+    parser->wants_operand = true;
+    for (bool is_done = false; !is_done;) {
+        EDDY_TRY(parser->wants_operand ? parse_before_operand(parser)
+                                       : parse_after_operand(&is_done, parser));
+    }
+    *out = parser->operands.items[--parser->operands.count];
+    return EDDY_OK;
+}
+
+static void release_parser(void *object) {
+    eddy_parser *parser = object;
+    for (size_t i = 0; i < parser->operands.count; i++)
+        eddy_expr_release(parser->operands.items[i]);
+    eddy_scalar_release(parser->source);
+}
+
+eddy_status eddy_parser_new(eddy_parser **out, eddy_arena *arena, const char *text,
+                            eddy_error *err) {
+    eddy_parser *parser = eddy_arena_allocate(arena, sizeof *parser);
+    *out = parser;
+    if (parser == NULL)
+        return eddy_fail_memory(err);
+    *parser = (eddy_parser){.arena = arena, .err = err};
+    EDDY_TRY(eddy_arena_defer(arena, release_parser, parser, err));
+    EDDY_TRY(eddy_scalar_bytes(&parser->source, arena->context, eddy_dtype_binary(false),
+                               eddy_bytes_of(text), err));
+    return eddy_lexer_start(&parser->lexer, eddy_bytes_of(text), err);
+}
+
+eddy_status eddy_expr_parse(eddy_expr **out, eddy_context *context, const char *text,
+                            eddy_error *err) {
+    *out = NULL;
+    eddy_arena arena = {.context = context};
+    eddy_parser *parser = NULL;
+    eddy_status status = eddy_parser_new(&parser, &arena, text, err);
+    if (status == EDDY_OK)
+        status = eddy_parser_expression(out, parser);
+    if (status == EDDY_OK && parser->lexer.token.kind != EDDY_TOKEN_END) {
+        eddy_expr_release(*out);
+        *out = NULL;
+        status = eddy_lexer_fail(&parser->lexer, "an operator");
+    }
+    eddy_arena_reset(&arena);
+    return status;
+}
