@@ -165,8 +165,8 @@ EDDY_INLINE void make_sixteen_views(eddy_view *out, const uint8_t *bytes, const 
 }
 #endif
 
-static void make_views(eddy_view *restrict out, const uint8_t *bytes, const uint32_t *bounds,
-                       size_t count, uint32_t source) {
+EDDY_INLINE void make_view(eddy_view *out, const uint8_t *bytes, uint64_t start, uint32_t size,
+                           uint32_t source) {
     // By size: which bytes of the prefix, and of the rest, belong to the string.
     static const uint32_t PREFIX[EDDY_INLINE_SIZE + 2] = {
         0, 0xff, 0xffff, 0xffffff, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U};
@@ -174,23 +174,39 @@ static void make_views(eddy_view *restrict out, const uint8_t *bytes, const uint
                                                         ~0ULL >> 32,       ~0ULL >> 24, ~0ULL >> 16,
                                                         ~0ULL >> 8,        ~0ULL};
     static const uint64_t ADDRESS[EDDY_INLINE_SIZE + 2] = {[EDDY_INLINE_SIZE + 1] = ~0ULL};
+    size_t kind = EDDY_MIN(size, EDDY_INLINE_SIZE + 1);
+    uint32_t prefix = eddy_load_u32(bytes + start) & PREFIX[kind];
+    uint64_t tail =
+        (eddy_load_u64(bytes + start + 4) & REST[kind]) | ((start << 32 | source) & ADDRESS[kind]);
+    out->size = size;
+    memcpy(out->prefix, &prefix, sizeof prefix);
+    memcpy((uint8_t *)out + 8, &tail, sizeof tail);
+}
+
+static void make_views(eddy_view *restrict out, const uint8_t *bytes, const uint32_t *bounds,
+                       size_t count, uint32_t source) {
     size_t i = 0;
 #ifdef EDDY_FOR_AVX512
     for (; i + 16 <= count; i += 16)
         make_sixteen_views(out + i, bytes, bounds + i, source);
 #endif
 #pragma GCC unroll 4
-    for (; i < count; i++) {
-        uint64_t start = bounds[i];
-        uint32_t size = bounds[i + 1] - bounds[i];
-        size_t kind = EDDY_MIN(size, EDDY_INLINE_SIZE + 1);
-        uint32_t prefix = eddy_load_u32(bytes + start) & PREFIX[kind];
-        uint64_t tail = (eddy_load_u64(bytes + start + 4) & REST[kind]) |
-                        ((start << 32 | source) & ADDRESS[kind]);
-        out[i].size = size;
-        memcpy(out[i].prefix, &prefix, sizeof prefix);
-        memcpy((uint8_t *)&out[i] + 8, &tail, sizeof tail);
+    for (; i < count; i++)
+        make_view(&out[i], bytes, bounds[i], bounds[i + 1] - bounds[i], source);
+}
+
+static bool view_sized_strings(eddy_view *restrict out, uint8_t *bytes, size_t size, size_t count) {
+    size_t at = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t length = eddy_load_u32(bytes + at);
+        size_t start = at + sizeof length;
+        if (start + length > size)
+            return false;
+        make_view(&out[i], bytes, start, length, 0);
+        memset(bytes + at, 0, sizeof length);
+        at = start + length;
     }
+    return at == size;
 }
 
 // Bit `i` of the result says whether bits `2i` and `2i + 1` are both set.
@@ -237,5 +253,6 @@ const eddy_text_kernels EDDY_PER_ISA(eddy_text_kernels) = {
     .bounds_from_sizes = bounds_from_sizes,
     .bounds_from_offsets = bounds_from_offsets,
     .make_views = make_views,
+    .view_sized_strings = view_sized_strings,
     .match_views = match_views,
 };

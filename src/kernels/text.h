@@ -29,6 +29,10 @@ typedef struct eddy_text_kernels {
     // `source`. EDDY_VIEW_OVERREAD bytes must be readable from the start of each.
     void (*make_views)(eddy_view *out, const uint8_t *bytes, const uint32_t *bounds, size_t count,
                        uint32_t source);
+    // Views, into heap entry 0, of `count` strings that each follow their u32 size. Zeroes those
+    // sizes, and returns whether the strings fill `size` exactly. EDDY_VIEW_OVERREAD bytes must be
+    // readable past it.
+    bool (*view_sized_strings)(eddy_view *out, uint8_t *bytes, size_t size, size_t count);
     // A bit for each view: whether its bits under `mask` equal `value`. Writes whole words.
     void (*match_views)(uint64_t *out, const eddy_view *views, size_t count, eddy_view_words value,
                         eddy_view_words mask);

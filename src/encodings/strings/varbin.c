@@ -1,0 +1,158 @@
+// vortex.varbin: strings end to end, with their offsets.
+#include "array/node.h"
+#include "encodings/plain.h"
+#include "encodings/strings/heap.h"
+#include "encodings/strings/rows.h"
+
+typedef struct varbin_cursor {
+    eddy_cursor base;
+    eddy_string_heap heap;
+    eddy_extents *extents;
+    uint32_t *bounds;
+} varbin_cursor;
+
+static eddy_status varbin_deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
+    eddy_proto_message metadata;
+    eddy_array *offsets = NULL;
+    eddy_array *validity = NULL;
+    EDDY_TRY(eddy_node_expect_dtype(node, eddy_dtype_is_string(node->dtype->storage), err));
+    EDDY_TRY(eddy_node_expect(node, 1, 1, 1, err));
+    EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
+    EDDY_TRY(eddy_node_integer_child(&offsets, node, 0, metadata.field[1].value, false,
+                                     node->length + 1, err));
+    EDDY_TRY(eddy_node_validity(&validity, node, 1, err));
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_varbin,
+        .buffers = node->buffers,
+        .buffer_count = 1,
+        .children = &offsets,
+        .child_count = 1,
+        .validity = validity,
+    };
+    return eddy_node_finish(out, node, parts, err);
+}
+
+// Views of strings in a buffer that may have nothing readable after it.
+static void make_views(eddy_view *out, eddy_buffer bytes, const uint32_t *bounds, size_t count,
+                       uint32_t source, eddy_isa isa) {
+    while (count > 0 && (size_t)bounds[count - 1] + EDDY_VIEW_OVERREAD > bytes.size) {
+        count--;
+        eddy_buffer text =
+            eddy_buffer_slice(bytes, bounds[count], bounds[count + 1] - bounds[count]);
+        out[count] = eddy_view_of(eddy_buffer_bytes(text), source, bounds[count]);
+    }
+    eddy_text_kernels_for(isa)->make_views(out, bytes.data, bounds, count, source);
+}
+
+// Reads all the rows at once, unless something is amiss in any of them, wanted or not.
+static eddy_status read_run(bool *is_done, eddy_view *views, varbin_cursor *cursor,
+                            const eddy_rows *rows, eddy_error *err) {
+    const eddy_array *array = cursor->base.array;
+    eddy_isa isa = eddy_cursor_isa(&cursor->base);
+    eddy_buffer bytes = array->buffers[0];
+    EDDY_TRY(eddy_extents_read_all(cursor->extents, rows, err));
+    const uint64_t *offsets = cursor->extents->all;
+    uint64_t first = offsets[0];
+    uint64_t size = offsets[rows->count] - first;
+    if (first > bytes.size || size > bytes.size - first || size > EDDY_MAX_STRING_SIZE)
+        return EDDY_OK;
+
+    // Blocks share one heap entry where views can reach all of the buffer.
+    bool must_copy = eddy_buffer_is_partial(bytes);
+    eddy_string_room room = {0};
+    uint64_t base = 0;
+    if (must_copy) {
+        EDDY_TRY(eddy_string_heap_reserve(&room, &cursor->heap, size, err));
+        base = first - room.offset;
+    } else if (bytes.size > EDDY_MAX_STRING_SIZE) {
+        base = first;
+        bytes = eddy_buffer_slice(bytes, first, size);
+    }
+    if (!eddy_text_kernels_for(isa)->bounds_from_offsets(cursor->bounds, offsets, rows->count,
+                                                         base))
+        return EDDY_OK;
+    if (must_copy) {
+        EDDY_TRY(eddy_buffer_load(bytes, first, size, err));
+        eddy_copy(room.bytes + room.offset, bytes.data + first, size);
+        eddy_string_heap_commit(&cursor->heap, size);
+        bytes = cursor->heap.entries.items[room.source].bytes;
+    } else {
+        EDDY_TRY(eddy_string_heap_share(&room.source, &cursor->heap, bytes, err));
+    }
+    if (eddy_array_needs_utf8_check(array) &&
+        !eddy_strings_are_utf8(bytes.data, cursor->bounds, rows->count, isa))
+        return EDDY_OK;
+    make_views(views, bytes, cursor->bounds, rows->count, room.source, isa);
+    *is_done = true;
+    return EDDY_OK;
+}
+
+static eddy_status read_each(eddy_view *views, varbin_cursor *cursor, const eddy_rows *rows,
+                             eddy_error *err) {
+    const eddy_array *array = cursor->base.array;
+    eddy_buffer bytes = array->buffers[0];
+    eddy_extents *extents = cursor->extents;
+    EDDY_TRY(eddy_extents_read_wanted(extents, rows, bytes.size, err));
+    bool must_copy = eddy_buffer_is_partial(bytes) || bytes.size > EDDY_MAX_STRING_SIZE;
+    uint32_t source = 0;
+    if (!must_copy)
+        EDDY_TRY(eddy_string_heap_share(&source, &cursor->heap, bytes, err));
+    memset(views, 0, rows->count * sizeof *views);
+    for (size_t i = 0; i < extents->count; i++) {
+        uint64_t begin = extents->pairs[2 * i];
+        uint64_t size = extents->pairs[2 * i + 1] - begin;
+        EDDY_TRY(eddy_buffer_load(bytes, begin, size, err));
+        eddy_bytes text = eddy_buffer_bytes(eddy_buffer_slice(bytes, begin, size));
+        if (eddy_array_needs_utf8_check(array))
+            EDDY_TRY(eddy_expect_utf8(text, eddy_cursor_isa(&cursor->base), err));
+        eddy_view *view = &views[extents->places[i]];
+        if (must_copy)
+            EDDY_TRY(eddy_string_heap_copy(view, &cursor->heap, text, err));
+        else
+            *view = eddy_view_of(text, source, (uint32_t)begin);
+    }
+    eddy_cursor_count(&cursor->base, EDDY_COUNTER_VALUES_DECODED, extents->count);
+    return EDDY_OK;
+}
+
+static eddy_status varbin_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
+                               eddy_error *err) {
+    varbin_cursor *cursor = (varbin_cursor *)base;
+    eddy_view *views = eddy_cursor_output(base, rows, EDDY_LANE_VIEW);
+    bool is_done = false;
+    eddy_string_heap_restart(&cursor->heap);
+    if (eddy_rows_are_dense(rows, eddy_cursor_isa(base)))
+        EDDY_TRY(read_run(&is_done, views, cursor, rows, err));
+    if (is_done) {
+        eddy_cursor_count(base, EDDY_COUNTER_VALUES_DECODED, rows->count);
+    } else {
+        eddy_string_heap_restart(&cursor->heap);
+        EDDY_TRY(read_each(views, cursor, rows, err));
+    }
+    *out = eddy_string_heap_vector(&cursor->heap, views, rows->count);
+    return EDDY_OK;
+}
+
+static eddy_status varbin_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                               eddy_error *err) {
+    varbin_cursor *cursor =
+        eddy_cursor_new(binding, array, sizeof *cursor, eddy_block_size(EDDY_LANE_VIEW));
+    uint32_t *bounds = eddy_arena_allocate(&binding->arena, eddy_block_size(EDDY_LANE_U32));
+    if (cursor == NULL || bounds == NULL)
+        return eddy_fail_memory(err);
+    cursor->base.read = varbin_read;
+    cursor->base.gather = varbin_read;
+    cursor->bounds = bounds;
+    *out = &cursor->base;
+    EDDY_TRY(eddy_string_heap_init(&cursor->heap, binding, err));
+    return eddy_extents_open(&cursor->extents, array->children[0], binding, err);
+}
+
+const eddy_encoding eddy_encoding_varbin = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.varbin",
+    .mask_rule = true,
+    .loads_parts = true,
+    .deserialize = varbin_deserialize,
+    .open = varbin_open,
+};

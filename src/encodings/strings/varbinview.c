@@ -1,0 +1,182 @@
+// vortex.varbinview: Arrow's string views.
+#include "array/node.h"
+#include "encodings/plain.h"
+#include "encodings/strings/heap.h"
+#include "encodings/strings/rows.h"
+#include "types/utf8.h"
+
+typedef struct view_cursor {
+    eddy_cursor base;
+    eddy_buffer stored; // The views.
+    size_t source_count;
+    eddy_heap_entry *sources;
+    bool must_copy; // Views cannot point into the array's own buffers.
+    eddy_string_heap copies;
+} view_cursor;
+
+static eddy_status varbinview_deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
+    size_t count = EDDY_MAX(node->buffer_count, 1);
+    eddy_array *validity = NULL;
+    EDDY_TRY(eddy_node_expect_dtype(node, eddy_dtype_is_string(node->dtype->storage), err));
+    EDDY_TRY(eddy_node_expect(node, count, 0, 1, err));
+    EDDY_TRY(eddy_node_expect_no_metadata(node, err));
+    eddy_buffer *buffers = eddy_arena_zeroed(node->arena, count, sizeof *buffers);
+    if (buffers == NULL)
+        return eddy_fail_memory(err);
+    memcpy(buffers, node->buffers, count * sizeof *buffers);
+    EDDY_TRY(eddy_node_buffer(&buffers[count - 1], node, count - 1, node->length, sizeof(eddy_view),
+                              err));
+    EDDY_TRY(eddy_node_validity(&validity, node, 0, err));
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_varbinview,
+        .buffers = buffers,
+        .buffer_count = count,
+        .validity = validity,
+    };
+    return eddy_node_finish(out, node, parts, err);
+}
+
+// The stored views of wanted rows, and empty ones for the others.
+static eddy_status pick_views(eddy_view *out, const view_cursor *cursor, const eddy_rows *rows,
+                              eddy_error *err) {
+    const eddy_view *stored = (const eddy_view *)cursor->stored.data;
+    if (eddy_rows_are_dense(rows, eddy_cursor_isa(&cursor->base))) {
+        size_t size = rows->count * sizeof *out;
+        EDDY_TRY(eddy_buffer_load(cursor->stored, rows->start * sizeof *out, size, err));
+        memcpy(out, stored + rows->start, size);
+        for (size_t i = 0; rows->demand != NULL && i < eddy_words_for(rows->count); i++) {
+            uint64_t unwanted = ~rows->demand[i] & eddy_low_bits(rows->count - 64 * i);
+            for (; unwanted != 0; unwanted &= unwanted - 1)
+                out[64 * i + (size_t)__builtin_ctzll(unwanted)] = (eddy_view){0};
+        }
+        return EDDY_OK;
+    }
+    if (rows->demand != NULL)
+        memset(out, 0, rows->count * sizeof *out);
+    for (size_t i = 0; i < eddy_words_for(rows->count); i++) {
+        uint64_t wanted = rows->demand != NULL ? rows->demand[i] : UINT64_MAX;
+        for (wanted &= eddy_low_bits(rows->count - 64 * i); wanted != 0; wanted &= wanted - 1) {
+            size_t place = 64 * i + (size_t)__builtin_ctzll(wanted);
+            uint64_t row = eddy_row_at(rows, place);
+            EDDY_TRY(eddy_buffer_load(cursor->stored, row * sizeof *out, sizeof *out, err));
+            out[place] = stored[row];
+        }
+    }
+    return EDDY_OK;
+}
+
+// Zeroes the padding, which other readers ignore but our comparisons do not. Returns whether the
+// string is ASCII.
+static bool clean_inline(eddy_view *view) {
+    uint8_t *text = (uint8_t *)view + sizeof view->size;
+    size_t bits = 8 * (size_t)view->size;
+    uint64_t first = eddy_load_u64(text) & eddy_low_bits(bits);
+    uint32_t rest = eddy_load_u32(text + 8) & (uint32_t)eddy_low_bits(EDDY_MAX(bits, 64) - 64);
+    memcpy(text, &first, sizeof first);
+    memcpy(text + 8, &rest, sizeof rest);
+    return ((first | rest) & 0x8080808080808080) == 0;
+}
+
+static eddy_status follow(eddy_bytes *out, const view_cursor *cursor, const eddy_view *view,
+                          eddy_error *err) {
+    if (view->source >= cursor->source_count) {
+        return eddy_fail_corrupt(err, "a string view names buffer %u of %zu", view->source,
+                                 cursor->source_count);
+    }
+    eddy_buffer bytes = cursor->sources[view->source].bytes;
+    if ((size_t)view->offset + view->size > bytes.size)
+        return eddy_fail_corrupt(err, "a string view runs past the end of its buffer");
+    EDDY_TRY(eddy_buffer_load(bytes, view->offset, view->size, err));
+    *out = (eddy_bytes){bytes.data + view->offset, view->size};
+    if (eddy_load_u32(out->data) != eddy_load_u32(view->prefix))
+        return eddy_fail_corrupt(err, "a string view's prefix differs from its text");
+    return EDDY_OK;
+}
+
+static eddy_status check_views(eddy_view *views, view_cursor *cursor, size_t count,
+                               eddy_error *err) {
+    eddy_isa isa = eddy_cursor_isa(&cursor->base);
+    bool checks_utf8 = eddy_array_needs_utf8_check(cursor->base.array);
+    eddy_bytes run = {0}; // Strings that lie end to end are checked for UTF-8 together.
+    for (size_t i = 0; i < count; i++) {
+        eddy_view *view = &views[i];
+        if (view->size <= EDDY_INLINE_SIZE) {
+            if (!clean_inline(view) && checks_utf8)
+                EDDY_TRY(eddy_expect_utf8(eddy_view_bytes(view, NULL), isa, err));
+            continue;
+        }
+        eddy_bytes text;
+        EDDY_TRY(follow(&text, cursor, view, err));
+        if (cursor->must_copy)
+            EDDY_TRY(eddy_string_heap_copy(view, &cursor->copies, text, err));
+        if (!checks_utf8)
+            continue;
+        if (run.size > 0 && text.data == run.data + run.size &&
+            !eddy_utf8_is_continuation(text.data[0])) {
+            run.size += text.size;
+        } else {
+            EDDY_TRY(eddy_expect_utf8(run, isa, err));
+            run = text;
+        }
+    }
+    return eddy_expect_utf8(run, isa, err);
+}
+
+static eddy_status varbinview_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
+                                   eddy_error *err) {
+    view_cursor *cursor = (view_cursor *)base;
+    bool is_trusted = base->array->is_checked && !cursor->must_copy;
+    size_t wanted = eddy_wanted_count(rows, eddy_cursor_isa(base));
+    eddy_cursor_count(base, EDDY_COUNTER_VALUES_DECODED, wanted);
+    *out = eddy_vector_flat(EDDY_LANE_VIEW, NULL, rows->count);
+    out->heap = cursor->sources;
+    out->heap_count = cursor->source_count;
+    if (is_trusted && rows->indices == NULL && wanted == rows->count) {
+        out->data = (const eddy_view *)cursor->stored.data + rows->start;
+        return eddy_buffer_load(cursor->stored, rows->start * sizeof(eddy_view),
+                                rows->count * sizeof(eddy_view), err);
+    }
+    eddy_view *views = eddy_cursor_output(base, rows, EDDY_LANE_VIEW);
+    out->data = views;
+    EDDY_TRY(pick_views(views, cursor, rows, err));
+    if (is_trusted)
+        return EDDY_OK;
+    eddy_string_heap_restart(&cursor->copies);
+    EDDY_TRY(check_views(views, cursor, rows->count, err));
+    if (cursor->must_copy)
+        *out = eddy_string_heap_vector(&cursor->copies, views, rows->count);
+    return EDDY_OK;
+}
+
+static eddy_status varbinview_open(eddy_cursor **out, const eddy_array *array,
+                                   eddy_binding *binding, eddy_error *err) {
+    view_cursor *cursor =
+        eddy_cursor_new(binding, array, sizeof *cursor, eddy_block_size(EDDY_LANE_VIEW));
+    eddy_heap_entry *sources =
+        eddy_arena_zeroed(&binding->arena, array->buffer_count, sizeof *sources);
+    if (cursor == NULL || sources == NULL)
+        return eddy_fail_memory(err);
+    cursor->base.read = varbinview_read;
+    cursor->base.gather = varbinview_read;
+    cursor->source_count = array->buffer_count - 1;
+    cursor->stored = array->buffers[cursor->source_count];
+    cursor->sources = sources;
+    for (size_t i = 0; i < cursor->source_count; i++) {
+        eddy_buffer bytes = array->buffers[i];
+        sources[i].bytes = bytes;
+        // A file's offsets are unsigned, so in a huge buffer they may be too large for Arrow.
+        cursor->must_copy |= eddy_buffer_is_partial(bytes) ||
+                             (!array->is_checked && bytes.size > EDDY_MAX_STRING_SIZE);
+    }
+    *out = &cursor->base;
+    return eddy_string_heap_init(&cursor->copies, binding, err);
+}
+
+const eddy_encoding eddy_encoding_varbinview = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.varbinview",
+    .mask_rule = true,
+    .loads_parts = true,
+    .deserialize = varbinview_deserialize,
+    .open = varbinview_open,
+};
