@@ -12,5 +12,6 @@
 #include "eddy/scalar.h"
 #include "eddy/scan.h"
 #include "eddy/status.h"
+#include "eddy/text.h"
 
 #endif
