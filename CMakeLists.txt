@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(eddy VERSION 0.1.0 LANGUAGES C)
 
 option(EDDY_WERROR "Treat warnings as errors" OFF)
+option(EDDY_BUILD_CLI "Build the eddy command" ON)
 option(EDDY_BUILD_TESTS "Build the C tests, which need cmocka" OFF)
 option(EDDY_KERNEL_TESTS_ONLY "Link only the kernel tests, which need no library but libc" OFF)
 option(EDDY_BUILD_PYTHON "Build the Python package, which needs Python's headers" OFF)
@@ -33,11 +34,8 @@ endif()
 
 include(cmake/library.cmake)
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-if(command_sources AND NOT EDDY_KERNEL_TESTS_ONLY)
-  add_executable(eddy_command ${command_sources})
-  set_target_properties(eddy_command PROPERTIES OUTPUT_NAME eddy)
-  target_link_libraries(eddy_command PRIVATE eddy)
+if(EDDY_BUILD_CLI AND NOT EDDY_KERNEL_TESTS_ONLY)
+  add_subdirectory(cli)
 endif()
 
 if(EDDY_BUILD_PYTHON)

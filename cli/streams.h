@@ -1,0 +1,21 @@
+// Standard output and standard error.
+#pragma once
+
+#include "command.h"
+
+// An eddy_text_sink for standard output; `user` is not used.
+int eddy_cli_write(void *user, eddy_bytes text);
+
+// The exit status after a write to standard output gave `code`, which it reports if need be. A
+// reader that has gone away, as `head` does, is no failure.
+int eddy_cli_after_write(int code);
+
+// Prints a line or more to standard error, with other control characters escaped.
+void eddy_cli_note(const char *text);
+
+// Reports a failure, and returns `exit_status`.
+__attribute__((format(printf, 2, 3))) int eddy_cli_fail(int exit_status, const char *format, ...);
+
+// The width of the terminal that standard output is, or 0 if it is not one.
+size_t eddy_cli_terminal_width(void);
+bool eddy_cli_wants_color(void);
