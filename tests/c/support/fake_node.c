@@ -38,7 +38,7 @@ static eddy_status give_child(eddy_array **out, eddy_node *node, size_t index,
     if (child->length != length || !eddy_dtype_equal(child->dtype, dtype))
         return eddy_fail_corrupt(err, "child %zu is not %llu rows of %s", index,
                                  (unsigned long long)length, eddy_dtype_describe(dtype).text);
-    *out = child;
+    *out = eddy_array_retain(child);
     return EDDY_OK;
 }
 
