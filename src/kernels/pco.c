@@ -20,52 +20,59 @@ EDDY_INLINE uint64_t keep_low(uint64_t word, uint64_t count) {
 #endif
 }
 
-EDDY_INLINE uint64_t next_state(uint64_t entry, uint64_t word) {
-    return ((uint32_t)entry >> 16) + keep_low(word, entry);
+// The entry of the state that follows. Its row is found while the bits are still on their way.
+EDDY_INLINE const uint64_t *next_entry(const uint64_t *entries, uint64_t entry, uint64_t word) {
+    const uint64_t *row = entries + ((uint32_t)entry >> 16);
+    __asm__("" : "+r"(row));
+    return row + keep_low(word, entry);
 }
 
-static size_t read_symbols(uint64_t *restrict out, uint32_t states[4], const eddy_pco_bins *bins,
+static size_t read_symbols(uint64_t *restrict out, uint64_t states[4], const eddy_pco_bins *bins,
                            const uint8_t *bytes, size_t at, size_t count) {
     const uint64_t *entries = bins->entries;
     if (bins->table_log == 0) {
         for (size_t i = 0; i < count; i++)
-            out[i] = entries[0];
+            out[i] = states[0];
         return at;
     }
-    // Four states take at most 56 bits, which is one load.
-    uint64_t first = entries[states[0]];
-    uint64_t second = entries[states[1]];
-    uint64_t third = entries[states[2]];
-    uint64_t fourth = entries[states[3]];
-    uint64_t state[4] = {states[0], states[1], states[2], states[3]};
-    size_t i = 0;
-    for (; i + 4 <= count; i += 4) {
-        uint64_t word = peek(bytes, at);
+    uint64_t first = states[0];
+    uint64_t second = states[1];
+    uint64_t third = states[2];
+    uint64_t fourth = states[3];
+    // This loop waits on loads, so each round takes its bits from a word that the round before
+    // loaded. Four states need at most 56 bits, and two rounds nearly always fit in 57.
+    uint64_t word = peek(bytes, at);
+    size_t used = 0;
+    for (const uint64_t *stop = out + count / 4 * 4; out < stop; out += 4) {
+        uint64_t fresh = peek(bytes, at);
         uint64_t after_two = first + second;
-        at += (uint8_t)(after_two + (third + fourth));
-        state[0] = next_state(first, word);
-        state[1] = next_state(second, word >> (first & 63));
+        size_t taken = (uint8_t)(after_two + (third + fourth));
+        if (__builtin_expect(used + taken > 57, 0)) {
+            word = fresh;
+            __asm__ volatile("" : "+r"(word)); // As a conditional move, it would wait for the load.
+        }
+        // Volatile, or the compiler spends more on gathering them into one vector.
+        volatile uint64_t *symbols = out;
+        symbols[0] = first;
+        symbols[1] = second;
+        symbols[2] = third;
+        symbols[3] = fourth;
+        second = *next_entry(entries, second, word >> (first & 63));
+        first = *next_entry(entries, first, word);
         word >>= after_two & 63;
-        state[2] = next_state(third, word);
-        state[3] = next_state(fourth, word >> (third & 63));
-        out[i] = first;
-        first = entries[state[0]];
-        out[i + 1] = second;
-        second = entries[state[1]];
-        out[i + 2] = third;
-        third = entries[state[2]];
-        out[i + 3] = fourth;
-        fourth = entries[state[3]];
-        // Keeps the compiler from gathering these into a vector, which lengthens the chain.
-        __asm__("" : "+r"(first), "+r"(second), "+r"(third), "+r"(fourth));
+        fourth = *next_entry(entries, fourth, word >> (third & 63));
+        third = *next_entry(entries, third, word);
+        word = fresh >> taken;
+        used = taken;
+        at += taken;
     }
-    states[0] = (uint32_t)state[0];
-    states[1] = (uint32_t)state[1];
-    states[2] = (uint32_t)state[2];
-    states[3] = (uint32_t)state[3];
-    for (; i < count; i++) {
-        out[i] = entries[states[i % 4]];
-        states[i % 4] = (uint32_t)next_state(out[i], peek(bytes, at));
+    states[0] = first;
+    states[1] = second;
+    states[2] = third;
+    states[3] = fourth;
+    for (size_t i = 0; i < count % 4; i++) {
+        out[i] = states[i];
+        states[i] = *next_entry(entries, out[i], peek(bytes, at));
         at += (uint8_t)out[i];
     }
     return at;
@@ -186,7 +193,7 @@ EDDY_INLINE size_t read_offsets(void *restrict out, const uint64_t *symbols,
     for (; i < count; i++) {
         uint8_t width = (uint8_t)(symbols[i] >> 8);
         uint64_t offset = peek(bytes, at);
-        if (!is_wide || max_bits <= 57) {
+        if (!is_wide || __builtin_expect(width <= 57, 1)) {
             offset = keep_low(offset, width);
         } else {
             offset |= (uint64_t)bytes[at / 8 + 8] << 1 << (63 - at % 8);

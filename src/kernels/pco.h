@@ -39,7 +39,8 @@ typedef struct eddy_pco_filter {
 typedef struct eddy_pco_kernels {
     // These two read from bit `at` of `bytes` on, and return where they stopped. The first gives
     // the entry of each value's state, and the second then adds each offset to its lower bound.
-    size_t (*read_symbols)(uint64_t *out, uint32_t states[4], const eddy_pco_bins *bins,
+    // `states` holds the entries of the four current states.
+    size_t (*read_symbols)(uint64_t *out, uint64_t states[4], const eddy_pco_bins *bins,
                            const uint8_t *bytes, size_t at, size_t count);
     size_t (*read_offsets[2])(void *out, const uint64_t *symbols, const eddy_pco_bins *bins,
                               const uint8_t *bytes, size_t at, size_t count);

@@ -24,12 +24,26 @@ EDDY_INLINE uint32_t multiply_u32(uint32_t whole, uint32_t sign, uint32_t base) 
     return number.bits;
 }
 
+// Exact below 2^53. AVX2 has no vector instruction for this, so each half is put in
+// the mantissa of a power of two, and the powers are then taken away.
+EDDY_INLINE double to_double(uint64_t whole) {
+#ifndef EDDY_FOR_AVX2
+    return (double)(int64_t)whole;
+#else
+    union {
+        uint64_t bits;
+        double value;
+    } high = {0x4530000000000000 | whole >> 32}, low = {0x4330000000000000 | (whole & UINT32_MAX)};
+    return (high.value - (0x1p84 + 0x1p52)) + low.value;
+#endif
+}
+
 EDDY_INLINE uint64_t multiply_u64(uint64_t whole, uint64_t sign, uint64_t base) {
     const uint64_t exact = (uint64_t)1 << 53;
     union {
         double value;
         uint64_t bits;
-    } factor = {.bits = base}, number = {.value = (double)(int64_t)whole};
+    } factor = {.bits = base}, number = {.value = to_double(whole)};
     uint64_t is_exact = 0 - (uint64_t)(whole < exact);
     uint64_t large = 0x4340000000000000 + whole - exact;
     number.bits = ((number.bits & is_exact) | (large & ~is_exact)) ^ sign;
@@ -39,42 +53,45 @@ EDDY_INLINE uint64_t multiply_u64(uint64_t whole, uint64_t sign, uint64_t base) 
 
 // A macro, because these loops vectorise well only in the numbers' own type `T`. `H` holds latents.
 #define DEFINE_JOIN(name, T, H)                                                                    \
-    /* All ones if the top bit is set. */                                                          \
-    EDDY_INLINE T top_mask_##name(T bits) {                                                        \
-        return (T)(0 - (bits >> (8 * sizeof(T) - 1)));                                             \
+    /* The bits that differ between a float and its latent, given the float's sign. */             \
+    EDDY_INLINE T float_flips_##name(T sign) {                                                     \
+        const unsigned shift = 8 * sizeof(T) - 1;                                                  \
+        return (T)((0 - (sign >> shift)) | (T)1 << shift);                                         \
+    }                                                                                              \
+                                                                                                   \
+    EDDY_INLINE T float_of_##name(H latent) {                                                      \
+        return (T)latent ^ float_flips_##name((T)~latent);                                         \
     }                                                                                              \
                                                                                                    \
     static void join_##name(T *restrict out, const eddy_pco_join *join, const H *primary,          \
                             const H *secondary, size_t count) {                                    \
         const T top = (T)1 << (8 * sizeof(T) - 1);                                                 \
+        T sign = eddy_lane_is_unsigned(join->lane) ? 0 : top;                                      \
         T parameter = (T)join->parameter;                                                          \
-        if (join->mode == EDDY_PCO_CLASSIC) {                                                      \
+        if (join->mode == EDDY_PCO_CLASSIC && eddy_lane_is_float(join->lane)) {                    \
             for (size_t i = 0; i < count; i++)                                                     \
-                out[i] = (T)primary[i];                                                            \
+                out[i] = float_of_##name(primary[i]);                                              \
+        } else if (join->mode == EDDY_PCO_CLASSIC) {                                               \
+            for (size_t i = 0; i < count; i++)                                                     \
+                out[i] = (T)primary[i] ^ sign;                                                     \
         } else if (join->mode == EDDY_PCO_INT_MULT) {                                              \
             for (size_t i = 0; i < count; i++)                                                     \
-                out[i] = (T)(primary[i] * parameter + secondary[i]);                               \
+                out[i] = (T)(primary[i] * parameter + secondary[i]) ^ sign;                        \
         } else if (join->mode == EDDY_PCO_FLOAT_QUANT) {                                           \
             H low_bits = ((H)1 << parameter) - 1;                                                  \
             for (size_t i = 0; i < count; i++) {                                                   \
-                H low =                                                                            \
-                    (T)primary[i] >= top >> parameter ? secondary[i] : low_bits - secondary[i];    \
-                out[i] = (T)((primary[i] << parameter) + low);                                     \
+                bool is_positive = (T)primary[i] >= top >> parameter;                              \
+                H low = is_positive ? secondary[i] : low_bits - secondary[i];                      \
+                out[i] = float_of_##name((primary[i] << parameter) + low);                         \
             }                                                                                      \
         } else {                                                                                   \
             for (size_t i = 0; i < count; i++) {                                                   \
-                T is_negative = (T)~top_mask_##name((T)primary[i]);                                \
-                T whole = (T)((primary[i] ^ is_negative) & (top - 1));                             \
-                T product = multiply_##name(whole, is_negative & top, parameter);                  \
-                out[i] = (T)((product ^ (top_mask_##name(product) | top)) + secondary[i] + top);   \
+                T signed_whole = float_of_##name(primary[i]);                                      \
+                T product =                                                                        \
+                    multiply_##name(signed_whole & (top - 1), signed_whole & top, parameter);      \
+                H latent = product ^ float_flips_##name(product);                                  \
+                out[i] = float_of_##name(latent + secondary[i] + top);                             \
             }                                                                                      \
-        }                                                                                          \
-        if (eddy_lane_is_float(join->lane)) {                                                      \
-            for (size_t i = 0; i < count; i++)                                                     \
-                out[i] ^= (T)(~top_mask_##name(out[i]) | top);                                     \
-        } else if (!eddy_lane_is_unsigned(join->lane)) {                                           \
-            for (size_t i = 0; i < count; i++)                                                     \
-                out[i] ^= top;                                                                     \
         }                                                                                          \
     }
 DEFINE_JOIN(u16, uint16_t, uint32_t)

@@ -71,8 +71,10 @@ eddy_status eddy_pco_start_page(eddy_pco_decoder *decoder, eddy_bytes page, size
             return eddy_fail_corrupt(err, "a pco page has values, but its chunk has no bins");
         if (variable->is_delta)
             EDDY_TRY(read_delta_state(decoder, i, err));
-        for (size_t k = 0; k < EDDY_COUNT_OF(stream->states); k++)
-            stream->states[k] = (uint32_t)eddy_pco_take(&decoder->bits, variable->bins.table_log);
+        for (size_t k = 0; k < EDDY_COUNT_OF(stream->states); k++) {
+            uint64_t state = eddy_pco_take(&decoder->bits, variable->bins.table_log);
+            stream->states[k] = variable->bin_count > 0 ? variable->bins.entries[state] : 0;
+        }
     }
     return eddy_pco_align(&decoder->bits, err);
 }

@@ -13,7 +13,7 @@ enum {
 // How far one variable of a page has come.
 typedef struct eddy_pco_stream {
     size_t stored_count;
-    uint32_t states[4];
+    uint64_t states[4];  // As their entries.
     uint64_t sums[7];    // With EDDY_PCO_CONSECUTIVE: the next difference of each order.
     eddy_buffer history; // With the other delta encodings: all latents of the page so far.
 } eddy_pco_stream;
