@@ -1,0 +1,239 @@
+// Comparisons, BETWEEN and IN.
+#include "array/constant.h"
+#include "functions/rows.h"
+#include "kernels/compare.h"
+
+// The narrowest lane that holds the values of both, given that `widest` does.
+static eddy_lane common_lane(eddy_lane left, eddy_lane right, eddy_lane widest) {
+    if (left == right)
+        return left;
+    unsigned left_log2 = eddy_lane_log2(left), right_log2 = eddy_lane_log2(right);
+    if (eddy_lane_is_unsigned(left) == eddy_lane_is_unsigned(right))
+        return left_log2 > right_log2 ? left : right;
+    unsigned log2 =
+        EDDY_MAX(left_log2 + eddy_lane_is_unsigned(left), right_log2 + eddy_lane_is_unsigned(right));
+    return log2 < eddy_lane_log2(widest) ? eddy_lane_signed(log2) : widest;
+}
+
+static bool wide_row_passes(const eddy_vector *left, const eddy_vector *right, size_t row,
+                            bool is_less) {
+    if (left->lane == EDDY_LANE_I128) {
+        eddy_i128 a = ((const eddy_i128 *)left->data)[row];
+        eddy_i128 b = ((const eddy_i128 *)right->data)[row];
+        return is_less ? a < b : a == b;
+    }
+    int order = eddy_i256_compare(((const eddy_i256 *)left->data)[row],
+                                  ((const eddy_i256 *)right->data)[row]);
+    return is_less ? order < 0 : order == 0;
+}
+
+static void compare_numbers(uint64_t *out, eddy_vector *left, eddy_vector *right, bool is_less,
+                            const eddy_call *call) {
+    eddy_vector_widen_halves(left, eddy_second_half(call->spare[0]));
+    eddy_vector_widen_halves(right, eddy_second_half(call->spare[1]));
+    eddy_lane lane = common_lane(left->lane, right->lane, call->node->children[0]->dtype->lane);
+    eddy_vector_flatten(left, lane, call->spare[0], call->isa);
+    eddy_vector_flatten(right, lane, call->spare[1], call->isa);
+    if (lane <= EDDY_LANE_F64) {
+        const eddy_compare_kernels *kernels = eddy_compare_kernels_for(call->isa);
+        (is_less ? kernels->less : kernels->equal)[lane](out, left->data, right->data, call->count);
+        return;
+    }
+    for (size_t row = 0; row < call->count; row++)
+        out[row / 64] |= (uint64_t)wide_row_passes(left, right, row, is_less) << (row % 64);
+}
+
+static void compare_booleans(uint64_t *out, const uint64_t *left, const uint64_t *right,
+                             bool is_less) {
+    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
+        out[i] = is_less ? ~left[i] & right[i] : ~(left[i] ^ right[i]);
+}
+
+// The sizes and prefixes in the views settle most rows.
+static bool text_row_passes(const eddy_vector *left, const eddy_vector *right, size_t row,
+                            bool is_less) {
+    const eddy_view *a = (const eddy_view *)left->data + eddy_vector_slot(left, row);
+    const eddy_view *b = (const eddy_view *)right->data + eddy_vector_slot(right, row);
+    uint32_t prefix_a = __builtin_bswap32(eddy_load_u32(a->prefix));
+    uint32_t prefix_b = __builtin_bswap32(eddy_load_u32(b->prefix));
+    if (prefix_a != prefix_b)
+        return is_less && prefix_a < prefix_b;
+    if (is_less)
+        return eddy_bytes_compare(eddy_text_at(left, row), eddy_text_at(right, row)) < 0;
+    if (a->size <= EDDY_INLINE_SIZE)
+        return memcmp(a, b, sizeof *a) == 0;
+    return eddy_bytes_equal(eddy_text_at(left, row), eddy_text_at(right, row));
+}
+
+static void compare_text(uint64_t *out, const eddy_vector *left, const eddy_vector *right,
+                         bool is_less, const eddy_call *call) {
+    for (size_t row = 0; row < call->count; row++) {
+        if (eddy_bit_or_all(call->live, row))
+            out[row / 64] |= (uint64_t)text_row_passes(left, right, row, is_less) << (row % 64);
+    }
+}
+
+// Every comparison is `=` or `<`, with its sides swapped or its outcome inverted.
+static eddy_status compare_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
+    (void)err;
+    eddy_comparison comparison = (eddy_comparison)eddy_function_options(call->node);
+    bool is_less = comparison != EDDY_EQUAL && comparison != EDDY_NOT_EQUAL;
+    bool is_swapped = comparison == EDDY_GREATER || comparison == EDDY_LESS_EQUAL;
+    bool is_inverted = comparison == EDDY_NOT_EQUAL || comparison == EDDY_LESS_EQUAL ||
+                       comparison == EDDY_GREATER_EQUAL;
+    eddy_vector *left = &call->arguments[is_swapped], *right = &call->arguments[!is_swapped];
+    left->count = right->count = call->count;
+
+    eddy_block_bits passed = {{0}};
+    if (left->lane == EDDY_LANE_BIT)
+        compare_booleans(passed.words, left->data, right->data, is_less);
+    else if (left->lane == EDDY_LANE_VIEW)
+        compare_text(passed.words, left, right, is_less, call);
+    else
+        compare_numbers(passed.words, left, right, is_less, call);
+
+    uint64_t *words = call->storage;
+    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
+        words[i] = is_inverted ? ~passed.words[i] : passed.words[i];
+    *out = eddy_vector_flat(EDDY_LANE_BIT, words, call->count);
+    return EDDY_OK;
+}
+
+static eddy_status compare_as_predicate(eddy_predicate *out, size_t *argument,
+                                        const eddy_array *node, eddy_arena *arena,
+                                        eddy_error *err) {
+    static const eddy_comparison MIRRORED[] = {EDDY_EQUAL,         EDDY_NOT_EQUAL, EDDY_GREATER,
+                                               EDDY_GREATER_EQUAL, EDDY_LESS,      EDDY_LESS_EQUAL};
+    eddy_comparison comparison = (eddy_comparison)eddy_function_options(node);
+    for (size_t tested = 0; tested < 2; tested++) {
+        const eddy_scalar *value = eddy_array_as_constant(node->children[1 - tested]);
+        if (value == NULL || value->is_null)
+            continue;
+        *argument = tested;
+        return eddy_predicate_compare(out, arena, tested == 0 ? comparison : MIRRORED[comparison],
+                                      value, err);
+    }
+    return EDDY_OK;
+}
+
+static void compare_describe(eddy_printer *printer, const eddy_array *node) {
+    static const char *const SIGNS[] = {"=", "!=", "<", "<=", ">", ">="};
+    eddy_print(printer, " %s", SIGNS[eddy_function_options(node)]);
+}
+
+static const eddy_function COMPARE = {
+    .struct_size = sizeof(eddy_function),
+    .id = "vortex.compare",
+    .null_class = EDDY_CLASS_STRICT,
+    .run = compare_run,
+    .as_predicate = compare_as_predicate,
+    .describe = compare_describe,
+};
+
+static eddy_status check_comparable(const eddy_dtype *left, const eddy_dtype *right,
+                                    eddy_error *err) {
+    if (!eddy_dtype_same_type(left, right))
+        return eddy_fail(err, EDDY_ETYPE, "cannot compare %s with %s",
+                         eddy_dtype_describe(left).text, eddy_dtype_describe(right).text);
+    if (left->lane == EDDY_LANE_SPAN)
+        return eddy_fail(err, EDDY_ETYPE, "comparing nested values such as %s is not supported",
+                         eddy_dtype_describe(left).text);
+    return EDDY_OK;
+}
+
+eddy_status eddy_array_compare(eddy_array **out, const eddy_array *left, eddy_comparison comparison,
+                               const eddy_array *right, eddy_error *err) {
+    *out = NULL;
+    if ((unsigned)comparison > EDDY_GREATER_EQUAL)
+        return eddy_fail(err, EDDY_EINVAL, "unknown comparison %d", (int)comparison);
+    EDDY_TRY(check_comparable(left->dtype, right->dtype, err));
+    eddy_array *arguments[] = {(eddy_array *)left, (eddy_array *)right};
+    eddy_function_parts parts = {.function = &COMPARE,
+                                 .dtype = eddy_dtype_bool(false),
+                                 .arguments = arguments,
+                                 .argument_count = 2,
+                                 .options = comparison};
+    return eddy_function_node(out, &parts, err);
+}
+
+eddy_status eddy_array_between(eddy_array **out, const eddy_array *array, const eddy_array *low,
+                               const eddy_array *high, eddy_error *err) {
+    *out = NULL;
+    eddy_array *above = NULL, *below = NULL;
+    eddy_status status = eddy_array_compare(&above, array, EDDY_GREATER_EQUAL, low, err);
+    if (status == EDDY_OK)
+        status = eddy_array_compare(&below, array, EDDY_LESS_EQUAL, high, err);
+    if (status == EDDY_OK)
+        status = eddy_array_and(out, above, below, err);
+    eddy_array_release(above);
+    eddy_array_release(below);
+    return status;
+}
+
+static eddy_status in_set_as_predicate(eddy_predicate *out, size_t *argument,
+                                       const eddy_array *node, eddy_arena *arena, eddy_error *err) {
+    *argument = 0;
+    return eddy_predicate_in_list(out, arena, node->children[0]->dtype, node->scalar->items,
+                                  node->scalar->item_count, err);
+}
+
+static void in_set_describe(eddy_printer *printer, const eddy_array *node) {
+    eddy_print(printer, " items=%zu", node->scalar->item_count);
+}
+
+// Whether a value is among the items of the node's scalar, a list. Null items match nothing.
+static const eddy_function IN_SET = {
+    .struct_size = sizeof(eddy_function),
+    .id = "vortex.list.contains",
+    .null_class = EDDY_CLASS_STRICT,
+    .as_predicate = in_set_as_predicate,
+    .describe = in_set_describe,
+};
+
+static eddy_status in_set_new(eddy_array **out, const eddy_array *array, eddy_scalar *const *items,
+                              size_t count, eddy_error *err) {
+    const eddy_dtype *element = eddy_dtype_with_nullable(array->dtype, true);
+    const eddy_dtype *list_dtype = NULL;
+    eddy_scalar *list = NULL;
+    eddy_status status = eddy_dtype_list(&list_dtype, array->context, element, false, err);
+    if (status == EDDY_OK)
+        status = eddy_scalar_nested(&list, array->context, list_dtype, items, count, err);
+    if (status == EDDY_OK) {
+        eddy_array *argument = (eddy_array *)array;
+        eddy_function_parts parts = {.function = &IN_SET,
+                                     .dtype = eddy_dtype_bool(false),
+                                     .arguments = &argument,
+                                     .argument_count = 1,
+                                     .scalar = list};
+        status = eddy_function_node(out, &parts, err);
+    }
+    eddy_scalar_release(list);
+    eddy_dtype_release(list_dtype);
+    return status;
+}
+
+eddy_status eddy_array_in_list(eddy_array **out, const eddy_array *array, eddy_scalar *const *items,
+                               size_t count, eddy_error *err) {
+    *out = NULL;
+    EDDY_TRY(check_comparable(array->dtype, array->dtype, err));
+    bool has_null = false;
+    for (size_t i = 0; i < count; i++) {
+        EDDY_TRY(check_comparable(array->dtype, items[i]->dtype, err));
+        has_null |= items[i]->is_null;
+    }
+    const eddy_dtype *nullable_bool = eddy_dtype_bool(true);
+    if (array->dtype->storage->kind == EDDY_KIND_NULL)
+        return eddy_constant_null(out, array->context, nullable_bool, array->length, err);
+    if (!has_null)
+        return in_set_new(out, array, items, count, err);
+
+    eddy_array *found = NULL, *unknown = NULL;
+    eddy_status status = in_set_new(&found, array, items, count, err);
+    if (status == EDDY_OK)
+        status = eddy_constant_null(&unknown, array->context, nullable_bool, array->length, err);
+    if (status == EDDY_OK)
+        status = eddy_array_or(out, found, unknown, err);
+    eddy_array_release(found);
+    eddy_array_release(unknown);
+    return status;
+}

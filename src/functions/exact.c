@@ -1,0 +1,324 @@
+// The lanes that operands arrive in, or a quick look at their values, usually prove that a block
+// cannot overflow, and it then runs unchecked in the narrowest lane that holds its results. Blocks
+// that need a check get a vector one where there is one, and rows are looked at singly only after
+// that has found something.
+#include "functions/exact.h"
+
+#include "functions/rows.h"
+#include "kernels/arithmetic.h"
+#include "kernels/move.h"
+
+// Values lie below 2^bits, and are at least -2^bits if signed or else 0.
+typedef struct extent {
+    unsigned bits;
+    bool is_signed;
+} extent;
+
+typedef struct task {
+    eddy_call *call;
+    const eddy_dtype *dtype; // Of the result's storage.
+    const eddy_vector *operands;
+    eddy_arithmetic operation;
+    void *const *room;
+    const char *reason;
+} task;
+
+eddy_integer_range eddy_stored_range(const eddy_dtype *dtype) {
+    dtype = dtype->storage;
+    if (dtype->kind != EDDY_KIND_DECIMAL)
+        return (eddy_integer_range){eddy_i256_of(eddy_lane_min(dtype->lane)),
+                                    eddy_i256_of(eddy_lane_max(dtype->lane))};
+    eddy_i256 high;
+    eddy_i256_subtract(&high, eddy_i256_power_of_ten((unsigned)dtype->precision), eddy_i256_of(1));
+    return (eddy_integer_range){eddy_i256_negate(high), high};
+}
+
+bool eddy_scale_up(eddy_i256 *value, unsigned exponent) {
+    if (exponent > EDDY_MAX_PRECISION)
+        return eddy_i256_compare(*value, eddy_i256_of(0)) != 0;
+    return exponent > 0 && eddy_i256_multiply(value, *value, eddy_i256_power_of_ten(exponent));
+}
+
+static extent lane_extent(eddy_lane lane) {
+    bool is_signed = !eddy_lane_is_unsigned(lane);
+    return (extent){8 * (unsigned)eddy_lane_size(lane) - is_signed, is_signed};
+}
+
+static extent measured_extent(const eddy_vector *vector, const eddy_call *call) {
+    size_t count = vector->form == EDDY_FORM_CONSTANT ? 1 : call->count;
+    extent found = lane_extent(vector->lane);
+    found.bits =
+        eddy_arithmetic_kernels_for(call->isa)->magnitude(vector->data, vector->lane, count);
+    if (count == 1)
+        found.is_signed = eddy_i256_is_negative(eddy_i256_load(vector->data, vector->lane, 0));
+    return found;
+}
+
+// What is known without a pass over the values.
+static extent known_extent(const eddy_vector *vector, const eddy_call *call) {
+    return vector->form == EDDY_FORM_CONSTANT ? measured_extent(vector, call)
+                                              : lane_extent(vector->lane);
+}
+
+static extent combine(extent left, eddy_arithmetic operation, extent right) {
+    bool is_signed = left.is_signed || right.is_signed;
+    if (operation == EDDY_MULTIPLY)
+        return (extent){left.bits + right.bits + (left.is_signed && right.is_signed), is_signed};
+    unsigned bits = EDDY_MAX(left.bits, right.bits);
+    if (operation == EDDY_SUBTRACT)
+        return (extent){bits + is_signed, true};
+    return (extent){bits + 1, is_signed};
+}
+
+static bool lane_holds(eddy_lane lane, extent values) {
+    extent room = lane_extent(lane);
+    return values.bits <= room.bits && (room.is_signed || !values.is_signed);
+}
+
+static bool dtype_holds(const eddy_dtype *dtype, extent values) {
+    if (dtype->kind != EDDY_KIND_DECIMAL)
+        return lane_holds(dtype->lane, values);
+    return values.bits <= (unsigned)dtype->precision * 3321 / 1000; // Just under log2(10).
+}
+
+// The values must fit 64 bits.
+static eddy_lane narrowest_lane(extent values) {
+    for (unsigned log2 = 0; log2 < 4; log2++) {
+        if (lane_holds(eddy_lane_signed(log2), values))
+            return eddy_lane_signed(log2);
+        if (lane_holds((eddy_lane)log2, values))
+            return (eddy_lane)log2;
+    }
+    return EDDY_LANE_U64;
+}
+
+// Lanes of one size have the same bits for every value that both hold.
+static const void *values_in(eddy_lane lane, const eddy_vector *vector, void *room,
+                             const eddy_call *call) {
+    if (eddy_lane_size(vector->lane) == eddy_lane_size(lane))
+        return vector->data;
+    size_t count = vector->form == EDDY_FORM_CONSTANT ? 1 : call->count;
+    eddy_move_kernels_for(call->isa)->convert(room, lane, vector->data, vector->lane, count);
+    return room;
+}
+
+static eddy_operands operands_in(eddy_lane lane, const task *work) {
+    return (eddy_operands){
+        .left = values_in(lane, &work->operands[0], work->room[0], work->call),
+        .right = values_in(lane, &work->operands[1], work->room[1], work->call),
+        .is_left_constant = work->operands[0].form == EDDY_FORM_CONSTANT,
+        .is_right_constant = work->operands[1].form == EDDY_FORM_CONSTANT,
+        .count = work->call->count,
+    };
+}
+
+static eddy_vector stored_result(const task *work) {
+    return eddy_vector_flat(work->dtype->lane, work->call->storage, work->call->count);
+}
+
+// Moves results of at most 64 bits from the spare room to their place.
+static eddy_vector store(const task *work, const void *results, eddy_lane lane) {
+    const eddy_call *call = work->call;
+    eddy_move_kernels_for(call->isa)->convert(call->storage, work->dtype->lane, results, lane,
+                                              call->count);
+    return stored_result(work);
+}
+
+static eddy_vector apply_unchecked(const task *work, extent results) {
+    const eddy_call *call = work->call;
+    eddy_lane lane = narrowest_lane(results);
+    if (eddy_lane_size(lane) == eddy_lane_size(work->dtype->lane))
+        lane = work->dtype->lane;
+    bool must_widen = call->is_final && lane != work->dtype->lane;
+    void *out = must_widen ? eddy_second_half(work->room[0]) : call->storage;
+    eddy_operands operands = operands_in(lane, work);
+    const eddy_arithmetic_kernels *kernels = eddy_arithmetic_kernels_for(call->isa);
+    kernels->wrapping[work->operation][eddy_lane_log2(lane)](out, &operands);
+    return must_widen ? store(work, out, lane) : eddy_vector_flat(lane, out, call->count);
+}
+
+static inline bool overflows_64(uint64_t *out, uint64_t left, eddy_arithmetic operation,
+                                uint64_t right, bool is_signed) {
+    int64_t a = (int64_t)left, b = (int64_t)right, *result = (int64_t *)out;
+    if (operation == EDDY_ADD)
+        return is_signed ? __builtin_add_overflow(a, b, result)
+                         : __builtin_add_overflow(left, right, out);
+    if (operation == EDDY_SUBTRACT)
+        return is_signed ? __builtin_sub_overflow(a, b, result)
+                         : __builtin_sub_overflow(left, right, out);
+    return is_signed ? __builtin_mul_overflow(a, b, result)
+                     : __builtin_mul_overflow(left, right, out);
+}
+
+// For a primitive dtype. Narrower ones are computed in 64 bits and checked against their range.
+static eddy_vector apply_rows_64(const task *work) {
+    eddy_call *call = work->call;
+    eddy_lane target = work->dtype->lane;
+    bool is_signed = !eddy_lane_is_unsigned(target);
+    eddy_lane lane = is_signed ? EDDY_LANE_I64 : EDDY_LANE_U64;
+    eddy_operands operands = operands_in(lane, work);
+    const uint64_t *left = operands.left, *right = operands.right;
+    uint64_t *out = lane == target ? call->storage : eddy_second_half(work->room[0]);
+    uint64_t low = (uint64_t)eddy_lane_min(target), span = (uint64_t)eddy_lane_max(target) - low;
+    eddy_arithmetic operation = work->operation;
+    for (size_t row = 0; row < operands.count; row++) {
+        uint64_t result;
+        bool overflows = overflows_64(&result, left[operands.is_left_constant ? 0 : row], operation,
+                                      right[operands.is_right_constant ? 0 : row], is_signed);
+        out[row] = result;
+        if (EDDY_UNLIKELY(overflows || result - low > span))
+            eddy_call_fail(call, row, EDDY_EOVERFLOW, work->reason);
+    }
+    return lane == target ? stored_result(work) : store(work, out, lane);
+}
+
+// For a decimal dtype, when operands and results are known to fit 128 bits.
+static eddy_vector apply_rows_128(const task *work) {
+    eddy_call *call = work->call;
+    eddy_i256 greatest = eddy_stored_range(work->dtype).high;
+    bool is_bounded = eddy_i256_fits_i128(greatest);
+    eddy_i128 high = eddy_i256_low(greatest);
+    eddy_operands operands = operands_in(EDDY_LANE_I128, work);
+    const eddy_i128 *left = operands.left, *right = operands.right;
+    for (size_t row = 0; row < operands.count; row++) {
+        eddy_i128 a = left[operands.is_left_constant ? 0 : row];
+        eddy_i128 b = right[operands.is_right_constant ? 0 : row];
+        eddy_i128 result;
+        if (work->operation == EDDY_MULTIPLY)
+            result = a * b;
+        else
+            result = work->operation == EDDY_ADD ? a + b : a - b;
+        if (!is_bounded) {
+            ((eddy_i256 *)call->storage)[row] = eddy_i256_of(result);
+            continue;
+        }
+        ((eddy_i128 *)call->storage)[row] = result;
+        if (EDDY_UNLIKELY(result > high || result < -high))
+            eddy_call_fail(call, row, EDDY_EOVERFLOW, work->reason);
+    }
+    return stored_result(work);
+}
+
+static eddy_i256 wide_at(const eddy_vector *vector, size_t row) {
+    return eddy_i256_load(vector->data, vector->lane, eddy_vector_slot(vector, row));
+}
+
+static void store_wide(const task *work, size_t row, eddy_i256 value) {
+    size_t size = eddy_lane_size(work->dtype->lane);
+    memcpy((uint8_t *)work->call->storage + row * size, &value, size);
+}
+
+static eddy_vector apply_rows_256(const task *work) {
+    static bool (*const OPERATIONS[])(eddy_i256 *, eddy_i256, eddy_i256) = {
+        eddy_i256_add, eddy_i256_subtract, eddy_i256_multiply};
+    eddy_call *call = work->call;
+    eddy_integer_range range = eddy_stored_range(work->dtype);
+    for (size_t row = 0; row < call->count; row++) {
+        eddy_i256 result;
+        bool overflows = OPERATIONS[work->operation](&result, wide_at(&work->operands[0], row),
+                                                     wide_at(&work->operands[1], row));
+        if (overflows || !eddy_range_holds(&range, result))
+            eddy_call_fail(call, row, EDDY_EOVERFLOW, work->reason);
+        store_wide(work, row, result);
+    }
+    return stored_result(work);
+}
+
+// For a primitive dtype: a sum, a difference, or a product of 64 bits.
+static eddy_vector apply_checked(const task *work) {
+    const eddy_arithmetic_kernels *kernels = eddy_arithmetic_kernels_for(work->call->isa);
+    eddy_lane lane = work->dtype->lane;
+    eddy_operands operands = operands_in(lane, work);
+    void *out = work->call->storage;
+    bool is_doubtful = work->operation == EDDY_MULTIPLY
+                           ? kernels->multiply_small[lane == EDDY_LANE_I64](out, &operands)
+                           : kernels->checked[work->operation][lane](out, &operands);
+    return is_doubtful ? apply_rows_64(work) : stored_result(work);
+}
+
+eddy_vector eddy_exact_apply(eddy_call *call, const eddy_vector operands[2],
+                             eddy_arithmetic operation, void *const room[2], const char *reason) {
+    const eddy_dtype *dtype = call->node->dtype->storage;
+    task work = {call, dtype, operands, operation, room, reason};
+    bool is_decimal = dtype->kind == EDDY_KIND_DECIMAL;
+    extent left = known_extent(&operands[0], call), right = known_extent(&operands[1], call);
+    extent results = combine(left, operation, right);
+
+    // A product in 64 bits is slow enough that looking for a narrower lane pays.
+    bool is_product = operation == EDDY_MULTIPLY;
+    if (dtype_holds(dtype, results) && results.bits < (is_product ? 32 : 64))
+        return apply_unchecked(&work, results);
+    bool has_wide_operand = EDDY_MAX(left.bits, right.bits) >= 63;
+    if (!is_decimal && (!is_product || (has_wide_operand && eddy_lane_size(dtype->lane) == 8)))
+        return apply_checked(&work);
+
+    left = measured_extent(&operands[0], call);
+    right = measured_extent(&operands[1], call);
+    results = combine(left, operation, right);
+    if (dtype_holds(dtype, results) && results.bits < 64)
+        return apply_unchecked(&work, results);
+    if (!is_decimal)
+        return apply_rows_64(&work);
+    return results.bits < 128 ? apply_rows_128(&work) : apply_rows_256(&work);
+}
+
+static const char DIVISION_BY_ZERO[] = "division by zero";
+
+static eddy_vector divide_primitives(const task *work) {
+    eddy_call *call = work->call;
+    eddy_lane target = work->dtype->lane;
+    bool is_signed = !eddy_lane_is_unsigned(target);
+    eddy_lane lane = is_signed ? EDDY_LANE_I64 : EDDY_LANE_U64;
+    eddy_operands operands = operands_in(lane, work);
+    uint64_t *out = lane == target ? call->storage : eddy_second_half(work->room[0]);
+    uint64_t least = (uint64_t)eddy_lane_min(target);
+    for (size_t row = 0; row < operands.count; row++) {
+        uint64_t a = ((const uint64_t *)operands.left)[operands.is_left_constant ? 0 : row];
+        uint64_t b = ((const uint64_t *)operands.right)[operands.is_right_constant ? 0 : row];
+        if (EDDY_UNLIKELY(b == 0)) {
+            out[row] = 0;
+            eddy_call_fail(call, row, EDDY_EDIVISION, DIVISION_BY_ZERO);
+        } else if ((a | b) >> 32 == 0) {
+            out[row] = (uint32_t)a / (uint32_t)b; // Several times faster on older CPUs.
+        } else if (is_signed && b == UINT64_MAX) {
+            out[row] = 0 - a;
+            if (a == least)
+                eddy_call_fail(call, row, EDDY_EOVERFLOW, work->reason);
+        } else {
+            out[row] = is_signed ? (uint64_t)((int64_t)a / (int64_t)b) : a / b;
+        }
+    }
+    return lane == target ? stored_result(work) : store(work, out, lane);
+}
+
+static eddy_vector divide_decimals(const task *work, int exponent) {
+    eddy_call *call = work->call;
+    eddy_integer_range range = eddy_stored_range(work->dtype);
+    eddy_i256 zero = eddy_i256_of(0);
+    for (size_t row = 0; row < call->count; row++) {
+        store_wide(work, row, zero);
+        if (!eddy_bit_or_all(call->live, row))
+            continue;
+        eddy_i256 dividend = wide_at(&work->operands[0], row);
+        eddy_i256 divisor = wide_at(&work->operands[1], row);
+        if (eddy_i256_compare(divisor, zero) == 0) {
+            eddy_call_fail(call, row, EDDY_EDIVISION, DIVISION_BY_ZERO);
+            continue;
+        }
+        if (exponent < 0 && eddy_scale_up(&divisor, (unsigned)-exponent))
+            continue; // Beyond any dividend, so the quotient is zero.
+        bool overflows = exponent > 0 && eddy_scale_up(&dividend, (unsigned)exponent);
+        eddy_i256 quotient = eddy_i256_divide(dividend, divisor, NULL);
+        if (overflows || !eddy_range_holds(&range, quotient))
+            eddy_call_fail(call, row, EDDY_EOVERFLOW, work->reason);
+        store_wide(work, row, quotient);
+    }
+    return stored_result(work);
+}
+
+eddy_vector eddy_exact_divide(eddy_call *call, int exponent) {
+    const eddy_dtype *dtype = call->node->dtype->storage;
+    task work = {call, dtype, call->arguments, EDDY_DIVIDE, call->spare, "overflow in division"};
+    return dtype->kind == EDDY_KIND_DECIMAL ? divide_decimals(&work, exponent)
+                                            : divide_primitives(&work);
+}
