@@ -115,7 +115,7 @@ static eddy_status make_pair(const eddy_dtype **out, eddy_context *context, eddy
         dtype->is_nullable = nullable;
         dtype->twin = &owner->pair[!nullable];
         dtype->storage = dtype;
-        if (model.kind == EDDY_KIND_EXTENSION) {
+        if (model.element != NULL && model.kind == EDDY_KIND_EXTENSION) {
             dtype->element = eddy_dtype_with_nullable(model.element, nullable);
             dtype->storage = dtype->element->storage;
         }

@@ -55,7 +55,7 @@ static void timestamps_read_back_in_every_unit(void **state) {
             i < 8 ? (i < 4 ? INT64_MIN : INT64_MAX) : (int64_t)test_random(&seed) >> i % 61;
         int32_t offset = (int32_t)(test_random(&seed) % 172799) - 86399;
         eddy_moment moment;
-        int64_t parsed;
+        int64_t parsed = 0;
         ended(eddy_format_timestamp(text, ticks, unit, 'T', &offset));
         assert_true(eddy_parse_timestamp(&moment, eddy_bytes_of(text)));
         assert_true(moment.unit >= unit && eddy_moment_to_ticks(&parsed, &moment, unit));
