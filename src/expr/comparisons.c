@@ -6,6 +6,28 @@
 #include "expr/coerce.h"
 #include "expr/fit.h"
 #include "expr/operators.h"
+#include "functions/uuid.h"
+#include "types/extension.h"
+
+// Lends the operand as an array that can be compared: a UUID as its key, and all else as it is.
+static eddy_status comparable_array(const eddy_array **out, eddy_binder *binder,
+                                    const eddy_operand *operand) {
+    eddy_operand comparable = *operand;
+    if (eddy_dtype_is_uuid(operand->dtype))
+        EDDY_TRY(eddy_apply_unary(&comparable, binder, eddy_array_uuid_key, operand));
+    return eddy_operand_array(out, binder, &comparable);
+}
+
+static eddy_status comparable_literal(eddy_scalar **out, eddy_binder *binder,
+                                      const eddy_operand *literal) {
+    *out = (eddy_scalar *)literal->literal;
+    if (!eddy_dtype_is_uuid(literal->dtype))
+        return EDDY_OK;
+    const eddy_array *constant = NULL;
+    EDDY_TRY(comparable_array(&constant, binder, literal));
+    *out = constant->scalar;
+    return EDDY_OK;
+}
 
 static eddy_status compare_same_type(eddy_operand *out, eddy_binder *binder,
                                      const eddy_operand *left, eddy_comparison comparison,
@@ -13,8 +35,8 @@ static eddy_status compare_same_type(eddy_operand *out, eddy_binder *binder,
     const eddy_array *first = NULL;
     const eddy_array *second = NULL;
     eddy_array *made = NULL;
-    EDDY_TRY(eddy_operand_array(&first, binder, left));
-    EDDY_TRY(eddy_operand_array(&second, binder, right));
+    EDDY_TRY(comparable_array(&first, binder, left));
+    EDDY_TRY(comparable_array(&second, binder, right));
     EDDY_TRY(eddy_array_compare(&made, first, comparison, second, binder->err));
     return eddy_binder_keep_array(out, binder, made);
 }
@@ -127,7 +149,7 @@ eddy_status eddy_bind_in(eddy_operand *out, eddy_binder *binder, const eddy_boun
         eddy_fit fit;
         EDDY_TRY(fit_item(&fit, binder, needle, &call->arguments[i]));
         if (fit.kind == EDDY_FIT_EXACT)
-            members[member_count++] = (eddy_scalar *)fit.value.literal;
+            EDDY_TRY(comparable_literal(&members[member_count++], binder, &fit.value));
         else if (fit.kind == EDDY_FIT_NONE)
             others[other_count++] = &call->arguments[i];
     }
@@ -138,7 +160,7 @@ eddy_status eddy_bind_in(eddy_operand *out, eddy_binder *binder, const eddy_boun
     } else {
         const eddy_array *array = NULL;
         eddy_array *made = NULL;
-        EDDY_TRY(eddy_operand_array(&array, binder, needle));
+        EDDY_TRY(comparable_array(&array, binder, needle));
         EDDY_TRY(eddy_array_in_list(&made, array, members, member_count, binder->err));
         EDDY_TRY(eddy_binder_keep_array(out, binder, made));
     }
