@@ -173,7 +173,8 @@ eddy_status eddy_decimal_arithmetic_mixed(eddy_array **out, const eddy_array *le
     digits needed = {a.precision + b.precision, a.scale + b.scale};
     if (operation != EDDY_MULTIPLY) {
         needed.scale = EDDY_MAX(a.scale, b.scale);
-        needed.precision = EDDY_MAX(a.precision - a.scale, b.precision - b.scale) + needed.scale + 1;
+        needed.precision =
+            EDDY_MAX(a.precision - a.scale, b.precision - b.scale) + needed.scale + 1;
     }
     bool is_narrow = EDDY_MAX(EDDY_MAX(a.precision, b.precision), needed.scale) <= NARROW_PRECISION;
     int cap = is_narrow ? NARROW_PRECISION : EDDY_MAX_PRECISION;

@@ -1,7 +1,7 @@
 // Comparisons, BETWEEN and IN.
+#include "kernels/compare.h"
 #include "array/constant.h"
 #include "functions/rows.h"
-#include "kernels/compare.h"
 
 // The narrowest lane that holds the values of both, given that `widest` does.
 static eddy_lane common_lane(eddy_lane left, eddy_lane right, eddy_lane widest) {
@@ -10,8 +10,8 @@ static eddy_lane common_lane(eddy_lane left, eddy_lane right, eddy_lane widest) 
     unsigned left_log2 = eddy_lane_log2(left), right_log2 = eddy_lane_log2(right);
     if (eddy_lane_is_unsigned(left) == eddy_lane_is_unsigned(right))
         return left_log2 > right_log2 ? left : right;
-    unsigned log2 =
-        EDDY_MAX(left_log2 + eddy_lane_is_unsigned(left), right_log2 + eddy_lane_is_unsigned(right));
+    unsigned log2 = EDDY_MAX(left_log2 + eddy_lane_is_unsigned(left),
+                             right_log2 + eddy_lane_is_unsigned(right));
     return log2 < eddy_lane_log2(widest) ? eddy_lane_signed(log2) : widest;
 }
 

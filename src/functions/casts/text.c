@@ -23,7 +23,8 @@ static eddy_refusal parse_boolean(eddy_number *out, eddy_bytes text) {
     uint8_t lower[5];
     if (text.size <= sizeof lower) {
         for (size_t i = 0; i < text.size; i++)
-            lower[i] = text.data[i] >= 'A' && text.data[i] <= 'Z' ? text.data[i] | 32 : text.data[i];
+            lower[i] =
+                text.data[i] >= 'A' && text.data[i] <= 'Z' ? text.data[i] | 32 : text.data[i];
         for (size_t i = 0; i < EDDY_COUNT_OF(WORDS); i++) {
             out->integer.limbs[0] = i % 2;
             if (eddy_bytes_are((eddy_bytes){lower, text.size}, WORDS[i]))
