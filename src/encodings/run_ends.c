@@ -12,7 +12,7 @@ eddy_status eddy_run_ends_open(eddy_run_ends *out, const eddy_array *array, uint
                                eddy_binding *binding, eddy_error *err) {
     *out = (eddy_run_ends){
         .lane = array->dtype->lane == EDDY_LANE_U64 ? EDDY_LANE_U64 : EDDY_LANE_U32,
-        .count = array->length,
+        .count = EDDY_MIN(array->length, row_limit + 1), // Ends ascend, so no more can matter.
         .row_limit = row_limit,
     };
     return eddy_cursor_open(&out->cursor, array, binding, err);

@@ -63,7 +63,7 @@ EDDY_INLINE uint64_t multiply_u64(uint64_t whole, uint64_t sign, uint64_t base) 
         return (T)latent ^ float_flips_##name((T)~latent);                                         \
     }                                                                                              \
                                                                                                    \
-    static void join_##name(T *restrict out, const eddy_pco_join *join, const H *primary,          \
+    static void join_##name(T out[restrict], const eddy_pco_join *join, const H *primary,          \
                             const H *secondary, size_t count) {                                    \
         const T top = (T)1 << (8 * sizeof(T) - 1);                                                 \
         T sign = eddy_lane_is_unsigned(join->lane) ? 0 : top;                                      \
