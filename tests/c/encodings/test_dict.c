@@ -100,7 +100,7 @@ static void an_empty_dictionary_suits_only_nulls(void **state) {
     for (test_shape shape = 0; shape < TEST_SHAPES; shape++)
         test_expect_rows(model_dict(*state, EDDY_U8, shape, 0), shape, codes);
     codes[2000] = 0;
-    assert_fails(test_read_through(model_dict(*state, EDDY_U8, TEST_I64, 0)), EDDY_ECORRUPT,
+    assert_fails(test_read_in_order(model_dict(*state, EDDY_U8, TEST_I64, 0)), EDDY_ECORRUPT,
                  "code 0 is outside a dictionary of 0 values");
 }
 
@@ -118,7 +118,7 @@ static void a_bad_code_fails_only_where_it_is_wanted(void **state) {
     assert_int_equal(probe.vector.form, EDDY_FORM_CODED);
     assert_true(eddy_vector_slot(&probe.vector, 5) < 128);
     test_probe_close(&probe);
-    assert_fails(test_read_through(array), EDDY_ECORRUPT, "code -2 is outside");
+    assert_fails(test_read_in_order(array), EDDY_ECORRUPT, "code -2 is outside");
 }
 
 static eddy_counters work_for(const eddy_array *array, const eddy_predicate *predicate,

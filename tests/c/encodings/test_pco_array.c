@@ -69,7 +69,7 @@ static void spreads_values_over_valid_rows(void **state) {
 
     valid[3000] = true;
     node = pco_node(length, test_bools(*state, valid, length));
-    assert_fails(test_read_through(test_array(*state, &node)), EDDY_ECORRUPT,
+    assert_fails(test_read_in_order(test_array(*state, &node)), EDDY_ECORRUPT,
                  "6000 values for 6001 valid rows");
 }
 
@@ -88,7 +88,7 @@ static void decodes_only_what_is_wanted(void **state) {
     assert_ok(
         test_probe_read(&probe, (eddy_rows){.start = 2500, .count = 600, .demand = first.words}));
     test_probe_close(&probe);
-    assert_fails(test_read_through(array), EDDY_ECORRUPT, "cut short");
+    assert_fails(test_read_in_order(array), EDDY_ECORRUPT, "cut short");
 }
 
 static void stops_decoding_the_same_pages_again(void **state) {

@@ -85,12 +85,13 @@ static void refuses_damage(void **state) {
     assert_fails(test_probe_read(&probe, (eddy_rows){.indices = (uint64_t[]){5}, .count = 1}),
                  EDDY_ECORRUPT, "outside its block");
     test_probe_close(&probe);
-    assert_fails(test_read_through(array), EDDY_ECORRUPT, "outside its block");
+    assert_fails(test_read_in_order(array), EDDY_ECORRUPT, "outside its block");
 
     fill_model(false);
     starts[3] = FIRST_START + value_count + 1;
     node = rle_node(*state, EDDY_I64, EDDY_U16, 0, POSITIONS);
-    assert_fails(test_read_through(test_array(*state, &node)), EDDY_ECORRUPT, "outside its values");
+    assert_fails(test_read_in_order(test_array(*state, &node)), EDDY_ECORRUPT,
+                 "outside its values");
 
     node = rle_node(*state, EDDY_I64, EDDY_U16, 1, POSITIONS);
     assert_fails(test_parse(&array, *state, &node), EDDY_ECORRUPT, "rows lie outside");

@@ -156,13 +156,13 @@ static void refuses_damage(void **state) {
         ends[repeated[i / 2]] = ends[repeated[i / 2] - 1];
         eddy_array *array = make_runend(i % 2 ? EDDY_U32 : EDDY_U64,
                                         test_shaped(*state, TEST_I64, values, runs), 0, 5000);
-        assert_fails(test_read_through(array), EDDY_ECORRUPT, "do not ascend");
+        assert_fails(test_read_in_order(array), EDDY_ECORRUPT, "do not ascend");
     }
     size_t runs = fill_model(2048, 1, false);
     for (size_t missing = 0; missing < 2; missing++) {
         eddy_array *short_values = test_shaped(*state, TEST_I64, values, runs - missing);
-        assert_fails(test_read_through(make_runend(EDDY_U16, short_values, 0, 2049)), EDDY_ECORRUPT,
-                     "end before row");
+        assert_fails(test_read_in_order(make_runend(EDDY_U16, short_values, 0, 2049)),
+                     EDDY_ECORRUPT, "end before row");
     }
 
     eddy_array *array = NULL;

@@ -73,11 +73,11 @@ static void a_block_without_patches_is_constant(void **state) {
 static void refuses_patches_out_of_place(void **state) {
     fill_model(31, false, 0);
     indices[PATCHES - 1] = ROWS;
-    assert_fails(test_read_through(make_sparse(*state, TEST_STRING, 31, 0)), EDDY_ECORRUPT,
+    assert_fails(test_read_in_order(make_sparse(*state, TEST_STRING, 31, 0)), EDDY_ECORRUPT,
                  "patch");
     fill_model(31, false, 0);
     indices[9] = indices[7];
-    assert_fails(test_read_through(make_sparse(*state, TEST_I64, 31, 0)), EDDY_ECORRUPT, "patch");
+    assert_fails(test_read_in_order(make_sparse(*state, TEST_I64, 31, 0)), EDDY_ECORRUPT, "patch");
 }
 
 int main(void) {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "encodings/finish.h"
 #include "encodings/plain.h"
@@ -112,17 +113,17 @@ test_message test_shaped_scalar(test_shape shape, uint64_t row) {
     return message;
 }
 
-static eddy_status open_at(test_probe *out, const eddy_array *array,
+static eddy_status open_at(test_probe *out, eddy_context *context, const eddy_array *array,
                            const eddy_predicate *predicate, eddy_isa isa) {
-    out->reader = (eddy_reader){
-        .context = array->context, .isa = isa, .expand_scalar = eddy_plain_from_scalar};
-    out->binding = (eddy_binding){.reader = &out->reader, .arena = {.context = array->context}};
+    out->reader =
+        (eddy_reader){.context = context, .isa = isa, .expand_scalar = eddy_plain_from_scalar};
+    out->binding = (eddy_binding){.reader = &out->reader, .arena = {.context = context}};
     return eddy_cursor_open_test(&out->cursor, array, predicate, &out->binding, &test_error);
 }
 
 eddy_status test_probe_open(test_probe *out, const eddy_array *array,
                             const eddy_predicate *predicate) {
-    return open_at(out, array, predicate, array->context->isa);
+    return open_at(out, array->context, array, predicate, array->context->isa);
 }
 
 eddy_status test_probe_read(test_probe *probe, eddy_rows rows) {
@@ -133,7 +134,7 @@ void test_probe_close(test_probe *probe) {
     eddy_arena_reset(&probe->binding.arena);
 }
 
-eddy_status test_read_through(eddy_array *array) {
+eddy_status test_read_in_order(eddy_array *array) {
     test_probe probe;
     eddy_status status = test_probe_open(&probe, array, NULL);
     for (uint64_t start = 0; status == EDDY_OK && start < array->length; start += EDDY_BLOCK) {
@@ -247,6 +248,51 @@ static void expect_random_calls(test_probe *probe, uint64_t length, const eddy_p
     test_free(target);
 }
 
+typedef struct ration {
+    size_t allowed; // Allocations before the first refusal.
+    size_t live;
+} ration;
+
+static void *rationed_allocate(void *user, size_t size, size_t alignment) {
+    ration *left = user;
+    void *memory = NULL;
+    if (left->allowed == 0 || posix_memalign(&memory, alignment, size) != 0)
+        return NULL;
+    left->allowed--;
+    left->live++;
+    return memory;
+}
+
+static void rationed_release(void *user, void *memory, size_t size) {
+    (void)size;
+    ((ration *)user)->live--;
+    free(memory);
+}
+
+// Gathers a row and then reads a block, refusing each allocation in turn.
+static void expect_clean_refusals(const eddy_array *array, const eddy_predicate *predicate) {
+    eddy_status status = EDDY_ENOMEM;
+    for (size_t allowed = 0; status == EDDY_ENOMEM; allowed++) {
+        ration left = {.allowed = SIZE_MAX};
+        eddy_allocator allocator = {rationed_allocate, rationed_release, &left};
+        eddy_context_options options = {.struct_size = sizeof options, .allocator = &allocator};
+        eddy_context *context = NULL;
+        assert_ok(eddy_context_new(&context, &options, &test_error));
+        left.allowed = allowed;
+        test_probe probe;
+        status = open_at(&probe, context, array, predicate, context->isa);
+        if (status == EDDY_OK)
+            status = test_probe_read(&probe, (eddy_rows){.indices = (uint64_t[]){0}, .count = 1});
+        if (status == EDDY_OK)
+            status =
+                test_probe_read(&probe, (eddy_rows){.count = EDDY_MIN(array->length, EDDY_BLOCK)});
+        test_probe_close(&probe);
+        eddy_context_release(context);
+        assert_int_equal(left.live, 0);
+    }
+    assert_ok(status);
+}
+
 void test_expect_rows(eddy_array *array, test_shape shape, const uint64_t *rows) {
     eddy_predicate predicate = predicate_for(shape);
     eddy_predicate negated = predicate;
@@ -255,11 +301,11 @@ void test_expect_rows(eddy_array *array, test_shape shape, const uint64_t *rows)
     for (eddy_isa isa = 0; isa < EDDY_ISA_COUNT; isa++) {
         for (size_t i = 0; eddy_cpu_has(isa) && i < EDDY_COUNT_OF(predicates); i++) {
             test_probe probe;
-            assert_ok(open_at(&probe, array, predicates[i], isa));
+            assert_ok(open_at(&probe, array->context, array, predicates[i], isa));
             expect_random_calls(&probe, array->length, predicates[i], shape, rows);
             test_probe_close(&probe);
 
-            assert_ok(open_at(&probe, array, predicates[i], isa));
+            assert_ok(open_at(&probe, array->context, array, predicates[i], isa));
             for (uint64_t start = 0; start < array->length; start += EDDY_BLOCK) {
                 eddy_rows block = {start, .count = EDDY_MIN(array->length - start, EDDY_BLOCK)};
                 expect_call(&probe, block, predicates[i], shape, rows);
@@ -267,5 +313,7 @@ void test_expect_rows(eddy_array *array, test_shape shape, const uint64_t *rows)
             test_probe_close(&probe);
         }
     }
+    expect_clean_refusals(array, NULL);
+    expect_clean_refusals(array, &predicate);
     eddy_array_release(array);
 }

@@ -28,7 +28,7 @@ eddy_array *test_with_garbage(eddy_context *context, eddy_ptype ptype, const uin
                               size_t count, uint64_t garbage);
 
 // Reads values, validity and tests at every instruction set: in order, in random ranges and by
-// random indices, with and without demand and target. Releases `array`.
+// random indices, with and without demand and target, and with too little memory. Releases `array`.
 void test_expect_rows(eddy_array *array, test_shape shape, const uint64_t *rows);
 
 // One cursor, with all that it needs. It must not move once it is open.
@@ -46,7 +46,7 @@ eddy_status test_probe_read(test_probe *probe, eddy_rows rows);
 void test_probe_close(test_probe *probe);
 
 // Reads all rows in order, up to the first failure. Releases `array`.
-eddy_status test_read_through(eddy_array *array);
+eddy_status test_read_in_order(eddy_array *array);
 
 // Passes the integers from `low` to `high`.
 eddy_predicate test_between(int64_t low, int64_t high);
