@@ -98,7 +98,8 @@ static bool can_compute_children(const eddy_array *array, window view, eddy_stri
     if (eddy_validity_has_no_nulls(array->validity_kind) && node->encoding != &eddy_encoding_union)
         return true;
     for (size_t i = 0; i < node->child_count; i++) {
-        if (node->children[i]->can_fail)
+        const eddy_array *child = node->children[i];
+        if ((child->can_fail || !node->is_checked) && !is_computed(child, strings))
             return false;
     }
     return true;
