@@ -51,12 +51,13 @@ static eddy_status items(eddy_buffer *out, importer *self, source from, int64_t 
     if (index < 0 || index >= from.array->n_buffers)
         return fail_malformed(from, "too few buffers", err);
     const uint8_t *start = from.array->buffers[index];
-    if (start == NULL) {
-        // An empty array need not even have its one offset.
+    // An empty array need not even have its one offset.
+    if (count == 0 || (from.length == 0 && count == 1)) {
         *out = (eddy_buffer){.data = (uint8_t *)EDDY_NO_BITS.words, .size = count * size};
-        bool is_empty = count == 0 || (from.length == 0 && out->size <= sizeof(int64_t));
-        return is_empty ? EDDY_OK : fail_malformed(from, "a missing buffer", err);
+        return EDDY_OK;
     }
+    if (start == NULL)
+        return fail_malformed(from, "a missing buffer", err);
     if ((uintptr_t)start % EDDY_MIN(size, 8) == 0)
         return eddy_foreign_buffer(out, &self->arena, self->owner, start, first * size,
                                    count * size, err);
@@ -113,9 +114,9 @@ static eddy_status draft_validity(draft *node, importer *self, source from, eddy
     if (!node->parts.dtype->is_nullable) {
         if (!from.may_be_hidden)
             return expect_no_nulls(from, err);
-        // The hidden rows may hold anything, so they must stay unread.
-        node->parts.is_checked = false;
-        node->parts.can_fail = true;
+        // Hidden views and codes may point anywhere, so they must stay unread.
+        node->parts.can_fail = from.schema->format[0] == 'v' || from.schema->dictionary != NULL;
+        node->parts.is_checked = !node->parts.can_fail;
         return EDDY_OK;
     }
     draft bits = {

@@ -98,7 +98,7 @@ def test_a_round_trip_keeps_the_type_and_the_buffers(kind):
     result = exported(eddy.array(source))
     assert result.type == kind
     assert result.equals(source)
-    assert addresses(result) == addresses(source)
+    assert set(addresses(result)) <= set(addresses(source))
     assert result.null_count == source.null_count
 
 
@@ -253,9 +253,10 @@ def test_types_that_vortex_lacks_are_refused_by_name(source, name):
         eddy.array(as_column(source))
 
 
-def test_nulls_in_a_non_nullable_field_must_lie_under_a_null():
-    fields = [required("a", pa.string())]
-    child = pa.array(["x", None])
+@pytest.mark.parametrize("kind", [pa.string(), pa.string_view(), pa.dictionary("int8", "string")])
+def test_nulls_in_a_non_nullable_field_must_lie_under_a_null(kind):
+    fields = [required("a", kind)]
+    child = pa.array(["x", None], kind)
     with pytest.raises(Exception, match='non-nullable Arrow field "a" has nulls'):
         eddy.array(pa.StructArray.from_arrays([child], fields=fields))
     hidden = pa.StructArray.from_arrays([child], fields=fields, mask=pa.array([False, True]))
