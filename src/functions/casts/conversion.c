@@ -55,9 +55,10 @@ static bool plan_times(eddy_conversion *plan, bool is_sql) {
         if (from->temporal == EDDY_TEMPORAL_DATE)
             plan->rounding = EDDY_ROUND_DOWN;
         if (from->temporal == EDDY_TEMPORAL_DATE && to->temporal == EDDY_TEMPORAL_TIMESTAMP)
-            return to->zone.size == 0 || (is_sql && is_wall_time(to));
+            return to->zone.size == 0 || is_sql;
+        // To SQL a timestamp without a zone is in UTC, and a zone only labels an instant.
         bool is_same_clock = eddy_bytes_equal(from->zone, to->zone) ||
-                             (is_sql && is_wall_time(from) && is_wall_time(to));
+                             (is_sql && (is_wall_time(from) || to->zone.size > 0));
         return from->temporal == to->temporal && is_same_clock && (is_sql || !plan->divides);
     }
     bool to_time = to->temporal == EDDY_TEMPORAL_TIME;
