@@ -165,7 +165,7 @@ static eddy_status leave(eddy_binder *binder, const eddy_expr *expr) {
 
 static eddy_status enter(eddy_binder *binder, const eddy_expr *expr) {
     const eddy_operator *callee = expr->parts.callee;
-    if (callee != NULL && callee->bind == NULL) {
+    if (expr->parts.kind == EDDY_EXPR_CALL && callee->bind == NULL) {
         eddy_error_set(binder->err, EDDY_EINVAL, "%s() is an aggregate, which %s", callee->name,
                        binder->aggregate_rule);
         eddy_expr_point(expr, binder->err);

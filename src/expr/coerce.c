@@ -96,8 +96,7 @@ static eddy_status common_list(const eddy_dtype **out, eddy_binder *binder, cons
 // Whether the values of `narrow` are taken as `wide` when the two meet.
 static bool gives_way_to(const eddy_dtype *narrow, const eddy_dtype *wide) {
     return narrow->kind == EDDY_KIND_NULL ||
-           (narrow->kind == EDDY_KIND_BOOL && eddy_dtype_is_number(wide)) ||
-           (narrow->kind == EDDY_KIND_UTF8 && wide->kind == EDDY_KIND_BINARY);
+           (narrow->kind == EDDY_KIND_BOOL && eddy_dtype_is_number(wide));
 }
 
 eddy_status eddy_common_type(const eddy_dtype **out, eddy_binder *binder, const eddy_dtype *left,

@@ -119,8 +119,14 @@ static eddy_status push_cast(eddy_parser *parser, size_t offset) {
     return eddy_parser_push(parser, parts);
 }
 
+static bool is_inside(const eddy_parser *parser, construct kind) {
+    size_t depth = parser->pending.count;
+    return depth > 0 && parser->pending.items[depth - 1].construct == kind;
+}
+
+// There must be one.
 static pending *innermost(const eddy_parser *parser) {
-    return parser->pending.count > 0 ? &parser->pending.items[parser->pending.count - 1] : NULL;
+    return &parser->pending.items[parser->pending.count - 1];
 }
 
 // Starts a construct at the current token. The last `taken` operands are its first arguments.
@@ -153,16 +159,14 @@ static eddy_status finish_innermost(eddy_parser *parser) {
 
 // Finishes the waiting operators that hold their operands at least as tightly as `level`.
 static eddy_status finish_operators(eddy_parser *parser, precedence level) {
-    for (;;) {
-        const pending *top = innermost(parser);
-        if (top == NULL || top->construct != OPERATOR || top->precedence < level)
-            return EDDY_OK;
-        if (level == OF_COMPARISON && top->precedence == OF_COMPARISON) {
+    while (is_inside(parser, OPERATOR) && innermost(parser)->precedence >= level) {
+        if (level == OF_COMPARISON && innermost(parser)->precedence == OF_COMPARISON) {
             return eddy_fail_at(parser->err, parser->lexer.text, parser->lexer.token.offset,
                                 "comparisons cannot be chained; use AND or BETWEEN");
         }
         EDDY_TRY(finish_innermost(parser));
     }
+    return EDDY_OK;
 }
 
 // After "(" or ",", where the list may end at once.
@@ -197,7 +201,7 @@ static eddy_status begin_case(eddy_parser *parser) {
     EDDY_TRY(begin(parser, CASE_CONDITION, "case", LOOSEST, 0));
     if (eddy_lexer_at(&parser->lexer, "WHEN"))
         return eddy_lexer_advance(&parser->lexer);
-    pending *top = &parser->pending.items[parser->pending.count - 1];
+    pending *top = innermost(parser);
     top->construct = CASE_SUBJECT;
     top->has_subject = true;
     return EDDY_OK;
@@ -258,9 +262,8 @@ static const infix *infix_at(const eddy_lexer *lexer) {
 static eddy_status parse_infix(eddy_parser *parser, const char *name, precedence level) {
     eddy_lexer *lexer = &parser->lexer;
     EDDY_TRY(finish_operators(parser, level));
-    pending *top = innermost(parser);
-    if (top != NULL && top->construct == LOWER_BOUND && level <= OF_AND) {
-        top->construct = OPERATOR;
+    if (is_inside(parser, LOWER_BOUND) && level <= OF_AND) {
+        innermost(parser)->construct = OPERATOR;
         parser->wants_operand = true;
         return eddy_lexer_expect(lexer, "AND");
     }
@@ -367,9 +370,8 @@ static eddy_status parse_after_operand(bool *is_done, eddy_parser *parser) {
                                 UNSUPPORTED[i]);
     }
     EDDY_TRY(finish_operators(parser, LOOSEST));
-    pending *top = innermost(parser);
-    *is_done = top == NULL;
-    return top == NULL ? EDDY_OK : continue_construct(parser, top);
+    *is_done = parser->pending.count == 0;
+    return *is_done ? EDDY_OK : continue_construct(parser, innermost(parser));
 }
 
 eddy_status eddy_parser_expression(eddy_expr **out, eddy_parser *parser) {
