@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct CMUnitTest {
@@ -22,6 +23,10 @@ struct CMUnitTest {
     { #test, test, setup, teardown, NULL }
 #define cmocka_run_group_tests(tests, setup, teardown)                                             \
     test_run_group(tests, sizeof(tests) / sizeof((tests)[0]), setup, teardown)
+
+#define test_malloc(size) malloc(size)
+#define test_calloc(count, size) calloc(count, size)
+#define test_free(memory) free(memory)
 
 #define print_message(...) ((void)printf(__VA_ARGS__))
 #define print_error(...) ((void)fprintf(stderr, __VA_ARGS__))
