@@ -11,34 +11,10 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
     return eddy_node_finish(out, node, (eddy_array_parts){.encoding = &eddy_encoding_null}, err);
 }
 
-static eddy_status read_nulls(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
-                              eddy_error *err) {
-    (void)cursor, (void)err;
-    *out = eddy_vector_all_null(EDDY_LANE_BIT, rows->count);
-    return EDDY_OK;
-}
-
-static eddy_status read_false(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
-                              eddy_error *err) {
-    (void)cursor, (void)err;
-    *out = eddy_vector_constant_bit(false, rows->count);
-    return EDDY_OK;
-}
-
-static eddy_status open_test(eddy_cursor **out, const eddy_array *array,
-                             const eddy_predicate *predicate, eddy_binding *binding,
-                             eddy_error *err) {
-    eddy_cursor *cursor = eddy_cursor_new(binding, array, sizeof *cursor, 0);
-    if (cursor == NULL)
-        return eddy_fail_memory(err);
-    cursor->read = cursor->gather = predicate != NULL ? read_false : read_nulls;
-    *out = cursor;
-    return EDDY_OK;
-}
-
 static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
                                eddy_error *err) {
-    return open_test(out, array, NULL, binding, err);
+    return eddy_cursor_open_constant(out, array, eddy_vector_all_null(EDDY_LANE_BIT, 0), binding,
+                                     err);
 }
 
 static eddy_validity_kind validity_kind(const eddy_array *array) {
@@ -52,6 +28,5 @@ const eddy_encoding eddy_encoding_null = {
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = deserialize,
     .open = open_values,
-    .open_test = open_test,
     .validity_kind = validity_kind,
 };

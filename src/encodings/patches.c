@@ -78,7 +78,7 @@ static eddy_status load(eddy_patch_reader *reader, eddy_error *err) {
 
     // The children are opened late, but lie below the host all the same.
     unsigned depth = binding->depth;
-    binding->depth = reader->host->depth + 1;
+    binding->depth = reader->host->depth;
     const uint64_t *rows = NULL;
     eddy_status status = load_rows(&rows, reader, err);
     if (status == EDDY_OK)

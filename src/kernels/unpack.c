@@ -221,15 +221,60 @@ EDDY_INLINE uint64_t load_word(const uint8_t *from, unsigned log2) {
     return word;
 }
 
+enum {
+    PLACES = 16
+};
+
+// eddy_packed_locate() for several positions, with bytes counted from the start of each one's
+// block.
+typedef struct places {
+    uint32_t first[PLACES];
+    uint32_t last[PLACES];
+    uint32_t shift[PLACES];
+} places;
+
+// Finding a value is most of the work of gathering it, and unlike loading it can be done in
+// vectors.
+EDDY_INLINE void locate_many(places *out, const uint64_t *indices, uint64_t offset, unsigned width,
+                             unsigned log2) {
+    unsigned bits = 8U << log2;
+#pragma GCC unroll 1
+    for (size_t i = 0; i < PLACES; i++) {
+        uint32_t slot = (uint32_t)indices[i] + (uint32_t)offset;
+        uint32_t lane = slot % (EDDY_PACKED_ROW >> log2);
+        uint32_t group = slot - lane;
+        uint32_t index =
+            (group & 16) << 1 | (group & 32) >> 1 | (group & 64) >> 3 | (slot >> 7 & 7);
+        uint32_t start = index * width;
+        out->first[i] = start / bits * EDDY_PACKED_ROW + (lane << log2);
+        out->last[i] = (start + width - 1) / bits * EDDY_PACKED_ROW + (lane << log2);
+        out->shift[i] = start % bits;
+    }
+}
+
+EDDY_INLINE uint64_t load_value(const uint8_t *first, const uint8_t *last, unsigned shift,
+                                unsigned log2) {
+    return load_word(first, log2) >> shift | load_word(last, log2) << ((0 - shift) % (8U << log2));
+}
+
 EDDY_INLINE void gather_as(uint64_t *restrict out, const uint8_t *blocks, unsigned width,
                            uint64_t base, const uint64_t *indices, uint64_t offset, size_t count,
                            unsigned log2) {
     uint64_t mask = eddy_low_bits(width);
-    for (size_t i = 0; i < count; i++) {
+    size_t block_size = (size_t)width * EDDY_PACKED_ROW;
+    size_t i = 0;
+    for (; i + PLACES <= count; i += PLACES) {
+        places at;
+        locate_many(&at, indices + i, offset, width, log2);
+        for (size_t k = 0; k < PLACES; k++) {
+            const uint8_t *block = blocks + (offset + indices[i + k]) / EDDY_BLOCK * block_size;
+            uint64_t value = load_value(block + at.first[k], block + at.last[k], at.shift[k], log2);
+            out[i + k] = (value & mask) + base;
+        }
+    }
+    for (; i < count; i++) {
         eddy_packed_place at = eddy_packed_locate((eddy_packing){log2, width}, offset + indices[i]);
-        uint64_t low = load_word(blocks + at.first, log2) >> at.shift;
-        uint64_t high = load_word(blocks + at.last, log2) << ((0 - at.shift) % (8U << log2));
-        out[i] = ((low | high) & mask) + base;
+        out[i] = (load_value(blocks + at.first, blocks + at.last, at.shift, log2) & mask) + base;
     }
 }
 
