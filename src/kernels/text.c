@@ -13,10 +13,12 @@ EDDY_INLINE eddy_vec_u8 load(const uint8_t *from) {
 
 static bool is_ascii(const uint8_t *bytes, size_t size) {
     if (size < STEP) {
-        uint8_t seen = 0;
-        for (size_t i = 0; i < size; i++)
+        uint64_t seen = size >= 8 ? eddy_load_u64(bytes + size - 8) : 0;
+        for (size_t i = 0; i + 8 <= size; i += 8)
+            seen |= eddy_load_u64(bytes + i);
+        for (size_t i = 0; size < 8 && i < size; i++)
             seen |= bytes[i];
-        return seen < 0x80;
+        return (seen & 0x8080808080808080) == 0;
     }
     eddy_vec_u8 seen = load(bytes) | load(bytes + size - STEP);
     // Aligned from here on: the two loads above cover the ends.
@@ -68,17 +70,34 @@ EDDY_INLINE bool occurs_at(const uint8_t *at, eddy_bytes needle) {
     return true;
 }
 
+EDDY_INLINE size_t find_in_short(const uint8_t *text, size_t places, eddy_bytes needle) {
+    size_t last = needle.size - 1;
+#ifdef EDDY_FOR_AVX512
+    __mmask64 inside = eddy_low_bits(places);
+    eddy_vec_u8 firsts = (eddy_vec_u8)_mm512_maskz_loadu_epi8(inside, text);
+    eddy_vec_u8 lasts = (eddy_vec_u8)_mm512_maskz_loadu_epi8(inside, text + last);
+    eddy_vec_i8 agrees = (firsts == needle.data[0]) & (lasts == needle.data[last]);
+    uint64_t hits = inside & eddy_lanes_to_bits((eddy_vec_u8)agrees, 1);
+#else
+    uint64_t hits = 0;
+    for (size_t at = 0; at < places; at++)
+        hits |= (uint64_t)((text[at] == needle.data[0]) & (text[at + last] == needle.data[last]))
+                << at;
+#endif
+    for (; hits != 0; hits &= hits - 1) {
+        size_t at = (size_t)__builtin_ctzll(hits);
+        if (occurs_at(text + at, needle))
+            return at;
+    }
+    return SIZE_MAX;
+}
+
 static size_t find(eddy_bytes text, eddy_bytes needle) {
     if (text.size < needle.size)
         return SIZE_MAX;
     size_t places = text.size - needle.size + 1;
-    if (places < STEP) {
-        for (size_t at = 0; at < places; at++) {
-            if (occurs_at(text.data + at, needle))
-                return at;
-        }
-        return SIZE_MAX;
-    }
+    if (places < STEP)
+        return find_in_short(text.data, places, needle);
     // Three bytes of the needle rule out nearly every place.
     size_t middle = needle.size / 2;
     size_t last = needle.size - 1;
@@ -163,6 +182,32 @@ EDDY_INLINE void make_sixteen_views(eddy_view *out, const uint8_t *bytes, const 
         _mm512_storeu_si512(out + row, _mm512_mask_mov_epi32(views, is_address, address));
     }
 }
+#elif defined(EDDY_FOR_AVX2)
+EDDY_INLINE void make_eight_views(eddy_view *out, const uint8_t *bytes, const uint32_t *bounds,
+                                  uint32_t source) {
+    __m256i starts = _mm256_loadu_si256((const void *)bounds);
+    __m256i sizes = _mm256_sub_epi32(_mm256_loadu_si256((const void *)(bounds + 1)), starts);
+    __m256i clamped = _mm256_min_epu32(sizes, _mm256_set1_epi32(EDDY_INLINE_SIZE));
+    __m256i kept = _mm256_mullo_epi32(clamped, _mm256_set1_epi32(0x01010101));
+    __m256i places =
+        _mm256_broadcastsi128_si256(_mm_setr_epi32(0, 0x03020100, 0x07060504, 0x0b0a0908));
+    __m256i limits = _mm256_broadcastsi128_si256(
+        _mm_setr_epi32(INT32_MAX, INT32_MAX, EDDY_INLINE_SIZE, EDDY_INLINE_SIZE));
+#pragma GCC unroll 4
+    for (int row = 0; row < 8; row += 2) {
+        __m256i spread = _mm256_setr_m128i(_mm_set1_epi32(row), _mm_set1_epi32(row + 1));
+        __m256i size = _mm256_permutevar8x32_epi32(sizes, spread);
+        __m256i is_text = _mm256_cmpgt_epi8(_mm256_permutevar8x32_epi32(kept, spread), places);
+        __m256i views = _mm256_loadu2_m128i((const void *)(bytes + bounds[row + 1]),
+                                            (const void *)(bytes + bounds[row]));
+        views = _mm256_blend_epi32(_mm256_and_si256(_mm256_bslli_epi128(views, 4), is_text), size,
+                                   0x11);
+        __m256i address = _mm256_blend_epi32(_mm256_set1_epi32((int)source),
+                                             _mm256_permutevar8x32_epi32(starts, spread), 0x88);
+        views = _mm256_blendv_epi8(views, address, _mm256_cmpgt_epi32(size, limits));
+        _mm256_storeu_si256((void *)(out + row), views);
+    }
+}
 #endif
 
 EDDY_INLINE void make_view(eddy_view *out, const uint8_t *bytes, uint64_t start, uint32_t size,
@@ -189,6 +234,9 @@ static void make_views(eddy_view *restrict out, const uint8_t *bytes, const uint
 #ifdef EDDY_FOR_AVX512
     for (; i + 16 <= count; i += 16)
         make_sixteen_views(out + i, bytes, bounds + i, source);
+#elif defined(EDDY_FOR_AVX2)
+    for (; i + 8 <= count; i += 8)
+        make_eight_views(out + i, bytes, bounds + i, source);
 #endif
 #pragma GCC unroll 4
     for (; i < count; i++)

@@ -28,8 +28,25 @@ static bool fill_table(const eddy_token_table *table, eddy_bytes bytes, const ui
 EDDY_INLINE size_t expand_width(uint8_t *out, const uint8_t *tokens, const uint8_t *sizes,
                                 const uint16_t *codes, size_t count, size_t width) {
     uint8_t *next = out;
-#pragma GCC unroll 16
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        __builtin_prefetch(next + 1024, 1);
+        // Loads go first, so that none waits behind a store whose address is not known yet.
+        token_bytes loaded[8];
+        size_t loaded_sizes[8];
+#pragma GCC unroll 8
+        for (size_t k = 0; k < 8; k++) {
+            size_t code = codes[i + k];
+            loaded_sizes[k] = sizes[code];
+            loaded[k] = *(const token_bytes *)(tokens + code * width);
+        }
+#pragma GCC unroll 8
+        for (size_t k = 0; k < 8; k++) {
+            memcpy(next, &loaded[k], width);
+            next += loaded_sizes[k];
+        }
+    }
+    for (; i < count; i++) {
         size_t code = codes[i];
         size_t size = sizes[code];
         memcpy(next, tokens + code * width, width);

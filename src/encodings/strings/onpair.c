@@ -102,7 +102,7 @@ static eddy_status onpair_expand_few(uint8_t *out, size_t *size, eddy_token_curs
     eddy_rows rows = {.indices = indices, .count = 2 * walk->count};
     eddy_vector pairs;
     EDDY_TRY(
-        eddy_cursor_read_as(&pairs, cursor->token_bounds, &rows, EDDY_LANE_U32, base->bounds, err));
+        eddy_cursor_read_as(&pairs, cursor->token_bounds, &rows, EDDY_LANE_U32, base->sizes, err));
     *size = 0;
     for (size_t i = 0; i < walk->count; i++) {
         const uint32_t *pair = (const uint32_t *)pairs.data + 2 * i;

@@ -44,8 +44,12 @@ static inline bool eddy_array_needs_utf8_check(const eddy_array *array) {
 bool eddy_strings_are_utf8(const uint8_t *bytes, const uint32_t *bounds, size_t count,
                            eddy_isa isa);
 
+static inline eddy_status eddy_fail_utf8(eddy_error *err) {
+    return eddy_fail_corrupt(err, "a string is not valid UTF-8");
+}
+
 static inline eddy_status eddy_expect_utf8(eddy_bytes text, eddy_isa isa, eddy_error *err) {
     if (!eddy_text_kernels_for(isa)->is_utf8(text.data, text.size))
-        return eddy_fail_corrupt(err, "a string is not valid UTF-8");
+        return eddy_fail_utf8(err);
     return EDDY_OK;
 }

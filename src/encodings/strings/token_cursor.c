@@ -4,9 +4,9 @@
 
 #include "kernels/move.h"
 
-// Longer strings gain nothing from being decoded in one run, whose room this bounds.
 enum {
-    LONGEST_IN_RUN = 1 << 16
+    LONGEST_IN_RUN = 1 << 16, // Longer strings gain nothing from one run, whose room this bounds.
+    GROUP_CODES = 1024 // Scattered rows share room, and a UTF-8 check, up to this many codes.
 };
 
 eddy_status eddy_token_table_new(eddy_token_table *out, eddy_token_cursor *cursor, size_t count,
@@ -56,8 +56,9 @@ static eddy_status read_run(bool *is_done, eddy_view *views, eddy_token_cursor *
     if (eddy_move_kernels_for(isa)->greatest[2](lengths.data, rows->count) > LONGEST_IN_RUN)
         return EDDY_OK;
     uint32_t *bounds = cursor->bounds;
-    text->bounds_from_sizes(bounds, lengths.data, rows->count, 0);
-    size_t expected = bounds[rows->count];
+    uint32_t likely_offset = (uint32_t)cursor->heap.used;
+    text->bounds_from_sizes(bounds, lengths.data, rows->count, likely_offset);
+    size_t expected = bounds[rows->count] - likely_offset;
     if (expected / EDDY_LONGEST_TOKEN > code_count)
         return EDDY_OK;
 
@@ -78,12 +79,12 @@ static eddy_status read_run(bool *is_done, eddy_view *views, eddy_token_cursor *
     }
     if (size != expected)
         return EDDY_OK;
+    if (room.offset != likely_offset)
+        text->bounds_from_sizes(bounds, lengths.data, rows->count, room.offset);
     if (eddy_array_needs_utf8_check(cursor->base.array) &&
-        !eddy_strings_are_utf8(room.bytes + room.offset, bounds, rows->count, isa))
+        !eddy_strings_are_utf8(room.bytes, bounds, rows->count, isa))
         return EDDY_OK;
     eddy_string_heap_commit(&cursor->heap, size);
-    if (room.offset > 0)
-        text->bounds_from_sizes(bounds, lengths.data, rows->count, room.offset);
     text->make_views(views, room.bytes, bounds, rows->count, room.source);
     eddy_cursor_count(&cursor->base, EDDY_COUNTER_VALUES_DECODED, rows->count);
     *is_done = true;
@@ -98,16 +99,18 @@ static eddy_status next_sound_codes(eddy_code_walk *walk, eddy_token_cursor *cur
     return EDDY_OK;
 }
 
-// Enough for a row. A long one is measured, since the worst case is many times its likely size.
-static eddy_status room_for_row(uint64_t *out, eddy_token_cursor *cursor, eddy_code_walk walk,
-                                eddy_error *err) {
-    uint64_t count = walk.stop - walk.next;
-    if (count <= EDDY_BLOCK) {
-        *out = count * EDDY_LONGEST_TOKEN;
-        return EDDY_OK;
-    }
+static eddy_code_walk walk_of(const eddy_extents *extents, size_t index) {
+    const uint64_t *pair = &extents->pairs[2 * index];
+    bool next_is_close = index + 1 < extents->count && pair[2] - pair[1] < EDDY_BLOCK / 4;
+    return (eddy_code_walk){.next = pair[0], .stop = pair[1], .reads_ahead = next_is_close};
+}
+
+// The size of a long row, for which the worst case would be far too much room.
+static eddy_status measure_row(uint64_t *out, eddy_token_cursor *cursor, eddy_code_walk walk,
+                               eddy_error *err) {
     // No byte takes more than two codes.
-    *out = count / 2 > EDDY_MAX_STRING_SIZE ? count : 0;
+    uint64_t least = (walk.stop - walk.next) / 2;
+    *out = least > EDDY_MAX_STRING_SIZE ? least : 0;
     while (walk.next < walk.stop && *out <= EDDY_MAX_STRING_SIZE) {
         EDDY_TRY(next_sound_codes(&walk, cursor, err));
         for (size_t i = 0; i < walk.count; i++)
@@ -116,51 +119,67 @@ static eddy_status room_for_row(uint64_t *out, eddy_token_cursor *cursor, eddy_c
     return EDDY_OK;
 }
 
-static eddy_status read_row(eddy_view *out, eddy_token_cursor *cursor, eddy_code_walk walk,
-                            eddy_error *err) {
+// Decodes wanted rows `first` up to `stop` end to end, into `views` from `first` on.
+static eddy_status read_group(eddy_view *views, eddy_token_cursor *cursor, size_t first,
+                              size_t stop, uint64_t most_bytes, eddy_error *err) {
     eddy_isa isa = eddy_cursor_isa(&cursor->base);
-    if (can_do_without_table(cursor, walk.stop - walk.next))
-        cursor->codes_without_table += walk.stop - walk.next;
-    else
-        EDDY_TRY(eddy_token_cursor_need_table(cursor, err));
-    uint64_t most = 0;
+    const eddy_token_kernels *kernels = eddy_token_kernels_for(isa);
     eddy_string_room room;
-    EDDY_TRY(room_for_row(&most, cursor, walk, err));
-    EDDY_TRY(eddy_string_heap_reserve(&room, &cursor->heap, most, err));
-    uint8_t *start = room.bytes + room.offset;
-    size_t size = 0;
-    while (walk.next < walk.stop) {
-        size_t added = 0;
-        EDDY_TRY(next_sound_codes(&walk, cursor, err));
-        if (cursor->table.count == 0)
-            EDDY_TRY(cursor->format->expand_few(start + size, &added, cursor, &walk, err));
-        else
-            added = eddy_token_kernels_for(isa)->expand(start + size, &cursor->table, walk.codes,
-                                                        walk.count);
-        size += added;
+    EDDY_TRY(eddy_string_heap_reserve(&room, &cursor->heap, most_bytes, err));
+    uint32_t *bounds = cursor->bounds;
+    size_t end = bounds[0] = room.offset;
+    for (size_t i = first; i < stop; i++) {
+        for (eddy_code_walk walk = walk_of(cursor->extents, i); walk.next < walk.stop;) {
+            size_t size = 0;
+            EDDY_TRY(next_sound_codes(&walk, cursor, err));
+            if (cursor->table.count == 0)
+                EDDY_TRY(cursor->format->expand_few(room.bytes + end, &size, cursor, &walk, err));
+            else
+                size = kernels->expand(room.bytes + end, &cursor->table, walk.codes, walk.count);
+            end += size;
+        }
+        bounds[i + 1 - first] = (uint32_t)end;
     }
-    eddy_bytes text = {start, size};
-    if (eddy_array_needs_utf8_check(cursor->base.array))
-        EDDY_TRY(eddy_expect_utf8(text, isa, err));
-    *out = eddy_view_of(text, room.source, room.offset);
-    eddy_string_heap_commit(&cursor->heap, size > EDDY_INLINE_SIZE ? size : 0);
+    if (eddy_array_needs_utf8_check(cursor->base.array) &&
+        !eddy_strings_are_utf8(room.bytes, bounds, stop - first, isa))
+        return eddy_fail_utf8(err);
+    eddy_string_heap_commit(&cursor->heap, end - room.offset);
+    eddy_text_kernels_for(isa)->make_views(views + first, room.bytes, bounds, stop - first,
+                                           room.source);
     return EDDY_OK;
+}
+
+// Moves the first `extents->count` views to their places, and empties the others.
+static void spread_views(eddy_view *views, size_t count, const eddy_extents *extents) {
+    memset(views + extents->count, 0, (count - extents->count) * sizeof *views);
+    for (size_t i = extents->count; i-- > 0 && extents->places[i] != i;) {
+        views[extents->places[i]] = views[i];
+        views[i] = (eddy_view){0};
+    }
 }
 
 static eddy_status read_each(eddy_view *views, eddy_token_cursor *cursor, const eddy_rows *rows,
                              eddy_error *err) {
     eddy_extents *extents = cursor->extents;
+    const uint64_t *pairs = extents->pairs;
     EDDY_TRY(eddy_extents_read_wanted(extents, rows, cursor->code_count, err));
-    if (extents->count > EDDY_FEW_CODES / 4)
-        EDDY_TRY(eddy_token_cursor_need_table(cursor, err));
-    memset(views, 0, rows->count * sizeof *views);
-    for (size_t i = 0; i < extents->count; i++) {
-        const uint64_t *pair = &extents->pairs[2 * i];
-        // Ahead, if the next wanted row's codes are close by.
-        bool reads_ahead = i + 1 < extents->count && pair[2] - pair[1] < EDDY_BLOCK / 8;
-        eddy_code_walk walk = {.next = pair[0], .stop = pair[1], .reads_ahead = reads_ahead};
-        EDDY_TRY(read_row(&views[extents->places[i]], cursor, walk, err));
+    for (size_t first = 0, stop = 0; first < extents->count; first = stop) {
+        uint64_t codes = 0;
+        do {
+            codes += pairs[2 * stop + 1] - pairs[2 * stop];
+            stop++;
+        } while (stop < extents->count &&
+                 codes + pairs[2 * stop + 1] - pairs[2 * stop] <= GROUP_CODES);
+        if (can_do_without_table(cursor, codes))
+            cursor->codes_without_table += codes;
+        else
+            EDDY_TRY(eddy_token_cursor_need_table(cursor, err));
+        uint64_t most_bytes = codes * EDDY_LONGEST_TOKEN;
+        if (codes > GROUP_CODES)
+            EDDY_TRY(measure_row(&most_bytes, cursor, walk_of(extents, first), err));
+        EDDY_TRY(read_group(views, cursor, first, stop, most_bytes, err));
     }
+    spread_views(views, rows->count, extents);
     eddy_cursor_count(&cursor->base, EDDY_COUNTER_VALUES_DECODED, extents->count);
     return EDDY_OK;
 }
