@@ -37,7 +37,8 @@ eddy_status eddy_block_cursor_read(void **out, eddy_block_cursor *self, const ed
 
     EDDY_TRY(keep(self, block, lane, err));
     size_t head = EDDY_MIN(rows->count, EDDY_BLOCK - phase);
-    if (head == rows->count && lane != EDDY_LANE_BIT && *out != rows->target) {
+    bool is_aimed = rows->target != NULL && rows->target_lane == lane;
+    if (head == rows->count && lane != EDDY_LANE_BIT && !is_aimed) {
         *out = (uint8_t *)self->kept + phase * eddy_lane_size(lane);
         return EDDY_OK;
     }
