@@ -217,7 +217,7 @@ static void find_in_run(uint64_t *found, const block *rows, const uint16_t *run,
 
 static void find_in_heap(uint64_t *found, const uint64_t *wanted, const block *rows,
                          eddy_bytes needle) {
-    uint16_t listed[EDDY_BLOCK];
+    uint16_t listed[EDDY_BLOCK] = {0};
     size_t count = 0;
     for (size_t row = 0; row < rows->count; row++) {
         listed[count] = (uint16_t)row;

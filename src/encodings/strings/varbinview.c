@@ -102,7 +102,7 @@ static eddy_status check_views(eddy_view *views, view_cursor *cursor, size_t cou
         eddy_view *view = &views[i];
         if (view->size <= EDDY_INLINE_SIZE) {
             if (!clean_inline(view) && checks_utf8)
-                EDDY_TRY(eddy_expect_utf8(eddy_view_bytes(view, NULL), isa, err));
+                EDDY_TRY(eddy_expect_utf8(eddy_view_bytes(view, cursor->sources), isa, err));
             continue;
         }
         eddy_bytes text;
