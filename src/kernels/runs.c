@@ -59,11 +59,14 @@ static void expand_bits(uint64_t *out, const uint64_t *values, const eddy_runs *
     uint64_t changes[EDDY_BLOCK_WORDS] = {0};
     uint64_t first = values[0] & 1;
     uint64_t previous = first;
-    for (size_t i = 1; i < runs->count; i++) {
-        uint32_t start = runs->ends[i - 1] - runs->origin;
-        uint64_t value = (values[i / 64] >> (i % 64)) & 1;
-        changes[start / 64] |= (value ^ previous) << (start % 64);
-        previous = value;
+    for (size_t i = 0; i < eddy_words_for(runs->count); i++) {
+        uint64_t differs = values[i] ^ (values[i] << 1 | previous);
+        previous = values[i] >> 63;
+        for (differs &= eddy_low_bits(runs->count - 64 * i); differs != 0; differs &= differs - 1) {
+            size_t run = 64 * i + (size_t)__builtin_ctzll(differs);
+            uint32_t start = runs->ends[run - 1] - runs->origin;
+            changes[start / 64] |= (uint64_t)1 << (start % 64);
+        }
     }
     for (unsigned shift = 1; shift < 64; shift *= 2)
         for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
