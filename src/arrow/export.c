@@ -82,8 +82,10 @@ static shape shape_of(const eddy_array *plain) {
     } else {
         out.children = plain->children;
         out.child_count = dtype->element != NULL ? 1 : plain->child_count;
-        for (size_t i = out.child_count; i < plain->child_count; i++)
-            add_rows(&out, plain->children[i], 1);
+        if (out.child_count < plain->child_count)
+            add_rows(&out, plain->children[1], 1);
+        if (plain->encoding == &eddy_encoding_listview)
+            add_rows(&out, plain->children[2], 1);
     }
     return out;
 }

@@ -259,7 +259,7 @@ static eddy_status extension_dtype(const eddy_dtype **out, eddy_arena *arena,
                                    const struct ArrowSchema *schema, eddy_bytes name,
                                    unsigned depth, eddy_error *err) {
     eddy_bytes metadata = find_metadata(schema, EDDY_ARROW_METADATA_KEY);
-    const eddy_dtype *storage = NULL;
+    const eddy_dtype *storage = eddy_dtype_null();
     if (eddy_bytes_are(name, EDDY_ARROW_UUID) && strcmp(schema->format, "w:16") == 0) {
         const eddy_dtype *byte = eddy_dtype_primitive(EDDY_U8, false);
         EDDY_TRY(eddy_dtype_fixed_size_list(&storage, arena->context, byte, 16, false, err));

@@ -159,9 +159,8 @@ static eddy_status decode_container(eddy_scalar **out, const decoder *self,
 static eddy_status decode(eddy_scalar **out, const decoder *self, const eddy_dtype *dtype,
                           eddy_bytes bytes, unsigned depth, eddy_error *err) {
     EDDY_TRY(eddy_variant_check_depth(depth, err));
-    eddy_variant_parts parts = {.shape = EDDY_VARIANT_PRIMITIVE, .type = EDDY_VARIANT_NULL};
-    if (bytes.size > 0)
-        EDDY_TRY(eddy_variant_parse(&parts, bytes, err));
+    eddy_variant_parts parts;
+    EDDY_TRY(eddy_variant_parse(&parts, bytes, err));
     eddy_scalar *inner = NULL;
     EDDY_TRY(parts.shape == EDDY_VARIANT_PRIMITIVE
                  ? decode_primitive(&inner, self->context, &parts, err)
@@ -173,6 +172,9 @@ static eddy_status decode(eddy_scalar **out, const decoder *self, const eddy_dty
 
 eddy_status eddy_variant_to_scalar(eddy_scalar **out, eddy_context *context,
                                    const eddy_dtype *dtype, eddy_variant variant, eddy_error *err) {
+    static const uint8_t NULL_VALUE[] = {EDDY_VARIANT_NULL};
+    if (variant.value.size == 0)
+        variant.value = (eddy_bytes){NULL_VALUE, sizeof NULL_VALUE};
     decoder self = {.context = context};
     EDDY_TRY(eddy_variant_parse_names(&self.names, variant.metadata, err));
     return decode(out, &self, dtype, variant.value, 0, err);
