@@ -6,8 +6,8 @@
 typedef struct finisher {
     const eddy_builder *spans;
     eddy_strings strings;
-    eddy_binding binding; // Its arena holds the runs and the children.
-    eddy_runs runs;
+    eddy_binding binding; // Its arena holds the plan and the children.
+    eddy_read_plan plan;
 } finisher;
 
 // `*out` belongs to the finisher.
@@ -15,7 +15,7 @@ static eddy_status finish_child(eddy_array **out, finisher *self, size_t member,
                                 const eddy_dtype *dtype, eddy_error *err) {
     eddy_builder builder = {0};
     eddy_status status =
-        eddy_runs_collect(&builder, &self->runs, member, dtype, &self->binding, err);
+        eddy_plan_collect(&builder, &self->plan, member, dtype, &self->binding, err);
     if (status == EDDY_OK)
         status = eddy_plain_from_builder(out, &builder, dtype, self->strings, &self->binding, err);
     eddy_builder_release(&builder);
@@ -28,14 +28,13 @@ static eddy_status finish_tags(eddy_array **out, finisher *self, const eddy_arra
     const eddy_dtype *dtype = parts->dtype->storage;
     const eddy_dtype *tag_dtype = eddy_member_dtype(dtype, 0);
     eddy_builder tags = {0};
-    eddy_status status = eddy_runs_collect(&tags, &self->runs, 0, tag_dtype, &self->binding, err);
+    eddy_status status = eddy_plan_collect(&tags, &self->plan, 0, tag_dtype, &self->binding, err);
     if (status == EDDY_OK) {
-        size_t row = 0;
-        for (size_t i = 0; i < self->runs.list.count; i++) {
-            eddy_run run = self->runs.list.items[i];
-            if (run.source == EDDY_NO_SOURCE && dtype->field_count > 0)
-                memset(tags.values.data + row, dtype->type_ids[0], run.size);
-            row += run.size;
+        const eddy_vector rows = eddy_builder_vector(self->spans);
+        const eddy_span *spans = rows.data;
+        for (size_t i = 0; i < rows.count && dtype->field_count > 0; i++) {
+            if (spans[i].size == 0 || !eddy_bit_or_all(rows.valid, i))
+                tags.values.data[i] = dtype->type_ids[0];
         }
         status = eddy_plain_fixed(out, tags.context, tag_dtype, tags.count, tags.values,
                                   parts->validity, err);
@@ -50,7 +49,7 @@ static eddy_status finish_members(eddy_array_parts *parts, finisher *self, eddy_
     eddy_array **children = eddy_arena_zeroed(arena, count, sizeof(eddy_array *));
     if (children == NULL)
         return eddy_fail_memory(err);
-    EDDY_TRY(eddy_runs_of_spans(&self->runs, arena, self->spans, 1, err));
+    EDDY_TRY(eddy_plan_reads(&self->plan, arena, self->spans, 1, err));
     bool is_union = parts->dtype->storage->kind == EDDY_KIND_UNION;
     if (is_union) {
         EDDY_TRY(finish_tags(&children[0], self, parts, err));
@@ -65,11 +64,11 @@ static eddy_status finish_members(eddy_array_parts *parts, finisher *self, eddy_
 }
 
 static eddy_status finish_offsets(eddy_array **out, finisher *self, eddy_error *err) {
-    if (self->runs.total > INT32_MAX) {
+    if (self->plan.total > INT32_MAX) {
         return eddy_fail(err, EDDY_ELIMIT,
                          "%llu elements pass the 2^31 that one array of lists holds; ask for fewer "
                          "rows at a time",
-                         (unsigned long long)self->runs.total);
+                         (unsigned long long)self->plan.total);
     }
     const eddy_vector lists = eddy_builder_vector(self->spans);
     const eddy_span *spans = lists.data;
@@ -97,11 +96,11 @@ static eddy_status finish_lists(eddy_array_parts *parts, finisher *self, eddy_er
         return eddy_fail_memory(err);
     parts->children = children;
     if (dtype->kind == EDDY_KIND_FIXED_SIZE_LIST) {
-        EDDY_TRY(eddy_runs_of_spans(&self->runs, arena, self->spans, dtype->list_size, err));
+        EDDY_TRY(eddy_plan_reads(&self->plan, arena, self->spans, dtype->list_size, err));
         parts->encoding = &eddy_encoding_fixed_size_list;
         parts->child_count = 1;
     } else {
-        EDDY_TRY(eddy_runs_of_spans(&self->runs, arena, self->spans, 0, err));
+        EDDY_TRY(eddy_plan_reads(&self->plan, arena, self->spans, 0, err));
         EDDY_TRY(finish_offsets(&children[1], self, err));
         parts->encoding = dtype->kind == EDDY_KIND_MAP ? &eddy_encoding_map : &eddy_encoding_list;
         parts->child_count = 2;

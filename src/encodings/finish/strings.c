@@ -40,7 +40,7 @@ copy_strings(uint8_t *restrict bytes, int32_t *restrict offsets, const eddy_buil
             const uint8_t *places[2] = {from, source->data};
             from = places[in_heap & 1] + offset;
             size_t room = (source->size - offset) | ~in_heap;
-            if (EDDY_UNLIKELY(size > chunk || room < chunk))
+            if (chunk == 0 || EDDY_UNLIKELY(size > chunk || room < chunk))
                 memcpy(bytes + end, from, size);
             else
                 memcpy(bytes + end, from, chunk);
@@ -50,30 +50,31 @@ copy_strings(uint8_t *restrict bytes, int32_t *restrict offsets, const eddy_buil
     offsets[count] = (int32_t)end;
 }
 
-// `size_bits` is the OR of all sizes, and so at least the greatest.
 static inline __attribute__((always_inline)) void copy_by_size(uint8_t *bytes, int32_t *offsets,
                                                                const eddy_builder *builder,
                                                                const uint64_t *valid,
-                                                               uint32_t size_bits) {
-    if (size_bits <= EDDY_INLINE_SIZE || builder->heap_count == 0)
+                                                               uint64_t total, uint32_t longest) {
+    if (longest <= EDDY_INLINE_SIZE)
         copy_strings(bytes, offsets, builder, valid, EDDY_INLINE_SIZE);
-    else if (size_bits < 32)
+    else if (longest <= 32)
         copy_strings(bytes, offsets, builder, valid, 32);
-    else
+    else if (longest <= 64 || total <= 32 * builder->count)
         copy_strings(bytes, offsets, builder, valid, 64);
+    else
+        copy_strings(bytes, offsets, builder, valid, 0);
 }
 
 static inline __attribute__((always_inline)) uint64_t
-total_size(uint32_t *size_bits, const eddy_builder *builder, const uint64_t *valid) {
+total_size(uint32_t *longest, const eddy_builder *builder, const uint64_t *valid) {
     const eddy_view *views = (const eddy_view *)builder->values.data;
     uint64_t total = 0;
-    uint32_t bits = 0;
+    uint32_t greatest = 0;
     for (size_t i = 0; i < builder->count; i++) {
         uint32_t size = size_at(views, valid, i);
         total += size;
-        bits |= size;
+        greatest = EDDY_MAX(greatest, size);
     }
-    *size_bits = bits;
+    *longest = greatest;
     return total;
 }
 
@@ -81,9 +82,9 @@ static eddy_status finish_offsets(eddy_array **out, const eddy_builder *builder,
                                   eddy_array_parts parts, eddy_error *err) {
     // Each call with a constant NULL is compiled without the tests for nulls.
     const uint64_t *valid = valid_words(builder, &parts);
-    uint32_t size_bits = 0;
-    uint64_t total = valid != NULL ? total_size(&size_bits, builder, valid)
-                                   : total_size(&size_bits, builder, NULL);
+    uint32_t longest = 0;
+    uint64_t total =
+        valid != NULL ? total_size(&longest, builder, valid) : total_size(&longest, builder, NULL);
     if (total > INT32_MAX) {
         return eddy_fail(err, EDDY_ELIMIT,
                          "%llu bytes of strings pass the 2 GiB that one plain array holds; ask for "
@@ -100,9 +101,9 @@ static eddy_status finish_offsets(eddy_array **out, const eddy_builder *builder,
     if (status != EDDY_OK)
         goto done;
     if (valid != NULL)
-        copy_by_size(bytes.data, (int32_t *)offsets.data, builder, valid, size_bits);
+        copy_by_size(bytes.data, (int32_t *)offsets.data, builder, valid, total, longest);
     else
-        copy_by_size(bytes.data, (int32_t *)offsets.data, builder, NULL, size_bits);
+        copy_by_size(bytes.data, (int32_t *)offsets.data, builder, NULL, total, longest);
     status = eddy_plain_fixed(&child, context, eddy_dtype_primitive(EDDY_I32, false),
                               builder->count + 1, offsets, NULL, err);
     if (status != EDDY_OK)
