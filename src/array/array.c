@@ -140,6 +140,22 @@ eddy_status eddy_array_tie(eddy_arena *arena, eddy_array *array, eddy_error *err
     return eddy_arena_defer(arena, release_tied, array, err);
 }
 
+static void release_tied_scalar(void *scalar) {
+    eddy_scalar_release(scalar);
+}
+
+eddy_status eddy_scalar_tie(eddy_arena *arena, eddy_scalar *scalar, eddy_error *err) {
+    return eddy_arena_defer(arena, release_tied_scalar, scalar, err);
+}
+
+static void release_tied_dtype(void *dtype) {
+    eddy_dtype_release(dtype);
+}
+
+eddy_status eddy_dtype_tie(eddy_arena *arena, const eddy_dtype *dtype, eddy_error *err) {
+    return eddy_arena_defer(arena, release_tied_dtype, (void *)dtype, err);
+}
+
 const eddy_dtype *eddy_array_dtype(const eddy_array *array) {
     return array->dtype;
 }

@@ -97,8 +97,10 @@ eddy_status eddy_array_make(eddy_array **out, eddy_context *context, const eddy_
 // The parts of an existing node, to make a changed copy from.
 eddy_array_parts eddy_array_parts_of(const eddy_array *array);
 
-// Hands the caller's reference to `arena`, on failure too.
+// These hand the caller's reference to `arena`, on failure too.
 eddy_status eddy_array_tie(eddy_arena *arena, eddy_array *array, eddy_error *err);
+eddy_status eddy_scalar_tie(eddy_arena *arena, eddy_scalar *scalar, eddy_error *err);
+eddy_status eddy_dtype_tie(eddy_arena *arena, const eddy_dtype *dtype, eddy_error *err);
 
 static inline bool eddy_validity_has_no_nulls(eddy_validity_kind kind) {
     return kind == EDDY_NON_NULLABLE || kind == EDDY_ALL_VALID;

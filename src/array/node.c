@@ -83,16 +83,12 @@ eddy_status eddy_node_buffer(eddy_buffer *out, eddy_node *node, size_t index, ui
     return EDDY_OK;
 }
 
-static void release_scalar(void *scalar) {
-    eddy_scalar_release(scalar);
-}
-
 eddy_status eddy_node_scalar(eddy_scalar **out, eddy_node *node, const eddy_dtype *dtype,
                              eddy_bytes bytes, eddy_error *err) {
     *out = NULL;
     eddy_scalar *scalar = NULL;
     EDDY_TRY(eddy_scalar_from_protobuf(&scalar, node->context, dtype, bytes, err));
-    EDDY_TRY(eddy_arena_defer(node->arena, release_scalar, scalar, err));
+    EDDY_TRY(eddy_scalar_tie(node->arena, scalar, err));
     *out = scalar;
     return EDDY_OK;
 }

@@ -3,7 +3,6 @@
 
 #include "array/string_match.h"
 #include "kernels/match.h"
-#include "types/half.h"
 
 // Up to this many members, a vectorised pass for each beats a lookup for each row.
 enum {
@@ -109,13 +108,6 @@ static float round_up(double value) {
     return nearest < value ? nextafterf(nearest, INFINITY) : nearest;
 }
 
-static double float_at(const eddy_vector *flat, size_t i) {
-    if (flat->lane == EDDY_LANE_F16)
-        return eddy_half_to_float(((const uint16_t *)flat->data)[i]);
-    return flat->lane == EDDY_LANE_F32 ? ((const float *)flat->data)[i]
-                                       : ((const double *)flat->data)[i];
-}
-
 static void test_floats(eddy_block_bits *out, const eddy_predicate *predicate,
                         const eddy_vector *flat, const eddy_match_kernels *match) {
     const eddy_float_range *range = &predicate->floats;
@@ -128,7 +120,8 @@ static void test_floats(eddy_block_bits *out, const eddy_predicate *predicate,
                          -round_up(-range->high), range->with_nan);
     } else {
         for (size_t i = 0; i < flat->count; i++)
-            eddy_bit_put(out->words, i, holds_float(predicate, float_at(flat, i)));
+            eddy_bit_put(out->words, i,
+                         holds_float(predicate, eddy_float_at(flat->data, flat->lane, i)));
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "array/array.h"
 #include "base/bitmap.h"
+#include "types/half.h"
 
 // What views and spans point into. Their `source` indexes an array of these.
 typedef struct eddy_heap_entry {
@@ -86,6 +87,13 @@ static inline uint64_t eddy_integer_at(const void *values, eddy_lane lane, size_
     default:
         return ((const uint64_t *)values)[index];
     }
+}
+
+// Item `index` of values in a float lane.
+static inline double eddy_float_at(const void *values, eddy_lane lane, size_t index) {
+    if (lane == EDDY_LANE_F16)
+        return eddy_half_to_float(((const uint16_t *)values)[index]);
+    return lane == EDDY_LANE_F32 ? ((const float *)values)[index] : ((const double *)values)[index];
 }
 
 // Where a row's value sits in the data of eddy_vector_values().

@@ -151,6 +151,7 @@ void eddy_threads_submit(eddy_threads *threads, eddy_task *task, unsigned wanted
     pthread_mutex_lock(&threads->mutex);
     if (threads->count < wanted)
         start_threads(threads, wanted);
+    task->process = threads->process;
     if (!task->is_queued) {
         task->is_queued = true;
         task->next = NULL;
@@ -161,8 +162,13 @@ void eddy_threads_submit(eddy_threads *threads, eddy_task *task, unsigned wanted
     pthread_cond_signal(&threads->has_work);
 }
 
+bool eddy_task_is_orphaned(const eddy_task *task) {
+    return task->process != 0 && task->process != getpid();
+}
+
 void eddy_threads_withdraw(eddy_threads *threads, eddy_task *task) {
-    recover_from_fork(threads);
+    if (task->process == 0 || eddy_task_is_orphaned(task))
+        return;
     pthread_mutex_lock(&threads->mutex);
     eddy_task **link = link_to(threads, task);
     if (*link != NULL)

@@ -10,6 +10,7 @@ typedef struct eddy_threads eddy_threads;
 typedef struct eddy_task {
     void (*run)(struct eddy_task *task);
     struct eddy_task *next;
+    int process;      // The one that it was last submitted in.
     unsigned running; // These two belong to the threads' mutex.
     bool is_queued;
 } eddy_task;
@@ -22,6 +23,9 @@ void eddy_threads_submit(eddy_threads *threads, eddy_task *task, unsigned wanted
 
 // Takes `task` off the queue, and waits until no thread is running it.
 void eddy_threads_withdraw(eddy_threads *threads, eddy_task *task);
+
+// Whether the process has forked since `task` was submitted, so that no thread will finish it.
+bool eddy_task_is_orphaned(const eddy_task *task);
 
 // Spins for some tens of microseconds, about what sleeping and waking would cost, or until `*word`
 // no longer equals `value`. Returns whether it changed.

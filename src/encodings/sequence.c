@@ -1,4 +1,5 @@
-// vortex.sequence: integers that rise or fall by a fixed step.
+#include "encodings/sequence.h"
+
 #include <inttypes.h>
 
 #include "array/node.h"
@@ -7,8 +8,6 @@
 #include "kernels/match.h"
 #include "kernels/move.h"
 #include "kernels/numeric.h"
-
-extern const eddy_encoding eddy_encoding_sequence;
 
 typedef struct sequence_state {
     eddy_i128 first;
@@ -174,3 +173,15 @@ const eddy_encoding eddy_encoding_sequence = {
     .open_test = open_test,
     .describe = describe,
 };
+
+eddy_status eddy_row_numbers_new(eddy_array **out, eddy_context *context, uint64_t length, eddy_error *err) {
+    sequence_state state = {.step = 1};
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_sequence,
+        .dtype = eddy_dtype_primitive(EDDY_U64, false),
+        .length = length,
+        .state = &state,
+        .state_size = sizeof state,
+    };
+    return eddy_array_make(out, context, &parts, err);
+}

@@ -10,7 +10,9 @@ enum {
 eddy_status eddy_selection_of_rows(eddy_selection *out, eddy_context *context, const uint64_t *rows,
                                    size_t count, eddy_error *err) {
     *out = eddy_selection_of(rows[0], rows[count - 1] + 1);
-    if (out->count == count)
+    for (size_t i = 1; i < count; i++)
+        out->has_repeats |= rows[i] == rows[i - 1];
+    if (out->count == count && !out->has_repeats)
         return EDDY_OK;
     EDDY_TRY(eddy_buffer_new_copy(&out->storage, context, rows, count * sizeof *rows, err));
     out->indices = (uint64_t *)out->storage.data;
@@ -72,6 +74,18 @@ eddy_status eddy_selection_remove(eddy_selection *selection, eddy_context *conte
     return EDDY_OK;
 }
 
+void eddy_selection_truncate(eddy_selection *selection, uint64_t count) {
+    if (count >= selection->count)
+        return;
+    selection->count = count;
+    if (selection->indices != NULL)
+        return;
+    uint64_t span = selection->bits != NULL ? 0 : count;
+    for (uint64_t i = 0; selection->bits != NULL && i < count; i++)
+        span = eddy_bits_next(selection->bits, span, selection->stop - selection->start) + 1;
+    selection->stop = selection->start + span;
+}
+
 eddy_status eddy_selection_settle(eddy_selection *selection, eddy_context *context,
                                   eddy_error *err) {
     if (selection->bits == NULL)
@@ -110,8 +124,9 @@ static bool next_piece(piece *next, const eddy_selection *selection, eddy_isa is
         if (selection->indices != NULL) {
             const uint64_t *indices = selection->indices + position;
             next->rows.start = indices[0];
-            next->rows.indices =
-                indices[count - 1] - indices[0] == count - 1 && count > 1 ? NULL : indices;
+            bool is_run = count > 1 && !selection->has_repeats &&
+                          indices[count - 1] - indices[0] == count - 1;
+            next->rows.indices = is_run ? NULL : indices;
         }
         if (selection->bits == NULL)
             return true;

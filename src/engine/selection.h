@@ -9,7 +9,8 @@ typedef struct eddy_selection {
     uint64_t stop;
     uint64_t count;
     uint64_t *bits;    // One for each of those rows, in whole blocks.
-    uint64_t *indices; // Or the rows themselves, strictly ascending.
+    uint64_t *indices; // Or the rows themselves, ascending.
+    bool has_repeats;
     eddy_buffer storage;
 } eddy_selection;
 
@@ -17,7 +18,7 @@ static inline eddy_selection eddy_selection_of(uint64_t start, uint64_t stop) {
     return (eddy_selection){.start = start, .stop = stop, .count = stop - start};
 }
 
-// Copies some strictly ascending rows; there must be at least one.
+// Copies some ascending rows; there must be at least one.
 eddy_status eddy_selection_of_rows(eddy_selection *out, eddy_context *context, const uint64_t *rows,
                                    size_t count, eddy_error *err);
 
@@ -30,6 +31,9 @@ uint64_t eddy_selection_count_in(const eddy_selection *selection, uint64_t start
 // Leaves out the rows from `start` up to `stop`. Call eddy_selection_settle() after the last.
 eddy_status eddy_selection_remove(eddy_selection *selection, eddy_context *context, uint64_t start,
                                   uint64_t stop, eddy_error *err);
+
+// Keeps only the first `count` rows.
+void eddy_selection_truncate(eddy_selection *selection, uint64_t count);
 
 // Counts the rows again, and lists them if they are few.
 eddy_status eddy_selection_settle(eddy_selection *selection, eddy_context *context,

@@ -17,15 +17,6 @@ static inline void eddy_call_fail(eddy_call *call, size_t row, eddy_status failu
     eddy_bit_put(call->failed.words, row, true);
 }
 
-// Item `index` of values in any float lane.
-static inline double eddy_float_at(const void *values, eddy_lane lane, size_t index) {
-    if (lane == EDDY_LANE_F64)
-        return ((const double *)values)[index];
-    if (lane == EDDY_LANE_F32)
-        return ((const float *)values)[index];
-    return eddy_half_to_float(((const uint16_t *)values)[index]);
-}
-
 // Item `index` of values in any integer or float lane.
 static inline eddy_number eddy_number_at(const void *values, eddy_lane lane, size_t index) {
     if (eddy_lane_is_integer(lane))

@@ -1,0 +1,46 @@
+#include "base/signal.h"
+
+#include "base/lock.h"
+#include "base/threads.h"
+
+void eddy_signal_init(eddy_signal *out) {
+    pthread_mutex_init(&out->mutex, NULL);
+    pthread_cond_init(&out->condition, NULL);
+    atomic_init(&out->changes, 0);
+}
+
+void eddy_signal_release(eddy_signal *signal) {
+    pthread_cond_destroy(&signal->condition);
+    pthread_mutex_destroy(&signal->mutex);
+}
+
+void eddy_signal_lock(eddy_signal *signal) {
+    for (int tries = 0; tries < 100; tries++) {
+        if (pthread_mutex_trylock(&signal->mutex) == 0)
+            return;
+        eddy_spin_pause();
+    }
+    pthread_mutex_lock(&signal->mutex);
+}
+
+void eddy_signal_unlock(eddy_signal *signal) {
+    pthread_mutex_unlock(&signal->mutex);
+}
+
+void eddy_signal_notify(eddy_signal *signal) {
+    atomic_fetch_add(&signal->changes, 1);
+    pthread_cond_broadcast(&signal->condition);
+}
+
+bool eddy_signal_wait_briefly(eddy_signal *signal) {
+    size_t seen = atomic_load(&signal->changes);
+    eddy_signal_unlock(signal);
+    eddy_spin_while_equal(&signal->changes, seen);
+    eddy_signal_lock(signal);
+    return atomic_load(&signal->changes) != seen;
+}
+
+void eddy_signal_wait(eddy_signal *signal) {
+    if (!eddy_signal_wait_briefly(signal))
+        pthread_cond_wait(&signal->condition, &signal->mutex);
+}

@@ -1,0 +1,36 @@
+// The inside of a file: one container, or several read as one table.
+#pragma once
+
+#include "eddy/file.h"
+#include "file/layout.h"
+
+struct eddy_file {
+    eddy_refs refs;
+    eddy_context *context;
+    eddy_arena arena;
+    const eddy_dtype *dtype;
+    size_t container_count;
+    eddy_container **containers;
+    uint64_t *starts; // The row at which each container starts, and then the row count.
+    size_t *
+        *sources; // By container and column: its index there, or SIZE_MAX. NULL if they are equal.
+    _Atomic(eddy_array *) *columns; // Each is made when a scan first uses it.
+};
+
+// Lends a column as an array over segments, for as long as the file lives.
+eddy_status eddy_file_column(const eddy_array **out, const eddy_file *file, size_t index,
+                             eddy_error *err);
+
+// The index of the container that holds a row.
+static inline size_t eddy_file_container_at(const eddy_file *file, uint64_t row) {
+    return eddy_upper_bound(file->starts, file->container_count, row) - 1;
+}
+
+// For the files that make one: it has room for `count` containers, and no dtype yet.
+eddy_status eddy_file_new(eddy_file **out, eddy_context *context, size_t count, eddy_error *err);
+eddy_status eddy_file_set_columns(eddy_file *file, const eddy_field *fields, size_t count,
+                                  eddy_error *err);
+
+// A container's own columns. A root that is not a struct is one column.
+size_t eddy_container_column_count(const eddy_container *container);
+eddy_field eddy_container_column(const eddy_container *container, size_t index);

@@ -1,0 +1,123 @@
+#include "file/plan.h"
+
+#include "encodings/chunked.h"
+#include "encodings/dict.h"
+#include "encodings/plain.h"
+
+typedef struct planner {
+    eddy_fetcher *fetcher;
+    const eddy_selection *selection;
+    eddy_row_range stretch;
+    bool is_test;
+    bool only_validity;
+    eddy_error *err;
+} planner;
+
+static double overlap(eddy_row_range range, uint64_t start, uint64_t stop) {
+    return (double)(EDDY_MIN(range.stop, stop) - EDDY_MAX(range.start, start));
+}
+
+// Compares reading the segment whole with a request for each row or block that will be wanted.
+static bool is_worth_whole(const planner *state, const eddy_array *segment, eddy_row_range rows,
+                           uint64_t wanted) {
+    const eddy_segment_state *about = segment->state;
+    eddy_segment_place place;
+    if (eddy_container_locate(&place, about->container, about->index, NULL) != EDDY_OK)
+        return true;
+    double request_cost = (double)about->container->source->request_cost;
+    double size = (double)place.size;
+    if (state->only_validity)
+        return size <= 3 * request_cost;
+
+    const eddy_selection *selection = state->selection;
+    double visited = overlap(rows, state->stretch.start, state->stretch.stop);
+    double row_count = (double)wanted * visited / overlap(rows, selection->start, selection->stop);
+    // A dictionary's rows are in no order, so its blocks are no help.
+    double requests = about->is_cached ? row_count : EDDY_MIN(row_count, visited / EDDY_BLOCK + 1);
+    return (requests + 1) * request_cost + size * row_count / (double)(rows.stop - rows.start) >=
+           size;
+}
+
+static eddy_status plan_segment(const planner *state, const eddy_array *segment,
+                                eddy_row_range rows, bool is_certain) {
+    const eddy_selection *selection = state->selection;
+    uint64_t wanted =
+        eddy_selection_count_in(selection, rows.start, rows.stop, state->fetcher->reader.isa);
+    if (wanted == 0)
+        return EDDY_OK;
+    // Rows from all over a file are gathered a segment at a time, so that memory stays bounded.
+    bool is_near = selection->stop - selection->start <= EDDY_MAX_SPLIT_ROWS;
+    eddy_fetch_plan plan = {
+        .start = rows.start,
+        .stop = rows.stop,
+        .is_whole = is_worth_whole(state, segment, rows, wanted),
+        .is_certain = is_certain && is_near,
+        .is_kept = is_near || rows.stop >= selection->stop,
+    };
+    return eddy_fetch_plan_segment(state->fetcher, segment, plan, state->err);
+}
+
+static eddy_status plan_array(const planner *state, const eddy_array *array, uint64_t start,
+                              bool is_certain);
+
+static eddy_status plan_chunks(const planner *state, const eddy_array *array, uint64_t start,
+                               bool is_certain) {
+    const eddy_selection *selection = state->selection;
+    const uint64_t *starts = eddy_chunked_starts(array);
+    size_t first = eddy_chunked_find(array, selection->start - EDDY_MIN(selection->start, start));
+    for (size_t i = first; i < array->child_count && start + starts[i] < selection->stop; i++)
+        EDDY_TRY(plan_array(state, array->children[i], start + starts[i], is_certain));
+    return EDDY_OK;
+}
+
+static eddy_status plan_dict(const planner *state, const eddy_array *array, uint64_t start,
+                             bool is_certain) {
+    planner inside = *state;
+    inside.only_validity = false;
+    if (array->children[1]->encoding == &eddy_encoding_segment)
+        EDDY_TRY(plan_segment(&inside, array->children[1],
+                              (eddy_row_range){start, start + array->length}, is_certain));
+    // The values alone may settle a test.
+    return plan_array(&inside, array->children[0], start, is_certain && !state->is_test);
+}
+
+// Row 0 of `array` is row `start` of the file. A wrong guess here costs time, never a result.
+static eddy_status plan_array(const planner *state, const eddy_array *array, uint64_t start,
+                              bool is_certain) {
+    const eddy_encoding *encoding = array->encoding;
+    if (encoding == &eddy_encoding_segment)
+        return plan_segment(state, array, (eddy_row_range){start, start + array->length},
+                            is_certain);
+    if (encoding == &eddy_encoding_chunked)
+        return plan_chunks(state, array, start, is_certain);
+    if (encoding == &eddy_encoding_dict)
+        return plan_dict(state, array, start, is_certain);
+
+    if (array->validity != NULL)
+        EDDY_TRY(plan_array(state, array->validity, start, is_certain));
+    if (encoding != &eddy_encoding_zoned)
+        is_certain &= encoding == &eddy_encoding_struct && !state->only_validity;
+    for (size_t i = 0; i < array->child_count; i++) {
+        bool is_elements = encoding == &eddy_encoding_list && i == 0;
+        if (!is_elements)
+            EDDY_TRY(plan_array(state, array->children[i], start, is_certain));
+    }
+    return EDDY_OK;
+}
+
+eddy_status eddy_plan_program(eddy_fetcher *fetcher, const eddy_program *program,
+                              const eddy_selection *selection, eddy_row_range stretch,
+                              eddy_error *err) {
+    fetcher->prefers_parts = selection->count < 64;
+    for (size_t i = 0; i < program->step_count; i++) {
+        const eddy_step *step = &program->steps[i];
+        if (step->op != EDDY_OP_LOAD && step->op != EDDY_OP_LOAD_TEST)
+            continue;
+        bool is_test = step->op == EDDY_OP_LOAD_TEST;
+        bool only_validity = is_test && step->term->predicate->kind == EDDY_PREDICATE_VALID;
+        planner state = {fetcher, selection, stretch, is_test, only_validity, err};
+        EDDY_TRY(plan_array(&state, (is_test ? step->term->subject : step->term)->array, 0,
+                            step->demand == 0));
+    }
+    return EDDY_OK;
+}

@@ -1,0 +1,73 @@
+// What a query reads before its first split.
+#include "encodings/finish.h"
+#include "file/fetch.h"
+#include "file/query.h"
+
+// The pruner's lists die with its binding.
+static eddy_status keep_ranges(eddy_row_ranges *out, eddy_query *query, eddy_row_ranges ranges, eddy_error *err) {
+    *out = (eddy_row_ranges){0};
+    for (size_t i = 0; i < ranges.count; i++)
+        EDDY_TRY(eddy_list_push(&query->arena, out, err, ranges.items[i]));
+    return EDDY_OK;
+}
+
+static eddy_row_range hull_of_rows(const eddy_query *query) {
+    const eddy_scan_options *options = &query->options;
+    if (options->rows == NULL)
+        return (eddy_row_range){0, eddy_file_row_count(query->file)};
+    eddy_row_range hull = {UINT64_MAX, 0};
+    for (size_t i = 0; i < options->row_range_count; i++) {
+        hull.start = EDDY_MIN(hull.start, options->rows[i].start);
+        hull.stop = EDDY_MAX(hull.stop, options->rows[i].stop);
+    }
+    return hull;
+}
+
+static eddy_status prune(eddy_query *query, eddy_binding *binding, eddy_error *err) {
+    eddy_row_range hull = hull_of_rows(query);
+    eddy_row_ranges open = {&hull, hull.start < hull.stop, 1};
+    eddy_pruner pruner = {.terms = &query->terms, .binding = binding};
+    bool prunes = !query->options.no_pruning;
+    for (size_t i = 0; i < query->stages.count && prunes; i++)
+        EDDY_TRY(eddy_prune(&open, &pruner, query->stages.items[i].term, true, &open, err));
+    EDDY_TRY(keep_ranges(&query->open, query, open, err));
+    for (size_t i = 0; i < query->stages.count; i++) {
+        eddy_stage *stage = &query->stages.items[i];
+        eddy_row_ranges doubtful = open;
+        if (prunes)
+            EDDY_TRY(eddy_prune(&doubtful, &pruner, stage->term, false, &open, err));
+        EDDY_TRY(keep_ranges(&stage->doubtful, query, doubtful, err));
+    }
+    return EDDY_OK;
+}
+
+static eddy_status compute_dictionary(eddy_query *query, eddy_output *output, eddy_binding *binding, eddy_error *err) {
+    const eddy_array *values = output->dictionary;
+    eddy_builder *builder = NULL;
+    eddy_cursor *cursor = NULL;
+    EDDY_TRY(eddy_builder_new(&builder, binding, values->dtype->lane, values->length, err));
+    EDDY_TRY(eddy_cursor_open(&cursor, values, binding, err));
+    EDDY_TRY(eddy_builder_append_range(builder, cursor, 0, values->length, err));
+    eddy_array *plain = NULL;
+    EDDY_TRY(eddy_plain_from_builder(&plain, builder, values->dtype, query->options.strings, binding, err));
+    EDDY_TRY(eddy_array_tie(&query->arena, plain, err));
+    output->dictionary = plain;
+    return EDDY_OK;
+}
+
+eddy_status eddy_query_prepare(eddy_query *query, eddy_counters *counters, eddy_error *err) {
+    eddy_fetcher fetcher;
+    eddy_fetcher_init(&fetcher, query->file->context, NULL);
+    eddy_binding binding = {.reader = &fetcher.reader, .arena = {.context = query->file->context}};
+    eddy_status status = prune(query, &binding, err);
+    // Statistics are not the values that a query is said to have decoded.
+    fetcher.reader.counters.of[EDDY_COUNTER_VALUES_DECODED] = 0;
+    for (size_t i = 0; i < query->output_count && status == EDDY_OK && query->open.count > 0; i++) {
+        if (query->outputs[i].dictionary != NULL)
+            status = compute_dictionary(query, &query->outputs[i], &binding, err);
+    }
+    eddy_arena_reset(&binding.arena);
+    *counters = fetcher.reader.counters;
+    eddy_fetcher_release(&fetcher);
+    return status;
+}

@@ -1,0 +1,32 @@
+// Pruning: the rows in which stored statistics leave a condition open.
+#pragma once
+
+#include "eddy/scan.h"
+#include "engine/term.h"
+#include "file/zones.h"
+
+// Ascending, and neither empty nor touching.
+typedef EDDY_LIST(eddy_row_range) eddy_row_ranges;
+
+// Start one with the first two members. Its results live as long as `binding`.
+typedef struct eddy_pruner {
+    eddy_terms *terms;
+    eddy_binding *binding;
+    EDDY_LIST(struct eddy_known_zones *) known; // What has been read, so that it is read once.
+    size_t latest;
+    size_t visits;
+    bool counts_zones;
+} eddy_pruner;
+
+// Those rows of `within` where `term`, a truth, might be `outcome`.
+eddy_status eddy_prune(eddy_row_ranges *out, eddy_pruner *pruner, eddy_term *term, bool outcome,
+                       const eddy_row_ranges *within, eddy_error *err);
+
+// The index of the first range that ends after `row`.
+size_t eddy_row_ranges_find(const eddy_row_ranges *ranges, uint64_t row);
+
+static inline bool eddy_row_ranges_touch(const eddy_row_ranges *ranges, uint64_t start,
+                                         uint64_t stop) {
+    size_t index = eddy_row_ranges_find(ranges, start);
+    return index < ranges->count && ranges->items[index].start < stop;
+}

@@ -1,0 +1,221 @@
+#include "file/query.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "encodings/sequence.h"
+#include "engine/selection.h"
+
+// Further conjuncts share the last stage.
+enum { MAX_STAGES = 8 };
+
+typedef struct scope {
+    const eddy_file *file;
+    bool *is_used;
+    eddy_array *row_index;
+} scope;
+
+static eddy_status get_column(const eddy_array **out, void *owner, size_t index, eddy_error *err) {
+    const scope *names = owner;
+    names->is_used[index] = true;
+    *out = names->row_index;
+    return index < names->file->dtype->field_count ? eddy_file_column(out, names->file, index, err) : EDDY_OK;
+}
+
+static eddy_status add_row_index(eddy_columns *columns, eddy_query *query, const char *name, eddy_error *err) {
+    const eddy_dtype *stored = query->file->dtype;
+    if (eddy_dtype_find_field(stored, eddy_bytes_of(name)) != SIZE_MAX)
+        return eddy_fail(err, EDDY_EINVAL, "the row index cannot be called \"%s\": a column has that name", name);
+    eddy_field *fields = eddy_arena_zeroed(&query->arena, stored->field_count + 1, sizeof *fields);
+    if (fields == NULL)
+        return eddy_fail_memory(err);
+    eddy_copy(fields, stored->fields, stored->field_count * sizeof *fields);
+    fields[stored->field_count] = (eddy_field){eddy_bytes_of(name), eddy_dtype_primitive(EDDY_U64, false)};
+    EDDY_TRY(eddy_dtype_struct(&columns->dtype, query->file->context, fields, stored->field_count + 1, false, err));
+    EDDY_TRY(eddy_dtype_tie(&query->arena, columns->dtype, err));
+    scope *names = columns->owner;
+    EDDY_TRY(eddy_row_numbers_new(&names->row_index, query->file->context, columns->length, err));
+    return eddy_array_tie(&query->arena, names->row_index, err);
+}
+
+static int order_rows(const void *left, const void *right) {
+    return (*(const uint64_t *)left > *(const uint64_t *)right) - (*(const uint64_t *)left < *(const uint64_t *)right);
+}
+
+static eddy_status refuse_row(const eddy_query *query, uint64_t row, eddy_error *err) {
+    return eddy_fail(err, EDDY_EINDEX, "row %" PRIu64 " is out of range for a file of %" PRIu64 " rows", row, eddy_file_row_count(query->file));
+}
+
+static eddy_status copy_row_lists(eddy_query *query, eddy_error *err) {
+    eddy_scan_options *options = &query->options;
+    uint64_t row_count = eddy_file_row_count(query->file);
+    eddy_row_range *ranges = eddy_arena_zeroed(&query->arena, options->rows ? options->row_range_count : 0, sizeof *ranges);
+    uint64_t *deleted = eddy_arena_zeroed(&query->arena, options->deleted_row_count, sizeof *deleted);
+    if (ranges == NULL || deleted == NULL)
+        return eddy_fail_memory(err);
+    size_t count = 0;
+    for (size_t i = 0; options->rows != NULL && i < options->row_range_count; i++) {
+        eddy_row_range range = options->rows[i];
+        if (range.start > range.stop)
+            return eddy_fail(err, EDDY_EINVAL, "the rows %" PRIu64 "..%" PRIu64 " end before they start", range.start, range.stop);
+        if (range.stop > row_count)
+            return refuse_row(query, EDDY_MAX(range.start, row_count), err);
+        if (count > 0 && ranges[count - 1].stop == range.start)
+            ranges[count - 1].stop = range.stop;
+        else if (range.start < range.stop)
+            ranges[count++] = range;
+    }
+    options->rows = options->rows != NULL ? ranges : NULL;
+    options->row_range_count = count;
+
+    eddy_copy(deleted, options->deleted_rows, options->deleted_row_count * sizeof *deleted);
+    qsort(deleted, options->deleted_row_count, sizeof *deleted, order_rows);
+    options->deleted_rows = deleted;
+    if (options->deleted_row_count > 0 && deleted[options->deleted_row_count - 1] >= row_count)
+        return refuse_row(query, deleted[options->deleted_row_count - 1], err);
+    return EDDY_OK;
+}
+
+static eddy_status add_filter(eddy_term **all, eddy_query *query, const eddy_expr *expr, const eddy_columns *columns, eddy_error *err) {
+    eddy_array *condition = NULL;
+    EDDY_TRY(eddy_bind_filter(&condition, expr, columns, err));
+    EDDY_TRY(eddy_array_tie(&query->arena, condition, err));
+    eddy_term *term = NULL;
+    EDDY_TRY(eddy_lower(&term, &query->terms, condition, EDDY_PART_TRUTH, err));
+    return eddy_term_binary(all, &query->terms, EDDY_OP_AND, *all, term, err);
+}
+
+static bool can_move(const eddy_term *term) {
+    return !term->can_fail && !term->is_unguarded;
+}
+
+// A test of numbers that goes down to the encodings is the cheapest, and a pattern the dearest.
+static int cost_class(const eddy_term *term) {
+    if (term->predicate != NULL && term->predicate->kind == EDDY_PREDICATE_LIKE)
+        return 2;
+    return term->op == EDDY_OP_LOAD_TEST ? 0 : 1;
+}
+
+// A conjunct that can fail stays behind all of its guards. The others may pass it.
+static eddy_status add_stage(eddy_query *query, eddy_term *term, eddy_error *err) {
+    if (query->stages.count == MAX_STAGES) {
+        eddy_term **last = &query->stages.items[MAX_STAGES - 1].term;
+        return eddy_term_binary(last, &query->terms, EDDY_OP_AND, *last, term, err);
+    }
+    EDDY_TRY(eddy_list_push(&query->arena, &query->stages, err, (eddy_stage){.term = term}));
+    eddy_stage *stages = query->stages.items;
+    for (size_t i = query->stages.count - 1; i > 0 && can_move(term) && cost_class(stages[i - 1].term) > cost_class(term); i--) {
+        stages[i].term = stages[i - 1].term;
+        stages[i - 1].term = term;
+    }
+    return EDDY_OK;
+}
+
+static eddy_status compile_filter(eddy_query *query, const eddy_columns *columns, eddy_error *err) {
+    eddy_term *all = NULL;
+    EDDY_TRY(eddy_term_bit(&all, &query->terms, true, err));
+    if (query->options.where != NULL) {
+        eddy_expr *parsed = NULL;
+        EDDY_TRY(eddy_expr_parse(&parsed, query->file->context, query->options.where, err));
+        eddy_status status = add_filter(&all, query, parsed, columns, err);
+        eddy_expr_release(parsed);
+        EDDY_TRY(status);
+    }
+    if (query->options.filter != NULL)
+        EDDY_TRY(add_filter(&all, query, query->options.filter, columns, err));
+
+    if (all->op == EDDY_OP_AND) {
+        EDDY_TRY(eddy_term_operands(&query->terms, all, err));
+        for (size_t i = 0; i < all->operand_count; i++)
+            EDDY_TRY(add_stage(query, all->operands[i], err));
+    } else if (all->op != EDDY_OP_TRUE) {
+        EDDY_TRY(add_stage(query, all, err));
+    }
+    for (size_t i = 0; i < query->stages.count; i++) {
+        eddy_stage *stage = &query->stages.items[i];
+        EDDY_TRY(eddy_schedule(&stage->program, &query->terms, &stage->term, 1, err));
+    }
+    return EDDY_OK;
+}
+
+static eddy_status bind_outputs(eddy_query *query, const eddy_columns *columns, eddy_error *err) {
+    const eddy_scan_options *options = &query->options;
+    eddy_select_list list = {0};
+    EDDY_TRY(eddy_bind_select(&list, &query->arena, options->select != NULL ? options->select : "*", columns, err));
+    query->outputs = eddy_arena_zeroed(&query->arena, list.count, sizeof *query->outputs);
+    eddy_field *fields = eddy_arena_zeroed(&query->arena, list.count, sizeof *fields);
+    if (query->outputs == NULL || fields == NULL)
+        return eddy_fail_memory(err);
+    query->output_count = list.count;
+    bool is_whole_file = query->stages.count == 0 && options->rows == NULL && options->deleted_row_count == 0;
+    for (size_t i = 0; i < list.count; i++) {
+        eddy_output *output = &query->outputs[i];
+        output->item = list.items[i];
+        fields[i] = (eddy_field){output->item.name, output->item.dtype};
+        query->is_aggregate = output->item.aggregate != NULL;
+        if (query->is_aggregate) {
+            output->state_offset = query->states_size;
+            query->states_size += eddy_align_up(output->item.aggregate->state_size, 16);
+        }
+        if (query->is_aggregate && is_whole_file && !options->no_pruning)
+            EDDY_TRY(eddy_output_answer(output, &query->arena, err));
+        if (!query->is_aggregate && options->keep_dictionaries)
+            EDDY_TRY(eddy_output_keep_dictionary(output, &query->arena, err));
+    }
+    return eddy_dtype_struct(&query->dtype, query->file->context, fields, list.count, false, err);
+}
+
+static eddy_status add_group(eddy_query *query, eddy_term *const *terms, const size_t *items, size_t count, eddy_error *err) {
+    eddy_group group = {.items = items};
+    EDDY_TRY(eddy_schedule(&group.program, &query->terms, terms, count, err));
+    return eddy_list_push(&query->arena, &query->groups, err, group);
+}
+
+// Whatever is computed goes in one program, where common work is shared.
+static eddy_status compile_outputs(eddy_query *query, eddy_error *err) {
+    size_t count = query->output_count;
+    size_t *items = eddy_arena_zeroed(&query->arena, 2 * count, sizeof *items);
+    eddy_term **terms = (eddy_term **)eddy_arena_zeroed(&query->arena, count, sizeof(eddy_term *));
+    if (items == NULL || terms == NULL)
+        return eddy_fail_memory(err);
+    size_t computed = 0;
+    for (size_t i = 0; i < count; i++) {
+        const eddy_select_item *item = &query->outputs[i].item;
+        if (query->outputs[i].answer != NULL)
+            continue;
+        eddy_part part = item->aggregate != NULL ? eddy_aggregate_part(item->aggregate) : EDDY_PART_VALUE;
+        EDDY_TRY(eddy_lower(&terms[computed], &query->terms, item->array, part, err));
+        items[count + i] = i;
+        if (terms[computed]->op == EDDY_OP_LOAD && !query->is_aggregate)
+            EDDY_TRY(add_group(query, &terms[computed], &items[count + i], 1, err));
+        else
+            items[computed++] = i;
+    }
+    return computed > 0 ? add_group(query, terms, items, computed, err) : EDDY_OK;
+}
+
+eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file, const eddy_scan_options *options, eddy_error *err) {
+    *out = (eddy_query){.file = eddy_file_retain(file), .arena = {.context = file->context}, .terms = {.arena = &out->arena}};
+    eddy_options_copy(&out->options, sizeof out->options, options);
+    if (out->options.strings == EDDY_STRINGS_DEFAULT)
+        out->options.strings = EDDY_STRINGS_PLAIN;
+    EDDY_TRY(copy_row_lists(out, err));
+    out->uses_column = eddy_arena_zeroed(&out->arena, file->dtype->field_count + 1, sizeof(bool));
+    if (out->uses_column == NULL)
+ return eddy_fail_memory(err);
+    scope names = {.file = file, .is_used = out->uses_column};
+    eddy_columns columns = {file->dtype, eddy_file_row_count(file), get_column, &names};
+    if (out->options.row_index_name != NULL)
+        EDDY_TRY(add_row_index(&columns, out, out->options.row_index_name, err));
+    EDDY_TRY(compile_filter(out, &columns, err));
+    EDDY_TRY(bind_outputs(out, &columns, err));
+    out->options.select = out->options.where = out->options.row_index_name = NULL;
+    out->options.filter = NULL;
+    return compile_outputs(out, err);
+}
+
+void eddy_query_release(eddy_query *query) {
+    eddy_dtype_release(query->dtype);
+    eddy_arena_reset(&query->arena);
+    eddy_file_release(query->file);
+}

@@ -1,0 +1,57 @@
+// A query: what a scan asks for, checked and compiled once for all of its threads.
+#pragma once
+
+#include "engine/program.h"
+#include "expr/bind.h"
+#include "file/file.h"
+#include "file/prune.h"
+
+// One conjunct of the filter. Each runs over a whole split before the next one's columns are read.
+typedef struct eddy_stage {
+    eddy_term *term;
+    eddy_program program;
+    eddy_row_ranges doubtful; // Elsewhere statistics show that every row passes.
+} eddy_stage;
+
+// Items that are computed together. A bare column is alone, so that its cursors stay in cache.
+typedef struct eddy_group {
+    eddy_program program;
+    const size_t *items;
+} eddy_group;
+
+typedef struct eddy_output {
+    eddy_select_item item;
+    const eddy_array *dictionary; // If set, `item.array` holds i32 codes into these values.
+    eddy_scalar *answer;          // An aggregate that statistics settle.
+    size_t state_offset;          // Of an aggregate, among all of their states.
+} eddy_output;
+
+typedef struct eddy_query {
+    eddy_file *file;
+    eddy_arena arena;
+    eddy_terms terms;
+    eddy_scan_options options; // Without its strings. Its lists are copies, the deleted rows sorted.
+    const eddy_dtype *dtype;
+    bool *uses_column;
+    eddy_output *outputs;
+    size_t output_count;
+    bool is_aggregate;
+    size_t states_size;
+    EDDY_LIST(eddy_stage) stages;
+    EDDY_LIST(eddy_group) groups;
+    eddy_row_ranges open; // The rows that pruning leaves.
+} eddy_query;
+
+// The query must not move afterwards. Release it whether or not this succeeds.
+eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file, const eddy_scan_options *options, eddy_error *err);
+void eddy_query_release(eddy_query *query);
+
+// The reading that comes before any split: zone maps, and dictionaries that are kept. The query is
+// constant afterwards.
+eddy_status eddy_query_prepare(eddy_query *query, eddy_counters *counters, eddy_error *err);
+
+// If the file stores the output's column under dictionaries, makes the output its codes.
+eddy_status eddy_output_keep_dictionary(eddy_output *output, eddy_arena *arena, eddy_error *err);
+
+// Sets the `answer` of an aggregate over a whole column, if the files' statistics settle it.
+eddy_status eddy_output_answer(eddy_output *output, eddy_arena *arena, eddy_error *err);

@@ -1,0 +1,160 @@
+#include "file/scan.h"
+
+#include "array/constant.h"
+#include "arrow/export.h"
+#include "engine/run.h"
+
+eddy_status eddy_scan_new(eddy_scan **out, const eddy_file *file, const eddy_scan_options *options, eddy_error *err) {
+    *out = NULL;
+    eddy_scan *scan = eddy_allocate_zeroed(file->context, sizeof *scan);
+    if (scan == NULL)
+        return eddy_fail_memory(err);
+    eddy_status status = eddy_query_compile(&scan->query, file, options, err);
+    if (status != EDDY_OK) {
+        eddy_scan_release(scan);
+        return status;
+    }
+    scan->rows_left = scan->query.options.has_limit ? scan->query.options.limit : UINT64_MAX;
+    *out = scan;
+    return EDDY_OK;
+}
+
+void eddy_scan_release(eddy_scan *scan) {
+    if (scan == NULL)
+        return;
+    eddy_context *context = eddy_context_retain(scan->query.file->context);
+    eddy_pipeline_release(scan->pipeline);
+    eddy_query_release(&scan->query);
+    eddy_free(context, scan, sizeof *scan);
+    eddy_context_release(context);
+}
+
+const eddy_dtype *eddy_scan_dtype(const eddy_scan *scan) {
+    return scan->query.dtype;
+}
+
+eddy_status eddy_scan_schema(struct ArrowSchema *out, const eddy_scan *scan, eddy_error *err) {
+    const eddy_query *query = &scan->query;
+    eddy_context *context = query->file->context;
+    out->release = NULL;
+    bool *is_dictionary = eddy_allocate(context, query->output_count * sizeof(bool));
+    if (is_dictionary == NULL)
+        return eddy_fail_memory(err);
+    for (size_t i = 0; i < query->output_count; i++)
+        is_dictionary[i] = query->outputs[i].dictionary != NULL;
+    eddy_status status = eddy_arrow_table_schema(out, context, query->dtype, query->options.strings, is_dictionary, err);
+    eddy_free(context, is_dictionary, query->output_count * sizeof(bool));
+    return status;
+}
+
+static eddy_status next_result(eddy_split_result *out, eddy_scan *scan, uint64_t limit) {
+    eddy_status status = eddy_pipeline_next(out, scan->pipeline, limit, &scan->error);
+    for (int i = 0; i < EDDY_COUNTER_COUNT; i++)
+        scan->counters.of[i] += out->counters.of[i];
+    return status;
+}
+
+static eddy_status next_rows(eddy_array **out, eddy_scan *scan) {
+    while (*out == NULL && !eddy_pipeline_is_done(scan->pipeline)) {
+        eddy_split_result result;
+        eddy_status status = next_result(&result, scan, scan->rows_left);
+        if (status == EDDY_OK && result.batch != NULL)
+            *out = eddy_array_retain(result.batch);
+        eddy_split_result_release(&result, &scan->query);
+        EDDY_TRY(status);
+    }
+    if (*out != NULL && scan->query.options.has_limit)
+        scan->rows_left -= (*out)->length;
+    scan->is_finished = *out == NULL || scan->rows_left == 0;
+    return EDDY_OK;
+}
+
+// Splits are merged in file order, so a float sum is the same on any number of threads.
+static eddy_status merge_splits(uint8_t *total, eddy_scan *scan) {
+    const eddy_query *query = &scan->query;
+    eddy_status status = EDDY_OK;
+    while (status == EDDY_OK && !eddy_pipeline_is_done(scan->pipeline)) {
+        eddy_split_result result;
+        status = next_result(&result, scan, UINT64_MAX);
+        for (size_t i = 0; result.states != NULL && i < query->output_count && status == EDDY_OK; i++) {
+            const eddy_output *output = &query->outputs[i];
+            status = output->item.aggregate->merge(total + output->state_offset, query->file->context, output->item.array->dtype,
+                (uint8_t *)result.states + output->state_offset, &scan->error);
+        }
+        eddy_split_result_release(&result, query);
+    }
+    return status;
+}
+
+static eddy_status finish_aggregate(eddy_array **out, eddy_query *query, const eddy_output *output, const uint8_t *total, eddy_error *err) {
+    const eddy_select_item *item = &output->item;
+    eddy_scalar *value = output->answer;
+    if (value == NULL) {
+        EDDY_TRY(item->aggregate->finish(&value, query->file->context, item->array->dtype, total + output->state_offset, err));
+        EDDY_TRY(eddy_scalar_tie(&query->arena, value, err));
+    }
+    eddy_array *row = NULL;
+    EDDY_TRY(eddy_constant_new(&row, item->dtype, value, 1, err));
+    EDDY_TRY(eddy_array_tie(&query->arena, row, err));
+    EDDY_TRY(eddy_array_materialize(out, row, query->options.strings, err));
+    return eddy_array_tie(&query->arena, *out, err);
+}
+
+static eddy_status aggregate_row(eddy_array **out, eddy_scan *scan) {
+    eddy_query *query = &scan->query;
+    eddy_split_result total = {.states = eddy_allocate_zeroed(query->file->context, query->states_size)};
+    eddy_array **columns = (eddy_array **)eddy_arena_zeroed(&query->arena, query->output_count, sizeof(eddy_array *));
+    eddy_status status = total.states != NULL && columns != NULL ? merge_splits(total.states, scan) : eddy_fail_memory(&scan->error);
+    for (size_t i = 0; i < query->output_count && status == EDDY_OK; i++) {
+        status = finish_aggregate(&columns[i], query, &query->outputs[i], total.states, &scan->error);
+        if (status != EDDY_OK)
+            eddy_error_context(&scan->error, "column \"%.*s\"", EDDY_BYTES_ARGS(query->outputs[i].item.name));
+    }
+    if (status == EDDY_OK)
+        status = eddy_batch_new(out, query, columns, 1, &scan->error);
+    eddy_split_result_release(&total, query);
+    scan->is_finished = true;
+    return status;
+}
+
+static eddy_status advance(eddy_array **out, eddy_scan *scan) {
+    if (!scan->is_prepared) {
+        EDDY_TRY(eddy_query_prepare(&scan->query, &scan->counters, &scan->error));
+        scan->is_prepared = true;
+        EDDY_TRY(eddy_pipeline_new(&scan->pipeline, &scan->query, &scan->error));
+    }
+    return scan->query.is_aggregate ? aggregate_row(out, scan) : next_rows(out, scan);
+}
+
+// Ends the scan's work, and repeats its failure if it has one.
+static eddy_status settle(eddy_scan *scan, eddy_error *err) {
+    if (scan->is_finished || scan->error.status != EDDY_OK) {
+        scan->is_finished = true;
+        eddy_pipeline_release(scan->pipeline);
+        scan->pipeline = NULL;
+    }
+    if (scan->error.status != EDDY_OK && err != NULL)
+        *err = scan->error;
+    return scan->error.status;
+}
+
+eddy_status eddy_scan_next(eddy_array **out, eddy_scan *scan, eddy_error *err) {
+    *out = NULL;
+    if (!scan->is_finished && scan->rows_left > 0)
+        scan->error.status = advance(out, scan);
+    return settle(scan, err);
+}
+
+eddy_status eddy_scan_next_arrow(struct ArrowArray *out, eddy_scan *scan, eddy_error *err) {
+    out->release = NULL;
+    eddy_array *batch = NULL;
+    EDDY_TRY(eddy_scan_next(&batch, scan, err));
+    if (batch != NULL)
+        scan->error.status = eddy_arrow_export_plain(out, batch, &scan->error);
+    eddy_array_release(batch);
+    return settle(scan, err);
+}
+
+uint64_t eddy_scan_counter(const eddy_scan *scan, eddy_counter counter) {
+    return (unsigned)counter < EDDY_COUNTER_COUNT ? scan->counters.of[counter] : 0;
+}

@@ -1,0 +1,155 @@
+#include "file/serialized.h"
+
+#include "array/node.h"
+#include "encodings/registry.h"
+
+enum {
+    MAX_DEPTH = 80,
+    BUFFER_SPEC_SIZE = 8
+};
+
+typedef struct tree {
+    eddy_context *context;
+    eddy_arena arena;
+    eddy_flatbuffer flatbuffer;
+    const eddy_encoding_ids *encodings;
+    eddy_buffer *buffers;
+    size_t buffer_count;
+    size_t visits_left; // Tables can be shared, so the size alone does not bound the work.
+    unsigned depth;
+} tree;
+
+typedef struct walker {
+    tree *whole;
+    eddy_table_list children;
+} walker;
+
+static eddy_status find_encoding(const eddy_encoding **out, const eddy_encoding_ids *encodings,
+                                 size_t index, eddy_error *err) {
+    if (index >= encodings->count)
+        return eddy_fail_corrupt(err, "an array names encoding %zu, and only %zu are listed", index,
+                                 encodings->count);
+    *out = atomic_load_explicit(&encodings->found[index], memory_order_relaxed);
+    if (*out != NULL)
+        return EDDY_OK;
+    *out = eddy_encoding_find(encodings->ids[index]);
+    if (*out == NULL)
+        return eddy_fail(err, EDDY_EUNSUPPORTED, "the encoding \"%.*s\" is not known",
+                         EDDY_BYTES_ARGS(encodings->ids[index]));
+    atomic_store_explicit(&encodings->found[index], *out, memory_order_relaxed);
+    return EDDY_OK;
+}
+
+static eddy_status find_buffers(eddy_node *node, tree *whole, eddy_bytes indices, eddy_error *err) {
+    node->buffer_count = indices.size / sizeof(uint16_t);
+    if (node->buffer_count >= whole->visits_left)
+        return eddy_fail_corrupt(err, "an array's nodes repeat far more than its size allows");
+    whole->visits_left -= node->buffer_count + 1;
+    eddy_buffer *buffers = eddy_arena_allocate(&whole->arena, node->buffer_count * sizeof *buffers);
+    if (buffers == NULL)
+        return eddy_fail_memory(err);
+    for (size_t i = 0; i < node->buffer_count; i++) {
+        size_t index = eddy_load_u16(indices.data + i * sizeof(uint16_t));
+        if (index >= whole->buffer_count)
+            return eddy_fail_corrupt(err, "an array names buffer %zu, and has only %zu", index,
+                                     whole->buffer_count);
+        buffers[i] = whole->buffers[index];
+    }
+    node->buffers = buffers;
+    return EDDY_OK;
+}
+
+static eddy_status parse_child(eddy_array **out, eddy_node *parent, size_t index,
+                               const eddy_dtype *dtype, uint64_t length, eddy_error *err);
+
+static eddy_status parse_node(eddy_array **out, tree *whole, eddy_table table,
+                              const eddy_dtype *dtype, uint64_t length, eddy_error *err) {
+    *out = NULL;
+    if (whole->depth == MAX_DEPTH)
+        return eddy_fail(err, EDDY_ELIMIT, "encodings are nested deeper than the limit of %d",
+                         MAX_DEPTH);
+    walker below = {whole, eddy_table_children(table, 2)};
+    eddy_node node = {
+        .context = whole->context,
+        .arena = &whole->arena,
+        .dtype = dtype,
+        .length = length,
+        .metadata = eddy_table_bytes(table, 1, 1),
+        .child_count = below.children.count,
+        .parse_child = parse_child,
+        .walker = &below,
+    };
+    size_t encoding_index = eddy_table_uint(table, 0, 2);
+    EDDY_TRY(find_buffers(&node, whole, eddy_table_bytes(table, 3, sizeof(uint16_t)), err));
+    EDDY_TRY(eddy_flatbuffer_check(&whole->flatbuffer, "an array's metadata", err));
+    const eddy_encoding *encoding = NULL;
+    EDDY_TRY(find_encoding(&encoding, whole->encodings, encoding_index, err));
+
+    whole->depth++;
+    eddy_status status = encoding->deserialize(out, &node, err);
+    whole->depth--;
+    if (status != EDDY_OK)
+        eddy_error_context(err, "%s", encoding->id);
+    return status;
+}
+
+static eddy_status parse_child(eddy_array **out, eddy_node *parent, size_t index,
+                               const eddy_dtype *dtype, uint64_t length, eddy_error *err) {
+    const walker *from = parent->walker;
+    return parse_node(out, from->whole, eddy_table_at(from->children, index), dtype, length, err);
+}
+
+static eddy_status place_buffers(tree *whole, eddy_bytes specs, eddy_buffer data, eddy_error *err) {
+    whole->buffer_count = specs.size / BUFFER_SPEC_SIZE;
+    whole->buffers =
+        eddy_arena_allocate(&whole->arena, whole->buffer_count * sizeof *whole->buffers);
+    if (whole->buffers == NULL)
+        return eddy_fail_memory(err);
+    size_t offset = 0;
+    for (size_t i = 0; i < whole->buffer_count; i++) {
+        const uint8_t *spec = specs.data + i * BUFFER_SPEC_SIZE;
+        size_t size = eddy_load_u32(spec + 4);
+        offset += eddy_load_u16(spec);
+        if (offset + size > data.size)
+            return eddy_fail_corrupt(err, "buffer %zu runs past the end of its array", i);
+        if (spec[3] != 0)
+            return eddy_fail(err, EDDY_EUNSUPPORTED,
+                             "buffer %zu is compressed, which the format does not define yet", i);
+        whole->buffers[i] = eddy_buffer_slice(data, offset, size);
+        offset += size;
+    }
+    return EDDY_OK;
+}
+
+eddy_status eddy_serialized_metadata(eddy_bytes *out, eddy_buffer segment, eddy_error *err) {
+    if (segment.size < sizeof(uint32_t))
+        return eddy_fail_corrupt(err, "%zu bytes are too few for an array", segment.size);
+    size_t end = segment.size - sizeof(uint32_t);
+    EDDY_TRY(eddy_buffer_load(segment, end, sizeof(uint32_t), err));
+    size_t size = eddy_load_u32(segment.data + end);
+    if (size > end)
+        return eddy_fail_corrupt(err, "an array of %zu bytes claims %zu bytes of metadata",
+                                 segment.size, size);
+    *out = (eddy_bytes){segment.data + end - size, size};
+    return eddy_buffer_load(segment, end - size, size, err);
+}
+
+eddy_status eddy_serialized_parse(eddy_array **out, eddy_context *context, eddy_buffer segment,
+                                  const eddy_encoding_ids *encodings, const eddy_dtype *dtype,
+                                  uint64_t length, eddy_error *err) {
+    *out = NULL;
+    tree whole = {.context = context, .arena = {.context = context}, .encodings = encodings};
+    EDDY_TRY(eddy_serialized_metadata(&whole.flatbuffer.bytes, segment, err));
+    whole.visits_left = whole.flatbuffer.bytes.size;
+    eddy_table array = eddy_flatbuffer_root(&whole.flatbuffer);
+    eddy_buffer data =
+        eddy_buffer_slice(segment, 0, (size_t)(whole.flatbuffer.bytes.data - segment.data));
+    eddy_status status =
+        place_buffers(&whole, eddy_table_bytes(array, 1, BUFFER_SPEC_SIZE), data, err);
+    if (status == EDDY_OK && !eddy_table_has(array, 0))
+        status = eddy_fail_corrupt(err, "an array has no root node");
+    if (status == EDDY_OK)
+        status = parse_node(out, &whole, eddy_table_child(array, 0), dtype, length, err);
+    eddy_arena_reset(&whole.arena);
+    return status;
+}

@@ -1,0 +1,107 @@
+#include "file/splits.h"
+
+#include "base/bitmap.h"
+#include "file/plan.h"
+
+// A batch of about this size stays in cache until its consumer has seen it, and is still large enough
+// that handing it over costs little.
+enum { BATCH_BYTES = 2 << 20, GUESSED_STRING_BYTES = 16 };
+
+enum { MAX_LISTED_ROWS = 64 << 10, MIN_LISTED_ROWS = 32 };
+
+static uint64_t choose_split_rows(const eddy_query *query) {
+    size_t width = 1;
+    for (size_t i = 0; i < query->output_count && !query->is_aggregate; i++) {
+        eddy_lane lane = query->outputs[i].item.array->dtype->lane;
+        width += eddy_lane_size(lane) + (lane >= EDDY_LANE_VIEW ? GUESSED_STRING_BYTES : 0);
+    }
+    size_t budget = query->stages.count > 0 ? 4 * BATCH_BYTES : BATCH_BYTES;
+    uint64_t rows = EDDY_MAX_SPLIT_ROWS;
+    while (rows > EDDY_BLOCK && rows * width > budget + budget / 2)
+        rows /= 2;
+    return rows;
+}
+
+// Rows in file order can be shared among threads without any segment being read twice.
+static uint64_t choose_list_rows(const eddy_splitter *splitter, unsigned threads) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < splitter->range_count; i++) {
+        if (i > 0 && splitter->ranges[i].start + 1 < splitter->ranges[i - 1].stop)
+            return MAX_LISTED_ROWS;
+        total += EDDY_MIN(splitter->ranges[i].stop - splitter->ranges[i].start, EDDY_BLOCK);
+    }
+    bool is_shared = threads > 1 && !splitter->query->is_aggregate;
+    uint64_t share = is_shared ? eddy_divide_up(total, 2 * (uint64_t)threads) : total;
+    return EDDY_MIN(EDDY_MAX(share, MIN_LISTED_ROWS), EDDY_MIN(2 * splitter->split_rows, MAX_LISTED_ROWS));
+}
+
+static bool is_short(const eddy_splitter *splitter, size_t index) {
+    return splitter->range_count > 1 && splitter->ranges[index].stop - splitter->ranges[index].start < EDDY_BLOCK;
+}
+
+// Moves on to the next row that pruning has left, so that being done is known early.
+static void skip_pruned(eddy_splitter *splitter) {
+    const eddy_row_ranges *open = &splitter->query->open;
+    for (; splitter->index < splitter->range_count; splitter->index++, splitter->row = 0) {
+        eddy_row_range range = splitter->ranges[splitter->index];
+        splitter->row = EDDY_MAX(splitter->row, range.start);
+        if (splitter->row < range.stop && eddy_row_ranges_touch(open, splitter->row, range.stop)) {
+            splitter->row = EDDY_MAX(splitter->row, open->items[eddy_row_ranges_find(open, splitter->row)].start);
+            return;
+        }
+    }
+}
+
+void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned threads) {
+    const eddy_scan_options *options = &query->options;
+    *out = (eddy_splitter){
+        .query = query,
+        .whole = {0, eddy_file_row_count(query->file)},
+        .ranges = options->rows != NULL ? options->rows : &out->whole,
+        .range_count = options->rows != NULL ? options->row_range_count : 1,
+        .split_rows = choose_split_rows(query),
+    };
+    if (query->is_aggregate && query->groups.count == 0)
+        out->range_count = 0;
+    if (options->has_limit && query->stages.count == 0 && !query->is_aggregate && options->limit < out->whole.stop)
+        out->whole.stop = EDDY_MIN(out->whole.stop, options->limit + options->deleted_row_count);
+    out->list_rows = choose_list_rows(out, threads);
+    skip_pruned(out);
+}
+
+static eddy_split next_list(eddy_splitter *splitter) {
+    eddy_split split = {.listed = &splitter->ranges[splitter->index]};
+    for (; splitter->index < splitter->range_count && is_short(splitter, splitter->index) && split.listed_rows < splitter->list_rows; splitter->index++) {
+        split.listed_rows += splitter->ranges[splitter->index].stop - splitter->ranges[splitter->index].start;
+        split.listed_count++;
+    }
+    splitter->row = 0;
+    return split;
+}
+
+// Splits are counted from the start of each file, where its chunks and packed blocks start too.
+static eddy_split next_run(eddy_splitter *splitter) {
+    const eddy_query *query = splitter->query;
+    eddy_row_range range = splitter->ranges[splitter->index];
+    uint64_t start = splitter->row;
+    const uint64_t *file = &query->file->starts[eddy_file_container_at(query->file, start)];
+    uint64_t stop = start + splitter->split_rows - (start - file[0]) % splitter->split_rows;
+    stop = EDDY_MIN(stop, EDDY_MIN(file[1], range.stop));
+
+    const eddy_row_ranges *open = &query->open;
+    size_t last = eddy_row_ranges_find(open, stop - 1);
+    if (last == open->count || open->items[last].start >= stop)
+        last--;
+    eddy_row_range stretch = {open->items[eddy_row_ranges_find(open, start)].start, open->items[last].stop};
+    splitter->row = stop;
+    return (eddy_split){
+        .rows = {start, EDDY_MIN(stop, stretch.stop)},
+        .stretch = {EDDY_MAX(stretch.start, range.start), EDDY_MIN(stretch.stop, range.stop)},
+    };
+}
+
+eddy_split eddy_splitter_next(eddy_splitter *splitter) {
+    eddy_split split = is_short(splitter, splitter->index) ? next_list(splitter) : next_run(splitter);
+    skip_pruned(splitter);
+    return split;
+}

@@ -1,0 +1,368 @@
+// Running one split: the filter's stages, and then the outputs for the rows that are left. Each of
+// them is planned, fetched and run in turn.
+#include "file/worker.h"
+
+#include "base/sort.h"
+#include "encodings/dict.h"
+#include "encodings/finish.h"
+#include "encodings/plain.h"
+#include "engine/run.h"
+#include "file/plan.h"
+#include "kernels/move.h"
+
+// With more groups than this, their cursors would hold more memory than opening them again costs.
+enum {
+    MAX_OPEN_GROUPS = 256
+};
+
+typedef struct job {
+    eddy_worker *worker;
+    const eddy_query *query;
+    eddy_context *context;
+    eddy_binding scratch; // Owns all that lasts for this split only.
+    eddy_selection selection;
+    eddy_row_range stretch;
+    uint64_t *asked; // Listed rows in the order asked for, unless that is the file's.
+    size_t asked_count;
+    uint64_t *positions; // For those: where each selected row goes in the batch.
+    eddy_array **columns;
+    eddy_error *err;
+} job;
+
+void eddy_worker_init(eddy_worker *out, const eddy_query *query, eddy_exchange *exchange) {
+    *out = (eddy_worker){.query = query};
+    eddy_fetcher_init(&out->fetcher, query->file->context, exchange);
+    out->binding =
+        (eddy_binding){.reader = &out->fetcher.reader, .arena = {.context = query->file->context}};
+}
+
+static void close_cursors(eddy_worker *worker) {
+    eddy_arena_reset(&worker->binding.arena);
+    worker->machines = NULL;
+}
+
+void eddy_worker_release(eddy_worker *worker) {
+    close_cursors(worker);
+    eddy_fetcher_release(&worker->fetcher);
+}
+
+static eddy_status machine_for(eddy_machine **out, job *work, size_t index,
+                               const eddy_program *program) {
+    eddy_worker *worker = work->worker;
+    if (worker->machines == NULL) {
+        size_t count = work->query->stages.count + work->query->groups.count;
+        worker->machines = (eddy_machine **)eddy_arena_zeroed(&worker->binding.arena, count,
+                                                              sizeof(eddy_machine *));
+        if (worker->machines == NULL)
+            return eddy_fail_memory(work->err);
+    }
+    if (worker->machines[index] == NULL)
+        EDDY_TRY(eddy_machine_new(&worker->machines[index], program, &worker->binding, work->err));
+    *out = worker->machines[index];
+    return EDDY_OK;
+}
+
+// Selects `asked` in file order, and notes where each row came from.
+static eddy_status select_sorted(job *work) {
+    size_t count = work->asked_count;
+    uint64_t *sorted = eddy_arena_zeroed(&work->scratch.arena, 4 * count, sizeof *sorted);
+    if (sorted == NULL)
+        return eddy_fail_memory(work->err);
+    work->positions = sorted + count;
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = work->asked[i];
+        work->positions[i] = i;
+    }
+    eddy_sort_tagged(sorted, work->positions, count, sorted + 2 * count);
+    eddy_selection_release(&work->selection);
+    return eddy_selection_of_rows(&work->selection, work->context, sorted, count, work->err);
+}
+
+static bool is_left_out(const eddy_query *query, uint64_t row) {
+    const eddy_scan_options *options = &query->options;
+    size_t deleted = eddy_lower_bound(options->deleted_rows, options->deleted_row_count, row);
+    return (deleted < options->deleted_row_count && options->deleted_rows[deleted] == row) ||
+           !eddy_row_ranges_touch(&query->open, row, row + 1);
+}
+
+static eddy_status select_listed(job *work, const eddy_split *split) {
+    uint64_t *rows = eddy_arena_zeroed(&work->scratch.arena, split->listed_rows, sizeof *rows);
+    if (rows == NULL)
+        return eddy_fail_memory(work->err);
+    size_t count = 0;
+    for (size_t i = 0; i < split->listed_count; i++) {
+        for (uint64_t row = split->listed[i].start; row < split->listed[i].stop; row++) {
+            rows[count] = row;
+            count += !is_left_out(work->query, row);
+        }
+    }
+    if (count == 0)
+        return EDDY_OK;
+    if (eddy_is_ascending(rows, count))
+        return eddy_selection_of_rows(&work->selection, work->context, rows, count, work->err);
+    work->asked = rows;
+    work->asked_count = count;
+    return select_sorted(work);
+}
+
+static eddy_status select_run(job *work, eddy_row_range rows) {
+    eddy_selection *selection = &work->selection;
+    *selection = eddy_selection_of(rows.start, rows.stop);
+    const eddy_row_ranges *open = &work->query->open;
+    for (size_t i = eddy_row_ranges_find(open, rows.start);
+         i + 1 < open->count && open->items[i].stop < rows.stop; i++)
+        EDDY_TRY(eddy_selection_remove(selection, work->context, open->items[i].stop,
+                                       open->items[i + 1].start, work->err));
+    const uint64_t *deleted = work->query->options.deleted_rows;
+    size_t deleted_count = work->query->options.deleted_row_count;
+    for (size_t i = eddy_lower_bound(deleted, deleted_count, rows.start);
+         i < deleted_count && deleted[i] < rows.stop; i++)
+        EDDY_TRY(
+            eddy_selection_remove(selection, work->context, deleted[i], deleted[i] + 1, work->err));
+    return eddy_selection_settle(selection, work->context, work->err);
+}
+
+static eddy_status run_filter(job *work) {
+    eddy_fetcher *fetcher = &work->worker->fetcher;
+    eddy_selection *selection = &work->selection;
+    for (size_t i = 0; i < work->query->stages.count && selection->count > 0; i++) {
+        const eddy_stage *stage = &work->query->stages.items[i];
+        if (!eddy_row_ranges_touch(&stage->doubtful, selection->start, selection->stop))
+            continue;
+        eddy_machine *machine = NULL;
+        EDDY_TRY(eddy_plan_program(fetcher, &stage->program, selection, work->stretch, work->err));
+        EDDY_TRY(eddy_fetch_pending(fetcher, work->err));
+        EDDY_TRY(machine_for(&machine, work, i, &stage->program));
+        EDDY_TRY(eddy_selection_filter(selection, machine, work->context, work->err));
+    }
+    return EDDY_OK;
+}
+
+// The first rows are those first asked for, which need not be first in the file.
+static eddy_status apply_limit(job *work, uint64_t limit) {
+    eddy_selection *selection = &work->selection;
+    if (work->asked == NULL || selection->count == 0) {
+        eddy_selection_truncate(selection, limit);
+        return EDDY_OK;
+    }
+    if (selection->count == work->asked_count && selection->count <= limit)
+        return EDDY_OK;
+    size_t count = 0;
+    for (size_t i = 0; i < work->asked_count && count < limit; i++) {
+        uint64_t row = work->asked[count] = work->asked[i];
+        count += eddy_selection_count_in(selection, row, row + 1, work->context->isa) > 0;
+    }
+    work->asked_count = count;
+    return select_sorted(work);
+}
+
+static eddy_status restore_order(eddy_builder *builder, const job *work) {
+    eddy_builder ordered;
+    eddy_vector sorted = eddy_builder_vector(builder);
+    eddy_status status =
+        eddy_builder_init(&ordered, work->context, builder->lane, builder->count, work->err);
+    if (status == EDDY_OK) {
+        eddy_builder_blank(&ordered, builder->count, true);
+        status =
+            eddy_builder_scatter(&ordered, work->positions, &sorted, NULL, sorted.count, work->err);
+    }
+    eddy_builder_release(builder);
+    *builder = ordered;
+    return status;
+}
+
+// The host will trust the codes, so they are checked here.
+static eddy_status attach_dictionary(eddy_array **column, const eddy_builder *codes,
+                                     const eddy_output *output, const job *work) {
+    const uint32_t *values = (const uint32_t *)codes->values.data;
+    const uint64_t *valid = eddy_builder_vector(codes).valid;
+    uint64_t size = output->dictionary->length;
+    bool has_strays =
+        eddy_move_kernels_for(work->context->isa)->greatest[2](values, codes->count) >= size;
+    for (size_t i = 0; has_strays && i < codes->count; i++) {
+        if (values[i] >= size && eddy_bit_or_all(valid, i))
+            return eddy_fail_corrupt(work->err, "a code lies outside its dictionary");
+    }
+    eddy_array *children[] = {*column, (eddy_array *)output->dictionary};
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_dict,
+        .dtype = output->item.dtype,
+        .length = codes->count,
+        .children = children,
+        .child_count = 2,
+        .is_checked = true,
+    };
+    eddy_status status = eddy_array_make(column, work->context, &parts, work->err);
+    eddy_array_release(children[0]);
+    return status;
+}
+
+static eddy_status finish_column(job *work, size_t item, eddy_builder *builder) {
+    const eddy_output *output = &work->query->outputs[item];
+    const eddy_dtype *dtype =
+        output->dictionary != NULL ? output->item.array->dtype : output->item.dtype;
+    if (work->asked != NULL)
+        EDDY_TRY(restore_order(builder, work));
+    EDDY_TRY(eddy_plain_from_builder(&work->columns[item], builder, dtype,
+                                     work->query->options.strings, &work->scratch, work->err));
+    return output->dictionary != NULL
+               ? attach_dictionary(&work->columns[item], builder, output, work)
+               : EDDY_OK;
+}
+
+static eddy_status compute_group(job *work, const eddy_group *group, eddy_machine *machine) {
+    size_t count = group->program.output_count;
+    eddy_builder *builders = eddy_arena_zeroed(&work->scratch.arena, count, sizeof *builders);
+    if (builders == NULL)
+        return eddy_fail_memory(work->err);
+    eddy_status status = EDDY_OK;
+    for (size_t i = 0; i < count && status == EDDY_OK; i++) {
+        eddy_lane lane = work->query->outputs[group->items[i]].item.array->dtype->lane;
+        status =
+            eddy_builder_init(&builders[i], work->context, lane, work->selection.count, work->err);
+    }
+    if (status == EDDY_OK)
+        status = eddy_selection_compute(&work->selection, machine, builders, count,
+                                        work->context->isa, work->err);
+    for (size_t i = 0; i < count; i++) {
+        if (status == EDDY_OK)
+            status = finish_column(work, group->items[i], &builders[i]);
+        eddy_builder_release(&builders[i]);
+    }
+    return status;
+}
+
+static eddy_status aggregate_group(job *work, const eddy_group *group, eddy_machine *machine,
+                                   uint8_t *states) {
+    size_t count = group->program.output_count;
+    eddy_accumulator *accumulators =
+        eddy_arena_zeroed(&work->scratch.arena, count, sizeof *accumulators);
+    if (accumulators == NULL)
+        return eddy_fail_memory(work->err);
+    for (size_t i = 0; i < count; i++) {
+        const eddy_output *output = &work->query->outputs[group->items[i]];
+        accumulators[i] = (eddy_accumulator){output->item.aggregate, output->item.array->dtype,
+                                             states + output->state_offset};
+    }
+    return eddy_selection_aggregate(&work->selection, machine, accumulators, count, work->context,
+                                    work->err);
+}
+
+static eddy_status run_group(job *work, size_t index, void *states) {
+    const eddy_query *query = work->query;
+    const eddy_group *group = &query->groups.items[index];
+    eddy_binding brief = {.reader = work->scratch.reader, .arena = {.context = work->context}};
+    eddy_machine *machine = NULL;
+    eddy_status status =
+        query->groups.count > MAX_OPEN_GROUPS
+            ? eddy_machine_new(&machine, &group->program, &brief, work->err)
+            : machine_for(&machine, work, query->stages.count + index, &group->program);
+    if (status == EDDY_OK)
+        status = query->is_aggregate ? aggregate_group(work, group, machine, states)
+                                     : compute_group(work, group, machine);
+    eddy_arena_reset(&brief.arena);
+    if (status != EDDY_OK && group->program.output_count == 1)
+        eddy_error_context(work->err, "column \"%.*s\"",
+                           EDDY_BYTES_ARGS(query->outputs[group->items[0]].item.name));
+    return status;
+}
+
+static eddy_status run_outputs(eddy_split_result *out, job *work) {
+    const eddy_query *query = work->query;
+    eddy_fetcher *fetcher = &work->worker->fetcher;
+    for (size_t i = 0; i < query->groups.count; i++)
+        EDDY_TRY(eddy_plan_program(fetcher, &query->groups.items[i].program, &work->selection,
+                                   work->stretch, work->err));
+    EDDY_TRY(eddy_fetch_pending(fetcher, work->err));
+    if (query->is_aggregate)
+        out->states = eddy_allocate_zeroed(work->context, query->states_size);
+    else
+        work->columns = (eddy_array **)eddy_arena_zeroed(&work->scratch.arena, query->output_count,
+                                                         sizeof(eddy_array *));
+    if (out->states == NULL && work->columns == NULL)
+        return eddy_fail_memory(work->err);
+    for (size_t i = 0; i < query->groups.count; i++)
+        EDDY_TRY(run_group(work, i, out->states));
+    if (query->is_aggregate)
+        return EDDY_OK;
+    return eddy_batch_new(&out->batch, query, work->columns, work->selection.count, work->err);
+}
+
+static eddy_status run_job(eddy_split_result *out, job *work, const eddy_split *split,
+                           uint64_t limit) {
+    eddy_worker *worker = work->worker;
+    eddy_selection *selection = &work->selection;
+    EDDY_TRY(split->listed != NULL ? select_listed(work, split) : select_run(work, split->rows));
+    if (selection->count == 0)
+        return EDDY_OK;
+    work->stretch = split->listed != NULL ? (eddy_row_range){selection->start, selection->stop}
+                                          : split->stretch;
+    // A cursor that moves back starts to keep many chunks open.
+    if (selection->start < worker->position)
+        close_cursors(worker);
+    worker->position = selection->stop;
+    eddy_fetcher_move_to(&worker->fetcher, selection->start, selection->stop);
+
+    eddy_status status = run_filter(work);
+    if (status != EDDY_OK) {
+        eddy_error_context(work->err, "the filter");
+        return status;
+    }
+    EDDY_TRY(apply_limit(work, limit));
+    return selection->count > 0 ? run_outputs(out, work) : EDDY_OK;
+}
+
+eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const eddy_split *split,
+                            uint64_t limit, eddy_error *err) {
+    *out = (eddy_split_result){0};
+    const eddy_file *file = worker->query->file;
+    eddy_reader *reader = &worker->fetcher.reader;
+    job work = {
+        .worker = worker,
+        .query = worker->query,
+        .context = file->context,
+        .scratch = {.reader = reader, .arena = {.context = file->context}},
+        .err = err,
+    };
+    eddy_status status = run_job(out, &work, split, limit);
+    if (status != EDDY_OK)
+        close_cursors(worker);
+    size_t first = eddy_file_container_at(file, work.selection.start);
+    if ((status == EDDY_ECORRUPT || status == EDDY_EUNSUPPORTED) &&
+        work.selection.stop <= file->starts[first + 1])
+        eddy_error_context(err, "%s", file->containers[first]->source->name);
+
+    for (size_t i = 0; work.columns != NULL && i < work.query->output_count; i++)
+        eddy_array_release(work.columns[i]);
+    eddy_selection_release(&work.selection);
+    eddy_arena_reset(&work.scratch.arena);
+    out->counters = reader->counters;
+    eddy_reader_finish(reader);
+    return status;
+}
+
+eddy_status eddy_batch_new(eddy_array **out, const eddy_query *query, eddy_array *const *columns,
+                           uint64_t length, eddy_error *err) {
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_struct,
+        .dtype = query->dtype,
+        .length = length,
+        .children = columns,
+        .child_count = query->output_count,
+        .is_checked = true,
+    };
+    return eddy_array_make(out, query->file->context, &parts, err);
+}
+
+void eddy_split_result_release(eddy_split_result *result, const eddy_query *query) {
+    eddy_context *context = query->file->context;
+    for (size_t i = 0; result->states != NULL && i < query->output_count; i++) {
+        const eddy_output *output = &query->outputs[i];
+        if (output->item.aggregate->release != NULL)
+            output->item.aggregate->release((uint8_t *)result->states + output->state_offset,
+                                            context);
+    }
+    eddy_free(context, result->states, query->states_size);
+    eddy_array_release(result->batch);
+    *result = (eddy_split_result){0};
+}

@@ -1,0 +1,33 @@
+// A worker: one thread's cursors and segments, which it keeps from one split to the next.
+#pragma once
+
+#include "engine/machine.h"
+#include "file/fetch.h"
+#include "file/splits.h"
+
+typedef struct eddy_worker {
+    const eddy_query *query;
+    eddy_fetcher fetcher;
+    eddy_binding binding;
+    eddy_machine **machines; // For each stage and then each group; made on first use.
+    uint64_t position;       // The end of the latest split.
+} eddy_worker;
+
+// What a split gives: a batch, which is NULL if no row passed, or the states of aggregates.
+typedef struct eddy_split_result {
+    eddy_array *batch;
+    void *states;
+    eddy_counters counters;
+} eddy_split_result;
+
+// The worker must not move afterwards.
+void eddy_worker_init(eddy_worker *out, const eddy_query *query, eddy_exchange *exchange);
+void eddy_worker_release(eddy_worker *worker);
+
+// Computes at most `limit` rows. Release the result whether or not this succeeds.
+eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const eddy_split *split, uint64_t limit, eddy_error *err);
+
+void eddy_split_result_release(eddy_split_result *result, const eddy_query *query);
+
+// A batch of the query's dtype, from computed columns.
+eddy_status eddy_batch_new(eddy_array **out, const eddy_query *query, eddy_array *const *columns, uint64_t length, eddy_error *err);

@@ -1,0 +1,39 @@
+// Byte sources: where a file's ranges come from.
+#pragma once
+
+#include "base/buffer.h"
+
+typedef struct eddy_read_request {
+    uint64_t offset;
+    size_t size;
+    void *into;
+} eddy_read_request;
+
+// Any number of threads may read at once.
+typedef struct eddy_source {
+    eddy_context *context;
+    const char *name; // For messages.
+    uint64_t size;
+    // What one more request costs, as the bytes that could be read in the same time.
+    size_t request_cost;
+    // Fills every request whole, or fails. Each lies within `size`.
+    eddy_status (*read)(struct eddy_source *source, const eddy_read_request *requests, size_t count,
+                        eddy_error *err);
+    void (*close)(struct eddy_source *source);
+} eddy_source;
+
+// Reads with pread(), since a mapped file that shrinks kills the process.
+eddy_status eddy_source_open_file(eddy_source **out, eddy_context *context, const char *path,
+                                  eddy_error *err);
+
+// Holds a copy of `bytes`.
+eddy_status eddy_source_open_memory(eddy_source **out, eddy_context *context, eddy_bytes bytes,
+                                    eddy_error *err);
+
+static inline eddy_status eddy_source_read(eddy_source *source, const eddy_read_request *requests,
+                                           size_t count, eddy_counters *counters, eddy_error *err) {
+    counters->of[EDDY_COUNTER_READS] += count;
+    for (size_t i = 0; i < count; i++)
+        counters->of[EDDY_COUNTER_BYTES_READ] += requests[i].size;
+    return source->read(source, requests, count, err);
+}
