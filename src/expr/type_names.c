@@ -108,14 +108,6 @@ bool eddy_starts_type_name(eddy_bytes word) {
     return find_type_name(word) != NULL;
 }
 
-static void release_tied(void *dtype) {
-    eddy_dtype_release(dtype);
-}
-
-eddy_status eddy_dtype_tie(eddy_arena *arena, const eddy_dtype *dtype, eddy_error *err) {
-    return eddy_arena_defer(arena, release_tied, (void *)dtype, err);
-}
-
 static eddy_status fail_unknown(const eddy_lexer *lexer) {
     if (lexer->token.kind != EDDY_TOKEN_WORD)
         return eddy_lexer_fail(lexer, "a type");

@@ -1,6 +1,7 @@
 // Types as SQL spells them.
 #pragma once
 
+#include "array/array.h"
 #include "expr/lexer.h"
 
 // Whether a type's name starts with this word.
@@ -8,6 +9,3 @@ bool eddy_starts_type_name(eddy_bytes word);
 
 // Reads a type, which is not nullable and belongs to `arena`.
 eddy_status eddy_parse_type(const eddy_dtype **out, eddy_lexer *lexer, eddy_arena *arena);
-
-// Hands the caller's reference to `arena`, on failure too.
-eddy_status eddy_dtype_tie(eddy_arena *arena, const eddy_dtype *dtype, eddy_error *err);
