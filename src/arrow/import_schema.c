@@ -1,21 +1,13 @@
 // Arrow schemas as dtypes.
 #include <stdlib.h>
 
+#include "array/array.h"
 #include "arrow/formats.h"
-#include "base/arena.h"
 #include "types/extension.h"
 
 // Dtypes made here belong to `arena`. They are not nullable, but for that of a whole field.
 static eddy_status field_dtype(const eddy_dtype **out, eddy_arena *arena,
                                const struct ArrowSchema *schema, unsigned depth, eddy_error *err);
-
-static void release_dtype(void *dtype) {
-    eddy_dtype_release(dtype);
-}
-
-static eddy_status keep(eddy_arena *arena, const eddy_dtype *dtype, eddy_error *err) {
-    return eddy_arena_defer(arena, release_dtype, (void *)dtype, err);
-}
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -221,7 +213,7 @@ static eddy_status storage_dtype(const eddy_dtype **out, eddy_arena *arena,
         EDDY_TRY(members_dtype(out, arena, schema, depth, err));
     else
         EDDY_TRY(elements_dtype(out, arena, schema, depth, err));
-    return keep(arena, *out, err);
+    return eddy_dtype_tie(arena, *out, err);
 }
 
 static eddy_bytes next_string(const char **rest) {
@@ -263,7 +255,7 @@ static eddy_status extension_dtype(const eddy_dtype **out, eddy_arena *arena,
     if (eddy_bytes_are(name, EDDY_ARROW_UUID) && strcmp(schema->format, "w:16") == 0) {
         const eddy_dtype *byte = eddy_dtype_primitive(EDDY_U8, false);
         EDDY_TRY(eddy_dtype_fixed_size_list(&storage, arena->context, byte, 16, false, err));
-        EDDY_TRY(keep(arena, storage, err));
+        EDDY_TRY(eddy_dtype_tie(arena, storage, err));
         name = eddy_bytes_of("vortex.uuid");
         metadata = (eddy_bytes){0};
     } else {
@@ -281,7 +273,7 @@ static eddy_status extension_dtype(const eddy_dtype **out, eddy_arena *arena,
         metadata = (eddy_bytes){0};
     }
     EDDY_TRY(eddy_dtype_extension(out, arena->context, name, storage, metadata, err));
-    return keep(arena, *out, err);
+    return eddy_dtype_tie(arena, *out, err);
 }
 
 static eddy_status field_dtype(const eddy_dtype **out, eddy_arena *arena,
