@@ -321,3 +321,15 @@ def assert_column(actual, expected, place):
         assert actual.equals(expected), place
     else:
         assert actual.to_pylist() == expected.to_pylist(), place
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_nested_columns_that_vortex_wrote(compact, vortex_file):
+    kinds = [kind for kind in TYPES if kind.num_fields > 0]
+    table = pa.table({f"c{i}": sample(kind, 1200) for i, kind in enumerate(kinds)})
+    file = eddy.open(vortex_file(table, compact=compact))
+    rows = [1199, 0, 600, 601, 0]
+    picked = pa.concat_tables([table.slice(row, 1) for row in rows])
+    for strings in ("plain", "view"):
+        assert_same(file.scan(strings=strings), table)
+        assert_same(file.scan(strings=strings, rows=rows), picked)

@@ -51,6 +51,7 @@ static eddy_status merging_read(eddy_vector *out, eddy_cursor *base, const eddy_
     merging_cursor *cursor = (merging_cursor *)base;
     eddy_arena_reset(&cursor->block.arena);
     eddy_rows wanted = eddy_rows_untargeted(rows);
+    const eddy_dtype *shredded_dtype = base->array->children[base->array->child_count - 1]->dtype;
     eddy_array *core = NULL;
     eddy_array *shredded = NULL;
     EDDY_TRY(eddy_cursor_read(out, cursor->core, &wanted, err));
@@ -58,7 +59,7 @@ static eddy_status merging_read(eddy_vector *out, eddy_cursor *base, const eddy_
     wanted.demand = eddy_block_and(cursor->live.words, valid, rows->demand);
     EDDY_TRY(finish_block(&core, cursor, *out, base->dtype, wanted.demand, err));
     EDDY_TRY(eddy_cursor_read(out, cursor->shredded, &wanted, err));
-    EDDY_TRY(finish_block(&shredded, cursor, *out, cursor->shredded->dtype, wanted.demand, err));
+    EDDY_TRY(finish_block(&shredded, cursor, *out, shredded_dtype, wanted.demand, err));
     EDDY_TRY(merge_block(cursor, core, shredded, err));
 
     eddy_span *spans = eddy_cursor_output(base, rows, EDDY_LANE_SPAN);
