@@ -1,0 +1,49 @@
+"""The instruction set is chosen once for a process, so each other one gets a process of its own."""
+
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import eddy
+import pytest
+
+HERE = Path(__file__).parent
+FLAGS_NEEDED = {
+    "baseline": "",
+    "avx2": "avx2 bmi1 bmi2 f16c fma movbe",
+    "avx512": "avx512f avx512bw avx512cd avx512dq avx512vl",
+}
+
+
+def levels_of_this_cpu():
+    if platform.machine() == "aarch64":
+        return ["baseline", "neon"]
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    return [level for level, needed in FLAGS_NEEDED.items() if flags.issuperset(needed.split())]
+
+
+def run_python(level, *arguments):
+    environment = os.environ | {"EDDY_ISA": level}
+    return subprocess.run(
+        [sys.executable, *arguments], env=environment, capture_output=True, text=True
+    )
+
+
+def test_the_best_level_is_the_default():
+    if "EDDY_ISA" in os.environ:
+        pytest.skip("EDDY_ISA is set")
+    assert eddy.isa() == levels_of_this_cpu()[-1]
+
+
+def test_an_unknown_level_is_refused():
+    assert "ValueError" in run_python("mmx", "-c", "import eddy").stderr
+
+
+@pytest.mark.parametrize("level", [level for level in levels_of_this_cpu() if level != eddy.isa()])
+def test_files_read_the_same_at(level):
+    assert run_python(level, "-c", "import eddy; print(eddy.isa())").stdout.strip() == level
+    tests = [HERE / f"test_{name}.py" for name in ("releases", "third_party", "fresh_files")]
+    result = run_python(level, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *tests)
+    assert result.returncode == 0, result.stdout[-5000:] + result.stderr[-2000:]
