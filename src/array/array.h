@@ -10,6 +10,7 @@
 typedef struct eddy_binding eddy_binding;
 typedef struct eddy_cursor eddy_cursor;
 typedef struct eddy_node eddy_node;
+typedef struct eddy_node_writer eddy_node_writer;
 typedef struct eddy_predicate eddy_predicate;
 
 // Rows are counted in 62 bits, so that adding two counts cannot overflow.
@@ -34,9 +35,13 @@ typedef struct eddy_encoding {
     bool loads_parts;
     // Reading it costs next to nothing, so the engine does not narrow its demand.
     bool is_free_to_read;
+    // Files may give it an extension dtype. Otherwise it is stored under a vortex.ext node.
+    bool takes_extension;
 
     // Checks metadata and sizes, and no contents. NULL for nodes that exist only in memory.
     eddy_status (*deserialize)(eddy_array **out, eddy_node *node, eddy_error *err);
+    // Gives the metadata, buffers and children to store. Without it, the values are stored plain.
+    eddy_status (*serialize)(eddy_node_writer *node, const eddy_array *array, eddy_error *err);
     // Opens a cursor on the values. It may be a child's cursor.
     eddy_status (*open)(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
                         eddy_error *err);

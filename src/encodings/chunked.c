@@ -253,6 +253,7 @@ static eddy_status chunked_deserialize(eddy_array **out, eddy_node *node, eddy_e
 const eddy_encoding eddy_encoding_chunked = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.chunked",
+    .takes_extension = true,
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = chunked_deserialize,
     .open = chunked_open,

@@ -106,6 +106,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
 const eddy_encoding eddy_encoding_datetimeparts = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.datetimeparts",
+    .takes_extension = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
     .open = open_values,

@@ -331,6 +331,7 @@ static void dict_describe(eddy_printer *printer, const eddy_array *array) {
 const eddy_encoding eddy_encoding_dict = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.dict",
+    .takes_extension = true,
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = dict_deserialize,
     .open = dict_open,

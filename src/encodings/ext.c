@@ -20,6 +20,7 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
 const eddy_encoding eddy_encoding_ext = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.ext",
+    .takes_extension = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
     .open = eddy_wrapper_open,

@@ -25,6 +25,7 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
 const eddy_encoding eddy_encoding_masked = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.masked",
+    .takes_extension = true,
     .nulls = EDDY_NULLS_OWN,
     .deserialize = deserialize,
     .open = eddy_wrapper_open,

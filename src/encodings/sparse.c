@@ -141,6 +141,7 @@ static void sparse_describe(eddy_printer *printer, const eddy_array *array) {
 const eddy_encoding eddy_encoding_sparse = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.sparse",
+    .takes_extension = true,
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = sparse_deserialize,
     .open = sparse_open,

@@ -1,22 +1,8 @@
 // Reading the ScalarValue message.
 #include "types/wire_forms.h"
 
+#include "types/scalar_fields.h"
 #include "wire/protobuf.h"
-
-enum {
-    VALUE_NULL = 1,
-    VALUE_BOOL,
-    VALUE_SIGNED,
-    VALUE_UNSIGNED,
-    VALUE_F32,
-    VALUE_F64,
-    VALUE_STRING,
-    VALUE_BYTES,
-    VALUE_LIST,
-    VALUE_F16,
-    VALUE_VARIANT,
-    VALUE_UNION,
-};
 
 typedef struct parser {
     eddy_context *context;

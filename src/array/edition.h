@@ -1,0 +1,14 @@
+// What each release of Vortex can read. A release goes by its minor number: 36 is 0.36.
+#pragma once
+
+#include <stdbool.h>
+
+enum {
+    EDDY_OLDEST_RELEASE = 36,
+    EDDY_DEFAULT_READER = 86, // The first whose own writer targets the current core edition.
+    EDDY_NEWEST_RELEASE = 95
+};
+
+// Whether `oldest_reader` and every later release read the array encoding `id`. False for all that
+// is outside the core editions.
+bool eddy_release_reads(unsigned oldest_reader, const char *id);

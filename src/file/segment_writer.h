@@ -1,0 +1,46 @@
+// Turning an array tree into the bytes of one segment.
+#pragma once
+
+#include "array/array.h"
+#include "array/edition.h"
+
+// A serialized array whose encodings have no numbers yet. They get them when it is appended, so
+// that the numbers follow the order of the file and not the timing of threads.
+typedef struct eddy_segment {
+    eddy_buffer bytes; // One copy of everything; the array can be released.
+    uint64_t row_count;
+    size_t alignment;
+    size_t data_size;                  // The buffers, which come first and never change.
+    struct eddy_hash_state *data_hash; // Of those, unless they are few. In the memory of `bytes`,
+    const struct eddy_encoding_use *uses; // as these are.
+    size_t use_count;
+} eddy_segment;
+
+typedef struct eddy_encoding_use {
+    const eddy_encoding *encoding;
+    size_t position; // Of its u16 number.
+} eddy_encoding_use;
+
+// Any thread may call this. Whatever has no stored form that `oldest_reader` takes, lazy nodes
+// included, is computed and stored plain. Fails with EDDY_ELIMIT at 4 GiB.
+eddy_status eddy_segment_serialize(eddy_segment *out, const eddy_array *array,
+                                   unsigned oldest_reader, eddy_error *err);
+
+// The same without padding or a hash, as the body of an IPC message.
+eddy_status eddy_segment_serialize_packed(eddy_segment *out, const eddy_array *array,
+                                          unsigned oldest_reader, eddy_error *err);
+
+// Also takes a zeroed segment, and leaves one.
+static inline void eddy_segment_release(eddy_segment *segment) {
+    eddy_buffer_release(&segment->bytes);
+    *segment = (eddy_segment){0};
+}
+
+// The encodings in use, in order of first use. Start it zeroed.
+typedef struct eddy_encoding_list {
+    const eddy_encoding *items[64]; // More than the core editions have.
+    size_t count;
+} eddy_encoding_list;
+
+// Writes each encoding's place in `list` into the segment, adding those that are new.
+void eddy_segment_number(eddy_segment *segment, eddy_encoding_list *list);
