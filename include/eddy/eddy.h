@@ -9,8 +9,10 @@
 #include "eddy/dtype.h"
 #include "eddy/expr.h"
 #include "eddy/file.h"
+#include "eddy/ipc.h"
 #include "eddy/scalar.h"
 #include "eddy/scan.h"
+#include "eddy/statistics.h"
 #include "eddy/status.h"
 #include "eddy/text.h"
 
