@@ -97,8 +97,9 @@ EDDY_INLINE vec extract(step at, size_t offset, vec mask, unsigned log2) {
 // Separates the low and high halves of a row's words, which are `half` bytes each.
 EDDY_INLINE void split_row(uint8_t *restrict low, uint8_t *restrict high,
                            const uint8_t *restrict row, size_t half) {
+    size_t count = EDDY_PACKED_ROW / 2 / half; // UBSan would hide the pragma if the loop divided.
 #pragma GCC unroll 1
-    for (size_t i = 0; i < EDDY_PACKED_ROW / 2 / half; i++) {
+    for (size_t i = 0; i < count; i++) {
         memcpy(low + i * half, row + 2 * i * half, half);
         memcpy(high + i * half, row + (2 * i + 1) * half, half);
     }
