@@ -1,0 +1,107 @@
+/// Writing Vortex files, a batch at a time.
+///
+/// The bytes of a file depend only on its dtype, its values and the options other than `threads`
+/// and `no_sync`: not on how the rows were divided into batches or encoded, nor on the CPU.
+#ifndef EDDY_WRITER_H
+#define EDDY_WRITER_H
+
+#include "eddy/statistics.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Writes one file. Use it from one thread at a time.
+typedef struct eddy_writer eddy_writer;
+
+/// An entry of user metadata. A key is 1 to 64 bytes of UTF-8, and a value is any bytes.
+typedef struct eddy_key_value {
+    eddy_bytes key;
+    eddy_bytes value;
+} eddy_key_value;
+
+/// Nothing that these point to is needed once the writer has been made.
+typedef struct eddy_writer_options {
+    size_t struct_size;
+    /// Also uses pco and zstd, for a smaller file that is slower to write and to read.
+    bool compact;
+    /// Does not wait for a file to reach the disk. It still replaces the old one all at once.
+    bool no_sync;
+    /// Leaves out the checksums of the segments and the footer.
+    bool no_checksums;
+    /// How many threads work, the caller's included. The default starts none.
+    unsigned threads;
+    /// The oldest release of Vortex that must read the file, from "0.36" on. The default is the
+    /// current core edition, which releases from 0.85 read.
+    const char *oldest_reader;
+    /// The rows in each chunk of a column, unless the memory limit allows only fewer. Multiples of
+    /// 1,024 are read fastest. By default each column has chunks of 1 to 2 MiB before compression.
+    uint64_t chunk_rows;
+    /// The rows that each entry of a zone map describes. The default is 8,192.
+    uint64_t zone_rows;
+    /// Most bytes that the writer holds, beyond the caller's batches, the footer and any single
+    /// value that is larger. It is at least 1 MiB; the default is 256 MiB.
+    size_t memory_limit;
+    /// Kept in the file as they are. Keys are distinct, and those that start with "eddy." are
+    /// reserved. Vortex allows a file 16 entries, of which Eddy keeps 4 for itself.
+    const eddy_key_value *metadata;
+    size_t metadata_count;
+} eddy_writer_options;
+
+/// Starts a file of rows of `dtype`, which is usually a non-nullable struct of columns. `path`
+/// changes only when eddy_writer_finish() succeeds. Fails with EDDY_EINVAL on a bad option, with
+/// EDDY_EUNSUPPORTED, naming the column, on a dtype that cannot be stored for the oldest reader,
+/// and with EDDY_EIO.
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_create(eddy_writer **out, eddy_context *context,
+                                                       const char *path, const eddy_dtype *dtype,
+                                                       const eddy_writer_options *options,
+                                                       eddy_error *err);
+
+/// Takes all `size` bytes, which are the next of the file, and returns 0, or else an errno value.
+/// That fails the write with EDDY_EIO, and is kept in the error's `os_error`. It is called only
+/// within eddy_writer_append() and eddy_writer_finish(), on the thread that called them.
+typedef int eddy_writer_sink(void *user, const void *bytes, size_t size);
+
+/// The same, giving the file's bytes to `sink`.
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_new(eddy_writer **out, eddy_context *context,
+                                                    eddy_writer_sink *sink, void *user,
+                                                    const eddy_dtype *dtype,
+                                                    const eddy_writer_options *options,
+                                                    eddy_error *err);
+
+/// Adds the rows of `batch`, which may be plain, compressed or lazy. It has the writer's dtype, but
+/// a column may be non-nullable where the writer's is nullable; any other fails with EDDY_ETYPE and
+/// changes nothing. After any other failure the writer can only be released.
+///
+/// With several threads, work on `batch` goes on after the call returns. The writer then retains
+/// it for a while, and a failure to compute it may be reported by a later call.
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_append(eddy_writer *writer, const eddy_array *batch,
+                                                       eddy_error *err);
+
+/// Writes the remaining rows and the footer, and puts the file in its place. After that only the
+/// three functions below apply.
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_finish(eddy_writer *writer, eddy_error *err);
+
+/// The rows appended so far.
+EDDY_API uint64_t eddy_writer_row_count(const eddy_writer *writer);
+
+/// The bytes written so far, which leave out rows that still wait to fill a chunk or to be
+/// compressed. After eddy_writer_finish() it is the size of the file.
+EDDY_API uint64_t eddy_writer_byte_count(const eddy_writer *writer);
+
+/// The statistics of a column, or of a field within one, with `path` and `depth` as in
+/// eddy_file_statistics(). A field counts as null where a struct above it is. Fails with
+/// EDDY_EINVAL unless the file is finished, and with EDDY_EINDEX on a path that leads nowhere. The
+/// caller releases `*out`.
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_statistics(eddy_statistics *out,
+                                                           const eddy_writer *writer,
+                                                           const size_t *path, size_t depth,
+                                                           eddy_error *err);
+
+/// Abandons a file that is not finished, and leaves whatever was at its path intact.
+EDDY_API void eddy_writer_release(eddy_writer *writer);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
