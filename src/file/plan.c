@@ -34,6 +34,9 @@ static bool is_worth_whole(const planner *state, const eddy_array *segment, eddy
     double row_count = (double)wanted * visited / overlap(rows, selection->start, selection->stop);
     // A dictionary's rows are in no order, so its blocks are no help.
     double requests = about->is_cached ? row_count : EDDY_MIN(row_count, visited / EDDY_BLOCK + 1);
+    // A string or a list lies in several buffers.
+    if (segment->dtype->lane >= EDDY_LANE_VIEW)
+        requests *= 3;
     return (requests + 1) * request_cost + size * row_count / (double)(rows.stop - rows.start) >=
            size;
 }

@@ -8,7 +8,7 @@
 
 // A system call takes about as long as copying this much from the page cache.
 enum {
-    PREAD_COST = 6 << 10
+    PREAD_COST = 5 << 10
 };
 
 typedef struct file_source {

@@ -42,34 +42,85 @@ EDDY_FOR_EACH_UINT(DEFINE_RANGE)
 DEFINE_FLOAT_RANGE(f32, float)
 DEFINE_FLOAT_RANGE(f64, double)
 
-EDDY_INLINE uint64_t flags_to_bits(const uint8_t flags[64]) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < 64; i += EDDY_VECTOR_BYTES)
-        bits |= eddy_lanes_to_bits((eddy_vec_u8)(*(const eddy_vec_u8 *)(flags + i) != 0), 1) << i;
-    return bits;
+// The most bits in a table that shuffles look up; index 255 stands for every value outside it. The
+// baseline has no shuffle instruction, and is better off without.
+#ifdef EDDY_FOR_BASELINE
+enum {
+    SHUFFLED_BITS = 0
+};
+#else
+enum {
+    SHUFFLED_BITS = 255
+};
+#endif
+
+// Looks indices below 16 up in each 16 bytes of `table`.
+EDDY_INLINE eddy_vec_u8 shuffle(eddy_vec_u8 table, eddy_vec_u8 indices) {
+#if defined(EDDY_FOR_AVX512)
+    return (eddy_vec_u8)_mm512_shuffle_epi8((__m512i)table, (__m512i)indices);
+#elif defined(EDDY_FOR_AVX2)
+    return (eddy_vec_u8)_mm256_shuffle_epi8((__m256i)table, (__m256i)indices);
+#elif defined(EDDY_FOR_NEON)
+    return (eddy_vec_u8)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)indices);
+#else
+    for (size_t i = 0; i < EDDY_VECTOR_BYTES; i++)
+        indices[i] = table[indices[i]];
+    return indices;
+#endif
 }
 
-// A table of up to 32 bits stays in a register, where a shift by lanes looks it up.
+EDDY_INLINE eddy_vec_u8 repeat_words(uint64_t first, uint64_t second) {
+    eddy_vec_u64 words;
+    for (size_t i = 0; i < EDDY_VECTOR_BYTES / 8; i++)
+        words[i] = i % 2 == 0 ? first : second;
+    return (eddy_vec_u8)words;
+}
+
+// A small table stays in two registers, where byte shuffles look it up.
+static void look_up_bytes(uint64_t *out, const uint8_t *indices, size_t words,
+                          const uint64_t *table, uint64_t size) {
+    uint64_t kept[4] = {0};
+    for (size_t i = 0; i < eddy_words_for(size); i++)
+        kept[i] = table[i] & eddy_low_bits(size - 64 * i);
+    eddy_vec_u8 lower = repeat_words(kept[0], kept[1]);
+    eddy_vec_u8 upper = repeat_words(kept[2], kept[3]);
+    eddy_vec_u8 powers = repeat_words(0x8040201008040201, 0);
+    for (size_t word = 0; word < words; word++) {
+        uint64_t bits = 0;
+        for (size_t i = 0; i < 64; i += EDDY_VECTOR_BYTES) {
+            eddy_vec_u8 index = *(const eddy_vec_u8 *)(indices + 64 * word + i);
+            eddy_vec_u8 byte = (eddy_vec_u8)((eddy_vec_u16)index >> 3) & 15;
+            eddy_vec_u8 is_upper = (eddy_vec_u8)((eddy_vec_i8)index < 0);
+            eddy_vec_u8 found =
+                (shuffle(lower, byte) & ~is_upper) | (shuffle(upper, byte) & is_upper);
+            bits |= eddy_lanes_to_bits((eddy_vec_u8)((found & shuffle(powers, index & 7)) != 0), 1)
+                    << i;
+        }
+        out[word] = bits;
+    }
+}
+
 #define DEFINE_TABLE(name, T)                                                                      \
     static void table_##name(uint64_t *out, const void *values, size_t count, uint64_t low,        \
                              const uint64_t *table, uint64_t size) {                               \
-        uint32_t small = size > 0 ? (uint32_t)(table[0] & eddy_low_bits(size)) : 0;                \
-        for (size_t done = 0; done < count; done += 64) {                                          \
-            const T *group = (const T *)values + done;                                             \
-            uint8_t flags[64] = {0};                                                               \
-            if (size <= 32 && count - done >= 64) {                                                \
-                for (size_t i = 0; i < 64; i++) {                                                  \
-                    T index = (T)(group[i] - low);                                                 \
-                    flags[i] = (uint8_t)((small >> (uint32_t)(index & 31)) & (index < 32));        \
-                }                                                                                  \
-            } else if (size > 0) {                                                                 \
-                for (size_t i = 0; i < EDDY_MIN(64, count - done); i++) {                          \
-                    uint64_t index = (T)(group[i] - low);                                          \
-                    flags[i] = (uint8_t)((index < size) &                                          \
-                                         eddy_bit_get(table, EDDY_MIN(index, size - 1)));          \
-                }                                                                                  \
+        size_t done = 0;                                                                           \
+        if (size <= SHUFFLED_BITS) {                                                               \
+            _Alignas(64) uint8_t indices[EDDY_BLOCK];                                              \
+            done = count / 64 * 64;                                                                \
+            for (size_t i = 0; i < done; i++) {                                                    \
+                T index = (T)(((const T *)values)[i] - (T)low);                                    \
+                indices[i] = (uint8_t)EDDY_MIN(index, (T)UINT8_MAX);                               \
             }                                                                                      \
-            out[done / 64] = flags_to_bits(flags);                                                 \
+            look_up_bytes(out, indices, done / 64, table, size);                                   \
+        }                                                                                          \
+        for (; done < count; done += 64) {                                                         \
+            uint64_t bits = 0;                                                                     \
+            for (size_t i = EDDY_MIN(count, done + 64); i > done && size > 0; i--) {               \
+                uint64_t index = (T)(((const T *)values)[i - 1] - (T)low);                         \
+                uint64_t word = table[EDDY_MIN(index, size - 1) / 64];                             \
+                bits = 2 * bits + ((word >> (index % 64)) & (index < size));                       \
+            }                                                                                      \
+            out[done / 64] = bits;                                                                 \
         }                                                                                          \
     }
 EDDY_FOR_EACH_UINT(DEFINE_TABLE)

@@ -15,6 +15,7 @@ typedef struct eddy_match_kernels {
     void (*range_f64)(uint64_t *out, const double *values, size_t count, double low, double high,
                       bool with_nan);
     // Whether `value - low`, wrapping at the width, is below `size` and that bit of `table` is set.
+    // At most a block of values.
     void (*table[4])(uint64_t *out, const void *values, size_t count, uint64_t low,
                      const uint64_t *table, uint64_t size);
 } eddy_match_kernels;

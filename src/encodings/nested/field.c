@@ -4,10 +4,12 @@
 #include "array/constant.h"
 #include "array/logic.h"
 #include "array/predicate.h"
+#include "encodings/chunked.h"
 #include "encodings/plain.h"
 
 enum {
-    OPEN_SOURCES = 8
+    OPEN_SOURCES = 8,
+    MAX_FOLDS = 8
 };
 
 // A cursor on the field of one of the structs that spans point into.
@@ -212,8 +214,41 @@ static eddy_status field_of_struct_node(eddy_array **out, const eddy_array *arra
     return EDDY_OK;
 }
 
-eddy_status eddy_array_field(eddy_array **out, const eddy_array *array, size_t index,
-                             eddy_error *err) {
+static eddy_status pick_field(eddy_array **out, const eddy_array *array, size_t index,
+                              int folds_left, eddy_error *err);
+
+static eddy_status field_of_mask(eddy_array **out, const eddy_array *mask, size_t index,
+                                 int folds_left, eddy_error *err) {
+    eddy_array *field = NULL;
+    EDDY_TRY(pick_field(&field, mask->children[0], index, folds_left, err));
+    eddy_status status = eddy_array_mask(out, field, mask->children[1], err);
+    eddy_array_release(field);
+    return status;
+}
+
+static eddy_status field_of_chunks(eddy_array **out, const eddy_array *chunked,
+                                   const eddy_dtype *dtype, size_t index, int folds_left,
+                                   eddy_error *err) {
+    size_t count = chunked->child_count;
+    eddy_array **fields =
+        (eddy_array **)eddy_allocate_zeroed(chunked->context, count * sizeof(eddy_array *));
+    if (fields == NULL)
+        return eddy_fail_memory(err);
+    eddy_status status = EDDY_OK;
+    for (size_t i = 0; i < count && status == EDDY_OK; i++)
+        status = pick_field(&fields[i], chunked->children[i], index, folds_left, err);
+    if (status == EDDY_OK)
+        status = eddy_chunked_new(out, chunked->context, dtype, fields, count, err);
+    for (size_t i = 0; i < count; i++)
+        eddy_array_release(fields[i]);
+    eddy_free(chunked->context, (void *)fields, count * sizeof(eddy_array *));
+    return status;
+}
+
+// Looking through masks and chunks brings a file's field out with its zone maps, where it can
+// prune.
+static eddy_status pick_field(eddy_array **out, const eddy_array *array, size_t index,
+                              int folds_left, eddy_error *err) {
     *out = NULL;
     const eddy_dtype *parent = array->dtype->storage;
     if (parent->kind != EDDY_KIND_STRUCT) {
@@ -234,6 +269,11 @@ eddy_status eddy_array_field(eddy_array **out, const eddy_array *array, size_t i
         return eddy_constant_null(out, array->context, dtype, array->length, err);
     if (constant != NULL)
         return eddy_constant_new(out, dtype, constant->items[index], array->length, err);
+    const eddy_function *function = eddy_array_function(array);
+    if (folds_left > 0 && function != NULL && function->null_class == EDDY_CLASS_MASK)
+        return field_of_mask(out, array, index, folds_left - 1, err);
+    if (folds_left == MAX_FOLDS && array->encoding == &eddy_encoding_chunked)
+        return field_of_chunks(out, array, dtype, index, folds_left - 1, err);
     eddy_array_parts parts = {
         .encoding = &FIELD_ENCODING,
         .dtype = dtype,
@@ -244,4 +284,9 @@ eddy_status eddy_array_field(eddy_array **out, const eddy_array *array, size_t i
         .state_size = sizeof index,
     };
     return eddy_array_make(out, array->context, &parts, err);
+}
+
+eddy_status eddy_array_field(eddy_array **out, const eddy_array *array, size_t index,
+                             eddy_error *err) {
+    return pick_field(out, array, index, MAX_FOLDS, err);
 }
