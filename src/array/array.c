@@ -65,6 +65,7 @@ eddy_status eddy_array_make(eddy_array **out, eddy_context *context, const eddy_
         .state_size = parts->state_size,
         .is_checked = parts->is_checked,
         .can_fail = parts->can_fail,
+        .ignores_demand = parts->encoding->ignores_demand,
     };
     eddy_copy((uint8_t *)array + offset, parts->state, parts->state_size);
     for (size_t i = 0; i < parts->buffer_count; i++)
@@ -72,10 +73,12 @@ eddy_status eddy_array_make(eddy_array **out, eddy_context *context, const eddy_
     for (size_t i = 0; i < parts->child_count; i++) {
         array->children[i] = eddy_array_retain(parts->children[i]);
         array->can_fail |= parts->children[i]->can_fail;
+        array->ignores_demand &= parts->children[i]->ignores_demand;
     }
     if (parts->validity != NULL && !eddy_array_is_always(parts->validity, true)) {
         array->validity = eddy_array_retain(parts->validity);
         array->can_fail |= parts->validity->can_fail;
+        array->ignores_demand &= parts->validity->ignores_demand;
     }
     array->validity_kind = find_validity_kind(array);
     *out = array;

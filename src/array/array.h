@@ -35,6 +35,8 @@ typedef struct eddy_encoding {
     bool loads_parts;
     // Reading it costs next to nothing, so the engine does not narrow its demand.
     bool is_free_to_read;
+    // It follows and checks nothing in a row, so a demand saves it no work and no failure.
+    bool ignores_demand;
     // Files may give it an extension dtype. Otherwise it is stored under a vortex.ext node.
     bool takes_extension;
 
@@ -93,6 +95,7 @@ struct eddy_array {
     eddy_validity_kind validity_kind;
     bool is_checked;
     bool can_fail;         // Here or anywhere below.
+    bool ignores_demand;   // Here and everywhere below.
     eddy_array *next_dead; // Links the nodes that wait to be freed.
 };
 

@@ -135,6 +135,7 @@ static void constant_describe(eddy_printer *printer, const eddy_array *array) {
 const eddy_encoding eddy_encoding_constant = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.constant",
+    .ignores_demand = true,
     .takes_extension = true,
     .nulls = EDDY_NULLS_CUSTOM,
     .is_free_to_read = true,

@@ -196,6 +196,7 @@ static void describe(eddy_printer *printer, const eddy_array *array) {
 const eddy_encoding eddy_encoding_alp = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.alp",
+    .ignores_demand = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
     .open = open_values,

@@ -313,6 +313,7 @@ static void describe(eddy_printer *printer, const eddy_array *array) {
 const eddy_encoding eddy_encoding_bitpacked = {
     .struct_size = sizeof(eddy_encoding),
     .id = "fastlanes.bitpacked",
+    .ignores_demand = true,
     .loads_parts = true,
     .deserialize = deserialize,
     .open = open_values,

@@ -80,6 +80,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
 const eddy_encoding eddy_encoding_bool = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.bool",
+    .ignores_demand = true,
     .mask_rule = true,
     .loads_parts = true,
     .is_free_to_read = true,

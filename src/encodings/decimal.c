@@ -31,6 +31,7 @@ static void describe(eddy_printer *printer, const eddy_array *array) {
 const eddy_encoding eddy_encoding_decimal = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.decimal",
+    .ignores_demand = true,
     .mask_rule = true,
     .loads_parts = true,
     .deserialize = deserialize,

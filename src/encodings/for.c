@@ -137,6 +137,7 @@ static void describe(eddy_printer *printer, const eddy_array *array) {
 const eddy_encoding eddy_encoding_for = {
     .struct_size = sizeof(eddy_encoding),
     .id = "fastlanes.for",
+    .ignores_demand = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
     .open = open_values,

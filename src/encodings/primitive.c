@@ -18,6 +18,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
 const eddy_encoding eddy_encoding_primitive = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.primitive",
+    .ignores_demand = true,
     .mask_rule = true,
     .loads_parts = true,
     .deserialize = deserialize,

@@ -93,7 +93,7 @@ static eddy_status runend_read(eddy_vector *out, eddy_cursor *cursor, const eddy
     }
 
     eddy_rows wanted = {.start = first, .count = runs.count};
-    if (rows->demand != NULL) {
+    if (rows->demand != NULL && !cursor->array->children[VALUES]->ignores_demand) {
         eddy_run_kernels_for(eddy_cursor_isa(cursor))
             ->any_in_run(self->demand.words, rows->demand, &runs);
         if (!eddy_bits_all(self->demand.words, runs.count))

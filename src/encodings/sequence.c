@@ -168,13 +168,15 @@ static void describe(eddy_printer *printer, const eddy_array *array) {
 const eddy_encoding eddy_encoding_sequence = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.sequence",
+    .ignores_demand = true,
     .deserialize = deserialize,
     .open = open_values,
     .open_test = open_test,
     .describe = describe,
 };
 
-eddy_status eddy_row_numbers_new(eddy_array **out, eddy_context *context, uint64_t length, eddy_error *err) {
+eddy_status eddy_row_numbers_new(eddy_array **out, eddy_context *context, uint64_t length,
+                                 eddy_error *err) {
     sequence_state state = {.step = 1};
     eddy_array_parts parts = {
         .encoding = &eddy_encoding_sequence,

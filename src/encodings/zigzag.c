@@ -62,6 +62,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
 const eddy_encoding eddy_encoding_zigzag = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.zigzag",
+    .ignores_demand = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
     .open = open_values,
