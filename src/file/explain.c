@@ -4,10 +4,14 @@
 #include "array/string_match.h"
 #include "file/scan.h"
 
-enum { MAX_DEPTH = 6, MAX_OPERANDS = 8 };
+enum {
+    MAX_DEPTH = 6,
+    MAX_OPERANDS = 8
+};
 
 // Prints the path of the field of `within` that `array` is, or nothing if it is none of them.
-static bool print_field_path(eddy_printer *printer, const eddy_array *array, const eddy_array *within, const char *name, int depth) {
+static bool print_field_path(eddy_printer *printer, const eddy_array *array,
+                             const eddy_array *within, const char *name, int depth) {
     if (array == within || (within->encoding->mask_rule && array == within->validity)) {
         eddy_print(printer, "%s", name);
         return true;
@@ -34,7 +38,8 @@ static void print_column(eddy_printer *printer, const eddy_file *file, const edd
     }
     for (size_t i = 0; i < file->dtype->field_count; i++) {
         const eddy_array *column = atomic_load(&file->columns[i]);
-        if (column != NULL && print_field_path(printer, array, column, (const char *)file->dtype->fields[i].name.data, 0))
+        if (column != NULL && print_field_path(printer, array, column,
+                                               (const char *)file->dtype->fields[i].name.data, 0))
             return;
     }
     eddy_print(printer, "<%s>", eddy_array_encoding(array));
@@ -48,10 +53,13 @@ static void print_integer(eddy_printer *printer, const eddy_array *array, eddy_i
 }
 
 // An end that the column's lane cannot hold leaves that side open.
-static void print_integer_range(eddy_printer *printer, const eddy_array *array, const eddy_integer_range *range) {
+static void print_integer_range(eddy_printer *printer, const eddy_array *array,
+                                const eddy_integer_range *range) {
     eddy_lane lane = array->dtype->lane == EDDY_LANE_BIT ? EDDY_LANE_U8 : array->dtype->lane;
-    bool has_low = eddy_i256_compare(range->low, EDDY_I256_MIN) != 0 && eddy_i256_fits_lane(range->low, lane);
-    bool has_high = eddy_i256_compare(range->high, EDDY_I256_MAX) != 0 && eddy_i256_fits_lane(range->high, lane);
+    bool has_low =
+        eddy_i256_compare(range->low, EDDY_I256_MIN) != 0 && eddy_i256_fits_lane(range->low, lane);
+    bool has_high = eddy_i256_compare(range->high, EDDY_I256_MAX) != 0 &&
+                    eddy_i256_fits_lane(range->high, lane);
     eddy_print(printer, "[");
     if (has_low)
         print_integer(printer, array, range->low);
@@ -71,7 +79,8 @@ static void print_string_range(eddy_printer *printer, const eddy_string_range *r
     eddy_print(printer, is_high_closed || !range->has_high ? "]" : ")");
 }
 
-static void print_predicate(eddy_printer *printer, const eddy_array *array, const eddy_predicate *predicate) {
+static void print_predicate(eddy_printer *printer, const eddy_array *array,
+                            const eddy_predicate *predicate) {
     eddy_print(printer, predicate->is_negated ? " not" : "");
     size_t members = 0;
     switch (predicate->kind) {
@@ -86,7 +95,8 @@ static void print_predicate(eddy_printer *printer, const eddy_array *array, cons
         print_integer_range(printer, array, &predicate->integers);
         return;
     case EDDY_PREDICATE_FLOAT_RANGE:
-        eddy_print(printer, " in [%.17g..%.17g]%s", predicate->floats.low, predicate->floats.high, predicate->floats.with_nan ? " or NaN" : "");
+        eddy_print(printer, " in [%.17g..%.17g]%s", predicate->floats.low, predicate->floats.high,
+                   predicate->floats.with_nan ? " or NaN" : "");
         return;
     case EDDY_PREDICATE_STRING_RANGE:
         eddy_print(printer, " in ");
@@ -107,13 +117,15 @@ static void print_predicate(eddy_printer *printer, const eddy_array *array, cons
 
 static const char *name_of(const eddy_term *term) {
     static const char *const NAMES[EDDY_OP_ROOT] = {
-        [EDDY_OP_TRUE] = "true", [EDDY_OP_FALSE] = "false", [EDDY_OP_TEST] = "test", [EDDY_OP_NOT] = "not",
-        [EDDY_OP_VALID] = "is_not_null", [EDDY_OP_AND] = "and", [EDDY_OP_OR] = "or", [EDDY_OP_MASK] = "mask", [EDDY_OP_CASE] = "case",
+        [EDDY_OP_TRUE] = "true", [EDDY_OP_FALSE] = "false",       [EDDY_OP_TEST] = "test",
+        [EDDY_OP_NOT] = "not",   [EDDY_OP_VALID] = "is_not_null", [EDDY_OP_AND] = "and",
+        [EDDY_OP_OR] = "or",     [EDDY_OP_MASK] = "mask",         [EDDY_OP_CASE] = "case",
     };
     return term->op == EDDY_OP_CALL ? eddy_array_encoding(term->array) : NAMES[term->op];
 }
 
-static void print_term(eddy_printer *printer, const eddy_file *file, const eddy_term *term, int depth) {
+static void print_term(eddy_printer *printer, const eddy_file *file, const eddy_term *term,
+                       int depth) {
     if (term->op == EDDY_OP_TRUTH)
         term = term->arguments[0];
     if (term->op == EDDY_OP_LOAD || term->op == EDDY_OP_LOAD_TEST) {
@@ -139,7 +151,8 @@ static const char *how_it_runs(const eddy_program *program) {
     bool has_values = false;
     for (size_t i = 0; i < program->step_count; i++) {
         has_tests |= program->steps[i].op == EDDY_OP_LOAD_TEST;
-        has_values |= program->steps[i].op == EDDY_OP_LOAD && program->steps[i].lane != EDDY_LANE_BIT;
+        has_values |=
+            program->steps[i].op == EDDY_OP_LOAD && program->steps[i].lane != EDDY_LANE_BIT;
     }
     if (!has_values)
         return "pushed down";
@@ -158,27 +171,37 @@ static void print_work(eddy_printer *printer, const eddy_scan *scan) {
         bytes += query->file->containers[i]->source->size;
     }
     const uint64_t *done = scan->counters.of;
-    eddy_print(printer, "zones: %" PRIu64 " skipped of %" PRIu64 " checked, leaving %" PRIu64 " of %" PRIu64 " rows\n",
-        done[EDDY_COUNTER_ZONES_SKIPPED], done[EDDY_COUNTER_ZONES_CHECKED], open_rows, eddy_file_row_count(query->file));
-    eddy_print(printer, "segments: %" PRIu64 " read, %" PRIu64 " skipped of %" PRIu64 "\n", done[EDDY_COUNTER_SEGMENTS_READ],
-        segments - EDDY_MIN(segments, done[EDDY_COUNTER_SEGMENTS_READ]), segments);
-    eddy_print(printer, "bytes: %" PRIu64 " read in %" PRIu64 " requests, %" PRIu64 " skipped of %" PRIu64 "\n", done[EDDY_COUNTER_BYTES_READ],
-        done[EDDY_COUNTER_READS], bytes - EDDY_MIN(bytes, done[EDDY_COUNTER_BYTES_READ]), bytes);
-    eddy_print(printer, "values: %" PRIu64 " tested, %" PRIu64 " decoded\n", done[EDDY_COUNTER_VALUES_TESTED], done[EDDY_COUNTER_VALUES_DECODED]);
+    eddy_print(printer,
+               "zones: %" PRIu64 " skipped of %" PRIu64 " checked, leaving %" PRIu64 " of %" PRIu64
+               " rows\n",
+               done[EDDY_COUNTER_ZONES_SKIPPED], done[EDDY_COUNTER_ZONES_CHECKED], open_rows,
+               eddy_file_row_count(query->file));
+    eddy_print(printer, "segments: %" PRIu64 " read, %" PRIu64 " skipped of %" PRIu64 "\n",
+               done[EDDY_COUNTER_SEGMENTS_READ],
+               segments - EDDY_MIN(segments, done[EDDY_COUNTER_SEGMENTS_READ]), segments);
+    eddy_print(printer,
+               "bytes: %" PRIu64 " read in %" PRIu64 " requests, %" PRIu64 " skipped of %" PRIu64
+               "\n",
+               done[EDDY_COUNTER_BYTES_READ], done[EDDY_COUNTER_READS],
+               bytes - EDDY_MIN(bytes, done[EDDY_COUNTER_BYTES_READ]), bytes);
+    eddy_print(printer, "values: %" PRIu64 " tested, %" PRIu64 " decoded\n",
+               done[EDDY_COUNTER_VALUES_TESTED], done[EDDY_COUNTER_VALUES_DECODED]);
 }
 
 size_t eddy_scan_explain(char *out, size_t capacity, const eddy_scan *scan) {
     const eddy_query *query = &scan->query;
     eddy_printer printer = eddy_printer_into(out, capacity);
     for (size_t i = 0; i < query->stages.count; i++) {
-        eddy_print(&printer, "filter %zu (%s): ", i + 1, how_it_runs(&query->stages.items[i].program));
+        eddy_print(&printer, "filter %zu (%s): ", i + 1,
+                   how_it_runs(&query->stages.items[i].program));
         print_term(&printer, query->file, query->stages.items[i].term, 0);
         eddy_print(&printer, "\n");
     }
     size_t used = 0;
     for (size_t i = 0; i < query->output_count; i++) {
         if (query->outputs[i].answer != NULL)
-            eddy_print(&printer, "from statistics: %.*s\n", EDDY_BYTES_ARGS(query->outputs[i].item.name));
+            eddy_print(&printer, "from statistics: %.*s\n",
+                       EDDY_BYTES_ARGS(query->outputs[i].item.name));
     }
     for (size_t i = 0; i < query->file->dtype->field_count; i++)
         used += query->uses_column[i];

@@ -1,5 +1,5 @@
-// Handing a dictionary column out as it is stored. Its dictionaries are joined into one for the whole
-// scan, and the codes of each are moved past the values of those before it.
+// Handing a dictionary column out as it is stored. Its dictionaries are joined into one for the
+// whole scan, and the codes of each are moved past the values of those before it.
 #include "array/constant.h"
 #include "encodings/chunked.h"
 #include "encodings/dict.h"
@@ -21,7 +21,8 @@ static eddy_status keep(eddy_array **made, const joiner *state, eddy_status stat
 static eddy_status shift_codes(eddy_array **codes, const joiner *state) {
     eddy_scalar *base = NULL;
     eddy_array *bases = NULL;
-    EDDY_TRY(eddy_scalar_int(&base, state->arena->context, eddy_dtype_primitive(EDDY_I32, false), (int64_t)state->value_count, state->err));
+    EDDY_TRY(eddy_scalar_int(&base, state->arena->context, eddy_dtype_primitive(EDDY_I32, false),
+                             (int64_t)state->value_count, state->err));
     eddy_status status = eddy_array_constant(&bases, base, (*codes)->length, state->err);
     eddy_scalar_release(base);
     EDDY_TRY(keep(&bases, state, status));
@@ -45,7 +46,8 @@ static eddy_status collect(joiner *state, const eddy_array *array) {
             EDDY_TRY(collect(state, array->children[i]));
         return EDDY_OK;
     }
-    if (array->encoding == &eddy_encoding_dict && state->value_count + array->children[1]->length <= INT32_MAX)
+    if (array->encoding == &eddy_encoding_dict &&
+        state->value_count + array->children[1]->length <= INT32_MAX)
         return add_dictionary(state, array);
     state->has_other_rows |= array->length > 0;
     return EDDY_OK;
@@ -58,8 +60,10 @@ eddy_status eddy_output_keep_dictionary(eddy_output *output, eddy_arena *arena, 
         return EDDY_OK;
     eddy_array *codes = NULL;
     eddy_array *values = NULL;
-    EDDY_TRY(keep(&codes, &state, eddy_array_concatenate(&codes, state.codes.items, state.codes.count, err)));
-    EDDY_TRY(keep(&values, &state, eddy_array_concatenate(&values, state.values.items, state.values.count, err)));
+    EDDY_TRY(keep(&codes, &state,
+                  eddy_array_concatenate(&codes, state.codes.items, state.codes.count, err)));
+    EDDY_TRY(keep(&values, &state,
+                  eddy_array_concatenate(&values, state.values.items, state.values.count, err)));
     output->item.array = codes;
     output->dictionary = values;
     return EDDY_OK;

@@ -2,7 +2,10 @@
 
 #include "base/threads.h"
 
-enum { MAX_THREADS = 256, SPLITS_PER_THREAD = 2 };
+enum {
+    MAX_THREADS = 256,
+    SPLITS_PER_THREAD = 2
+};
 
 typedef struct slot {
     eddy_split split;
@@ -53,7 +56,8 @@ static slot *claim(eddy_pipeline *pipeline) {
 static void run(eddy_pipeline *pipeline, eddy_worker *worker, slot *claimed) {
     uint64_t limit = pipeline->limit;
     eddy_signal_unlock(&pipeline->signal);
-    claimed->status = eddy_worker_run(&claimed->result, worker, &claimed->split, limit, &claimed->error);
+    claimed->status =
+        eddy_worker_run(&claimed->result, worker, &claimed->split, limit, &claimed->error);
     eddy_signal_lock(&pipeline->signal);
     claimed->is_ready = true;
     eddy_signal_notify(&pipeline->signal);
@@ -151,10 +155,12 @@ bool eddy_pipeline_is_done(eddy_pipeline *pipeline) {
     return is_done;
 }
 
-eddy_status eddy_pipeline_next(eddy_split_result *out, eddy_pipeline *pipeline, uint64_t limit, eddy_error *err) {
+eddy_status eddy_pipeline_next(eddy_split_result *out, eddy_pipeline *pipeline, uint64_t limit,
+                               eddy_error *err) {
     *out = (eddy_split_result){0};
     if (is_orphaned(pipeline))
-        return eddy_fail(err, EDDY_EINVAL, "a scan on several threads cannot go on after a fork; start a new one");
+        return eddy_fail(err, EDDY_EINVAL,
+                         "a scan on several threads cannot go on after a fork; start a new one");
     eddy_signal_lock(&pipeline->signal);
     pipeline->limit = limit;
     slot *next = &pipeline->slots[pipeline->taken % pipeline->slot_count];
@@ -178,10 +184,11 @@ eddy_status eddy_pipeline_next(eddy_split_result *out, eddy_pipeline *pipeline, 
     call_helpers(pipeline);
     eddy_signal_unlock(&pipeline->signal);
 
-    // A split that started early did not know how few rows would be left for it. Rows past the limit
-    // must neither be returned nor fail.
+    // A split that started early did not know how few rows would be left for it. Rows past the
+    // limit must neither be returned nor fail.
     bool may_overshoot = limit != UINT64_MAX && pipeline->helper_count > 0;
-    if (!may_overshoot || (status == EDDY_OK && (out->batch == NULL || out->batch->length <= limit)))
+    if (!may_overshoot ||
+        (status == EDDY_OK && (out->batch == NULL || out->batch->length <= limit)))
         return status;
     eddy_split_result_release(out, pipeline->query);
     return eddy_worker_run(out, &pipeline->worker, &split, limit, err);

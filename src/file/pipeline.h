@@ -1,7 +1,7 @@
 // Running a query's splits on several threads, and handing their results over in order.
 //
-// The caller's thread works too, and can do everything alone. Helpers run only a few splits ahead of
-// it, so memory stays bounded however slowly results are taken.
+// The caller's thread works too, and can do everything alone. Helpers run only a few splits ahead
+// of it, so memory stays bounded however slowly results are taken.
 #pragma once
 
 #include "file/worker.h"
@@ -18,4 +18,5 @@ bool eddy_pipeline_is_done(eddy_pipeline *pipeline);
 
 // The result of the next split, with at most `limit` rows. The limit must not grow from one call to
 // the next. Release the result whether or not this succeeds.
-eddy_status eddy_pipeline_next(eddy_split_result *out, eddy_pipeline *pipeline, uint64_t limit, eddy_error *err);
+eddy_status eddy_pipeline_next(eddy_split_result *out, eddy_pipeline *pipeline, uint64_t limit,
+                               eddy_error *err);

@@ -4,7 +4,8 @@
 #include "file/query.h"
 
 // The pruner's lists die with its binding.
-static eddy_status keep_ranges(eddy_row_ranges *out, eddy_query *query, eddy_row_ranges ranges, eddy_error *err) {
+static eddy_status keep_ranges(eddy_row_ranges *out, eddy_query *query, eddy_row_ranges ranges,
+                               eddy_error *err) {
     *out = (eddy_row_ranges){0};
     for (size_t i = 0; i < ranges.count; i++)
         EDDY_TRY(eddy_list_push(&query->arena, out, err, ranges.items[i]));
@@ -41,7 +42,8 @@ static eddy_status prune(eddy_query *query, eddy_binding *binding, eddy_error *e
     return EDDY_OK;
 }
 
-static eddy_status compute_dictionary(eddy_query *query, eddy_output *output, eddy_binding *binding, eddy_error *err) {
+static eddy_status compute_dictionary(eddy_query *query, eddy_output *output, eddy_binding *binding,
+                                      eddy_error *err) {
     const eddy_array *values = output->dictionary;
     eddy_builder *builder = NULL;
     eddy_cursor *cursor = NULL;
@@ -49,7 +51,8 @@ static eddy_status compute_dictionary(eddy_query *query, eddy_output *output, ed
     EDDY_TRY(eddy_cursor_open(&cursor, values, binding, err));
     EDDY_TRY(eddy_builder_append_range(builder, cursor, 0, values->length, err));
     eddy_array *plain = NULL;
-    EDDY_TRY(eddy_plain_from_builder(&plain, builder, values->dtype, query->options.strings, binding, err));
+    EDDY_TRY(eddy_plain_from_builder(&plain, builder, values->dtype, query->options.strings,
+                                     binding, err));
     EDDY_TRY(eddy_array_tie(&query->arena, plain, err));
     output->dictionary = plain;
     return EDDY_OK;

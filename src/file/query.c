@@ -7,7 +7,9 @@
 #include "engine/selection.h"
 
 // Further conjuncts share the last stage.
-enum { MAX_STAGES = 8 };
+enum {
+    MAX_STAGES = 8
+};
 
 typedef struct scope {
     const eddy_file *file;
@@ -19,19 +21,24 @@ static eddy_status get_column(const eddy_array **out, void *owner, size_t index,
     const scope *names = owner;
     names->is_used[index] = true;
     *out = names->row_index;
-    return index < names->file->dtype->field_count ? eddy_file_column(out, names->file, index, err) : EDDY_OK;
+    return index < names->file->dtype->field_count ? eddy_file_column(out, names->file, index, err)
+                                                   : EDDY_OK;
 }
 
-static eddy_status add_row_index(eddy_columns *columns, eddy_query *query, const char *name, eddy_error *err) {
+static eddy_status add_row_index(eddy_columns *columns, eddy_query *query, const char *name,
+                                 eddy_error *err) {
     const eddy_dtype *stored = query->file->dtype;
     if (eddy_dtype_find_field(stored, eddy_bytes_of(name)) != SIZE_MAX)
-        return eddy_fail(err, EDDY_EINVAL, "the row index cannot be called \"%s\": a column has that name", name);
+        return eddy_fail(err, EDDY_EINVAL,
+                         "the row index cannot be called \"%s\": a column has that name", name);
     eddy_field *fields = eddy_arena_zeroed(&query->arena, stored->field_count + 1, sizeof *fields);
     if (fields == NULL)
         return eddy_fail_memory(err);
     eddy_copy(fields, stored->fields, stored->field_count * sizeof *fields);
-    fields[stored->field_count] = (eddy_field){eddy_bytes_of(name), eddy_dtype_primitive(EDDY_U64, false)};
-    EDDY_TRY(eddy_dtype_struct(&columns->dtype, query->file->context, fields, stored->field_count + 1, false, err));
+    fields[stored->field_count] =
+        (eddy_field){eddy_bytes_of(name), eddy_dtype_primitive(EDDY_U64, false)};
+    EDDY_TRY(eddy_dtype_struct(&columns->dtype, query->file->context, fields,
+                               stored->field_count + 1, false, err));
     EDDY_TRY(eddy_dtype_tie(&query->arena, columns->dtype, err));
     scope *names = columns->owner;
     EDDY_TRY(eddy_row_numbers_new(&names->row_index, query->file->context, columns->length, err));
@@ -39,25 +46,32 @@ static eddy_status add_row_index(eddy_columns *columns, eddy_query *query, const
 }
 
 static int order_rows(const void *left, const void *right) {
-    return (*(const uint64_t *)left > *(const uint64_t *)right) - (*(const uint64_t *)left < *(const uint64_t *)right);
+    return (*(const uint64_t *)left > *(const uint64_t *)right) -
+           (*(const uint64_t *)left < *(const uint64_t *)right);
 }
 
 static eddy_status refuse_row(const eddy_query *query, uint64_t row, eddy_error *err) {
-    return eddy_fail(err, EDDY_EINDEX, "row %" PRIu64 " is out of range for a file of %" PRIu64 " rows", row, eddy_file_row_count(query->file));
+    return eddy_fail(err, EDDY_EINDEX,
+                     "row %" PRIu64 " is out of range for a file of %" PRIu64 " rows", row,
+                     eddy_file_row_count(query->file));
 }
 
 static eddy_status copy_row_lists(eddy_query *query, eddy_error *err) {
     eddy_scan_options *options = &query->options;
     uint64_t row_count = eddy_file_row_count(query->file);
-    eddy_row_range *ranges = eddy_arena_zeroed(&query->arena, options->rows ? options->row_range_count : 0, sizeof *ranges);
-    uint64_t *deleted = eddy_arena_zeroed(&query->arena, options->deleted_row_count, sizeof *deleted);
+    eddy_row_range *ranges = eddy_arena_zeroed(
+        &query->arena, options->rows ? options->row_range_count : 0, sizeof *ranges);
+    uint64_t *deleted =
+        eddy_arena_zeroed(&query->arena, options->deleted_row_count, sizeof *deleted);
     if (ranges == NULL || deleted == NULL)
         return eddy_fail_memory(err);
     size_t count = 0;
     for (size_t i = 0; options->rows != NULL && i < options->row_range_count; i++) {
         eddy_row_range range = options->rows[i];
         if (range.start > range.stop)
-            return eddy_fail(err, EDDY_EINVAL, "the rows %" PRIu64 "..%" PRIu64 " end before they start", range.start, range.stop);
+            return eddy_fail(err, EDDY_EINVAL,
+                             "the rows %" PRIu64 "..%" PRIu64 " end before they start", range.start,
+                             range.stop);
         if (range.stop > row_count)
             return refuse_row(query, EDDY_MAX(range.start, row_count), err);
         if (count > 0 && ranges[count - 1].stop == range.start)
@@ -76,7 +90,8 @@ static eddy_status copy_row_lists(eddy_query *query, eddy_error *err) {
     return EDDY_OK;
 }
 
-static eddy_status add_filter(eddy_term **all, eddy_query *query, const eddy_expr *expr, const eddy_columns *columns, eddy_error *err) {
+static eddy_status add_filter(eddy_term **all, eddy_query *query, const eddy_expr *expr,
+                              const eddy_columns *columns, eddy_error *err) {
     eddy_array *condition = NULL;
     EDDY_TRY(eddy_bind_filter(&condition, expr, columns, err));
     EDDY_TRY(eddy_array_tie(&query->arena, condition, err));
@@ -104,7 +119,8 @@ static eddy_status add_stage(eddy_query *query, eddy_term *term, eddy_error *err
     }
     EDDY_TRY(eddy_list_push(&query->arena, &query->stages, err, (eddy_stage){.term = term}));
     eddy_stage *stages = query->stages.items;
-    for (size_t i = query->stages.count - 1; i > 0 && can_move(term) && cost_class(stages[i - 1].term) > cost_class(term); i--) {
+    for (size_t i = query->stages.count - 1;
+         i > 0 && can_move(term) && cost_class(stages[i - 1].term) > cost_class(term); i--) {
         stages[i].term = stages[i - 1].term;
         stages[i - 1].term = term;
     }
@@ -141,13 +157,15 @@ static eddy_status compile_filter(eddy_query *query, const eddy_columns *columns
 static eddy_status bind_outputs(eddy_query *query, const eddy_columns *columns, eddy_error *err) {
     const eddy_scan_options *options = &query->options;
     eddy_select_list list = {0};
-    EDDY_TRY(eddy_bind_select(&list, &query->arena, options->select != NULL ? options->select : "*", columns, err));
+    EDDY_TRY(eddy_bind_select(&list, &query->arena, options->select != NULL ? options->select : "*",
+                              columns, err));
     query->outputs = eddy_arena_zeroed(&query->arena, list.count, sizeof *query->outputs);
     eddy_field *fields = eddy_arena_zeroed(&query->arena, list.count, sizeof *fields);
     if (query->outputs == NULL || fields == NULL)
         return eddy_fail_memory(err);
     query->output_count = list.count;
-    bool is_whole_file = query->stages.count == 0 && options->rows == NULL && options->deleted_row_count == 0;
+    bool is_whole_file =
+        query->stages.count == 0 && options->rows == NULL && options->deleted_row_count == 0;
     for (size_t i = 0; i < list.count; i++) {
         eddy_output *output = &query->outputs[i];
         output->item = list.items[i];
@@ -165,7 +183,8 @@ static eddy_status bind_outputs(eddy_query *query, const eddy_columns *columns, 
     return eddy_dtype_struct(&query->dtype, query->file->context, fields, list.count, false, err);
 }
 
-static eddy_status add_group(eddy_query *query, eddy_term *const *terms, const size_t *items, size_t count, eddy_error *err) {
+static eddy_status add_group(eddy_query *query, eddy_term *const *terms, const size_t *items,
+                             size_t count, eddy_error *err) {
     eddy_group group = {.items = items};
     EDDY_TRY(eddy_schedule(&group.program, &query->terms, terms, count, err));
     return eddy_list_push(&query->arena, &query->groups, err, group);
@@ -183,7 +202,8 @@ static eddy_status compile_outputs(eddy_query *query, eddy_error *err) {
         const eddy_select_item *item = &query->outputs[i].item;
         if (query->outputs[i].answer != NULL)
             continue;
-        eddy_part part = item->aggregate != NULL ? eddy_aggregate_part(item->aggregate) : EDDY_PART_VALUE;
+        eddy_part part =
+            item->aggregate != NULL ? eddy_aggregate_part(item->aggregate) : EDDY_PART_VALUE;
         EDDY_TRY(eddy_lower(&terms[computed], &query->terms, item->array, part, err));
         items[count + i] = i;
         if (terms[computed]->op == EDDY_OP_LOAD && !query->is_aggregate)
@@ -194,15 +214,18 @@ static eddy_status compile_outputs(eddy_query *query, eddy_error *err) {
     return computed > 0 ? add_group(query, terms, items, computed, err) : EDDY_OK;
 }
 
-eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file, const eddy_scan_options *options, eddy_error *err) {
-    *out = (eddy_query){.file = eddy_file_retain(file), .arena = {.context = file->context}, .terms = {.arena = &out->arena}};
+eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file,
+                               const eddy_scan_options *options, eddy_error *err) {
+    *out = (eddy_query){.file = eddy_file_retain(file),
+                        .arena = {.context = file->context},
+                        .terms = {.arena = &out->arena}};
     eddy_options_copy(&out->options, sizeof out->options, options);
     if (out->options.strings == EDDY_STRINGS_DEFAULT)
         out->options.strings = EDDY_STRINGS_PLAIN;
     EDDY_TRY(copy_row_lists(out, err));
     out->uses_column = eddy_arena_zeroed(&out->arena, file->dtype->field_count + 1, sizeof(bool));
     if (out->uses_column == NULL)
- return eddy_fail_memory(err);
+        return eddy_fail_memory(err);
     scope names = {.file = file, .is_used = out->uses_column};
     eddy_columns columns = {file->dtype, eddy_file_row_count(file), get_column, &names};
     if (out->options.row_index_name != NULL)

@@ -30,7 +30,8 @@ typedef struct eddy_query {
     eddy_file *file;
     eddy_arena arena;
     eddy_terms terms;
-    eddy_scan_options options; // Without its strings. Its lists are copies, the deleted rows sorted.
+    eddy_scan_options
+        options; // Without its strings. Its lists are copies, the deleted rows sorted.
     const eddy_dtype *dtype;
     bool *uses_column;
     eddy_output *outputs;
@@ -43,7 +44,8 @@ typedef struct eddy_query {
 } eddy_query;
 
 // The query must not move afterwards. Release it whether or not this succeeds.
-eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file, const eddy_scan_options *options, eddy_error *err);
+eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file,
+                               const eddy_scan_options *options, eddy_error *err);
 void eddy_query_release(eddy_query *query);
 
 // The reading that comes before any split: zone maps, and dictionaries that are kept. The query is

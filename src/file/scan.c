@@ -4,7 +4,8 @@
 #include "arrow/export.h"
 #include "engine/run.h"
 
-eddy_status eddy_scan_new(eddy_scan **out, const eddy_file *file, const eddy_scan_options *options, eddy_error *err) {
+eddy_status eddy_scan_new(eddy_scan **out, const eddy_file *file, const eddy_scan_options *options,
+                          eddy_error *err) {
     *out = NULL;
     eddy_scan *scan = eddy_allocate_zeroed(file->context, sizeof *scan);
     if (scan == NULL)
@@ -42,7 +43,8 @@ eddy_status eddy_scan_schema(struct ArrowSchema *out, const eddy_scan *scan, edd
         return eddy_fail_memory(err);
     for (size_t i = 0; i < query->output_count; i++)
         is_dictionary[i] = query->outputs[i].dictionary != NULL;
-    eddy_status status = eddy_arrow_table_schema(out, context, query->dtype, query->options.strings, is_dictionary, err);
+    eddy_status status = eddy_arrow_table_schema(out, context, query->dtype, query->options.strings,
+                                                 is_dictionary, err);
     eddy_free(context, is_dictionary, query->output_count * sizeof(bool));
     return status;
 }
@@ -76,9 +78,11 @@ static eddy_status merge_splits(uint8_t *total, eddy_scan *scan) {
     while (status == EDDY_OK && !eddy_pipeline_is_done(scan->pipeline)) {
         eddy_split_result result;
         status = next_result(&result, scan, UINT64_MAX);
-        for (size_t i = 0; result.states != NULL && i < query->output_count && status == EDDY_OK; i++) {
+        for (size_t i = 0; result.states != NULL && i < query->output_count && status == EDDY_OK;
+             i++) {
             const eddy_output *output = &query->outputs[i];
-            status = output->item.aggregate->merge(total + output->state_offset, query->file->context, output->item.array->dtype,
+            status = output->item.aggregate->merge(
+                total + output->state_offset, query->file->context, output->item.array->dtype,
                 (uint8_t *)result.states + output->state_offset, &scan->error);
         }
         eddy_split_result_release(&result, query);
@@ -86,11 +90,13 @@ static eddy_status merge_splits(uint8_t *total, eddy_scan *scan) {
     return status;
 }
 
-static eddy_status finish_aggregate(eddy_array **out, eddy_query *query, const eddy_output *output, const uint8_t *total, eddy_error *err) {
+static eddy_status finish_aggregate(eddy_array **out, eddy_query *query, const eddy_output *output,
+                                    const uint8_t *total, eddy_error *err) {
     const eddy_select_item *item = &output->item;
     eddy_scalar *value = output->answer;
     if (value == NULL) {
-        EDDY_TRY(item->aggregate->finish(&value, query->file->context, item->array->dtype, total + output->state_offset, err));
+        EDDY_TRY(item->aggregate->finish(&value, query->file->context, item->array->dtype,
+                                         total + output->state_offset, err));
         EDDY_TRY(eddy_scalar_tie(&query->arena, value, err));
     }
     eddy_array *row = NULL;
@@ -102,13 +108,18 @@ static eddy_status finish_aggregate(eddy_array **out, eddy_query *query, const e
 
 static eddy_status aggregate_row(eddy_array **out, eddy_scan *scan) {
     eddy_query *query = &scan->query;
-    eddy_split_result total = {.states = eddy_allocate_zeroed(query->file->context, query->states_size)};
-    eddy_array **columns = (eddy_array **)eddy_arena_zeroed(&query->arena, query->output_count, sizeof(eddy_array *));
-    eddy_status status = total.states != NULL && columns != NULL ? merge_splits(total.states, scan) : eddy_fail_memory(&scan->error);
+    eddy_split_result total = {.states =
+                                   eddy_allocate_zeroed(query->file->context, query->states_size)};
+    eddy_array **columns =
+        (eddy_array **)eddy_arena_zeroed(&query->arena, query->output_count, sizeof(eddy_array *));
+    eddy_status status = total.states != NULL && columns != NULL ? merge_splits(total.states, scan)
+                                                                 : eddy_fail_memory(&scan->error);
     for (size_t i = 0; i < query->output_count && status == EDDY_OK; i++) {
-        status = finish_aggregate(&columns[i], query, &query->outputs[i], total.states, &scan->error);
+        status =
+            finish_aggregate(&columns[i], query, &query->outputs[i], total.states, &scan->error);
         if (status != EDDY_OK)
-            eddy_error_context(&scan->error, "column \"%.*s\"", EDDY_BYTES_ARGS(query->outputs[i].item.name));
+            eddy_error_context(&scan->error, "column \"%.*s\"",
+                               EDDY_BYTES_ARGS(query->outputs[i].item.name));
     }
     if (status == EDDY_OK)
         status = eddy_batch_new(out, query, columns, 1, &scan->error);

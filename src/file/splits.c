@@ -3,11 +3,17 @@
 #include "base/bitmap.h"
 #include "file/plan.h"
 
-// A batch of about this size stays in cache until its consumer has seen it, and is still large enough
-// that handing it over costs little.
-enum { BATCH_BYTES = 2 << 20, GUESSED_STRING_BYTES = 16 };
+// A batch of about this size stays in cache until its consumer has seen it, and is still large
+// enough that handing it over costs little.
+enum {
+    BATCH_BYTES = 2 << 20,
+    GUESSED_STRING_BYTES = 16
+};
 
-enum { MAX_LISTED_ROWS = 64 << 10, MIN_LISTED_ROWS = 32 };
+enum {
+    MAX_LISTED_ROWS = 64 << 10,
+    MIN_LISTED_ROWS = 32
+};
 
 static uint64_t choose_split_rows(const eddy_query *query) {
     size_t width = 1;
@@ -32,11 +38,13 @@ static uint64_t choose_list_rows(const eddy_splitter *splitter, unsigned threads
     }
     bool is_shared = threads > 1 && !splitter->query->is_aggregate;
     uint64_t share = is_shared ? eddy_divide_up(total, 2 * (uint64_t)threads) : total;
-    return EDDY_MIN(EDDY_MAX(share, MIN_LISTED_ROWS), EDDY_MIN(2 * splitter->split_rows, MAX_LISTED_ROWS));
+    return EDDY_MIN(EDDY_MAX(share, MIN_LISTED_ROWS),
+                    EDDY_MIN(2 * splitter->split_rows, MAX_LISTED_ROWS));
 }
 
 static bool is_short(const eddy_splitter *splitter, size_t index) {
-    return splitter->range_count > 1 && splitter->ranges[index].stop - splitter->ranges[index].start < EDDY_BLOCK;
+    return splitter->range_count > 1 &&
+           splitter->ranges[index].stop - splitter->ranges[index].start < EDDY_BLOCK;
 }
 
 // Moves on to the next row that pruning has left, so that being done is known early.
@@ -46,7 +54,8 @@ static void skip_pruned(eddy_splitter *splitter) {
         eddy_row_range range = splitter->ranges[splitter->index];
         splitter->row = EDDY_MAX(splitter->row, range.start);
         if (splitter->row < range.stop && eddy_row_ranges_touch(open, splitter->row, range.stop)) {
-            splitter->row = EDDY_MAX(splitter->row, open->items[eddy_row_ranges_find(open, splitter->row)].start);
+            splitter->row = EDDY_MAX(splitter->row,
+                                     open->items[eddy_row_ranges_find(open, splitter->row)].start);
             return;
         }
     }
@@ -63,7 +72,8 @@ void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned th
     };
     if (query->is_aggregate && query->groups.count == 0)
         out->range_count = 0;
-    if (options->has_limit && query->stages.count == 0 && !query->is_aggregate && options->limit < out->whole.stop)
+    if (options->has_limit && query->stages.count == 0 && !query->is_aggregate &&
+        options->limit < out->whole.stop)
         out->whole.stop = EDDY_MIN(out->whole.stop, options->limit + options->deleted_row_count);
     out->list_rows = choose_list_rows(out, threads);
     skip_pruned(out);
@@ -71,8 +81,11 @@ void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned th
 
 static eddy_split next_list(eddy_splitter *splitter) {
     eddy_split split = {.listed = &splitter->ranges[splitter->index]};
-    for (; splitter->index < splitter->range_count && is_short(splitter, splitter->index) && split.listed_rows < splitter->list_rows; splitter->index++) {
-        split.listed_rows += splitter->ranges[splitter->index].stop - splitter->ranges[splitter->index].start;
+    for (; splitter->index < splitter->range_count && is_short(splitter, splitter->index) &&
+           split.listed_rows < splitter->list_rows;
+         splitter->index++) {
+        split.listed_rows +=
+            splitter->ranges[splitter->index].stop - splitter->ranges[splitter->index].start;
         split.listed_count++;
     }
     splitter->row = 0;
@@ -92,7 +105,8 @@ static eddy_split next_run(eddy_splitter *splitter) {
     size_t last = eddy_row_ranges_find(open, stop - 1);
     if (last == open->count || open->items[last].start >= stop)
         last--;
-    eddy_row_range stretch = {open->items[eddy_row_ranges_find(open, start)].start, open->items[last].stop};
+    eddy_row_range stretch = {open->items[eddy_row_ranges_find(open, start)].start,
+                              open->items[last].stop};
     splitter->row = stop;
     return (eddy_split){
         .rows = {start, EDDY_MIN(stop, stretch.stop)},
@@ -101,7 +115,8 @@ static eddy_split next_run(eddy_splitter *splitter) {
 }
 
 eddy_split eddy_splitter_next(eddy_splitter *splitter) {
-    eddy_split split = is_short(splitter, splitter->index) ? next_list(splitter) : next_run(splitter);
+    eddy_split split =
+        is_short(splitter, splitter->index) ? next_list(splitter) : next_run(splitter);
     skip_pruned(splitter);
     return split;
 }

@@ -19,4 +19,5 @@ typedef struct eddy_summary {
 
 // `column` comes from eddy_file_column(), or is any other array, of which little is then known.
 // `arena` owns the bounds.
-eddy_status eddy_summarize(eddy_summary *out, const eddy_array *column, eddy_arena *arena, eddy_error *err);
+eddy_status eddy_summarize(eddy_summary *out, const eddy_array *column, eddy_arena *arena,
+                           eddy_error *err);

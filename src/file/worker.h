@@ -25,9 +25,11 @@ void eddy_worker_init(eddy_worker *out, const eddy_query *query, eddy_exchange *
 void eddy_worker_release(eddy_worker *worker);
 
 // Computes at most `limit` rows. Release the result whether or not this succeeds.
-eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const eddy_split *split, uint64_t limit, eddy_error *err);
+eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const eddy_split *split,
+                            uint64_t limit, eddy_error *err);
 
 void eddy_split_result_release(eddy_split_result *result, const eddy_query *query);
 
 // A batch of the query's dtype, from computed columns.
-eddy_status eddy_batch_new(eddy_array **out, const eddy_query *query, eddy_array *const *columns, uint64_t length, eddy_error *err);
+eddy_status eddy_batch_new(eddy_array **out, const eddy_query *query, eddy_array *const *columns,
+                           uint64_t length, eddy_error *err);
