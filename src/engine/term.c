@@ -172,22 +172,23 @@ eddy_status eddy_term_unary(eddy_term **out, eddy_terms *terms, eddy_op op, eddy
     return intern(out, terms, &term, err);
 }
 
-// NULL if nothing folds.
-static eddy_term *fold_binary(eddy_op op, eddy_term *left, eddy_term *right) {
-    if (op == EDDY_OP_MASK)
-        return left->op == EDDY_OP_TRUE ? right : NULL;
+// Returns whether the result is one of the operands, and then sets `*out`.
+static bool fold_binary(eddy_term **out, eddy_op op, eddy_term *left, eddy_term *right) {
+    if (op == EDDY_OP_MASK) {
+        *out = right;
+        return left->op == EDDY_OP_TRUE;
+    }
     eddy_op decisive = op == EDDY_OP_AND ? EDDY_OP_FALSE : EDDY_OP_TRUE;
     if (is_bit(left))
-        return left->op == decisive ? left : right;
-    if (is_bit(right))
-        return right->op == decisive ? right : left;
-    return left == right ? left : NULL;
+        *out = left->op == decisive ? left : right;
+    else
+        *out = right->op == decisive ? right : left;
+    return is_bit(left) || is_bit(right) || left == right;
 }
 
 eddy_status eddy_term_binary(eddy_term **out, eddy_terms *terms, eddy_op op, eddy_term *left,
                              eddy_term *right, eddy_error *err) {
-    *out = fold_binary(op, left, right);
-    if (*out != NULL)
+    if (fold_binary(out, op, left, right))
         return EDDY_OK;
     eddy_term *arguments[] = {left, right};
     eddy_term term = {
@@ -277,7 +278,7 @@ static eddy_status add_operand(eddy_terms *terms, const eddy_term *whole, term_l
     operand->seen_by = whole;
     if (whole->op == EDDY_OP_AND && operand->subject != NULL) {
         bool merged = false;
-        if (operand->subject->tested_by == whole)
+        if (operand->subject->tested_by == whole && operands->count > 0)
             EDDY_TRY(merge_test(&merged, terms, operands, operand, err));
         if (merged)
             return EDDY_OK;
