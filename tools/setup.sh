@@ -42,6 +42,7 @@ missing_packages() {
         has cmake || echo cmake
         has ninja || has make || echo ninja-build
         has_header zstd.h || echo libzstd-dev
+        has_header xxhash.h || echo libxxhash-dev
         ;;
     cmocka) has_header cmocka.h || echo libcmocka-dev ;;
     python)

@@ -44,6 +44,9 @@ typedef struct eddy_scan_options {
     bool no_pruning;
     /// Gives each selected column that the file stores under a dictionary as an Arrow dictionary.
     bool keep_dictionaries;
+    /// Does not compare segments with their checksums. By default, in a file that has them, each
+    /// segment that is read whole is checked, and one that differs gives EDDY_ECORRUPT.
+    bool no_checksums;
     /// How many threads work, the caller's included. The default starts none.
     unsigned threads;
     eddy_strings strings;

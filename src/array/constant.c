@@ -2,6 +2,7 @@
 
 #include "array/builder.h"
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "array/predicate.h"
 
 eddy_status eddy_constant_new(eddy_array **out, const eddy_dtype *dtype, const eddy_scalar *value,
@@ -132,6 +133,11 @@ static void constant_describe(eddy_printer *printer, const eddy_array *array) {
     eddy_print(printer, " value=%s%s", text, length < sizeof text ? "" : "...");
 }
 
+static eddy_status constant_serialize(eddy_node_writer *node, const eddy_array *array,
+                                      eddy_error *err) {
+    return eddy_node_put_scalar_buffer(node, array->scalar, err);
+}
+
 const eddy_encoding eddy_encoding_constant = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.constant",
@@ -140,6 +146,7 @@ const eddy_encoding eddy_encoding_constant = {
     .nulls = EDDY_NULLS_CUSTOM,
     .is_free_to_read = true,
     .deserialize = constant_deserialize,
+    .serialize = constant_serialize,
     .open = constant_open,
     .open_test = constant_open_test,
     .validity_kind = constant_validity_kind,

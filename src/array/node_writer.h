@@ -24,6 +24,9 @@ struct eddy_node_writer {
     eddy_proto_writer metadata;
     EDDY_LIST(eddy_stored_buffer) buffers;
     EDDY_LIST(const eddy_array *) children;
+    // The plain form of an array, tied to the arena, for an encoding that must read a child.
+    eddy_status (*compute)(eddy_array **out, eddy_arena *arena, const eddy_array *array,
+                           eddy_error *err);
     bool has_validity;
     bool has_declined;
 };

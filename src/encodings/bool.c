@@ -1,6 +1,7 @@
 // vortex.bool: a bit for each row.
 #include "array/cursor.h"
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/plain.h"
 
 static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
@@ -77,6 +78,26 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
     return EDDY_OK;
 }
 
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    uint64_t offset = offset_of(array);
+    eddy_proto_put_uint(&node->metadata, 1, offset % 8);
+    eddy_buffer bits = eddy_buffer_slice(array->buffers[0], offset / 8,
+                                         eddy_divide_up(offset % 8 + array->length, 8));
+    EDDY_TRY(eddy_buffer_load_all(bits, err));
+    // The bits after the last row may be anything, and the same rows must give the same bytes.
+    unsigned used = (offset + array->length) % 8;
+    if (used != 0 && bits.data[bits.size - 1] >> used != 0) {
+        uint8_t *copy = eddy_arena_allocate(node->arena, bits.size);
+        if (copy == NULL)
+            return eddy_fail_memory(err);
+        memcpy(copy, bits.data, bits.size);
+        copy[bits.size - 1] &= (uint8_t)eddy_low_bits(used);
+        bits = (eddy_buffer){copy, bits.size, NULL};
+    }
+    EDDY_TRY(eddy_node_put_buffer(node, bits, 1, err));
+    return eddy_node_put_validity(node, array, err);
+}
+
 const eddy_encoding eddy_encoding_bool = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.bool",
@@ -85,5 +106,6 @@ const eddy_encoding eddy_encoding_bool = {
     .loads_parts = true,
     .is_free_to_read = true,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
 };

@@ -33,11 +33,16 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
     return EDDY_OK;
 }
 
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    return eddy_fixed_width_store(node, array, EDDY_LANE_U8, err);
+}
+
 const eddy_encoding eddy_encoding_bytebool = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.bytebool",
     .mask_rule = true,
     .loads_parts = true,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
 };

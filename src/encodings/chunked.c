@@ -1,7 +1,9 @@
 #include "encodings/chunked.h"
 
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "array/regroup.h"
+#include "encodings/plain.h"
 
 // A cursor that only moves forwards keeps one chunk open. Once it moves back, it keeps this many.
 enum {
@@ -250,12 +252,31 @@ static eddy_status chunked_deserialize(eddy_array **out, eddy_node *node, eddy_e
     return eddy_chunked_new(out, node->context, node->dtype, chunks, node->child_count - 1, err);
 }
 
+static eddy_status chunked_serialize(eddy_node_writer *node, const eddy_array *array,
+                                     eddy_error *err) {
+    size_t count = array->child_count + 1;
+    eddy_buffer starts = {(uint8_t *)eddy_chunked_starts(array), count * sizeof(uint64_t), NULL};
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_primitive,
+        .dtype = eddy_dtype_primitive(EDDY_U64, false),
+        .length = count,
+        .buffers = &starts,
+        .buffer_count = 1,
+    };
+    eddy_array *offsets = NULL;
+    EDDY_TRY(eddy_array_make(&offsets, node->context, &parts, err));
+    EDDY_TRY(eddy_array_tie(node->arena, offsets, err));
+    EDDY_TRY(eddy_node_put_child(node, offsets, err));
+    return eddy_node_put_children(node, array, err);
+}
+
 const eddy_encoding eddy_encoding_chunked = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.chunked",
     .takes_extension = true,
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = chunked_deserialize,
+    .serialize = chunked_serialize,
     .open = chunked_open,
     .open_test = chunked_open_test,
     .validity_kind = chunked_validity_kind,

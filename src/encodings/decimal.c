@@ -28,6 +28,11 @@ static void describe(eddy_printer *printer, const eddy_array *array) {
     eddy_print(printer, " storage=i%zu", 8 * eddy_lane_size(lane_of(array)));
 }
 
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    eddy_proto_put_uint(&node->metadata, 1, eddy_lane_log2(lane_of(array)));
+    return eddy_fixed_width_store(node, array, lane_of(array), err);
+}
+
 const eddy_encoding eddy_encoding_decimal = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.decimal",
@@ -35,6 +40,7 @@ const eddy_encoding eddy_encoding_decimal = {
     .mask_rule = true,
     .loads_parts = true,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
     .describe = describe,
 };

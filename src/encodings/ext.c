@@ -1,5 +1,6 @@
 // vortex.ext: an extension dtype over an array of its storage.
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/wrapper.h"
 
 extern const eddy_encoding eddy_encoding_ext;
@@ -23,6 +24,7 @@ const eddy_encoding eddy_encoding_ext = {
     .takes_extension = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
+    .serialize = eddy_node_put_children,
     .open = eddy_wrapper_open,
     .open_test = eddy_wrapper_open_test,
 };

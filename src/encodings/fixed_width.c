@@ -15,6 +15,14 @@ eddy_status eddy_fixed_width_parse(eddy_array **out, eddy_node *node, eddy_array
     return eddy_node_finish(out, node, parts, err);
 }
 
+eddy_status eddy_fixed_width_store(eddy_node_writer *node, const eddy_array *array, eddy_lane lane,
+                                   eddy_error *err) {
+    size_t size = eddy_lane_size(lane);
+    eddy_buffer items = eddy_buffer_slice(array->buffers[0], 0, array->length * size);
+    EDDY_TRY(eddy_node_put_buffer(node, items, EDDY_MIN(size, sizeof(eddy_i128)), err));
+    return eddy_node_put_validity(node, array, err);
+}
+
 eddy_status eddy_fixed_width_fetch(const void **out, const eddy_cursor *cursor,
                                    const eddy_rows *rows, eddy_lane lane, void *storage,
                                    eddy_error *err) {

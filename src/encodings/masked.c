@@ -1,5 +1,6 @@
 // vortex.masked: values without nulls, and a validity to go with them.
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/wrapper.h"
 
 extern const eddy_encoding eddy_encoding_masked;
@@ -22,12 +23,18 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
     return eddy_node_finish(out, node, parts, err);
 }
 
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    EDDY_TRY(eddy_node_put_children(node, array, err));
+    return eddy_node_put_validity(node, array, err);
+}
+
 const eddy_encoding eddy_encoding_masked = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.masked",
     .takes_extension = true,
     .nulls = EDDY_NULLS_OWN,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = eddy_wrapper_open,
     .open_test = eddy_wrapper_open_test,
 };

@@ -1,6 +1,7 @@
 // vortex.null: the array of the Null dtype, which stores nothing.
 #include "array/cursor.h"
 #include "array/node.h"
+#include "array/node_writer.h"
 
 extern const eddy_encoding eddy_encoding_null;
 
@@ -22,11 +23,19 @@ static eddy_validity_kind validity_kind(const eddy_array *array) {
     return EDDY_ALL_INVALID;
 }
 
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    (void)array;
+    (void)err;
+    node->has_validity = true; // Every row is null already.
+    return EDDY_OK;
+}
+
 const eddy_encoding eddy_encoding_null = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.null",
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
     .validity_kind = validity_kind,
 };

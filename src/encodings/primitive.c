@@ -15,6 +15,10 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
     return eddy_fixed_width_open(out, array, array->dtype->storage->lane, binding, err);
 }
 
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    return eddy_fixed_width_store(node, array, array->dtype->storage->lane, err);
+}
+
 const eddy_encoding eddy_encoding_primitive = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.primitive",
@@ -22,5 +26,6 @@ const eddy_encoding eddy_encoding_primitive = {
     .mask_rule = true,
     .loads_parts = true,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
 };

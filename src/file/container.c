@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "array/array.h"
+#include "file/checksums.h"
 #include "types/wire_forms.h"
 
 // The postscript and the end marker always lie within the first read, and usually all the rest.
@@ -22,8 +23,8 @@ enum {
     PART_COUNT
 };
 
-static eddy_status read_into(eddy_container *container, void *into, uint64_t offset, size_t size,
-                             eddy_error *err) {
+static eddy_status read_into(const eddy_container *container, void *into, uint64_t offset,
+                             size_t size, eddy_error *err) {
     eddy_counters counters = {0};
     eddy_status status = eddy_source_read(
         container->source, &(eddy_read_request){offset, size, into}, 1, &counters, err);
@@ -153,10 +154,78 @@ static eddy_status parse_footer(eddy_container *container, eddy_bytes bytes, edd
     return eddy_flatbuffer_check(&buffer, "its footer", err);
 }
 
+// Checks the footer of a file that has checksums, before anything in it is believed. Leaves `*out`
+// zeroed for any other file.
+static eddy_status check_seal(eddy_seal *out, eddy_container *container, uint64_t seal_end,
+                              eddy_error *err) {
+    eddy_seal seal;
+    if (seal_end < sizeof seal)
+        return EDDY_OK;
+    uint64_t seal_start = seal_end - sizeof seal;
+    EDDY_TRY(read_tail(container, seal_start, err));
+    memcpy(&seal, container->tail.data + (seal_start - container->tail_offset), sizeof seal);
+    if (memcmp(seal.magic, EDDY_SEAL_MAGIC, sizeof seal.magic) != 0)
+        return EDDY_OK;
+    if (seal.start > seal_start)
+        return eddy_fail_corrupt(err, "its checksums are damaged");
+    EDDY_TRY(read_tail(container, seal.start, err));
+    uint64_t size = container->source->size;
+    eddy_bytes covered = {container->tail.data + (seal.start - container->tail_offset),
+                          size - seal.start};
+    *out = seal;
+    return eddy_seal_check(&seal, covered, size - seal_end, container->context->isa, err);
+}
+
+static eddy_status parse_metadata(eddy_container *container, eddy_error *err) {
+    eddy_flatbuffer buffer = {0};
+    EDDY_TRY(find_postscript(&buffer.bytes, container, err));
+    eddy_table_list entries = eddy_table_children(eddy_flatbuffer_root(&buffer), PART_COUNT);
+    container->metadata_count = EDDY_MIN(entries.count, EDDY_MAX_METADATA_ENTRIES);
+    for (size_t i = 0; i < container->metadata_count; i++) {
+        eddy_table entry = eddy_table_at(entries, i);
+        eddy_table value = eddy_table_child(entry, 1);
+        container->metadata[i] = (eddy_metadata_entry){
+            eddy_table_bytes(entry, 0, 1),
+            {eddy_table_uint(value, 0, 8), eddy_table_uint(value, 1, 4)},
+        };
+    }
+    return eddy_flatbuffer_check(&buffer, "its postscript", err);
+}
+
+static const eddy_metadata_entry *find_entry(const eddy_container *container, eddy_bytes key) {
+    for (size_t i = 0; i < container->metadata_count; i++) {
+        if (eddy_bytes_equal(container->metadata[i].key, key))
+            return &container->metadata[i];
+    }
+    return NULL;
+}
+
+// An entry that lies elsewhere was copied by another writer, and describes another file.
+static eddy_status find_checksums(eddy_container *container, const eddy_seal *seal,
+                                  uint64_t seal_end, eddy_error *err) {
+    const eddy_metadata_entry *entry = find_entry(container, eddy_bytes_of(EDDY_CHECKSUMS_KEY));
+    bool is_sealed = seal->magic[0] != 0;
+    if (!is_sealed && entry != NULL && entry->value.offset + entry->value.size == seal_end)
+        return eddy_fail_corrupt(err, "its checksums are damaged");
+    if (seal->version != EDDY_CHECKSUMS_VERSION)
+        return EDDY_OK;
+    uint64_t size = container->segment_count * sizeof(uint64_t) + sizeof *seal;
+    if (seal->segment_count != container->segment_count || size > seal_end - seal->start)
+        return eddy_fail_corrupt(err, "it has %zu segments and checksums for %u",
+                                 container->segment_count, seal->segment_count);
+    container->checksums = container->tail.data + (seal_end - size - container->tail_offset);
+    return EDDY_OK;
+}
+
 static eddy_status parse_container(eddy_container *container, eddy_error *err) {
     uint64_t size = container->source->size;
     container->tail_offset = size;
     EDDY_TRY(read_tail(container, size - EDDY_MIN(size, FIRST_READ), err));
+    eddy_bytes postscript;
+    EDDY_TRY(find_postscript(&postscript, container, err));
+    uint64_t seal_end = size - MARKER_SIZE - postscript.size;
+    eddy_seal seal = {0};
+    EDDY_TRY(check_seal(&seal, container, seal_end, err));
     eddy_segment_place places[PART_COUNT];
     EDDY_TRY(locate_parts(places, container, err));
     uint64_t lowest = size;
@@ -174,6 +243,8 @@ static eddy_status parse_container(eddy_container *container, eddy_error *err) {
     container->layout = parts[PART_LAYOUT];
     container->statistics = parts[PART_STATISTICS];
     EDDY_TRY(parse_footer(container, parts[PART_FOOTER], err));
+    EDDY_TRY(parse_metadata(container, err));
+    EDDY_TRY(find_checksums(container, &seal, seal_end, err));
     EDDY_TRY(
         eddy_dtype_from_flatbuffer(&container->dtype, container->context, parts[PART_DTYPE], err));
     eddy_flatbuffer layout = {.bytes = container->layout};
@@ -243,4 +314,26 @@ eddy_status eddy_container_locate(eddy_segment_place *out, const eddy_container 
             err, EDDY_EUNSUPPORTED,
             "segment %u is compressed or encrypted, which the format does not define yet", segment);
     return EDDY_OK;
+}
+
+eddy_status eddy_container_metadata(eddy_buffer *out, const eddy_container *container,
+                                    eddy_bytes key, eddy_error *err) {
+    *out = (eddy_buffer){0};
+    const eddy_metadata_entry *entry = find_entry(container, key);
+    if (entry == NULL)
+        return EDDY_OK;
+    eddy_segment_place place = entry->value;
+    if (!lies_within(container, place))
+        return eddy_fail_corrupt(err, "the metadata \"%.*s\" lies past the end of the file",
+                                 EDDY_BYTES_ARGS(key));
+    if (place.offset >= container->tail_offset) {
+        size_t offset = place.offset - container->tail_offset;
+        *out = eddy_buffer_retain(eddy_buffer_slice(container->tail, offset, place.size));
+        return EDDY_OK;
+    }
+    EDDY_TRY(eddy_buffer_new(out, container->context, place.size, err));
+    eddy_status status = read_into(container, out->data, place.offset, place.size, err);
+    if (status != EDDY_OK)
+        eddy_buffer_release(out);
+    return status;
 }

@@ -16,6 +16,20 @@ typedef struct eddy_encoding_ids {
     size_t count;
 } eddy_encoding_ids;
 
+typedef struct eddy_segment_place {
+    uint64_t offset;
+    size_t size;
+} eddy_segment_place;
+
+enum {
+    EDDY_MAX_METADATA_ENTRIES = 16
+};
+
+typedef struct eddy_metadata_entry {
+    eddy_bytes key;
+    eddy_segment_place value;
+} eddy_metadata_entry;
+
 // Constant once open, but for its caches, so threads can share it.
 typedef struct eddy_container {
     eddy_refs refs;
@@ -33,6 +47,9 @@ typedef struct eddy_container {
     eddy_encoding_ids encodings;
     const eddy_bytes *layout_ids;
     size_t layout_id_count;
+    eddy_metadata_entry metadata[EDDY_MAX_METADATA_ENTRIES]; // The user metadata, Eddy's included.
+    size_t metadata_count;
+    const uint8_t *checksums; // Eight bytes for each segment, or NULL.
     eddy_cache cache;
 } eddy_container;
 
@@ -42,11 +59,11 @@ eddy_status eddy_container_open(eddy_container **out, eddy_source *source, size_
 eddy_container *eddy_container_retain(eddy_container *container);
 void eddy_container_release(eddy_container *container);
 
-typedef struct eddy_segment_place {
-    uint64_t offset;
-    size_t size;
-} eddy_segment_place;
-
 // Checks that the segment exists, lies within the file, and is neither compressed nor encrypted.
 eddy_status eddy_container_locate(eddy_segment_place *out, const eddy_container *container,
                                   uint32_t segment, eddy_error *err);
+
+// The value of the user metadata under `key`, which the caller releases. If there is no such entry,
+// `out->memory` is NULL. For a file that Eddy wrote this reads nothing.
+eddy_status eddy_container_metadata(eddy_buffer *out, const eddy_container *container,
+                                    eddy_bytes key, eddy_error *err);

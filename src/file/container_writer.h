@@ -19,6 +19,9 @@ eddy_status eddy_container_writer_new(eddy_container_writer **out, eddy_sink *si
 // Abandons the file unless it was finished.
 void eddy_container_writer_free(eddy_container_writer *writer);
 
+// The file will have no checksums. Call it at any time before finishing.
+void eddy_container_omit_checksums(eddy_container_writer *writer);
+
 // The bytes so far, some of which may still wait for the sink. After finishing, the file's size.
 uint64_t eddy_container_writer_size(const eddy_container_writer *writer);
 

@@ -1,6 +1,7 @@
 #include "file/fetch.h"
 
 #include "engine/run.h"
+#include "file/checksums.h"
 #include "file/serialized.h"
 #include "io/pager.h"
 
@@ -23,6 +24,7 @@ typedef struct eddy_held_segment {
     eddy_buffer bytes; // Without memory until it is fetched.
     eddy_array *array; // Parsed on first use.
     bool is_pending;
+    bool is_in_parts; // So its checksum has not been checked.
     struct eddy_held_segment *next_held;
     struct eddy_held_segment *next_pending;
 } held_segment;
@@ -39,6 +41,7 @@ static void let_go(eddy_fetcher *fetcher, held_segment *held) {
         eddy_exchange_drop(fetcher->exchange, held->shared);
     held->array = NULL;
     held->shared = NULL;
+    held->is_in_parts = false;
 }
 
 void eddy_fetcher_move_to(eddy_fetcher *fetcher, uint64_t start, uint64_t stop) {
@@ -83,6 +86,29 @@ static eddy_status find_or_add(held_segment **out, eddy_fetcher *fetcher, const 
     return EDDY_OK;
 }
 
+// For a segment that has just become whole. One that fails is dropped.
+static eddy_status check_whole(const eddy_fetcher *fetcher, held_segment *held, eddy_error *err) {
+    if (fetcher->skips_checksums)
+        return EDDY_OK;
+    eddy_status status = eddy_container_check_segment(held->about.container, held->about.index,
+                                                      eddy_buffer_bytes(held->bytes), err);
+    if (status != EDDY_OK) {
+        eddy_array_release(held->array);
+        held->array = NULL;
+        eddy_buffer_release(&held->bytes);
+    }
+    return status;
+}
+
+// The cache also serves scans that do check, so nothing damaged may enter it.
+static void keep_in_cache(const eddy_fetcher *fetcher, const held_segment *held) {
+    eddy_container *container = held->about.container;
+    if (!fetcher->skips_checksums ||
+        eddy_container_check_segment(container, held->about.index, eddy_buffer_bytes(held->bytes),
+                                     NULL) == EDDY_OK)
+        eddy_cache_put(&container->cache, held->about.index, held->bytes);
+}
+
 eddy_status eddy_fetch_plan_segment(eddy_fetcher *fetcher, const eddy_array *segment,
                                     eddy_fetch_plan plan, eddy_error *err) {
     held_segment *held = NULL;
@@ -92,8 +118,13 @@ eddy_status eddy_fetch_plan_segment(eddy_fetcher *fetcher, const eddy_array *seg
     if (!plan.is_whole)
         return EDDY_OK;
     // A cursor from earlier rows may be reading it in parts, and will not ask for it again.
-    if (held->bytes.memory != NULL)
-        return eddy_buffer_load_all(held->bytes, err);
+    if (held->bytes.memory != NULL) {
+        if (!held->is_in_parts)
+            return EDDY_OK;
+        EDDY_TRY(eddy_buffer_load_all(held->bytes, err));
+        held->is_in_parts = false;
+        return check_whole(fetcher, held, err);
+    }
     if (plan.is_certain && !held->is_pending) {
         held->is_pending = true;
         held->next_pending = fetcher->pending;
@@ -119,7 +150,8 @@ static eddy_status take_from_memory(eddy_fetcher *fetcher, held_segment *held, e
         return EDDY_OK;
     count_segment(fetcher, held);
     const uint8_t *bytes = container->tail.data + (held->place.offset - container->tail_offset);
-    return eddy_buffer_new_copy(&held->bytes, container->context, bytes, held->place.size, err);
+    EDDY_TRY(eddy_buffer_new_copy(&held->bytes, container->context, bytes, held->place.size, err));
+    return check_whole(fetcher, held, err);
 }
 
 // Sets `*is_ours` if the segment is for this thread to read.
@@ -154,10 +186,12 @@ static eddy_status read_claimed(eddy_fetcher *fetcher, held_segment *const *batc
     for (size_t i = 0; i < count; i++) {
         held_segment *held = batch[i];
         count_segment(fetcher, held);
+        if (status == EDDY_OK)
+            status = check_whole(fetcher, held, err);
         if (status != EDDY_OK)
             eddy_buffer_release(&held->bytes);
         else if (held->about.is_cached)
-            eddy_cache_put(&held->about.container->cache, held->about.index, held->bytes);
+            keep_in_cache(fetcher, held);
         if (held->shared != NULL)
             eddy_exchange_deliver(fetcher->exchange, held->shared, held->bytes);
     }
@@ -194,6 +228,7 @@ static eddy_status fetch_in_parts(eddy_fetcher *fetcher, held_segment *held, edd
     EDDY_TRY(eddy_pager_new(&held->bytes, container->source, held->place.offset, held->place.size,
                             &fetcher->reader.counters, err));
     count_segment(fetcher, held);
+    held->is_in_parts = true;
     eddy_buffer tail = eddy_cache_get(&container->cache, held->about.index);
     if (tail.memory != NULL) {
         eddy_pager_supply_tail(held->bytes, eddy_buffer_bytes(tail));
@@ -204,7 +239,8 @@ static eddy_status fetch_in_parts(eddy_fetcher *fetcher, held_segment *held, edd
                                held->bytes.size);
         EDDY_TRY(eddy_buffer_new_copy(&tail, container->context,
                                       held->bytes.data + held->bytes.size - size, size, err));
-        eddy_cache_put(&container->cache, held->about.index, tail);
+        if (size < held->bytes.size) // Or it would pass for a whole segment that was checked.
+            eddy_cache_put(&container->cache, held->about.index, tail);
     }
     eddy_buffer_release(&tail);
     return EDDY_OK;

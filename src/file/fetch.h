@@ -16,6 +16,7 @@ typedef struct eddy_fetcher {
     struct eddy_held_segment *held;    // All of those, as a list,
     struct eddy_held_segment *pending; // and the ones that wait for the next batch.
     bool prefers_parts;                // For segments that no plan foresaw.
+    bool skips_checksums;
 } eddy_fetcher;
 
 // The fetcher must not move afterwards. Its `reader` can open arrays over segments.

@@ -61,6 +61,7 @@ static eddy_status compute_dictionary(eddy_query *query, eddy_output *output, ed
 eddy_status eddy_query_prepare(eddy_query *query, eddy_counters *counters, eddy_error *err) {
     eddy_fetcher fetcher;
     eddy_fetcher_init(&fetcher, query->file->context, NULL);
+    fetcher.skips_checksums = query->options.no_checksums;
     eddy_binding binding = {.reader = &fetcher.reader, .arena = {.context = query->file->context}};
     eddy_status status = prune(query, &binding, err);
     // Statistics are not the values that a query is said to have decoded.

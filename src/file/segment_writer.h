@@ -37,10 +37,13 @@ static inline void eddy_segment_release(eddy_segment *segment) {
 }
 
 // The encodings in use, in order of first use. Start it zeroed.
-typedef struct eddy_encoding_list {
+typedef struct eddy_encodings_used {
     const eddy_encoding *items[64]; // More than the core editions have.
     size_t count;
-} eddy_encoding_list;
+} eddy_encodings_used;
 
 // Writes each encoding's place in `list` into the segment, adding those that are new.
-void eddy_segment_number(eddy_segment *segment, eddy_encoding_list *list);
+void eddy_segment_number(eddy_segment *segment, eddy_encodings_used *list);
+
+// The XXH3 of a segment that has been numbered. Call it once.
+uint64_t eddy_segment_checksum(const eddy_segment *segment, eddy_isa isa);

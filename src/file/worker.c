@@ -32,6 +32,7 @@ typedef struct job {
 void eddy_worker_init(eddy_worker *out, const eddy_query *query, eddy_exchange *exchange) {
     *out = (eddy_worker){.query = query};
     eddy_fetcher_init(&out->fetcher, query->file->context, exchange);
+    out->fetcher.skips_checksums = query->options.no_checksums;
     out->binding =
         (eddy_binding){.reader = &out->fetcher.reader, .arena = {.context = query->file->context}};
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/os_error.h"
 #include "io/source.h"
 
 // A system call takes about as long as copying this much from the page cache.
@@ -17,22 +18,12 @@ typedef struct file_source {
     char path[];
 } file_source;
 
-static eddy_status fail_with_errno(eddy_error *err, int code, const char *action,
-                                   const char *path) {
-    char storage[128];
-    eddy_error_set(err, EDDY_EIO, "cannot %s %s: %s", action, path,
-                   strerror_r(code, storage, sizeof storage));
-    if (err != NULL)
-        err->os_error = code;
-    return EDDY_EIO;
-}
-
 static eddy_status read_one(const file_source *source, eddy_read_request request, eddy_error *err) {
     for (size_t done = 0; done < request.size;) {
         ssize_t got = pread(source->descriptor, (uint8_t *)request.into + done, request.size - done,
                             (off_t)(request.offset + done));
         if (got < 0 && errno != EINTR)
-            return fail_with_errno(err, errno, "read", source->path);
+            return eddy_fail_os(err, errno, "read", source->path);
         if (got == 0)
             return eddy_fail(err, EDDY_EIO,
                              "%s has shrunk since it was opened: it ends before byte %" PRIu64,
@@ -63,9 +54,9 @@ static eddy_status open_descriptor(file_source *source, eddy_error *err) {
     while (source->descriptor < 0 && errno == EINTR);
     struct stat status;
     if (source->descriptor < 0 || fstat(source->descriptor, &status) != 0)
-        return fail_with_errno(err, errno, "open", source->path);
+        return eddy_fail_os(err, errno, "open", source->path);
     if (S_ISDIR(status.st_mode))
-        return fail_with_errno(err, EISDIR, "open", source->path);
+        return eddy_fail_os(err, EISDIR, "open", source->path);
     if (!S_ISREG(status.st_mode))
         return eddy_fail(
             err, EDDY_EIO,

@@ -7,6 +7,7 @@
 enum {
     // Vortex verifies at most 64 nested tables, and a level takes two.
     MAX_STORED_DEPTH = 32,
+    MAX_SHARED_TEXT = 100,
     FIXED_SIZE_LIST_SINCE = 54,
     MAP_VARIANT_UUID_SINCE = 85,
     JSON_SINCE = 86,
@@ -75,7 +76,8 @@ static const eddy_dtype *storage_of(const eddy_dtype *extension) {
     return eddy_dtype_with_nullable(extension->element, extension->is_nullable);
 }
 
-// Columns of one type share a table.
+// Columns of one simple type share a table. Readers limit how much larger than its bytes a dtype
+// may turn out, so nested types do not.
 typedef struct table_maker {
     eddy_flat_builder *builder;
     unsigned known_count;
@@ -160,6 +162,9 @@ static eddy_flat_ref make_table(table_maker *maker, const eddy_dtype *dtype) {
     eddy_flat_slot slots[] = {eddy_flat_uint(dtype->kind, 1),
                               eddy_flat_child(make_body(maker, dtype))};
     eddy_flat_ref table = eddy_flat_table(maker->builder, slots, EDDY_COUNT_OF(slots));
+    if (dtype->storage->element != NULL || dtype->storage->field_count > 0 ||
+        dtype->id.size + dtype->metadata.size > MAX_SHARED_TEXT)
+        return table;
     size_t place = maker->known_count++ % EDDY_COUNT_OF(maker->known);
     maker->known[place].dtype = dtype;
     maker->known[place].table = table;

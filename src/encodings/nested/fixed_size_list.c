@@ -1,5 +1,6 @@
 // vortex.fixed_size_list: the same number of elements for every row, null or not.
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/nested/nested.h"
 #include "encodings/plain.h"
 
@@ -30,10 +31,19 @@ static eddy_status fixed_size_list_open(eddy_cursor **out, const eddy_array *arr
     return eddy_even_spans_open(out, array, array->children[0], size, binding, err);
 }
 
+static eddy_status fixed_size_list_serialize(eddy_node_writer *node, const eddy_array *array,
+                                             eddy_error *err) {
+    if (array->children[0]->length != array->length * array->dtype->storage->list_size)
+        return eddy_node_decline(node);
+    EDDY_TRY(eddy_node_put_children(node, array, err));
+    return eddy_node_put_validity(node, array, err);
+}
+
 const eddy_encoding eddy_encoding_fixed_size_list = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.fixed_size_list",
     .mask_rule = true,
     .deserialize = fixed_size_list_deserialize,
+    .serialize = fixed_size_list_serialize,
     .open = fixed_size_list_open,
 };

@@ -1,13 +1,8 @@
 // vortex.list, vortex.listview and vortex.map: rows that are ranges of a child's elements.
+#include "encodings/nested/list.h"
 #include "array/cursor.h"
 #include "array/node.h"
 #include "encodings/plain.h"
-
-enum {
-    ELEMENTS,
-    OFFSETS,
-    SIZES
-};
 
 typedef struct list_cursor {
     eddy_cursor base;
@@ -210,6 +205,7 @@ const eddy_encoding eddy_encoding_list = {
     .id = "vortex.list",
     .mask_rule = true,
     .deserialize = list_deserialize,
+    .serialize = eddy_list_serialize,
     .open = list_open,
 };
 
@@ -218,6 +214,7 @@ const eddy_encoding eddy_encoding_listview = {
     .id = "vortex.listview",
     .mask_rule = true,
     .deserialize = list_view_deserialize,
+    .serialize = eddy_list_serialize,
     .open = list_open,
 };
 
@@ -226,5 +223,6 @@ const eddy_encoding eddy_encoding_map = {
     .id = "vortex.map",
     .mask_rule = true,
     .deserialize = map_deserialize,
+    .serialize = eddy_map_serialize,
     .open = list_open,
 };

@@ -1,5 +1,6 @@
 // vortex.struct: a child for each field. Its rows are read as spans into the node itself.
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/nested/nested.h"
 #include "encodings/plain.h"
 
@@ -35,11 +36,18 @@ static eddy_status struct_open(eddy_cursor **out, const eddy_array *array, eddy_
     return eddy_even_spans_open(out, array, array, 1, binding, err);
 }
 
+static eddy_status struct_serialize(eddy_node_writer *node, const eddy_array *array,
+                                    eddy_error *err) {
+    EDDY_TRY(eddy_node_put_validity(node, array, err));
+    return eddy_node_put_children(node, array, err);
+}
+
 const eddy_encoding eddy_encoding_struct = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.struct",
     .mask_rule = true,
     .deserialize = struct_deserialize,
+    .serialize = struct_serialize,
     .open = struct_open,
 };
 

@@ -1,5 +1,6 @@
 // vortex.varbinview: Arrow's string views.
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/plain.h"
 #include "encodings/strings/heap.h"
 #include "encodings/strings/rows.h"
@@ -172,11 +173,47 @@ static eddy_status varbinview_open(eddy_cursor **out, const eddy_array *array,
     return eddy_string_heap_init(&cursor->copies, binding, err);
 }
 
+// Views that point nowhere, as those of null rows may, or that leave most of the bytes unused, as
+// those of a slice do, are better written afresh.
+static bool are_views_worth_storing(const eddy_array *array) {
+    size_t source_count = array->buffer_count - 1;
+    const eddy_view *views = (const eddy_view *)array->buffers[source_count].data;
+    uint64_t used = 0;
+    for (uint64_t row = 0; row < array->length; row++) {
+        eddy_view view = views[row];
+        if (view.size <= EDDY_INLINE_SIZE)
+            continue;
+        if (view.source >= source_count ||
+            (uint64_t)view.offset + view.size > array->buffers[view.source].size)
+            return false;
+        used += view.size;
+    }
+    uint64_t held = 0;
+    for (size_t i = 0; i < source_count; i++)
+        held += array->buffers[i].size;
+    return used >= held / 2 && source_count <= array->length;
+}
+
+static eddy_status varbinview_serialize(eddy_node_writer *node, const eddy_array *array,
+                                        eddy_error *err) {
+    size_t source_count = array->buffer_count - 1;
+    eddy_buffer views =
+        eddy_buffer_slice(array->buffers[source_count], 0, array->length * sizeof(eddy_view));
+    EDDY_TRY(eddy_buffer_load_all(views, err));
+    if (!are_views_worth_storing(array))
+        return eddy_node_decline(node);
+    for (size_t i = 0; i < source_count; i++)
+        EDDY_TRY(eddy_node_put_buffer(node, array->buffers[i], 1, err));
+    EDDY_TRY(eddy_node_put_buffer(node, views, sizeof(eddy_view), err));
+    return eddy_node_put_validity(node, array, err);
+}
+
 const eddy_encoding eddy_encoding_varbinview = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.varbinview",
     .mask_rule = true,
     .loads_parts = true,
     .deserialize = varbinview_deserialize,
+    .serialize = varbinview_serialize,
     .open = varbinview_open,
 };

@@ -4,6 +4,7 @@
 
 #include "array/constant.h"
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/finish.h"
 #include "encodings/nested/nested.h"
 #include "types/wire_forms.h"
@@ -163,11 +164,36 @@ static eddy_status parquet_deserialize(eddy_array **out, eddy_node *node, eddy_e
     return eddy_node_finish(out, node, parts, err);
 }
 
+static void put_shredded_dtype(eddy_node_writer *node, uint32_t number,
+                               const eddy_array *shredded) {
+    size_t begun = eddy_proto_begin(&node->metadata, number);
+    eddy_dtype_to_protobuf(&node->metadata, shredded->dtype);
+    eddy_proto_end(&node->metadata, begun);
+}
+
+static eddy_status variant_serialize(eddy_node_writer *node, const eddy_array *array,
+                                     eddy_error *err) {
+    if (array->child_count == 2)
+        put_shredded_dtype(node, 1, array->children[1]);
+    return eddy_node_put_children(node, array, err);
+}
+
+static eddy_status parquet_serialize(eddy_node_writer *node, const eddy_array *array,
+                                     eddy_error *err) {
+    eddy_proto_put_uint(&node->metadata, 1, true);
+    if (array->child_count == 3)
+        put_shredded_dtype(node, 2, array->children[2]);
+    eddy_proto_put_uint(&node->metadata, 3, array->children[1]->dtype->is_nullable);
+    EDDY_TRY(eddy_node_put_validity(node, array, err));
+    return eddy_node_put_children(node, array, err);
+}
+
 const eddy_encoding eddy_encoding_variant = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.variant",
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = variant_deserialize,
+    .serialize = variant_serialize,
     .open = variant_open,
 };
 
@@ -175,5 +201,6 @@ const eddy_encoding eddy_encoding_parquet_variant = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.parquet.variant",
     .deserialize = parquet_deserialize,
+    .serialize = parquet_serialize,
     .open = variant_open,
 };
