@@ -2,14 +2,9 @@
 #include <inttypes.h>
 
 #include "array/node.h"
-#include "encodings/strings/token_cursor.h"
+#include "array/node_writer.h"
+#include "encodings/strings/token_nodes.h"
 #include "kernels/move.h"
-
-enum {
-    CODES = EDDY_TOKEN_OFFSETS + 1,
-    TOKEN_BOUNDS,
-    CHILD_COUNT
-};
 
 enum {
     MOST_TOKENS = 1 << 16
@@ -27,12 +22,10 @@ typedef struct onpair_cursor {
     bool is_window_sound;
 } onpair_cursor;
 
-extern const eddy_encoding eddy_encoding_onpair;
-
 static eddy_status onpair_deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
     eddy_proto_message metadata;
     EDDY_TRY(eddy_node_expect_dtype(node, eddy_dtype_is_string(node->dtype->storage), err));
-    EDDY_TRY(eddy_node_expect(node, 1, CHILD_COUNT, 1, err));
+    EDDY_TRY(eddy_node_expect(node, 1, EDDY_ONPAIR_CHILD_COUNT, 1, err));
     EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
     const eddy_proto_field *field = metadata.field;
     uint64_t token_count = field[3].value;
@@ -41,26 +34,46 @@ static eddy_status onpair_deserialize(eddy_array **out, eddy_node *node, eddy_er
         return eddy_fail_corrupt(err, "it cannot have %" PRIu64 " tokens and %" PRIu64 " codes",
                                  token_count, code_count);
     }
-    eddy_array *children[CHILD_COUNT] = {NULL};
+    eddy_array *children[EDDY_ONPAIR_CHILD_COUNT] = {NULL};
     eddy_array *validity = NULL;
-    EDDY_TRY(eddy_node_integer_child(&children[TOKEN_BOUNDS], node, 0, field[5].value, false,
-                                     token_count + 1, err));
-    EDDY_TRY(
-        eddy_node_integer_child(&children[CODES], node, 1, field[6].value, false, code_count, err));
+    EDDY_TRY(eddy_node_integer_child(&children[EDDY_ONPAIR_TOKEN_BOUNDS], node, 0, field[5].value,
+                                     false, token_count + 1, err));
+    EDDY_TRY(eddy_node_integer_child(&children[EDDY_ONPAIR_CODES], node, 1, field[6].value, false,
+                                     code_count, err));
     EDDY_TRY(eddy_node_integer_child(&children[EDDY_TOKEN_OFFSETS], node, 2, field[7].value, false,
                                      node->length + 1, err));
     EDDY_TRY(eddy_node_integer_child(&children[EDDY_TOKEN_LENGTHS], node, 3, field[1].value, false,
                                      node->length, err));
-    EDDY_TRY(eddy_node_validity(&validity, node, CHILD_COUNT, err));
+    EDDY_TRY(eddy_node_validity(&validity, node, EDDY_ONPAIR_CHILD_COUNT, err));
     eddy_array_parts parts = {
         .encoding = &eddy_encoding_onpair,
         .buffers = node->buffers,
         .buffer_count = 1,
         .children = children,
-        .child_count = CHILD_COUNT,
+        .child_count = EDDY_ONPAIR_CHILD_COUNT,
         .validity = validity,
     };
     return eddy_node_finish(out, node, parts, err);
+}
+
+static eddy_status onpair_serialize(eddy_node_writer *node, const eddy_array *array,
+                                    eddy_error *err) {
+    const eddy_array *bounds = array->children[EDDY_ONPAIR_TOKEN_BOUNDS];
+    const eddy_array *codes = array->children[EDDY_ONPAIR_CODES];
+    const eddy_array *offsets = array->children[EDDY_TOKEN_OFFSETS];
+    const eddy_array *lengths = array->children[EDDY_TOKEN_LENGTHS];
+    eddy_proto_put_uint(&node->metadata, 1, lengths->dtype->storage->lane);
+    eddy_proto_put_uint(&node->metadata, 3, bounds->length - 1);
+    eddy_proto_put_uint(&node->metadata, 4, codes->length);
+    eddy_proto_put_uint(&node->metadata, 5, bounds->dtype->storage->lane);
+    eddy_proto_put_uint(&node->metadata, 6, codes->dtype->storage->lane);
+    eddy_proto_put_uint(&node->metadata, 7, offsets->dtype->storage->lane);
+    EDDY_TRY(eddy_node_put_buffer(node, array->buffers[0], 1, err));
+    EDDY_TRY(eddy_node_put_child(node, bounds, err));
+    EDDY_TRY(eddy_node_put_child(node, codes, err));
+    EDDY_TRY(eddy_node_put_child(node, offsets, err));
+    EDDY_TRY(eddy_node_put_child(node, lengths, err));
+    return eddy_node_put_validity(node, array, err);
 }
 
 static eddy_status fail_dictionary(eddy_error *err) {
@@ -154,11 +167,12 @@ static eddy_status open_tokens(eddy_token_cursor **out, const eddy_array *array,
                                              .next_codes = onpair_next_codes,
                                              .expand_few = onpair_expand_few};
     EDDY_TRY(eddy_token_cursor_open(out, array, binding, sizeof(onpair_cursor), &FORMAT,
-                                    array->children[CODES]->length, err));
+                                    array->children[EDDY_ONPAIR_CODES]->length, err));
     onpair_cursor *cursor = (onpair_cursor *)*out;
-    cursor->token_count = array->children[TOKEN_BOUNDS]->length - 1;
-    EDDY_TRY(eddy_cursor_open(&cursor->token_bounds, array->children[TOKEN_BOUNDS], binding, err));
-    return eddy_cursor_open(&cursor->codes, array->children[CODES], binding, err);
+    cursor->token_count = array->children[EDDY_ONPAIR_TOKEN_BOUNDS]->length - 1;
+    EDDY_TRY(eddy_cursor_open(&cursor->token_bounds, array->children[EDDY_ONPAIR_TOKEN_BOUNDS],
+                              binding, err));
+    return eddy_cursor_open(&cursor->codes, array->children[EDDY_ONPAIR_CODES], binding, err);
 }
 
 static eddy_status onpair_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
@@ -178,7 +192,7 @@ static eddy_status onpair_open_test(eddy_cursor **out, const eddy_array *array,
 }
 
 static void onpair_describe(eddy_printer *printer, const eddy_array *array) {
-    eddy_print(printer, " tokens=%" PRIu64, array->children[TOKEN_BOUNDS]->length - 1);
+    eddy_print(printer, " tokens=%" PRIu64, array->children[EDDY_ONPAIR_TOKEN_BOUNDS]->length - 1);
 }
 
 const eddy_encoding eddy_encoding_onpair = {
@@ -186,6 +200,7 @@ const eddy_encoding eddy_encoding_onpair = {
     .id = "vortex.onpair",
     .loads_parts = true,
     .deserialize = onpair_deserialize,
+    .serialize = onpair_serialize,
     .open = onpair_open,
     .open_test = onpair_open_test,
     .describe = onpair_describe,

@@ -1,5 +1,6 @@
 // vortex.varbin: strings end to end, with their offsets.
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/plain.h"
 #include "encodings/strings/heap.h"
 #include "encodings/strings/rows.h"
@@ -30,6 +31,14 @@ static eddy_status varbin_deserialize(eddy_array **out, eddy_node *node, eddy_er
         .validity = validity,
     };
     return eddy_node_finish(out, node, parts, err);
+}
+
+static eddy_status varbin_serialize(eddy_node_writer *node, const eddy_array *array,
+                                    eddy_error *err) {
+    eddy_proto_put_uint(&node->metadata, 1, array->children[0]->dtype->storage->lane);
+    EDDY_TRY(eddy_node_put_buffer(node, array->buffers[0], 1, err));
+    EDDY_TRY(eddy_node_put_children(node, array, err));
+    return eddy_node_put_validity(node, array, err);
 }
 
 // Views of strings in a buffer that may have nothing readable after it.
@@ -154,5 +163,6 @@ const eddy_encoding eddy_encoding_varbin = {
     .mask_rule = true,
     .loads_parts = true,
     .deserialize = varbin_deserialize,
+    .serialize = varbin_serialize,
     .open = varbin_open,
 };

@@ -2,18 +2,14 @@
 #include <inttypes.h>
 
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/strings/heap.h"
 #include "encodings/strings/rows.h"
 #include "encodings/valid_rows.h"
+#include "encodings/zstd/encode.h"
 #include "encodings/zstd/frame.h"
+#include "encodings/zstd/node.h"
 #include "kernels/move.h"
-
-// The frames are the last buffers, after any dictionary.
-typedef struct zstd_state {
-    uint64_t frame_count;
-    // The first value of each frame, the number of values, and then each frame's decompressed size.
-    uint64_t table[];
-} zstd_state;
 
 typedef struct zstd_cursor {
     eddy_cursor base;
@@ -30,8 +26,6 @@ typedef struct zstd_cursor {
     uint64_t *places;
 } zstd_cursor;
 
-extern const eddy_encoding eddy_encoding_zstd;
-
 static eddy_status parse_frame(uint64_t *size, uint64_t *count, eddy_bytes message, eddy_lane lane,
                                eddy_error *err) {
     eddy_proto_message frame;
@@ -46,7 +40,7 @@ static eddy_status parse_frame(uint64_t *size, uint64_t *count, eddy_bytes messa
     return EDDY_OK;
 }
 
-static eddy_status parse_frames(zstd_state *state, const eddy_node *node, eddy_error *err) {
+static eddy_status parse_frames(eddy_zstd_state *state, const eddy_node *node, eddy_error *err) {
     uint64_t *starts = state->table;
     uint64_t *sizes = starts + state->frame_count + 1;
     const eddy_buffer *frames = node->buffers + (node->buffer_count - state->frame_count);
@@ -85,8 +79,8 @@ static eddy_status zstd_deserialize(eddy_array **out, eddy_node *node, eddy_erro
                                  dictionary_size);
 
     size_t frame_count = node->buffer_count - (dictionary_size > 0);
-    size_t state_size = sizeof(zstd_state) + (2 * frame_count + 1) * sizeof(uint64_t);
-    zstd_state *state = eddy_arena_zeroed(node->arena, 1, state_size);
+    size_t state_size = eddy_zstd_state_size(frame_count);
+    eddy_zstd_state *state = eddy_arena_zeroed(node->arena, 1, state_size);
     if (state == NULL)
         return eddy_fail_memory(err);
     state->frame_count = frame_count;
@@ -102,6 +96,26 @@ static eddy_status zstd_deserialize(eddy_array **out, eddy_node *node, eddy_erro
         .state_size = state_size,
     };
     return eddy_node_finish(out, node, parts, err);
+}
+
+static eddy_status zstd_serialize(eddy_node_writer *node, const eddy_array *array,
+                                  eddy_error *err) {
+    unsigned first_reader = array->validity != NULL ? EDDY_ZSTD_NULL_STRINGS_FIRST_READER
+                                                    : EDDY_ZSTD_STRINGS_FIRST_READER;
+    if (eddy_dtype_is_string(array->dtype->storage) && node->oldest_reader < first_reader)
+        return eddy_node_decline(node);
+    const eddy_zstd_state *state = array->state;
+    if (array->buffer_count > state->frame_count)
+        eddy_proto_put_uint(&node->metadata, 1, array->buffers[0].size);
+    for (size_t i = 0; i < state->frame_count; i++) {
+        size_t begun = eddy_proto_begin(&node->metadata, 2);
+        eddy_proto_put_uint(&node->metadata, 1, state->table[state->frame_count + 1 + i]);
+        eddy_proto_put_uint(&node->metadata, 2, state->table[i + 1] - state->table[i]);
+        eddy_proto_end(&node->metadata, begun);
+    }
+    for (size_t i = 0; i < array->buffer_count; i++)
+        EDDY_TRY(eddy_node_put_buffer(node, array->buffers[i], 1, err));
+    return eddy_node_put_validity(node, array, err);
 }
 
 static void drop_frame(void *object) {
@@ -234,7 +248,7 @@ static eddy_status zstd_read(eddy_vector *out, eddy_cursor *base, const eddy_row
 
 static eddy_status zstd_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
                              eddy_error *err) {
-    const zstd_state *state = array->state;
+    const eddy_zstd_state *state = array->state;
     eddy_lane lane = array->dtype->storage->lane;
     zstd_cursor *cursor = eddy_cursor_new(binding, array, sizeof *cursor, eddy_block_size(lane));
     uint64_t *places = eddy_arena_allocate(&binding->arena, eddy_block_size(EDDY_LANE_U64));
@@ -254,7 +268,7 @@ static eddy_status zstd_open(eddy_cursor **out, const eddy_array *array, eddy_bi
 }
 
 static void zstd_describe(eddy_printer *printer, const eddy_array *array) {
-    const zstd_state *state = array->state;
+    const eddy_zstd_state *state = array->state;
     eddy_print(printer, " frames=%" PRIu64, state->frame_count);
     if (array->buffer_count > state->frame_count)
         eddy_print(printer, " dictionary=%zu", array->buffers[0].size);
@@ -265,6 +279,7 @@ const eddy_encoding eddy_encoding_zstd = {
     .id = "vortex.zstd",
     .loads_parts = true,
     .deserialize = zstd_deserialize,
+    .serialize = zstd_serialize,
     .open = zstd_open,
     .describe = zstd_describe,
 };
