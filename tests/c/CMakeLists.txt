@@ -20,5 +20,6 @@ foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE eddy_test_support)
-  add_test(NAME ${name} COMMAND ${name})
+  # Tests find their data by __FILE__, which a compiler cache may make relative to this folder.
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
 endforeach()
