@@ -35,6 +35,8 @@ def python_with(release):
     python = folder / "bin" / "python"
     run(sys.executable, "-m", "venv", "--without-pip", folder)
     packages = [f"vortex-data=={release}", "numpy", "pyarrow"]
+    if int(release.split(".")[1]) < 60:
+        packages.append("substrait<0.26")  # Later ones lack a module that these releases import.
     run(sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-compile", *packages)
     return python
 
@@ -53,6 +55,7 @@ def twins(shared, tmp_path_factory):
 def written(request, shared, twins):
     release = request.param
     run(python_with(release), shared / "tools" / "samples.py", "write", twins.parent, release)
+    assert (twins.parent / release / "numbers.vortex").exists(), f"{release} wrote nothing"
     return twins.parent / release
 
 
