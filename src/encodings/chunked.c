@@ -3,6 +3,7 @@
 #include "array/node.h"
 #include "array/node_writer.h"
 #include "array/regroup.h"
+#include "base/sort.h"
 #include "encodings/plain.h"
 
 // A cursor that only moves forwards keeps one chunk open. Once it moves back, it keeps this many.
@@ -18,6 +19,7 @@ typedef struct open_chunk {
 
 typedef struct chunked_cursor {
     eddy_cursor base;
+    eddy_chunks chunks;
     const eddy_predicate *predicate;
     open_chunk first;
     open_chunk *many;
@@ -48,7 +50,9 @@ static eddy_status enter_chunk(eddy_cursor **out, chunked_cursor *cursor, size_t
     if (slot->cursor == NULL || slot->index != index) {
         eddy_arena_reset(&slot->binding.arena);
         *slot = (open_chunk){.index = index, .binding = eddy_binding_below(&cursor->base)};
-        const eddy_array *chunk = cursor->base.array->children[index];
+        eddy_array *chunk = NULL;
+        EDDY_TRY(cursor->chunks.get(&chunk, cursor->base.array, index, err));
+        EDDY_TRY(eddy_array_tie(&slot->binding.arena, chunk, err));
         EDDY_TRY(
             eddy_cursor_open_test(&slot->cursor, chunk, cursor->predicate, &slot->binding, err));
     }
@@ -57,10 +61,10 @@ static eddy_status enter_chunk(eddy_cursor **out, chunked_cursor *cursor, size_t
 }
 
 static size_t chunk_of(const chunked_cursor *cursor, uint64_t row) {
-    const uint64_t *starts = eddy_chunked_starts(cursor->base.array);
+    const uint64_t *starts = cursor->chunks.starts;
     if (starts[cursor->latest] <= row && row < starts[cursor->latest + 1])
         return cursor->latest;
-    return eddy_chunked_find(cursor->base.array, row);
+    return eddy_chunks_find(&cursor->chunks, row);
 }
 
 // All of `rows` lie in chunk `index`.
@@ -68,8 +72,7 @@ static eddy_status read_in_chunk(eddy_vector *out, chunked_cursor *cursor, size_
                                  const eddy_rows *rows, eddy_error *err) {
     eddy_cursor *chunk = NULL;
     EDDY_TRY(enter_chunk(&chunk, cursor, index, err));
-    eddy_rows inside = eddy_rows_shifted(rows, 0 - eddy_chunked_starts(cursor->base.array)[index],
-                                         cursor->shifted);
+    eddy_rows inside = eddy_rows_shifted(rows, 0 - cursor->chunks.starts[index], cursor->shifted);
     return eddy_cursor_read(out, chunk, &inside, err);
 }
 
@@ -79,7 +82,7 @@ static eddy_status read_across_chunks(eddy_vector *out, chunked_cursor *cursor,
     if (cursor->joined == NULL)
         EDDY_TRY(eddy_builder_new(&cursor->joined, cursor->base.binding, lane, EDDY_BLOCK, err));
     eddy_builder_clear(cursor->joined);
-    const uint64_t *starts = eddy_chunked_starts(cursor->base.array);
+    const uint64_t *starts = cursor->chunks.starts;
     for (size_t done = 0; done < rows->count;) {
         eddy_rows piece = {.start = rows->start + done};
         size_t index = chunk_of(cursor, piece.start);
@@ -105,7 +108,7 @@ static eddy_status chunked_read(eddy_vector *out, eddy_cursor *base, const eddy_
                                 eddy_error *err) {
     chunked_cursor *cursor = (chunked_cursor *)base;
     size_t index = chunk_of(cursor, rows->start);
-    if (rows->start + rows->count <= eddy_chunked_starts(base->array)[index + 1])
+    if (rows->start + rows->count <= cursor->chunks.starts[index + 1])
         return read_in_chunk(out, cursor, index, rows, err);
     return read_across_chunks(out, cursor, rows, err);
 }
@@ -114,14 +117,21 @@ static eddy_status gather_across_chunks(eddy_vector *out, chunked_cursor *cursor
                                         const eddy_rows *rows, eddy_error *err) {
     EDDY_TRY(eddy_regroup(&cursor->regrouping, &cursor->base, rows, err));
     eddy_regrouping *groups = cursor->regrouping;
-    const uint64_t *starts = eddy_chunked_starts(cursor->base.array);
+    bool is_in_order =
+        groups->count == rows->count && eddy_is_ascending(groups->positions, groups->count);
+    if (is_in_order)
+        eddy_builder_clear(groups->result);
+    const uint64_t *starts = cursor->chunks.starts;
     for (size_t first = 0; first < groups->count;) {
         eddy_rows group = {.indices = groups->rows + first};
         size_t index = chunk_of(cursor, group.indices[0]);
         group.count = eddy_lower_bound(group.indices, groups->count - first, starts[index + 1]);
         EDDY_TRY(read_in_chunk(out, cursor, index, &group, err));
-        EDDY_TRY(eddy_builder_scatter(groups->result, groups->positions + first, out, NULL,
-                                      group.count, err));
+        if (is_in_order)
+            EDDY_TRY(eddy_builder_append(groups->result, out, err));
+        else
+            EDDY_TRY(eddy_builder_scatter(groups->result, groups->positions + first, out, NULL,
+                                          group.count, err));
         first += group.count;
     }
     *out = eddy_builder_vector(groups->result);
@@ -136,8 +146,8 @@ static eddy_status chunked_gather(eddy_vector *out, eddy_cursor *base, const edd
     if (cursor->shifted == NULL)
         return eddy_fail_memory(err);
     size_t index = chunk_of(cursor, rows->indices[0]);
-    uint64_t start = eddy_chunked_starts(base->array)[index];
-    uint64_t length = base->array->children[index]->length;
+    uint64_t start = cursor->chunks.starts[index];
+    uint64_t length = cursor->chunks.starts[index + 1] - start;
     bool strays = false;
     for (size_t i = 0; i < rows->count; i++)
         strays |= rows->indices[i] - start >= length;
@@ -145,17 +155,35 @@ static eddy_status chunked_gather(eddy_vector *out, eddy_cursor *base, const edd
                   : read_in_chunk(out, cursor, index, rows, err);
 }
 
-static eddy_status chunked_open_test(eddy_cursor **out, const eddy_array *array,
-                                     const eddy_predicate *predicate, eddy_binding *binding,
-                                     eddy_error *err) {
+eddy_status eddy_chunks_open(eddy_cursor **out, const eddy_array *array, eddy_chunks chunks,
+                             const eddy_predicate *predicate, eddy_binding *binding,
+                             eddy_error *err) {
     chunked_cursor *cursor = eddy_cursor_new(binding, array, sizeof *cursor, 0);
     if (cursor == NULL)
         return eddy_fail_memory(err);
     cursor->base.read = chunked_read;
     cursor->base.gather = chunked_gather;
+    cursor->chunks = chunks;
     cursor->predicate = predicate;
     *out = &cursor->base;
     return eddy_arena_defer(&binding->arena, close_chunks, cursor, err);
+}
+
+static eddy_status get_child(eddy_array **out, const eddy_array *array, size_t index,
+                             eddy_error *err) {
+    (void)err;
+    *out = eddy_array_retain(array->children[index]);
+    return EDDY_OK;
+}
+
+eddy_chunks eddy_chunked_chunks(const eddy_array *chunked) {
+    return (eddy_chunks){chunked->child_count, eddy_chunked_starts(chunked), get_child};
+}
+
+static eddy_status chunked_open_test(eddy_cursor **out, const eddy_array *array,
+                                     const eddy_predicate *predicate, eddy_binding *binding,
+                                     eddy_error *err) {
+    return eddy_chunks_open(out, array, eddy_chunked_chunks(array), predicate, binding, err);
 }
 
 static eddy_status chunked_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,

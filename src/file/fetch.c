@@ -66,9 +66,9 @@ void eddy_fetcher_release(eddy_fetcher *fetcher) {
     eddy_reader_finish(&fetcher->reader);
 }
 
-static eddy_status find_or_add(held_segment **out, eddy_fetcher *fetcher, const eddy_array *segment,
-                               eddy_fetch_plan plan, eddy_error *err) {
-    const eddy_segment_state *about = segment->state;
+static eddy_status find_or_add(held_segment **out, eddy_fetcher *fetcher,
+                               const eddy_segment_state *about, eddy_fetch_plan plan,
+                               eddy_error *err) {
     *out = eddy_segment_map_find(&fetcher->segments, about->container, about->index);
     if (*out != NULL)
         return EDDY_OK;
@@ -109,7 +109,7 @@ static void keep_in_cache(const eddy_fetcher *fetcher, const held_segment *held)
         eddy_cache_put(&container->cache, held->about.index, held->bytes);
 }
 
-eddy_status eddy_fetch_plan_segment(eddy_fetcher *fetcher, const eddy_array *segment,
+eddy_status eddy_fetch_plan_segment(eddy_fetcher *fetcher, const eddy_segment_state *segment,
                                     eddy_fetch_plan plan, eddy_error *err) {
     held_segment *held = NULL;
     EDDY_TRY(find_or_add(&held, fetcher, segment, plan, err));
@@ -262,7 +262,7 @@ eddy_status eddy_fetch_array(eddy_array **out, eddy_fetcher *fetcher, const eddy
                              eddy_error *err) {
     *out = NULL;
     held_segment *held = NULL;
-    EDDY_TRY(find_or_add(&held, fetcher, segment,
+    EDDY_TRY(find_or_add(&held, fetcher, segment->state,
                          (eddy_fetch_plan){.is_whole = !fetcher->prefers_parts}, err));
     if (held->bytes.memory == NULL)
         EDDY_TRY(fetch_now(fetcher, held, err));

@@ -36,7 +36,7 @@ typedef struct eddy_fetch_plan {
     bool is_kept;    // It stays after its cursor closes, until the fetcher moves past it.
 } eddy_fetch_plan;
 
-eddy_status eddy_fetch_plan_segment(eddy_fetcher *fetcher, const eddy_array *segment,
+eddy_status eddy_fetch_plan_segment(eddy_fetcher *fetcher, const eddy_segment_state *segment,
                                     eddy_fetch_plan plan, eddy_error *err);
 
 // Fetches the batch that has been planned.

@@ -94,7 +94,44 @@ static const eddy_dtype *wanted_dtype(const layout *node) {
     return eddy_dtype_with_nullable(field, field->is_nullable || node->dtype->is_nullable);
 }
 
+// Leaves `*out` NULL unless the children are all flat and sound, and cover the rows.
+static eddy_status build_segments(eddy_array **out, builder *state, const layout *node) {
+    *out = NULL;
+    size_t count = node->children.count;
+    size_t kind = count > 0 ? eddy_table_uint(eddy_table_at(node->children, 0), 0, 2) : SIZE_MAX;
+    if (kind >= state->container->layout_id_count ||
+        !eddy_bytes_are(state->container->layout_ids[kind], "vortex.flat") ||
+        count >= state->visits_left)
+        return EDDY_OK;
+    state->visits_left -= count;
+    size_t size = eddy_segments_state_size(count);
+    eddy_segment_state *segments = eddy_arena_allocate(&state->arena, size);
+    if (segments == NULL)
+        return eddy_fail_memory(state->err);
+    uint64_t *starts = (uint64_t *)(segments + count);
+    starts[0] = 0;
+    for (size_t i = 0; i < count; i++) {
+        eddy_table chunk = eddy_table_at(node->children, i);
+        uint64_t rows = eddy_table_uint(chunk, 1, 8);
+        eddy_bytes index = eddy_table_bytes(chunk, 4, sizeof(uint32_t));
+        if (eddy_table_uint(chunk, 0, 2) != kind || index.size != sizeof(uint32_t) ||
+            rows > node->row_count - starts[i])
+            return EDDY_OK;
+        segments[i] = (eddy_segment_state){state->container, eddy_load_u32(index.data),
+                                           state->is_zone_table, state->is_cached};
+        starts[i + 1] = starts[i] + rows;
+    }
+    if (starts[count] != node->row_count)
+        return EDDY_OK;
+    return make(out, state, node,
+                (eddy_array_parts){
+                    .encoding = &eddy_encoding_segments, .state = segments, .state_size = size});
+}
+
 static eddy_status build_chunked(eddy_array **out, builder *state, const layout *node) {
+    EDDY_TRY(build_segments(out, state, node));
+    if (*out != NULL)
+        return EDDY_OK;
     size_t count = node->children.count;
     eddy_array **chunks = NULL;
     EDDY_TRY(new_children(&chunks, state, count));

@@ -4,7 +4,7 @@
 // Such an array borrows its container, and can be opened only by a reader with a fetcher.
 #pragma once
 
-#include "array/array.h"
+#include "encodings/chunked.h"
 #include "file/container.h"
 
 // A flat layout. State: eddy_segment_state.
@@ -16,6 +16,17 @@ typedef struct eddy_segment_state {
     bool is_zone_table; // It is not data, and is not counted as such.
     bool is_cached;     // Many scans want it whole: zone tables and dictionaries.
 } eddy_segment_state;
+
+// A chunked layout of flat ones. It has no children, so that a point read of a long column makes
+// only the nodes that it opens. State: an eddy_segment_state for each chunk, and then their starts.
+extern const eddy_encoding eddy_encoding_segments;
+
+static inline size_t eddy_segments_state_size(size_t count) {
+    return count * sizeof(eddy_segment_state) + (count + 1) * sizeof(uint64_t);
+}
+
+// The chunks of that, or of a chunked array. Any other array has none.
+eddy_chunks eddy_layout_chunks(const eddy_array *array);
 
 // Child 0, with statistics about it that zones.h can read. State: eddy_zoned_state.
 extern const eddy_encoding eddy_encoding_zoned;

@@ -1,4 +1,4 @@
-// The two kinds of array that exist only over files.
+// The kinds of array that exist only over files.
 #include "array/cursor.h"
 #include "file/fetch.h"
 
@@ -26,6 +26,48 @@ const eddy_encoding eddy_encoding_segment = {
     .nulls = EDDY_NULLS_CUSTOM,
     .open = segment_open,
     .open_test = segment_open_test,
+};
+
+static eddy_status get_segment(eddy_array **out, const eddy_array *array, size_t index,
+                               eddy_error *err) {
+    const uint64_t *starts = eddy_layout_chunks(array).starts;
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_segment,
+        .dtype = array->dtype,
+        .length = starts[index + 1] - starts[index],
+        .state = (const eddy_segment_state *)array->state + index,
+        .state_size = sizeof(eddy_segment_state),
+    };
+    return eddy_array_make(out, array->context, &parts, err);
+}
+
+eddy_chunks eddy_layout_chunks(const eddy_array *array) {
+    if (array->encoding == &eddy_encoding_chunked)
+        return eddy_chunked_chunks(array);
+    if (array->encoding != &eddy_encoding_segments)
+        return (eddy_chunks){0};
+    size_t count = array->state_size / (sizeof(eddy_segment_state) + sizeof(uint64_t));
+    return (eddy_chunks){
+        count, (const uint64_t *)((const eddy_segment_state *)array->state + count), get_segment};
+}
+
+static eddy_status segments_open_test(eddy_cursor **out, const eddy_array *array,
+                                      const eddy_predicate *predicate, eddy_binding *binding,
+                                      eddy_error *err) {
+    return eddy_chunks_open(out, array, eddy_layout_chunks(array), predicate, binding, err);
+}
+
+static eddy_status segments_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                                 eddy_error *err) {
+    return segments_open_test(out, array, NULL, binding, err);
+}
+
+const eddy_encoding eddy_encoding_segments = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "eddy.segments",
+    .nulls = EDDY_NULLS_CUSTOM,
+    .open = segments_open,
+    .open_test = segments_open_test,
 };
 
 static eddy_status zoned_open_test(eddy_cursor **out, const eddy_array *array,

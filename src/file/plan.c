@@ -18,9 +18,9 @@ static double overlap(eddy_row_range range, uint64_t start, uint64_t stop) {
 }
 
 // Compares reading the segment whole with a request for each row or block that will be wanted.
-static bool is_worth_whole(const planner *state, const eddy_array *segment, eddy_row_range rows,
-                           uint64_t wanted) {
-    const eddy_segment_state *about = segment->state;
+static bool is_worth_whole(const planner *state, const eddy_segment_state *about,
+                           const eddy_dtype *dtype, eddy_row_range rows, uint64_t wanted) {
+
     eddy_segment_place place;
     if (eddy_container_locate(&place, about->container, about->index, NULL) != EDDY_OK)
         return true;
@@ -35,14 +35,14 @@ static bool is_worth_whole(const planner *state, const eddy_array *segment, eddy
     // A dictionary's rows are in no order, so its blocks are no help.
     double requests = about->is_cached ? row_count : EDDY_MIN(row_count, visited / EDDY_BLOCK + 1);
     // A string or a list lies in several buffers.
-    if (segment->dtype->lane >= EDDY_LANE_VIEW)
+    if (dtype->lane >= EDDY_LANE_VIEW)
         requests *= 3;
     return (requests + 1) * request_cost + size * row_count / (double)(rows.stop - rows.start) >=
            size;
 }
 
-static eddy_status plan_segment(const planner *state, const eddy_array *segment,
-                                eddy_row_range rows, bool is_certain) {
+static eddy_status plan_segment(const planner *state, const eddy_segment_state *segment,
+                                const eddy_dtype *dtype, eddy_row_range rows, bool is_certain) {
     const eddy_selection *selection = state->selection;
     uint64_t wanted =
         eddy_selection_count_in(selection, rows.start, rows.stop, state->fetcher->reader.isa);
@@ -53,7 +53,7 @@ static eddy_status plan_segment(const planner *state, const eddy_array *segment,
     eddy_fetch_plan plan = {
         .start = rows.start,
         .stop = rows.stop,
-        .is_whole = is_worth_whole(state, segment, rows, wanted),
+        .is_whole = is_worth_whole(state, segment, dtype, rows, wanted),
         .is_certain = is_certain && is_near,
         .is_kept = is_near || rows.stop >= selection->stop,
     };
@@ -66,10 +66,16 @@ static eddy_status plan_array(const planner *state, const eddy_array *array, uin
 static eddy_status plan_chunks(const planner *state, const eddy_array *array, uint64_t start,
                                bool is_certain) {
     const eddy_selection *selection = state->selection;
-    const uint64_t *starts = eddy_chunked_starts(array);
-    size_t first = eddy_chunked_find(array, selection->start - EDDY_MIN(selection->start, start));
-    for (size_t i = first; i < array->child_count && start + starts[i] < selection->stop; i++)
-        EDDY_TRY(plan_array(state, array->children[i], start + starts[i], is_certain));
+    eddy_chunks chunks = eddy_layout_chunks(array);
+    size_t first = eddy_chunks_find(&chunks, selection->start - EDDY_MIN(selection->start, start));
+    for (size_t i = first; i < chunks.count && start + chunks.starts[i] < selection->stop; i++) {
+        eddy_row_range rows = {start + chunks.starts[i], start + chunks.starts[i + 1]};
+        if (array->encoding == &eddy_encoding_segments)
+            EDDY_TRY(plan_segment(state, (const eddy_segment_state *)array->state + i, array->dtype,
+                                  rows, is_certain));
+        else
+            EDDY_TRY(plan_array(state, array->children[i], rows.start, is_certain));
+    }
     return EDDY_OK;
 }
 
@@ -78,7 +84,7 @@ static eddy_status plan_dict(const planner *state, const eddy_array *array, uint
     planner inside = *state;
     inside.only_validity = false;
     if (array->children[1]->encoding == &eddy_encoding_segment)
-        EDDY_TRY(plan_segment(&inside, array->children[1],
+        EDDY_TRY(plan_segment(&inside, array->children[1]->state, array->dtype,
                               (eddy_row_range){start, start + array->length}, is_certain));
     // The values alone may settle a test.
     return plan_array(&inside, array->children[0], start, is_certain && !state->is_test);
@@ -89,9 +95,9 @@ static eddy_status plan_array(const planner *state, const eddy_array *array, uin
                               bool is_certain) {
     const eddy_encoding *encoding = array->encoding;
     if (encoding == &eddy_encoding_segment)
-        return plan_segment(state, array, (eddy_row_range){start, start + array->length},
-                            is_certain);
-    if (encoding == &eddy_encoding_chunked)
+        return plan_segment(state, array->state, array->dtype,
+                            (eddy_row_range){start, start + array->length}, is_certain);
+    if (encoding == &eddy_encoding_chunked || encoding == &eddy_encoding_segments)
         return plan_chunks(state, array, start, is_certain);
     if (encoding == &eddy_encoding_dict)
         return plan_dict(state, array, start, is_certain);

@@ -5,6 +5,7 @@
 
 enum {
     MAX_DEPTH = 80,
+    USUAL_METADATA_SIZE = 768,
     BUFFER_SPEC_SIZE = 8
 };
 
@@ -125,7 +126,8 @@ eddy_status eddy_serialized_metadata(eddy_bytes *out, eddy_buffer segment, eddy_
     if (segment.size < sizeof(uint32_t))
         return eddy_fail_corrupt(err, "%zu bytes are too few for an array", segment.size);
     size_t end = segment.size - sizeof(uint32_t);
-    EDDY_TRY(eddy_buffer_load(segment, end, sizeof(uint32_t), err));
+    size_t guess = EDDY_MIN(segment.size, USUAL_METADATA_SIZE);
+    EDDY_TRY(eddy_buffer_load(segment, segment.size - guess, guess, err));
     size_t size = eddy_load_u32(segment.data + end);
     if (size > end)
         return eddy_fail_corrupt(err, "an array of %zu bytes claims %zu bytes of metadata",

@@ -12,7 +12,7 @@ enum {
 
 enum {
     MAX_LISTED_ROWS = 64 << 10,
-    MIN_LISTED_ROWS = 32
+    MIN_LISTED_ROWS = 16
 };
 
 static uint64_t choose_split_rows(const eddy_query *query) {
@@ -29,17 +29,18 @@ static uint64_t choose_split_rows(const eddy_query *query) {
 }
 
 // Rows in file order can be shared among threads without any segment being read twice.
-static uint64_t choose_list_rows(const eddy_splitter *splitter, unsigned threads) {
+static void choose_list_rows(eddy_splitter *splitter, unsigned threads) {
+    splitter->list_rows = splitter->most_listed_rows = MAX_LISTED_ROWS;
     uint64_t total = 0;
     for (size_t i = 0; i < splitter->range_count; i++) {
         if (i > 0 && splitter->ranges[i].start + 1 < splitter->ranges[i - 1].stop)
-            return MAX_LISTED_ROWS;
+            return;
         total += EDDY_MIN(splitter->ranges[i].stop - splitter->ranges[i].start, EDDY_BLOCK);
     }
     bool is_shared = threads > 1 && !splitter->query->is_aggregate;
     uint64_t share = is_shared ? eddy_divide_up(total, 2 * (uint64_t)threads) : total;
-    return EDDY_MIN(EDDY_MAX(share, MIN_LISTED_ROWS),
-                    EDDY_MIN(2 * splitter->split_rows, MAX_LISTED_ROWS));
+    splitter->list_rows = EDDY_MAX(share, MIN_LISTED_ROWS);
+    splitter->most_listed_rows = EDDY_MIN(2 * splitter->split_rows, MAX_LISTED_ROWS);
 }
 
 static bool is_short(const eddy_splitter *splitter, size_t index) {
@@ -75,14 +76,23 @@ void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned th
     if (options->has_limit && query->stages.count == 0 && !query->is_aggregate &&
         options->limit < out->whole.stop)
         out->whole.stop = EDDY_MIN(out->whole.stop, options->limit + options->deleted_row_count);
-    out->list_rows = choose_list_rows(out, threads);
+    choose_list_rows(out, threads);
     skip_pruned(out);
+}
+
+// A list that is long enough still runs on to where chunks usually end, so that the next one does
+// not need the same segments.
+static bool ends_list(const eddy_splitter *splitter, const eddy_split *split) {
+    if (!is_short(splitter, splitter->index) || split->listed_rows >= splitter->most_listed_rows)
+        return true;
+    const eddy_row_range *next = &splitter->ranges[splitter->index];
+    return split->listed_rows >= splitter->list_rows &&
+           next[-1].start / EDDY_MAX_SPLIT_ROWS != next->start / EDDY_MAX_SPLIT_ROWS;
 }
 
 static eddy_split next_list(eddy_splitter *splitter) {
     eddy_split split = {.listed = &splitter->ranges[splitter->index]};
-    for (; splitter->index < splitter->range_count && is_short(splitter, splitter->index) &&
-           split.listed_rows < splitter->list_rows;
+    for (; splitter->index < splitter->range_count && !ends_list(splitter, &split);
          splitter->index++) {
         split.listed_rows +=
             splitter->ranges[splitter->index].stop - splitter->ranges[splitter->index].start;

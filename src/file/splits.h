@@ -22,6 +22,7 @@ typedef struct eddy_splitter {
     uint64_t row;
     uint64_t split_rows;
     uint64_t list_rows;
+    uint64_t most_listed_rows;
 } eddy_splitter;
 
 // For a prepared query. The splitter must not move afterwards.

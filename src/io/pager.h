@@ -5,7 +5,7 @@
 
 // Reads are made in multiples of this, counted from the end of the range.
 enum {
-    EDDY_PAGE_SIZE = 1024
+    EDDY_PAGE_SIZE = 256
 };
 
 // `source` and `counters` must last for as long as the buffer is partial.

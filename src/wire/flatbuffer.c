@@ -7,7 +7,7 @@ static bool holds(eddy_flatbuffer *buffer, size_t position, size_t size) {
     return false;
 }
 
-static uint64_t uint_at(eddy_flatbuffer *buffer, size_t position, size_t size) {
+static inline uint64_t uint_at(eddy_flatbuffer *buffer, size_t position, size_t size) {
     if (!holds(buffer, position, size))
         return 0;
     const uint8_t *from = buffer->bytes.data + position;
@@ -33,7 +33,7 @@ static size_t follow(eddy_flatbuffer *buffer, size_t position) {
 }
 
 // The position of a slot's value, or 0 if it is absent.
-static size_t find_slot(eddy_table table, unsigned slot) {
+static inline size_t find_slot(eddy_table table, unsigned slot) {
     if (table.position == 0)
         return 0;
     int32_t back = (int32_t)uint_at(table.buffer, table.position, 4);
