@@ -2,12 +2,12 @@
 
 #include "base/bitmap.h"
 #include "file/plan.h"
+#include "file/row_width.h"
 
 // A batch of about this size stays in cache until its consumer has seen it, and is still large
 // enough that handing it over costs little.
 enum {
-    BATCH_BYTES = 2 << 20,
-    GUESSED_STRING_BYTES = 16
+    BATCH_BYTES = 2 << 20
 };
 
 enum {
@@ -16,14 +16,12 @@ enum {
 };
 
 static uint64_t choose_split_rows(const eddy_query *query) {
-    size_t width = 1;
-    for (size_t i = 0; i < query->output_count && !query->is_aggregate; i++) {
-        eddy_lane lane = query->outputs[i].item.array->dtype->lane;
-        width += eddy_lane_size(lane) + (lane >= EDDY_LANE_VIEW ? GUESSED_STRING_BYTES : 0);
-    }
+    uint64_t width = 1;
+    for (size_t i = 0; i < query->output_count && !query->is_aggregate; i++)
+        width += eddy_guess_row_width(query->outputs[i].item.array);
     size_t budget = query->stages.count > 0 ? 4 * BATCH_BYTES : BATCH_BYTES;
     uint64_t rows = EDDY_MAX_SPLIT_ROWS;
-    while (rows > EDDY_BLOCK && rows * width > budget + budget / 2)
+    while (rows > EDDY_BLOCK && width > (budget + budget / 2) / rows)
         rows /= 2;
     return rows;
 }

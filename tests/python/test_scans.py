@@ -270,3 +270,22 @@ def test_a_file_that_shrinks_while_open_gives_an_error(path, tmp_path, threads):
             list(batches)
     shutil.copyfile(path, copy)
     assert pa.table(file.scan("id, text", threads=threads)).num_rows == ROWS
+
+
+@pytest.mark.parametrize("kind", ["bytes", "vector", "list", "struct"])
+def test_wide_rows_come_in_short_batches(vortex_file, kind):
+    count, width = 16_384, 1_024
+    noise = np.random.default_rng(8).integers(0, 256, count * width, np.uint8)
+    offsets = np.arange(count + 1, dtype=np.int32) * width
+    blobs = pa.Array.from_buffers(pa.binary(), count, [None, *map(pa.py_buffer, (offsets, noise))])
+    columns = {
+        "bytes": blobs,
+        "vector": pa.FixedSizeListArray.from_arrays(noise % 2, width),
+        "list": pa.ListArray.from_arrays(offsets, noise),
+        "struct": pa.StructArray.from_arrays([blobs], ["blob"]),
+    }
+    lengths = [
+        len(batch) for batch in eddy.open(vortex_file(pa.table({"a": columns[kind]}))).scan()
+    ]
+    assert sum(lengths) == count
+    assert max(lengths) * width <= 4 << 20

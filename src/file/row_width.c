@@ -1,0 +1,62 @@
+#include "file/row_width.h"
+
+#include "encodings/chunked.h"
+#include "encodings/dict.h"
+#include "file/layout.h"
+
+enum {
+    GUESSED_STRING_BYTES = 16,
+    MAX_WIDTH = 1 << 30,
+    MAX_VISITS = 256 // Bounds the time and the stack that a wide or deep column takes.
+};
+
+// As if each list had one element.
+static uint64_t width_of_dtype(const eddy_dtype *dtype, unsigned *visits) {
+    dtype = dtype->storage;
+    uint64_t width = eddy_lane_size(dtype->lane);
+    if (dtype->lane == EDDY_LANE_VIEW)
+        return width + GUESSED_STRING_BYTES;
+    if (dtype->lane != EDDY_LANE_SPAN || ++*visits > MAX_VISITS)
+        return width;
+    uint64_t elements = dtype->kind == EDDY_KIND_FIXED_SIZE_LIST ? dtype->list_size : 1;
+    if (dtype->element != NULL)
+        width += elements * width_of_dtype(dtype->element, visits);
+    for (size_t i = 0; i < dtype->field_count; i++)
+        width += width_of_dtype(dtype->fields[i].dtype, visits);
+    return EDDY_MIN(width, MAX_WIDTH);
+}
+
+// The stored bytes for each row, where the column's middle row lies.
+static uint64_t stored_width(const eddy_array *array, unsigned *visits) {
+    if (array->length == 0 || ++*visits > MAX_VISITS)
+        return 0;
+    if (array->encoding == &eddy_encoding_segment) {
+        const eddy_segment_state *about = array->state;
+        eddy_segment_place place;
+        bool is_found =
+            eddy_container_locate(&place, about->container, about->index, NULL) == EDDY_OK;
+        return is_found ? place.size / array->length : 0;
+    }
+    if (array->encoding == &eddy_encoding_chunked)
+        return stored_width(array->children[eddy_chunked_find(array, array->length / 2)], visits);
+    if (array->encoding == &eddy_encoding_dict)
+        return stored_width(array->children[1], visits);
+    uint64_t width = 0;
+    for (size_t i = 0; i < array->child_count; i++) {
+        const eddy_array *child = array->children[i];
+        uint64_t rows_for_each = EDDY_MIN(child->length / array->length, MAX_WIDTH);
+        width += EDDY_MAX(rows_for_each, 1) * stored_width(child, visits);
+        width = EDDY_MIN(width, MAX_WIDTH);
+    }
+    return width;
+}
+
+uint64_t eddy_guess_row_width(const eddy_array *array) {
+    unsigned visits = 0;
+    uint64_t width = width_of_dtype(array->dtype, &visits);
+    if (array->dtype->lane < EDDY_LANE_VIEW)
+        return width;
+    visits = 0;
+    uint64_t stored = stored_width(array, &visits);
+    return EDDY_MAX(width, stored);
+}
