@@ -157,5 +157,5 @@ def test_random_vectors_read_each_segment_at_most_once(vectors, is_sorted, threa
     rows = np.sort(rows) if is_sorted else rows
     taken = eddy.open(path).scan(rows=rows, threads=threads)
     assert_same(taken, table.take(rows))
-    for name in ("segments_read", "bytes_read", "values_decoded"):
+    for name in ("segments_read", "reads", "bytes_read", "values_decoded"):
         assert taken.counters[name] <= whole.counters[name], name
