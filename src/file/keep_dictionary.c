@@ -40,7 +40,18 @@ static eddy_status add_dictionary(joiner *state, const eddy_array *dict) {
     return eddy_list_push(state->arena, &state->values, state->err, dict->children[1]);
 }
 
+// These are the rows of a file that lacks the column.
+static eddy_status add_nulls(joiner *state, uint64_t length) {
+    eddy_array *codes = NULL;
+    const eddy_dtype *dtype = eddy_dtype_primitive(EDDY_I32, true);
+    EDDY_TRY(keep(&codes, state,
+                  eddy_constant_null(&codes, state->arena->context, dtype, length, state->err)));
+    return eddy_list_push(state->arena, &state->codes, state->err, codes);
+}
+
 static eddy_status collect(joiner *state, const eddy_array *array) {
+    if (array->validity_kind == EDDY_ALL_INVALID)
+        return add_nulls(state, array->length);
     if (array->encoding == &eddy_encoding_zoned || array->encoding == &eddy_encoding_chunked) {
         for (size_t i = 0; i < array->child_count && !state->has_other_rows; i++)
             EDDY_TRY(collect(state, array->children[i]));
@@ -56,7 +67,7 @@ static eddy_status collect(joiner *state, const eddy_array *array) {
 eddy_status eddy_output_keep_dictionary(eddy_output *output, eddy_arena *arena, eddy_error *err) {
     joiner state = {.arena = arena, .err = err};
     EDDY_TRY(collect(&state, output->item.array));
-    if (state.has_other_rows || state.codes.count == 0)
+    if (state.has_other_rows || state.values.count == 0)
         return EDDY_OK;
     eddy_array *codes = NULL;
     eddy_array *values = NULL;

@@ -130,3 +130,11 @@ def test_a_field_is_read_alone_and_prunes(vortex_file, has_nulls, file_count):
     point = eddy.open([path] * file_count).scan("a.b.key AS key", f"a.b.key = {keys[55_555]}")
     assert pa.table(point)["key"].to_pylist() == [keys[55_555].as_py()] * file_count
     assert has_nulls or point.counters["zones_skipped"] == file_count * (count // 8192)
+
+
+def test_a_dictionary_is_kept_across_files_that_lack_the_column(open_tables):
+    words = {"word": ["north", "south"] * 2_000}
+    file = open_tables(words, {"other": [1]}, words)
+    found = pa.table(file.scan("word", dictionaries=True))
+    assert pa.types.is_dictionary(found["word"].type)
+    assert found["word"].to_pylist() == [*words["word"], None, *words["word"]]
