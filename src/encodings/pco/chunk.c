@@ -27,15 +27,9 @@ static unsigned width_of(eddy_lane lane) {
     return 8 * (unsigned)eddy_lane_size(lane);
 }
 
-static unsigned mantissa_bits(eddy_lane lane) {
-    if (lane == EDDY_LANE_F16)
-        return 10;
-    return lane == EDDY_LANE_F32 ? 23 : 52;
-}
-
 static bool is_finite_and_not_zero(uint64_t bits, eddy_lane lane) {
     uint64_t all = eddy_low_bits(width_of(lane) - 1);
-    uint64_t infinity = all & ~eddy_low_bits(mantissa_bits(lane));
+    uint64_t infinity = all & ~eddy_low_bits(eddy_pco_mantissa_bits(lane));
     return (bits & all) != 0 && (bits & all) < infinity;
 }
 
@@ -79,7 +73,7 @@ static eddy_status parse_mode(eddy_pco_chunk *chunk, eddy_pco_bits *bits, eddy_a
         join->parameter = eddy_pco_number_of(join->parameter, join->lane);
         fits = fits && is_finite_and_not_zero(join->parameter, join->lane);
     } else if (mode == EDDY_PCO_FLOAT_QUANT) {
-        fits = fits && join->parameter <= mantissa_bits(join->lane);
+        fits = fits && join->parameter <= eddy_pco_mantissa_bits(join->lane);
     }
     if (!fits || join->parameter == 0)
         return eddy_fail_corrupt(err, "pco mode %u does not fit its numbers or its parameter",
@@ -193,7 +187,7 @@ static eddy_status place_lowers(eddy_pco_variable *variable, bin *bins, eddy_are
 // Uses up the weights.
 static void fill_table(uint64_t *entries, unsigned table_log, bin *bins, size_t bin_count) {
     uint32_t size = (uint32_t)1 << table_log;
-    uint32_t stride = (3 * size / 5) | 1;
+    uint32_t stride = eddy_pco_stride(size);
     uint32_t state = 0;
     for (size_t i = 0; i < bin_count; i++) {
         for (uint32_t k = 0; k < bins[i].weight; k++) {

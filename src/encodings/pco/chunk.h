@@ -45,6 +45,17 @@ typedef struct eddy_pco_chunk {
     eddy_pco_variable variables[EDDY_PCO_VARIABLES];
 } eddy_pco_chunk;
 
+static inline unsigned eddy_pco_mantissa_bits(eddy_lane lane) {
+    if (lane == EDDY_LANE_F16)
+        return 10;
+    return lane == EDDY_LANE_F32 ? 23 : 52;
+}
+
+// The step at which bins are dealt to the states of a tANS table.
+static inline uint32_t eddy_pco_stride(uint32_t size) {
+    return (3 * size / 5) | 1;
+}
+
 // Gives the format's major version. Fails with EDDY_EUNSUPPORTED if it is newer than 4.
 eddy_status eddy_pco_parse_header(unsigned *major, eddy_bytes header, eddy_error *err);
 

@@ -3,7 +3,12 @@
 #include <inttypes.h>
 
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/pco/chunk.h"
+
+enum {
+    FIRST_READER_OF_FORMAT_4 = 59
+};
 
 // `state` has room for `page_count` pages, of which `*pages` are filled.
 static eddy_status add_chunk(eddy_pco_state *state, size_t *pages, eddy_bytes message,
@@ -66,7 +71,7 @@ static eddy_status pco_deserialize(eddy_array **out, eddy_node *node, eddy_error
         return eddy_fail_corrupt(err, "there are more chunks than buffers");
 
     size_t page_count = node->buffer_count - chunk_count;
-    size_t state_size = sizeof(eddy_pco_state) + (2 * page_count + 1) * sizeof(uint64_t);
+    size_t state_size = eddy_pco_state_size(page_count);
     eddy_pco_state *state = eddy_arena_zeroed(node->arena, 1, state_size);
     if (state == NULL)
         return eddy_fail_memory(err);
@@ -88,6 +93,30 @@ static eddy_status pco_deserialize(eddy_array **out, eddy_node *node, eddy_error
     return eddy_node_finish(out, node, parts, err);
 }
 
+static eddy_status pco_serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    const eddy_pco_state *state = array->state;
+    bool has_minor = state->major >= 4;
+    if (has_minor && node->oldest_reader < FIRST_READER_OF_FORMAT_4)
+        return eddy_node_decline(node);
+    const uint8_t header[] = {(uint8_t)state->major, 1};
+    eddy_proto_writer *metadata = &node->metadata;
+    eddy_proto_put_bytes(metadata, 1, (eddy_bytes){header, has_minor ? 2 : 1});
+    size_t page = 0;
+    for (size_t chunk = 0; chunk < state->chunk_count; chunk++) {
+        size_t chunk_field = eddy_proto_begin(metadata, 2);
+        for (; page < state->page_count && eddy_pco_chunk_of(state, page) == chunk; page++) {
+            size_t page_field = eddy_proto_begin(metadata, 1);
+            uint64_t count = state->page_starts[page + 1] - state->page_starts[page];
+            eddy_proto_put_uint(metadata, 1, count);
+            eddy_proto_end(metadata, page_field);
+        }
+        eddy_proto_end(metadata, chunk_field);
+    }
+    for (size_t i = 0; i < array->buffer_count; i++)
+        EDDY_TRY(eddy_node_put_buffer(node, array->buffers[i], 1, err));
+    return eddy_node_put_validity(node, array, err);
+}
+
 static void pco_describe(eddy_printer *printer, const eddy_array *array) {
     const eddy_pco_state *state = array->state;
     eddy_print(printer, " format=%u chunks=%zu pages=%zu", state->major, state->chunk_count,
@@ -99,6 +128,7 @@ const eddy_encoding eddy_encoding_pco = {
     .id = "vortex.pco",
     .loads_parts = true,
     .deserialize = pco_deserialize,
+    .serialize = pco_serialize,
     .open = eddy_pco_open,
     .describe = pco_describe,
 };

@@ -15,6 +15,10 @@ typedef struct eddy_pco_state {
     uint64_t page_starts[];
 } eddy_pco_state;
 
+static inline size_t eddy_pco_state_size(size_t page_count) {
+    return sizeof(eddy_pco_state) + (2 * page_count + 1) * sizeof(uint64_t);
+}
+
 static inline uint64_t eddy_pco_value_count(const eddy_pco_state *state) {
     return state->page_starts[state->page_count];
 }

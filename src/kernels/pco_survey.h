@@ -1,0 +1,46 @@
+// The loops that find how pco's latents are distributed, and which bins suit them.
+#pragma once
+
+#include "base/basics.h"
+#include "kernels/dispatch.h"
+
+// The latents that fall in some range. Bins are made of neighbouring cells.
+typedef struct eddy_pco_cell {
+    uint64_t least;
+    uint64_t greatest;
+    uint64_t count;
+} eddy_pco_cell;
+
+enum {
+    EDDY_PCO_SEARCH_GROUP = 16
+};
+
+// The search for the cheapest bins. Each array has an item for each cell and one more, and can be
+// read to the end of that item's group.
+typedef struct eddy_pco_search {
+    uint64_t *least;
+    float *before; // How many latents the earlier cells hold.
+    float *cost;   // The fewest bits that the earlier cells can take.
+    float total;   // Of all latents.
+} eddy_pco_search;
+
+typedef struct eddy_pco_survey_kernels {
+    // One cell for all of `count` latents, which is at least 1.
+    eddy_pco_cell (*enclose)(const uint64_t *latents, size_t count);
+    // `count` is a power of two. Returns whichever of the two arrays holds the result.
+    uint64_t *(*sort)(uint64_t *latents, uint64_t *spare, size_t count);
+    // Gives each latent's distance from `least`, and adds one to that item of `counts`. That has
+    // four zeroed times `range` items if `is_repetitive`, of which the first `range` get the
+    // result.
+    void (*count)(uint16_t *out, uint32_t *counts, size_t range, bool is_repetitive,
+                  const uint64_t *latents, size_t count, uint64_t least);
+    // Gives each latent's cell, and adds it to that cell. `tree` is a search tree with its root at
+    // 1 and the children of i at 2i and 2i + 1. A latent goes left unless it is above the node.
+    void (*classify)(uint16_t *out, eddy_pco_cell *cells, const uint64_t *tree, unsigned depth,
+                     const uint64_t *latents, size_t count);
+    // Where a bin that ends with cell `stop - 1`, at `greatest`, should start. Sets `cost[stop]`,
+    // leaving out the bin's own metadata. All levels give the same bits.
+    size_t (*best_start)(const eddy_pco_search *search, size_t stop, uint64_t greatest);
+} eddy_pco_survey_kernels;
+
+EDDY_DECLARE_KERNELS(eddy_pco_survey_kernels)
