@@ -11,6 +11,12 @@ eddy_status eddy_node_put_child(eddy_node_writer *node, const eddy_array *child,
     return eddy_list_push(node->arena, &node->children, err, child);
 }
 
+eddy_status eddy_node_make_child(eddy_array **out, eddy_node_writer *node,
+                                 const eddy_array_parts *parts, eddy_error *err) {
+    EDDY_TRY(eddy_array_make(out, node->context, parts, err));
+    return eddy_array_tie(node->arena, *out, err);
+}
+
 eddy_status eddy_node_put_children(eddy_node_writer *node, const eddy_array *array,
                                    eddy_error *err) {
     for (size_t i = 0; i < array->child_count; i++)

@@ -39,6 +39,10 @@ eddy_status eddy_node_put_buffer(eddy_node_writer *node, eddy_buffer bytes, size
 // from the parent, so they must be what it will derive.
 eddy_status eddy_node_put_child(eddy_node_writer *node, const eddy_array *child, eddy_error *err);
 
+// Makes an array that lasts until the tree is written, to be put as a child.
+eddy_status eddy_node_make_child(eddy_array **out, eddy_node_writer *node,
+                                 const eddy_array_parts *parts, eddy_error *err);
+
 // All of the array's children, in their order.
 eddy_status eddy_node_put_children(eddy_node_writer *node, const eddy_array *array,
                                    eddy_error *err);

@@ -292,8 +292,7 @@ static eddy_status chunked_serialize(eddy_node_writer *node, const eddy_array *a
         .buffer_count = 1,
     };
     eddy_array *offsets = NULL;
-    EDDY_TRY(eddy_array_make(&offsets, node->context, &parts, err));
-    EDDY_TRY(eddy_array_tie(node->arena, offsets, err));
+    EDDY_TRY(eddy_node_make_child(&offsets, node, &parts, err));
     EDDY_TRY(eddy_node_put_child(node, offsets, err));
     return eddy_node_put_children(node, array, err);
 }

@@ -1,13 +1,12 @@
 #include "file/segment_writer.h"
 
 #include "array/node_writer.h"
-#include "encodings/plain.h"
+#include "encodings/dict.h"
 #include "engine/run.h"
 #include "kernels/checksum.h"
 #include "wire/flatbuffer_builder.h"
 
-extern const eddy_encoding eddy_encoding_datetimeparts, eddy_encoding_dict, eddy_encoding_ext,
-    eddy_encoding_masked;
+extern const eddy_encoding eddy_encoding_datetimeparts, eddy_encoding_ext, eddy_encoding_masked;
 
 enum {
     MAX_DEPTH = 62, // Vortex verifies at most 64 nested tables.

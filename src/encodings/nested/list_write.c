@@ -28,12 +28,6 @@ eddy_status eddy_list_serialize(eddy_node_writer *node, const eddy_array *array,
     return eddy_node_put_validity(node, array, err);
 }
 
-static eddy_status make_tied(eddy_array **out, eddy_node_writer *node,
-                             const eddy_array_parts *parts, eddy_error *err) {
-    EDDY_TRY(eddy_array_make(out, node->context, parts, err));
-    return eddy_array_tie(node->arena, *out, err);
-}
-
 // Turns the offsets of a list into the offsets and sizes of a list view.
 static eddy_status split_offsets(eddy_array **children, eddy_node_writer *node,
                                  const eddy_array *array, eddy_error *err) {
@@ -54,9 +48,9 @@ static eddy_status split_offsets(eddy_array **children, eddy_node_writer *node,
     eddy_array_parts parts = eddy_array_parts_of(offsets);
     parts.length = array->length;
     parts.buffers = &starts;
-    EDDY_TRY(make_tied(&children[OFFSETS], node, &parts, err));
+    EDDY_TRY(eddy_node_make_child(&children[OFFSETS], node, &parts, err));
     parts.buffers = &sizes;
-    return make_tied(&children[SIZES], node, &parts, err);
+    return eddy_node_make_child(&children[SIZES], node, &parts, err);
 }
 
 // A stored map has one child, which must be a list view of its entries.
@@ -76,7 +70,7 @@ eddy_status eddy_map_serialize(eddy_node_writer *node, const eddy_array *array, 
                              array->dtype->is_nullable, err));
     EDDY_TRY(eddy_dtype_tie(node->arena, parts.dtype, err));
     eddy_array *entries = NULL;
-    EDDY_TRY(make_tied(&entries, node, &parts, err));
+    EDDY_TRY(eddy_node_make_child(&entries, node, &parts, err));
     node->has_validity = true;
     return eddy_node_put_child(node, entries, err);
 }
