@@ -34,8 +34,9 @@ static bool is_worth_whole(const planner *state, const eddy_segment_state *about
     double row_count = (double)wanted * visited / overlap(rows, selection->start, selection->stop);
     // Nested values are read a row at a time, so wide ones share a request with few others.
     double stretches = visited / EDDY_BLOCK;
-    if (segment->dtype->lane == EDDY_LANE_SPAN)
-        stretches = EDDY_MAX(stretches, size * visited / (double)segment->length / request_cost);
+    if (dtype->lane == EDDY_LANE_SPAN)
+        stretches =
+            EDDY_MAX(stretches, size * visited / (double)(rows.stop - rows.start) / request_cost);
     // A dictionary's rows are in no order, so its blocks are no help.
     double requests = about->is_cached ? row_count : EDDY_MIN(row_count, stretches + 1);
     // A string or a list lies in several buffers.

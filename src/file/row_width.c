@@ -37,8 +37,10 @@ static uint64_t stored_width(const eddy_array *array, unsigned *visits) {
             eddy_container_locate(&place, about->container, about->index, NULL) == EDDY_OK;
         return is_found ? place.size / array->length : 0;
     }
-    if (array->encoding == &eddy_encoding_chunked)
-        return stored_width(array->children[eddy_chunked_find(array, array->length / 2)], visits);
+    if (array->encoding == &eddy_encoding_chunked) {
+        eddy_chunks chunks = eddy_chunked_chunks(array);
+        return stored_width(array->children[eddy_chunks_find(&chunks, array->length / 2)], visits);
+    }
     if (array->encoding == &eddy_encoding_dict)
         return stored_width(array->children[1], visits);
     uint64_t width = 0;
