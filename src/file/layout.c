@@ -24,6 +24,7 @@ typedef struct builder {
     unsigned depth;
     bool is_zone_table;
     bool is_cached;
+    bool keeps_struct_zones;
     eddy_error *err;
 } builder;
 
@@ -236,7 +237,7 @@ static eddy_status build_list(eddy_array **out, builder *state, const layout *no
 
 // A struct stays bare, so that its fields can be picked out without reading it.
 static eddy_status add_zones(eddy_array **array, builder *state, eddy_zoned_state zones) {
-    if ((*array)->dtype->storage->kind == EDDY_KIND_STRUCT)
+    if ((*array)->dtype->storage->kind == EDDY_KIND_STRUCT && !state->keeps_struct_zones)
         return EDDY_OK;
     eddy_array *data = *array;
     layout node = {.dtype = data->dtype, .row_count = data->length, .field = WHOLE};
@@ -329,9 +330,10 @@ static eddy_status finish_building(eddy_array **out, builder *state, eddy_status
     return status;
 }
 
-eddy_status eddy_layout_column(eddy_array **out, eddy_container *container, size_t index,
-                               eddy_error *err) {
+static eddy_status build_column(eddy_array **out, eddy_container *container, size_t index,
+                                bool keeps_struct_zones, eddy_error *err) {
     builder state = start_building(container, err);
+    state.keeps_struct_zones = keeps_struct_zones;
     const eddy_dtype *root = container->dtype;
     bool is_struct = root->kind == EDDY_KIND_STRUCT;
     eddy_status status = build(out, &state, eddy_flatbuffer_root(&state.flatbuffer), root,
@@ -343,6 +345,24 @@ eddy_status eddy_layout_column(eddy_array **out, eddy_container *container, size
                       (eddy_zoned_state){
                           .container = container, .source = EDDY_ZONES_FILE, .position = index});
     return finish_building(out, &state, status);
+}
+
+eddy_status eddy_layout_column(eddy_array **out, eddy_container *container, size_t index,
+                               eddy_error *err) {
+    return build_column(out, container, index, false, err);
+}
+
+eddy_status eddy_layout_column_to_verify(eddy_array **out, eddy_container *container, size_t index,
+                                         eddy_error *err) {
+    return build_column(out, container, index, true, err);
+}
+
+bool eddy_layout_is_known(eddy_bytes id) {
+    for (size_t i = 0; i < EDDY_COUNT_OF(LAYOUTS); i++) {
+        if (eddy_bytes_are(id, LAYOUTS[i].id))
+            return true;
+    }
+    return false;
 }
 
 eddy_status eddy_layout_zone_table(eddy_array **out, const eddy_zoned_state *zoned,

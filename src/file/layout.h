@@ -48,6 +48,12 @@ typedef struct eddy_zoned_state {
 eddy_status eddy_layout_column(eddy_array **out, eddy_container *container, size_t index,
                                eddy_error *err);
 
+// The same with the statistics of structs, which scans do not use.
+eddy_status eddy_layout_column_to_verify(eddy_array **out, eddy_container *container, size_t index,
+                                         eddy_error *err);
+
+bool eddy_layout_is_known(eddy_bytes id);
+
 // The zone table of a zoned layout. Its dtype is not stored, so the caller works it out.
 eddy_status eddy_layout_zone_table(eddy_array **out, const eddy_zoned_state *zoned,
                                    const eddy_dtype *dtype, eddy_error *err);

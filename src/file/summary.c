@@ -3,12 +3,17 @@
 #include <math.h>
 
 #include "encodings/chunked.h"
-#include "engine/run.h"
+#include "file/fetch.h"
 #include "file/query.h"
 #include "file/zones.h"
 #include "functions/aggregates.h"
 
-static bool is_less(const eddy_scalar *left, const eddy_scalar *right) {
+// Chunks that nest deeper than this are taken to have no statistics.
+enum {
+    MAX_DEPTH = 8
+};
+
+bool eddy_bound_is_less(const eddy_scalar *left, const eddy_scalar *right) {
     if (left->dtype->lane == EDDY_LANE_VIEW)
         return eddy_bytes_compare(left->bytes, right->bytes) < 0;
     if (eddy_lane_is_float(left->dtype->lane))
@@ -16,49 +21,96 @@ static bool is_less(const eddy_scalar *left, const eddy_scalar *right) {
     return eddy_i256_compare(left->number.integer, right->number.integer) < 0;
 }
 
-static eddy_status merge_bound(eddy_bound *bound, const eddy_vector *stored, bool is_exact,
-                               bool is_max, eddy_arena *arena, eddy_error *err) {
-    if (bound->value == NULL || !eddy_zone_has(stored, 0)) {
+typedef struct merger {
+    eddy_summary *summary;
+    eddy_arena *arena;
+    eddy_binding binding;
+    bool uses_zone_maps; // In place of the footer's statistics.
+    eddy_error *err;
+} merger;
+
+static eddy_status merge_bound(const merger *state, const eddy_zones *zones, size_t zone,
+                               bool is_max) {
+    eddy_bound *bound = is_max ? &state->summary->max : &state->summary->min;
+    const eddy_vector *stored = is_max ? &zones->max : &zones->min;
+    if (bound->value == NULL || !eddy_zone_has(stored, zone)) {
         *bound = (eddy_bound){0};
         return EDDY_OK;
     }
     eddy_scalar *value = NULL;
-    EDDY_TRY(eddy_vector_scalar(&value, arena->context, bound->value->dtype, stored, 0, err));
-    EDDY_TRY(eddy_scalar_tie(arena, value, err));
-    if (isnan(eddy_scalar_as_float(value)))
+    EDDY_TRY(eddy_vector_scalar(&value, state->arena->context, bound->value->dtype, stored, zone,
+                                state->err));
+    if (isnan(eddy_scalar_as_float(value))) {
         *bound = (eddy_bound){0};
-    else if (bound->value->is_null ||
-             (is_max ? is_less(bound->value, value) : is_less(value, bound->value)))
-        *bound = (eddy_bound){value, is_exact};
+    } else if (bound->value->is_null || (is_max ? eddy_bound_is_less(bound->value, value)
+                                                : eddy_bound_is_less(value, bound->value))) {
+        *bound = (eddy_bound){value, is_max ? zones->is_max_exact : zones->is_min_exact};
+        return eddy_scalar_tie(state->arena, value, state->err);
+    }
+    eddy_scalar_release(value);
     return EDDY_OK;
 }
 
-static void merge_count(uint64_t *total, bool *is_known, const eddy_vector *stored,
-                        uint64_t row_count) {
-    *is_known &= eddy_zone_has(stored, 0) && *(const uint64_t *)stored->data <= row_count;
-    *total = *is_known ? *total + *(const uint64_t *)stored->data : 0;
+// UINT64_MAX if it is not known.
+static uint64_t stored_count(const eddy_vector *stored, size_t zone) {
+    return eddy_zone_has(stored, zone) ? ((const uint64_t *)stored->data)[zone] : UINT64_MAX;
 }
 
-static eddy_status merge_file(eddy_summary *summary, const eddy_array *array, eddy_binding *binding,
-                              eddy_arena *arena, eddy_error *err) {
-    eddy_zones zones = {0};
-    if (array->encoding == &eddy_encoding_zoned &&
-        ((const eddy_zoned_state *)array->state)->source == EDDY_ZONES_FILE)
-        EDDY_TRY(eddy_zones_read(&zones, array, binding, err));
-    uint64_t null_count = array->validity_kind == EDDY_ALL_INVALID ? array->length : 0;
-    if (array->validity_kind != EDDY_VALIDITY_ARRAY || array->length == 0)
-        zones.null_count = eddy_vector_flat(EDDY_LANE_U64, &null_count, 1);
-    merge_count(&summary->null_count, &summary->has_null_count, &zones.null_count, array->length);
-    if (eddy_zone_count_is(&zones.null_count, 0, array->length))
+static void merge_count(uint64_t *total, bool *is_known, uint64_t count, uint64_t row_count) {
+    *is_known &= count <= row_count;
+    *total = *is_known ? *total + count : 0;
+}
+
+static eddy_status merge_zone(const merger *state, const eddy_array *array, const eddy_zones *zones,
+                              size_t zone, uint64_t row_count) {
+    eddy_summary *summary = state->summary;
+    uint64_t nulls = stored_count(&zones->null_count, zone);
+    if (array->validity_kind != EDDY_VALIDITY_ARRAY || row_count == 0)
+        nulls = array->validity_kind == EDDY_ALL_INVALID ? row_count : 0;
+    merge_count(&summary->null_count, &summary->has_null_count, nulls, row_count);
+    if (nulls == row_count)
         return EDDY_OK;
-    if (eddy_lane_is_float(array->dtype->lane))
-        merge_count(&summary->nan_count, &summary->has_nan_count, &zones.nan_count, array->length);
-    EDDY_TRY(merge_bound(&summary->min, &zones.min, zones.is_min_exact, false, arena, err));
-    return merge_bound(&summary->max, &zones.max, zones.is_max_exact, true, arena, err);
+    if (eddy_lane_is_float(array->dtype->lane)) {
+        uint64_t nans = stored_count(&zones->nan_count, zone);
+        merge_count(&summary->nan_count, &summary->has_nan_count, nans, row_count);
+        if (nulls < row_count && nans == row_count - nulls)
+            return EDDY_OK;
+    }
+    EDDY_TRY(merge_bound(state, zones, zone, false));
+    return merge_bound(state, zones, zone, true);
 }
 
-eddy_status eddy_summarize(eddy_summary *out, const eddy_array *column, eddy_arena *arena,
-                           eddy_error *err) {
+static eddy_status merge_zones(merger *state, const eddy_array *array, bool has_zones) {
+    eddy_zones zones = {0};
+    if (has_zones)
+        EDDY_TRY(eddy_zones_read(&zones, array, &state->binding, state->err));
+    if (zones.count == 0)
+        return merge_zone(state, array, &(eddy_zones){0}, 0, array->length);
+    for (size_t i = 0; i < zones.count; i++)
+        EDDY_TRY(merge_zone(state, array, &zones, i,
+                            EDDY_MIN(zones.length, array->length - i * zones.length)));
+    return EDDY_OK;
+}
+
+static eddy_status merge_array(merger *state, const eddy_array *array, unsigned depth) {
+    bool is_zoned = array->encoding == &eddy_encoding_zoned;
+    bool is_footer =
+        is_zoned && ((const eddy_zoned_state *)array->state)->source == EDDY_ZONES_FILE;
+    if (is_footer && state->uses_zone_maps)
+        return merge_array(state, array->children[0], depth + 1);
+    if (array->encoding == &eddy_encoding_chunked && depth < MAX_DEPTH) {
+        for (size_t i = 0; i < array->child_count; i++)
+            EDDY_TRY(merge_array(state, array->children[i], depth + 1));
+        return EDDY_OK;
+    }
+    eddy_status status =
+        merge_zones(state, array, is_footer || (is_zoned && state->uses_zone_maps));
+    eddy_arena_reset(&state->binding.arena);
+    return status;
+}
+
+static eddy_status summarize(eddy_summary *out, const eddy_array *column, bool uses_zone_maps,
+                             eddy_arena *arena, eddy_error *err) {
     eddy_scalar *nothing = NULL;
     EDDY_TRY(eddy_scalar_null(&nothing, column->context, column->dtype, err));
     EDDY_TRY(eddy_scalar_tie(arena, nothing, err));
@@ -67,15 +119,28 @@ eddy_status eddy_summarize(eddy_summary *out, const eddy_array *column, eddy_are
                           .has_null_count = true,
                           .has_nan_count = true};
 
-    eddy_reader reader = eddy_reader_start(column->context);
-    eddy_binding binding = {.reader = &reader, .arena = {.context = column->context}};
-    bool has_parts = column->encoding == &eddy_encoding_chunked;
-    eddy_status status = EDDY_OK;
-    for (size_t i = 0; i < (has_parts ? column->child_count : 1) && status == EDDY_OK; i++) {
-        status = merge_file(out, has_parts ? column->children[i] : column, &binding, arena, err);
-        eddy_arena_reset(&binding.arena);
-    }
+    eddy_fetcher fetcher;
+    eddy_fetcher_init(&fetcher, column->context, NULL);
+    merger state = {out,
+                    arena,
+                    {.reader = &fetcher.reader, .arena = {.context = column->context}},
+                    uses_zone_maps,
+                    err};
+    eddy_status status = merge_array(&state, column, 0);
+    // Statistics are not the values that a query is said to have decoded.
+    fetcher.reader.counters.of[EDDY_COUNTER_VALUES_DECODED] = 0;
+    eddy_fetcher_release(&fetcher);
     return status;
+}
+
+eddy_status eddy_summarize(eddy_summary *out, const eddy_array *column, eddy_arena *arena,
+                           eddy_error *err) {
+    return summarize(out, column, false, arena, err);
+}
+
+eddy_status eddy_summarize_zone_maps(eddy_summary *out, const eddy_array *column, eddy_arena *arena,
+                                     eddy_error *err) {
+    return summarize(out, column, true, arena, err);
 }
 
 // Stored sums are never used: writers leave out batches that overflow.

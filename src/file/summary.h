@@ -21,3 +21,10 @@ typedef struct eddy_summary {
 // `arena` owns the bounds.
 eddy_status eddy_summarize(eddy_summary *out, const eddy_array *column, eddy_arena *arena,
                            eddy_error *err);
+
+// The same from the column's zone maps, which this reads.
+eddy_status eddy_summarize_zone_maps(eddy_summary *out, const eddy_array *column, eddy_arena *arena,
+                                     eddy_error *err);
+
+// For values of one type that are neither null nor NaN.
+bool eddy_bound_is_less(const eddy_scalar *left, const eddy_scalar *right);

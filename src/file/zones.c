@@ -11,6 +11,7 @@ typedef enum statistic {
     STATISTIC_BOUNDED_MAX, // A struct whose first field is the bound.
     STATISTIC_NULL_COUNT,
     STATISTIC_NAN_COUNT,
+    STATISTIC_SUM,
     STATISTIC_OTHER,
 } statistic;
 
@@ -47,21 +48,28 @@ static eddy_status add_count(table_shape *shape, statistic meaning) {
     return add_column(shape, eddy_dtype_primitive(EDDY_U64, true), meaning);
 }
 
-static eddy_status add_sum(table_shape *shape) {
-    const eddy_dtype *dtype = shape->column->storage;
+// NULL if the column has no sum. The arena owns it.
+static eddy_status sum_dtype(const eddy_dtype **out, const eddy_dtype *column, eddy_arena *arena,
+                             eddy_error *err) {
+    const eddy_dtype *dtype = column->storage;
+    *out = NULL;
     if (dtype->kind == EDDY_KIND_DECIMAL) {
         int precision = EDDY_MIN(dtype->precision + 10, EDDY_MAX_PRECISION);
-        EDDY_TRY(eddy_dtype_decimal(&dtype, shape->arena->context, precision, dtype->scale, true,
-                                    shape->err));
-        return add_owned_column(shape, dtype, STATISTIC_OTHER);
+        EDDY_TRY(eddy_dtype_decimal(out, arena->context, precision, dtype->scale, true, err));
+        return eddy_dtype_tie(arena, *out, err);
     }
     if (dtype->kind != EDDY_KIND_PRIMITIVE && dtype->kind != EDDY_KIND_BOOL)
         return EDDY_OK;
     eddy_ptype sum =
         dtype->kind == EDDY_KIND_BOOL || eddy_lane_is_unsigned(dtype->lane) ? EDDY_U64 : EDDY_I64;
-    return add_column(shape,
-                      eddy_dtype_primitive(eddy_lane_is_float(dtype->lane) ? EDDY_F64 : sum, true),
-                      STATISTIC_OTHER);
+    *out = eddy_dtype_primitive(eddy_lane_is_float(dtype->lane) ? EDDY_F64 : sum, true);
+    return EDDY_OK;
+}
+
+static eddy_status add_sum(table_shape *shape) {
+    const eddy_dtype *dtype = NULL;
+    EDDY_TRY(sum_dtype(&dtype, shape->column, shape->arena, shape->err));
+    return dtype != NULL ? add_column(shape, dtype, STATISTIC_SUM) : EDDY_OK;
 }
 
 static eddy_status add_legacy_statistic(table_shape *shape, unsigned bit) {
@@ -166,10 +174,14 @@ static eddy_status field_of(eddy_array **array, size_t index, eddy_binding *bind
 }
 
 // Bounds of nested values are left out, since nothing prunes on them.
-static eddy_status read_column(eddy_zones *zones, eddy_array *table, size_t index,
-                               statistic meaning, eddy_binding *binding, eddy_error *err) {
-    eddy_vector *const places[] = {&zones->min, &zones->max, &zones->max, &zones->null_count,
-                                   &zones->nan_count};
+static eddy_status read_column(eddy_zones *zones, eddy_zone_extras *extras, eddy_array *table,
+                               size_t index, statistic meaning, eddy_binding *binding,
+                               eddy_error *err) {
+    if (meaning == STATISTIC_OTHER || (meaning == STATISTIC_SUM && extras == NULL))
+        return EDDY_OK;
+    eddy_vector *const places[] = {&zones->min,       &zones->max,
+                                   &zones->max,       &zones->null_count,
+                                   &zones->nan_count, extras != NULL ? &extras->sum : NULL};
     eddy_array *column = table;
     EDDY_TRY(field_of(&column, index, binding, err));
     if (meaning == STATISTIC_BOUNDED_MAX)
@@ -179,7 +191,14 @@ static eddy_status read_column(eddy_zones *zones, eddy_array *table, size_t inde
     return eddy_array_read_all(places[meaning], column, NULL, column->dtype->lane, binding, err);
 }
 
-static eddy_status read_zone_table(eddy_zones *out, const eddy_array *zoned, eddy_binding *binding,
+static eddy_status ignore(eddy_zone_extras *extras, const char *reason) {
+    if (extras != NULL)
+        extras->ignored_because = reason;
+    return EDDY_OK;
+}
+
+static eddy_status read_zone_table(eddy_zones *out, eddy_zone_extras *extras,
+                                   const eddy_array *zoned, eddy_binding *binding,
                                    eddy_error *err) {
     const eddy_zoned_state *state = zoned->state;
     table_shape shape = {.arena = &binding->arena,
@@ -187,8 +206,10 @@ static eddy_status read_zone_table(eddy_zones *out, const eddy_array *zoned, edd
                          .err = err};
     EDDY_TRY((state->source == EDDY_ZONES_LEGACY ? parse_legacy : parse_zoned)(&out->length, &shape,
                                                                                state->metadata));
-    if (shape.is_unknown || out->length == 0)
-        return EDDY_OK;
+    if (shape.is_unknown)
+        return ignore(extras, "it holds a statistic that is not known");
+    if (out->length == 0)
+        return ignore(extras, "its zones have no rows");
     const eddy_dtype *dtype = NULL;
     EDDY_TRY(eddy_dtype_struct(&dtype, zoned->context, shape.fields.items, shape.fields.count,
                                false, err));
@@ -197,40 +218,58 @@ static eddy_status read_zone_table(eddy_zones *out, const eddy_array *zoned, edd
     EDDY_TRY(eddy_layout_zone_table(&table, state, dtype, err));
     EDDY_TRY(eddy_array_tie(&binding->arena, table, err));
     // The first releases give an empty column one zone.
-    if (table->length != eddy_divide_up(zoned->length, out->length) ||
-        table->length > EDDY_MAX_ZONES)
-        return EDDY_OK;
+    if (table->length != eddy_divide_up(zoned->length, out->length))
+        return ignore(extras, "it has the wrong number of zones");
+    if (table->length > EDDY_MAX_ZONES)
+        return ignore(extras, "it has more zones than the limit of 2^22");
 
     if (table->encoding == &eddy_encoding_segment) {
         EDDY_TRY(eddy_fetch_array(&table, binding->reader->fetcher, table, err));
         EDDY_TRY(eddy_array_tie(&binding->arena, table, err));
     }
-    for (size_t i = 0; i < shape.meanings.count; i++) {
-        if (shape.meanings.items[i] != STATISTIC_OTHER)
-            EDDY_TRY(read_column(out, table, i, shape.meanings.items[i], binding, err));
-    }
+    for (size_t i = 0; i < shape.meanings.count; i++)
+        EDDY_TRY(read_column(out, extras, table, i, shape.meanings.items[i], binding, err));
+    if (extras != NULL)
+        extras->table = table;
     out->count = table->length;
     out->is_min_exact = out->is_max_exact = zoned->dtype->lane != EDDY_LANE_VIEW;
     return EDDY_OK;
 }
 
-static eddy_status read_file_bound(eddy_vector *out, bool *is_exact, const eddy_array *zoned,
-                                   eddy_table entry, unsigned slot, eddy_binding *binding,
-                                   eddy_error *err) {
+enum {
+    MIN_SLOT = 0,
+    MAX_SLOT = 2,
+    SUM_SLOT = 4,
+    NULL_COUNT_SLOT = 8,
+    NAN_COUNT_SLOT = 10
+};
+
+static eddy_status read_file_value(eddy_vector *out, const eddy_dtype *dtype, eddy_table entry,
+                                   unsigned slot, eddy_binding *binding, eddy_error *err) {
     eddy_bytes stored = eddy_table_bytes(entry, slot, 1);
-    if (stored.size == 0 || zoned->dtype->lane == EDDY_LANE_SPAN)
+    if (stored.size == 0 || dtype == NULL || dtype->lane == EDDY_LANE_SPAN)
         return EDDY_OK;
-    eddy_scalar *bound = NULL;
-    EDDY_TRY(eddy_scalar_from_protobuf(&bound, zoned->context,
-                                       eddy_dtype_with_nullable(zoned->dtype, true), stored, err));
-    *is_exact = eddy_table_uint(entry, slot + 1, 1) == 1 && bound->bytes.size < SHORTEST_CUT_STRING;
+    eddy_scalar *value = NULL;
+    EDDY_TRY(eddy_scalar_from_protobuf(&value, binding->arena.context,
+                                       eddy_dtype_with_nullable(dtype, true), stored, err));
     eddy_array *row = NULL;
-    eddy_status status = eddy_array_constant(&row, bound, 1, err);
+    eddy_status status = eddy_array_constant(&row, value, 1, err);
     if (status == EDDY_OK)
-        status = eddy_array_read_all(out, row, NULL, zoned->dtype->lane, binding, err);
+        status = eddy_array_read_all(out, row, NULL, dtype->lane, binding, err);
     eddy_array_release(row);
-    eddy_scalar_release(bound);
+    eddy_scalar_release(value);
     return status;
+}
+
+static bool is_called_exact(eddy_table entry, unsigned slot) {
+    return eddy_table_uint(entry, slot + 1, 1) == 1;
+}
+
+static bool is_uncut(const eddy_vector *bound) {
+    if (!eddy_zone_has(bound, 0))
+        return false;
+    return bound->lane != EDDY_LANE_VIEW ||
+           ((const eddy_view *)bound->data)->size < SHORTEST_CUT_STRING;
 }
 
 static eddy_status read_file_count(eddy_vector *out, eddy_table entry, unsigned slot,
@@ -243,51 +282,68 @@ static eddy_status read_file_count(eddy_vector *out, eddy_table entry, unsigned 
     return EDDY_OK;
 }
 
-// Writers from before the zoned layout could store a maximum string that was too low.
-static bool has_sound_string_maxima(const eddy_container *container) {
+bool eddy_container_may_be_old(const eddy_container *container) {
     for (size_t i = 0; i < container->layout_id_count; i++) {
         if (eddy_bytes_are(container->layout_ids[i], "vortex.zoned"))
-            return true;
+            return false;
     }
-    return false;
+    return true;
 }
 
-static eddy_status read_file_statistics(eddy_zones *out, const eddy_array *zoned,
-                                        eddy_binding *binding, eddy_error *err) {
-    enum {
-        MIN_SLOT = 0,
-        MAX_SLOT = 2,
-        NULL_COUNT_SLOT = 8,
-        NAN_COUNT_SLOT = 10
-    };
+static eddy_status read_file_extras(eddy_zone_extras *out, const eddy_zones *zones,
+                                    const eddy_dtype *dtype, eddy_table entry,
+                                    eddy_binding *binding, eddy_error *err) {
+    out->is_min_called_exact = is_called_exact(entry, MIN_SLOT);
+    out->is_max_called_exact = is_called_exact(entry, MAX_SLOT);
+    if (zones->max.count == 0)
+        EDDY_TRY(read_file_value(&out->doubtful_max, dtype, entry, MAX_SLOT, binding, err));
+    const eddy_dtype *sum = NULL;
+    EDDY_TRY(sum_dtype(&sum, dtype, &binding->arena, err));
+    return read_file_value(&out->sum, sum, entry, SUM_SLOT, binding, err);
+}
+
+static eddy_status read_file_statistics(eddy_zones *out, eddy_zone_extras *extras,
+                                        const eddy_array *zoned, eddy_binding *binding,
+                                        eddy_error *err) {
     const eddy_zoned_state *state = zoned->state;
     const eddy_dtype *root = state->container->dtype;
     eddy_flatbuffer buffer = {.bytes = state->container->statistics};
     eddy_table_list entries = eddy_table_children(eddy_flatbuffer_root(&buffer), 0);
-    if (entries.count != (root->kind == EDDY_KIND_STRUCT ? root->field_count : 1) ||
-        zoned->length == 0)
+    if (entries.count != (root->kind == EDDY_KIND_STRUCT ? root->field_count : 1))
+        return ignore(extras, "they are for another number of columns");
+    if (zoned->length == 0)
         return EDDY_OK;
     eddy_table entry = eddy_table_at(entries, state->position);
-    EDDY_TRY(read_file_bound(&out->min, &out->is_min_exact, zoned, entry, MIN_SLOT, binding, err));
-    if (zoned->dtype->lane != EDDY_LANE_VIEW || has_sound_string_maxima(state->container))
-        EDDY_TRY(
-            read_file_bound(&out->max, &out->is_max_exact, zoned, entry, MAX_SLOT, binding, err));
+    EDDY_TRY(read_file_value(&out->min, zoned->dtype, entry, MIN_SLOT, binding, err));
+    // Old writers could store a maximum string that was too low.
+    if (zoned->dtype->lane != EDDY_LANE_VIEW || !eddy_container_may_be_old(state->container))
+        EDDY_TRY(read_file_value(&out->max, zoned->dtype, entry, MAX_SLOT, binding, err));
+    out->is_min_exact = is_called_exact(entry, MIN_SLOT) && is_uncut(&out->min);
+    out->is_max_exact = is_called_exact(entry, MAX_SLOT) && is_uncut(&out->max);
     EDDY_TRY(read_file_count(&out->null_count, entry, NULL_COUNT_SLOT, binding, err));
     EDDY_TRY(read_file_count(&out->nan_count, entry, NAN_COUNT_SLOT, binding, err));
+    if (extras != NULL)
+        EDDY_TRY(read_file_extras(extras, out, zoned->dtype, entry, binding, err));
     out->length = zoned->length;
     out->count = 1;
     return eddy_flatbuffer_check(&buffer, "the table", err);
 }
 
-eddy_status eddy_zones_read(eddy_zones *out, const eddy_array *zoned, eddy_binding *binding,
-                            eddy_error *err) {
+eddy_status eddy_zones_read_with_extras(eddy_zones *out, eddy_zone_extras *extras,
+                                        const eddy_array *zoned, eddy_binding *binding,
+                                        eddy_error *err) {
     *out = (eddy_zones){.may_have_nulls = zoned->dtype->is_nullable};
     const eddy_zoned_state *state = zoned->state;
     bool is_file = state->source == EDDY_ZONES_FILE;
     eddy_status status =
-        (is_file ? read_file_statistics : read_zone_table)(out, zoned, binding, err);
+        (is_file ? read_file_statistics : read_zone_table)(out, extras, zoned, binding, err);
     if (status != EDDY_OK)
         eddy_error_context(err, "%s: %s", state->container->source->name,
                            is_file ? "the file's statistics" : "a zone map");
     return status;
+}
+
+eddy_status eddy_zones_read(eddy_zones *out, const eddy_array *zoned, eddy_binding *binding,
+                            eddy_error *err) {
+    return eddy_zones_read_with_extras(out, NULL, zoned, binding, err);
 }

@@ -27,6 +27,24 @@ typedef struct eddy_zones {
 eddy_status eddy_zones_read(eddy_zones *out, const eddy_array *zoned, eddy_binding *binding,
                             eddy_error *err);
 
+// What is stored too, but serves only to check a file.
+typedef struct eddy_zone_extras {
+    const eddy_array *table;     // The whole zone table, if there is one that can be read.
+    const char *ignored_because; // If nothing is usable for a reason that is worth telling.
+    eddy_vector sum;
+    eddy_vector doubtful_max; // From a writer whose maximum can be too low.
+    bool is_min_called_exact;
+    bool is_max_called_exact;
+} eddy_zone_extras;
+
+// `extras` must start zeroed.
+eddy_status eddy_zones_read_with_extras(eddy_zones *out, eddy_zone_extras *extras,
+                                        const eddy_array *zoned, eddy_binding *binding,
+                                        eddy_error *err);
+
+// Whether the file's writer is from before the zoned layout, as far as the file tells.
+bool eddy_container_may_be_old(const eddy_container *container);
+
 static inline bool eddy_zone_has(const eddy_vector *statistic, size_t zone) {
     return statistic->count > 0 && eddy_bit_or_all(statistic->valid, zone);
 }
