@@ -9,7 +9,8 @@
 #include "arguments.h"
 #include "streams.h"
 
-static const eddy_cli_command *const COMMANDS[] = {&eddy_cli_query, NULL};
+static const eddy_cli_command *const COMMANDS[] = {&eddy_cli_query, &eddy_cli_inspect,
+                                                   &eddy_cli_verify, NULL};
 
 static void print_overview(FILE *stream) {
     fputs("Eddy works with Vortex files.\n\nUsage: eddy COMMAND [ARGUMENTS]\n\nCommands:\n",
@@ -26,8 +27,8 @@ static void print_overview(FILE *stream) {
 }
 
 static void print_help(const eddy_cli_command *command) {
-    printf("%s.\n\nUsage: eddy %s %s [OPTIONS]\n\nOptions:\n", command->summary, command->name,
-           command->operands);
+    printf("%s.\n\nUsage: eddy %s %s%s\n", command->summary, command->name, command->operands,
+           command->flags[0].name != NULL ? " [OPTIONS]\n\nOptions:" : "");
     for (const eddy_cli_flag *flag = command->flags; flag->name != NULL; flag++) {
         int width = 17 - (int)strlen(flag->name);
         printf("  %s %-*s%s\n", flag->name, width, flag->value != NULL ? flag->value : "",

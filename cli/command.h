@@ -35,3 +35,5 @@ typedef struct eddy_cli_command {
 } eddy_cli_command;
 
 extern const eddy_cli_command eddy_cli_query;
+extern const eddy_cli_command eddy_cli_inspect;
+extern const eddy_cli_command eddy_cli_verify;

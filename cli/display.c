@@ -1,5 +1,7 @@
 #include "display.h"
 
+#include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +26,26 @@ void eddy_cli_append_repeated(eddy_cli_text *text, const char *piece, size_t cou
     size_t size = strlen(piece);
     for (size_t i = 0; i < count; i++)
         eddy_cli_append(text, piece, size);
+}
+
+void eddy_cli_append_format(eddy_cli_text *text, const char *format, ...) {
+    char piece[256];
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vsnprintf(piece, sizeof piece, format, arguments);
+    va_end(arguments);
+    if (size >= 0 && (size_t)size < sizeof piece)
+        eddy_cli_append(text, piece, (size_t)size);
+    else
+        text->is_short = true;
+}
+
+void eddy_cli_append_count(eddy_cli_text *text, uint64_t count, const char *noun) {
+    eddy_cli_append_format(text, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+eddy_bytes eddy_cli_bytes(const char *text) {
+    return (eddy_bytes){(const uint8_t *)text, strlen(text)};
 }
 
 // Returns the size of the first character, or 0 if it is not UTF-8.
@@ -80,6 +102,22 @@ void eddy_cli_append_escaped(eddy_cli_text *text, eddy_bytes bytes) {
         copied = at;
     }
     eddy_cli_append(text, bytes.data + copied, bytes.size - copied);
+}
+
+void eddy_cli_append_json(eddy_cli_text *text, eddy_bytes bytes) {
+    eddy_cli_append(text, "\"", 1);
+    for (size_t at = 0; at < bytes.size;) {
+        uint32_t point;
+        size_t length = decode(&point, bytes.data + at, bytes.size - at);
+        if (length == 0 || is_unsafe(point))
+            eddy_cli_append_format(text, "\\u%04X", length > 0 ? point : 0xfffd);
+        else if (point == '"' || point == '\\')
+            eddy_cli_append_format(text, "\\%c", (char)point);
+        else
+            eddy_cli_append(text, bytes.data + at, length);
+        at += length > 0 ? length : 1;
+    }
+    eddy_cli_append(text, "\"", 1);
 }
 
 locale_t eddy_cli_open_widths(void) {

@@ -9,8 +9,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "display.h"
-
 int eddy_cli_write(void *user, eddy_bytes text) {
     (void)user;
     for (size_t done = 0; done < text.size;) {
@@ -23,6 +21,10 @@ int eddy_cli_write(void *user, eddy_bytes text) {
             return errno;
     }
     return 0;
+}
+
+int eddy_cli_flush(const eddy_cli_text *text) {
+    return text->is_short ? ENOMEM : eddy_cli_write(NULL, (eddy_bytes){text->data, text->size});
 }
 
 int eddy_cli_after_write(int code) {

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "command.h"
+#include "display.h"
 
 // An eddy_text_sink for standard output; `user` is not used.
 int eddy_cli_write(void *user, eddy_bytes text);
+
+// Writes `text` to standard output, and gives 0 or an errno value.
+int eddy_cli_flush(const eddy_cli_text *text);
 
 // The exit status after a write to standard output gave `code`, which it reports if need be. A
 // reader that has gone away, as `head` does, is no failure.

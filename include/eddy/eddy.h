@@ -9,6 +9,7 @@
 #include "eddy/dtype.h"
 #include "eddy/expr.h"
 #include "eddy/file.h"
+#include "eddy/inspect.h"
 #include "eddy/ipc.h"
 #include "eddy/scalar.h"
 #include "eddy/scan.h"

@@ -1,0 +1,68 @@
+// `eddy inspect`.
+#include "inspect.h"
+
+#include <stdlib.h>
+
+#include "files.h"
+#include "streams.h"
+
+enum {
+    FLAG_JSON
+};
+
+eddy_cli_text eddy_cli_dtype_text(const eddy_dtype *dtype) {
+    eddy_cli_text text = {0};
+    eddy_cli_append_repeated(&text, " ", eddy_dtype_format(NULL, 0, dtype) + 1);
+    if (!text.is_short)
+        text.size = eddy_dtype_format((char *)text.data, text.size, dtype);
+    return text;
+}
+
+static int inspect_columns(eddy_cli_inspection *inspection) {
+    size_t count = eddy_dtype_field_count(eddy_file_dtype(inspection->file));
+    inspection->columns = (eddy_column_report **)calloc(count + 1, sizeof(eddy_column_report *));
+    if (inspection->columns == NULL)
+        return eddy_cli_fail(EDDY_EXIT_FAILURE, "out of memory");
+    inspection->column_count = count;
+    eddy_error err;
+    for (size_t i = 0; i < count; i++) {
+        if (eddy_file_inspect(&inspection->columns[i], inspection->file, i, &err) != EDDY_OK)
+            return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
+    }
+    return EDDY_EXIT_SUCCESS;
+}
+
+static int run_inspect(eddy_context *context, const eddy_cli_arguments *arguments) {
+    if (arguments->operand_count != 1)
+        return eddy_cli_fail(EDDY_EXIT_USAGE, "inspect needs one FILE; see 'eddy inspect --help'");
+    eddy_file *file = NULL;
+    int status = eddy_cli_open_files(&file, context, arguments->operands, 1);
+    eddy_cli_inspection inspection = {
+        .context = context, .path = arguments->operands[0], .file = file};
+    if (status == EDDY_EXIT_SUCCESS)
+        status = inspect_columns(&inspection);
+    if (status == EDDY_EXIT_SUCCESS) {
+        eddy_cli_text text = {0};
+        if (arguments->values[FLAG_JSON] != NULL)
+            eddy_cli_inspection_json(&text, &inspection);
+        else
+            eddy_cli_inspection_text(&text, &inspection);
+        status = eddy_cli_after_write(eddy_cli_flush(&text));
+        free(text.data);
+    }
+    for (size_t i = 0; i < inspection.column_count; i++)
+        eddy_column_report_release(inspection.columns[i]);
+    free((void *)inspection.columns);
+    eddy_file_release(file);
+    return status;
+}
+
+const eddy_cli_command eddy_cli_inspect = {
+    .name = "inspect",
+    .operands = "FILE",
+    .summary = "Show a file's columns, with their sizes, statistics and encodings",
+    .flags = {[FLAG_JSON] = {"--json", NULL, "Print the same as one JSON object"}},
+    .examples = "  eddy inspect trips.vortex\n"
+                "  eddy inspect trips.vortex --json | jq '.columns[] | [.name, .size]'\n",
+    .run = run_inspect,
+};
