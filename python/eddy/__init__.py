@@ -9,22 +9,30 @@ from ._array import Array, Validity, array
 from ._core import FormatError, UnsupportedError
 from ._dtype import DType, Field, Schema
 from ._file import File, open
+from ._ipc import IpcStream, read_ipc
+from ._metadata import ColumnReport, Finding, Statistics, StorageNode
 from ._scan import Scan
 
 __all__ = [
     "Array",
+    "ColumnReport",
     "DType",
     "Field",
     "File",
+    "Finding",
     "FormatError",
+    "IpcStream",
     "Scan",
     "Schema",
+    "Statistics",
+    "StorageNode",
     "UnsupportedError",
     "Validity",
     "array",
     "counters",
     "isa",
     "open",
+    "read_ipc",
 ]
 __version__ = _core.VERSION
 

@@ -11,6 +11,7 @@ from typing import Self, TypeAlias
 from . import _core
 from ._arrow import Strings, strings_code
 from ._dtype import Schema
+from ._metadata import ColumnReport, Finding, Statistics, inspect_column, to_path, to_statistics
 from ._rows import Rows, to_positions, to_ranges
 from ._scan import Scan
 
@@ -57,6 +58,11 @@ class File:
     def schema(self) -> Schema:
         handle = self._open_handle()
         return Schema(_core.file_dtype(handle), functools.partial(_arrow_schema, handle))
+
+    @property
+    def size(self) -> int:
+        """The bytes of the file, or of all the files of a table."""
+        return _core.file_size(self._open_handle())
 
     def scan(
         self,
@@ -106,6 +112,35 @@ class File:
             strings_code(strings),
         )
         return Scan(query)
+
+    def statistics(self, column: str | int, *fields: str | int) -> Statistics:
+        """The stored statistics of a column, or of a field of structs in it. Reads no data."""
+        path = to_path(list(self.schema), (column, *fields))
+        return to_statistics(_core.file_statistics(self._open_handle(), path))
+
+    def can_match(self, where: str) -> bool:
+        """False if statistics show that no row passes the SQL text `where`. Reads no data."""
+        return _core.file_can_match(self._open_handle(), where)
+
+    def splits(self, rows: int | None = None, where: str | None = None) -> list[range]:
+        """Ranges of about so many rows, cut where the file's chunks end, for `scan(rows=...)`.
+
+        With `where`, rows that statistics rule out are in none of them. Reads no data.
+        """
+        size = 0 if rows is None else _clamp("rows", rows, 1, 2**62)
+        return [range(*split) for split in _core.file_splits(self._open_handle(), size, where)]
+
+    def inspect(self) -> list[ColumnReport]:
+        """Each column's size, statistics, and tree of layouts and encodings."""
+        handle = self._open_handle()
+        return [inspect_column(handle, index, field) for index, field in enumerate(self.schema)]
+
+    def verify(self) -> list[Finding]:
+        """Decodes every value, checks the stored statistics, and gives what is wrong."""
+        return [
+            Finding(is_fault, column, range(start, stop), message)
+            for is_fault, column, start, stop, message in _core.file_verify(self._open_handle())
+        ]
 
     def close(self) -> None:
         """Lets go of the file now, or once the scans that were made from it are dropped."""

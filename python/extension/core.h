@@ -17,6 +17,8 @@ extern eddy_context *eddy_py_context;
 extern PyMethodDef eddy_py_array_functions[];
 extern PyMethodDef eddy_py_arrow_functions[];
 extern PyMethodDef eddy_py_file_functions[];
+extern PyMethodDef eddy_py_ipc_functions[];
+extern PyMethodDef eddy_py_metadata_functions[];
 extern PyMethodDef eddy_py_scan_functions[];
 extern PyMethodDef eddy_py_value_functions[];
 
@@ -41,6 +43,9 @@ PyObject *eddy_py_format(eddy_py_formatter *formatter, const void *object);
 // A dict from each counter's name to what `read` gives for it.
 typedef uint64_t eddy_py_counter_reader(const void *object, eddy_counter counter);
 PyObject *eddy_py_counters(eddy_py_counter_reader *read, const void *object);
+
+// The tuple that _metadata.to_statistics() takes.
+PyObject *eddy_py_statistics(const eddy_statistics *statistics);
 
 // What a capsule holds. The constants are in handles.c, beside their release functions.
 typedef struct eddy_py_kind {

@@ -120,6 +120,8 @@ static bool fill_module(PyObject *module) {
     return PyModule_AddFunctions(module, eddy_py_array_functions) == 0 &&
            PyModule_AddFunctions(module, eddy_py_arrow_functions) == 0 &&
            PyModule_AddFunctions(module, eddy_py_file_functions) == 0 &&
+           PyModule_AddFunctions(module, eddy_py_ipc_functions) == 0 &&
+           PyModule_AddFunctions(module, eddy_py_metadata_functions) == 0 &&
            PyModule_AddFunctions(module, eddy_py_scan_functions) == 0 &&
            PyModule_AddFunctions(module, eddy_py_value_functions) == 0 &&
            PyModule_AddObjectRef(module, "FormatError", format_error) == 0 &&

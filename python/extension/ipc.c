@@ -1,0 +1,179 @@
+// Reading an IPC stream through a Python function, and handing arrays on as an Arrow stream.
+#include "core.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+// The reader runs with the GIL held, since all that takes long is the function that it calls.
+typedef struct ipc_pass {
+    eddy_ipc_reader *reader;
+    PyObject *read;
+} ipc_pass;
+
+static void release_ipc_pass(void *object) {
+    ipc_pass *pass = object;
+    eddy_ipc_reader_release(pass->reader);
+    Py_DECREF(pass->read);
+    PyMem_Free(pass);
+}
+
+static const eddy_py_kind IPC_PASS = {"eddy_ipc_pass", release_ipc_pass};
+
+// A failure leaves its exception set.
+static int call_read(void *user, void *into, size_t capacity, size_t *size) {
+    PyObject *piece = PyObject_CallFunction(user, "n", (Py_ssize_t)capacity);
+    Py_buffer view;
+    if (piece == NULL || PyObject_GetBuffer(piece, &view, PyBUF_SIMPLE) < 0) {
+        Py_XDECREF(piece);
+        return EIO;
+    }
+    *size = (size_t)view.len;
+    if (*size > 0 && *size <= capacity)
+        memcpy(into, view.buf, *size);
+    PyBuffer_Release(&view);
+    Py_DECREF(piece);
+    return 0;
+}
+
+static PyObject *raise_unless_raised(const eddy_error *err) {
+    return PyErr_Occurred() ? NULL : eddy_py_raise(err);
+}
+
+static PyObject *ipc_start(PyObject *Py_UNUSED(module), PyObject *read) {
+    ipc_pass *pass = PyMem_Malloc(sizeof *pass);
+    if (pass == NULL)
+        return PyErr_NoMemory();
+    pass->read = Py_NewRef(read);
+    eddy_error err;
+    if (eddy_ipc_reader_new(&pass->reader, eddy_py_context, call_read, read, &err) == EDDY_OK)
+        return eddy_py_wrap(&IPC_PASS, pass);
+    release_ipc_pass(pass);
+    return raise_unless_raised(&err);
+}
+
+static PyObject *ipc_dtype(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const ipc_pass *pass = eddy_py_unwrap(&IPC_PASS, handle);
+    if (pass == NULL)
+        return NULL;
+    return eddy_py_wrap(&EDDY_PY_DTYPE, eddy_dtype_retain(eddy_ipc_reader_dtype(pass->reader)));
+}
+
+static PyObject *ipc_next(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const ipc_pass *pass = eddy_py_unwrap(&IPC_PASS, handle);
+    if (pass == NULL)
+        return NULL;
+    eddy_error err;
+    eddy_array *array = NULL;
+    if (eddy_ipc_reader_next(&array, pass->reader, &err) != EDDY_OK)
+        return raise_unless_raised(&err);
+    return array != NULL ? eddy_py_wrap(&EDDY_PY_ARRAY, array) : Py_NewRef(Py_None);
+}
+
+// Its callbacks may come on any thread, with or without the GIL.
+typedef struct array_stream {
+    const eddy_dtype *dtype;
+    PyObject *arrays; // An iterator of capsules.
+    int code;         // Of the first failure, which lasts.
+    eddy_error error;
+} array_stream;
+
+static int stream_code(eddy_status status) {
+    if (status == EDDY_OK)
+        return 0;
+    return status == EDDY_ENOMEM ? ENOMEM : EINVAL;
+}
+
+// Moves the pending exception into the stream.
+static void keep_exception(array_stream *self) {
+    self->code = PyErr_ExceptionMatches(PyExc_MemoryError) ? ENOMEM : EINVAL;
+    self->code = PyErr_ExceptionMatches(PyExc_OSError) ? EIO : self->code;
+    PyObject *type = NULL;
+    PyObject *value = NULL;
+    PyObject *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *text = value != NULL ? PyObject_Str(value) : NULL;
+    const char *message = text != NULL ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
+    (void)snprintf(self->error.message, sizeof self->error.message, "%s",
+                   message != NULL && message[0] != '\0' ? message : "reading the stream failed");
+    PyErr_Clear();
+    Py_XDECREF(text);
+    Py_XDECREF(type);
+    Py_XDECREF(value);
+    Py_XDECREF(traceback);
+}
+
+static int stream_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
+    array_stream *self = stream->private_data;
+    return stream_code(
+        eddy_dtype_to_arrow(out, eddy_py_context, self->dtype, EDDY_STRINGS_PLAIN, &self->error));
+}
+
+static int stream_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
+    array_stream *self = stream->private_data;
+    out->release = NULL;
+    if (self->code != 0)
+        return self->code;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *capsule = PyIter_Next(self->arrays);
+    const eddy_array *array = capsule != NULL ? eddy_py_unwrap(&EDDY_PY_ARRAY, capsule) : NULL;
+    if (array != NULL)
+        WITHOUT_GIL(self->code = stream_code(
+                        eddy_array_to_arrow(out, NULL, array, EDDY_STRINGS_PLAIN, &self->error)));
+    else if (PyErr_Occurred())
+        keep_exception(self);
+    Py_XDECREF(capsule);
+    PyGILState_Release(gil);
+    return self->code;
+}
+
+static const char *stream_error(struct ArrowArrayStream *stream) {
+    const array_stream *self = stream->private_data;
+    return self->error.message;
+}
+
+static void stream_release(struct ArrowArrayStream *stream) {
+    array_stream *self = stream->private_data;
+    if (Py_IsInitialized()) {
+        PyGILState_STATE gil = PyGILState_Ensure();
+        Py_DECREF(self->arrays);
+        PyGILState_Release(gil);
+    }
+    eddy_dtype_release(self->dtype);
+    free(self);
+    stream->release = NULL;
+}
+
+static PyObject *export_arrays(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *dtype_capsule = NULL;
+    PyObject *arrays = NULL;
+    if (!PyArg_ParseTuple(arguments, "OO", &dtype_capsule, &arrays))
+        return NULL;
+    const eddy_dtype *dtype = eddy_py_unwrap(&EDDY_PY_DTYPE, dtype_capsule);
+    if (dtype == NULL)
+        return NULL;
+    if (!PyIter_Check(arrays))
+        return PyErr_Format(PyExc_TypeError, "expected an iterator, not %R", arrays);
+    void *stream = NULL;
+    PyObject *capsule =
+        eddy_py_new_arrow(&stream, &EDDY_PY_ARROW_STREAM, sizeof(struct ArrowArrayStream));
+    if (capsule == NULL)
+        return NULL;
+    array_stream *self = calloc(1, sizeof *self);
+    if (self == NULL) {
+        Py_DECREF(capsule);
+        return PyErr_NoMemory();
+    }
+    self->dtype = eddy_dtype_retain(dtype);
+    self->arrays = Py_NewRef(arrays);
+    *(struct ArrowArrayStream *)stream =
+        (struct ArrowArrayStream){stream_schema, stream_next, stream_error, stream_release, self};
+    return capsule;
+}
+
+PyMethodDef eddy_py_ipc_functions[] = {
+    {"ipc_start", ipc_start, METH_O, NULL},
+    {"ipc_dtype", ipc_dtype, METH_O, NULL},
+    {"ipc_next", ipc_next, METH_O, NULL},
+    {"export_arrays", export_arrays, METH_VARARGS, NULL},
+    {0},
+};
