@@ -16,10 +16,10 @@ EDDY_INLINE void flush(eddy_pco_backwards *out) {
     out->pending_count %= 8;
 }
 
-EDDY_INLINE uint32_t put_symbol(eddy_pco_backwards *out, uint32_t state, const eddy_pco_code *code,
+EDDY_INLINE uint64_t put_symbol(eddy_pco_backwards *out, uint64_t state, const eddy_pco_code *code,
                                 const uint16_t *next_states) {
-    unsigned count = (state + code->state_bits) >> 16;
-    put(out, state & ((1U << count) - 1), count);
+    unsigned count = ((uint32_t)state + code->state_bits) >> 16;
+    put(out, state & (((uint64_t)1 << count) - 1), count);
     return next_states[(ptrdiff_t)(state >> count) + code->first_state];
 }
 
@@ -30,13 +30,13 @@ static void write_symbols(eddy_pco_backwards *out, uint32_t states[4], const edd
     eddy_pco_backwards bits = *out;
     for (; count % 4 != 0; count--) {
         uint32_t *state = &states[(count - 1) % 4];
-        *state = put_symbol(&bits, *state, &of_bin[bins[count - 1]], next_states);
+        *state = (uint32_t)put_symbol(&bits, *state, &of_bin[bins[count - 1]], next_states);
     }
     flush(&bits);
-    uint32_t first = states[0];
-    uint32_t second = states[1];
-    uint32_t third = states[2];
-    uint32_t fourth = states[3];
+    uint64_t first = states[0];
+    uint64_t second = states[1];
+    uint64_t third = states[2];
+    uint64_t fourth = states[3];
     for (; count > 0; count -= 4) {
         fourth = put_symbol(&bits, fourth, &of_bin[bins[count - 1]], next_states);
         third = put_symbol(&bits, third, &of_bin[bins[count - 2]], next_states);
@@ -44,10 +44,10 @@ static void write_symbols(eddy_pco_backwards *out, uint32_t states[4], const edd
         first = put_symbol(&bits, first, &of_bin[bins[count - 4]], next_states);
         flush(&bits);
     }
-    states[0] = first;
-    states[1] = second;
-    states[2] = third;
-    states[3] = fourth;
+    states[0] = (uint32_t)first;
+    states[1] = (uint32_t)second;
+    states[2] = (uint32_t)third;
+    states[3] = (uint32_t)fourth;
     *out = bits;
 }
 

@@ -2,6 +2,11 @@
 
 #include "kernels/simd.h"
 
+enum {
+    NEAR_BITS = 6,  // Latents that differ only in these are worth looking back to.
+    REPEAT_BITS = 5 // The most that naming the same lookback again is taken to cost.
+};
+
 EDDY_INLINE uint64_t number_at(const void *numbers, size_t i, unsigned width) {
     if (width == 16)
         return ((const uint16_t *)numbers)[i];
@@ -116,12 +121,62 @@ static void split(uint64_t *primary, uint64_t *secondary, const eddy_pco_join *j
         split_width(primary, secondary, join, numbers, count, 64);
 }
 
-static void difference(uint64_t *latents, size_t count, uint64_t centre, uint64_t mask) {
-    for (size_t i = 0; i + 1 < count; i++)
-        latents[i] = (latents[i + 1] - latents[i] + centre) & mask;
+static void difference(uint64_t *out, const uint64_t *latents, size_t count, uint64_t centre,
+                       uint64_t mask) {
+    const size_t lanes = sizeof(eddy_vec_u64) / sizeof *latents;
+    size_t i = 0;
+    for (; i + lanes < count; i += lanes) {
+        eddy_vec_u64 step =
+            *(const eddy_vec_u64 *)(latents + i + 1) - *(const eddy_vec_u64 *)(latents + i);
+        *(eddy_vec_u64 *)(out + i) = (step + centre) & mask;
+    }
+    for (; i + 1 < count; i++)
+        out[i] = (latents[i + 1] - latents[i] + centre) & mask;
+}
+
+// Of a value below 2^63.
+EDDY_INLINE uint64_t bit_length(uint64_t value) {
+    return 63 - (unsigned)__builtin_clzll(2 * value + 1);
+}
+
+// A guess at the bits that a lookback would cost, with the lookback itself in the low 16 bits.
+EDDY_INLINE uint64_t price(const uint64_t *latent, uint64_t lookback, uint64_t naming_bits) {
+    uint64_t difference = *latent - *(latent - lookback);
+    uint64_t distance = EDDY_MIN(difference, 0 - difference);
+    return (bit_length(distance >> 1) + 2 * (distance != 0) + naming_bits) << 16 | lookback;
+}
+
+EDDY_INLINE uint64_t price_recent(uint16_t *places, uint64_t key, const uint64_t *latents,
+                                  size_t index) {
+    uint16_t *place = &places[key * 0x9e3779b97f4a7c15 >> (64 - EDDY_PCO_RECENT_LOG)];
+    uint64_t lookback = index - *place;
+    *place = (uint16_t)index;
+    return price(latents + index, lookback, bit_length(lookback));
+}
+
+// The candidates are the neighbour, the last longer lookback used, and two from the hash tables.
+static void find_lookbacks(uint64_t *restrict lookbacks, uint64_t *restrict differences,
+                           eddy_pco_recent *restrict recent, const uint64_t *latents, size_t count,
+                           unsigned width) {
+    uint64_t centre = (uint64_t)1 << (width - 1);
+    uint64_t mask = eddy_low_bits(width);
+    uint64_t repeated = 1;
+    for (size_t i = 1; i < count; i++) {
+        uint64_t same = price_recent(recent->places[0], latents[i], latents, i);
+        uint64_t near = price_recent(recent->places[1], latents[i] >> NEAR_BITS, latents, i);
+        uint64_t neighbour = price(latents + i, 1, 0);
+        uint64_t again = price(latents + i, repeated, EDDY_MIN(bit_length(repeated), REPEAT_BITS));
+        uint64_t best = EDDY_MIN(same, near);
+        best = EDDY_MIN(best, neighbour);
+        uint64_t lookback = (uint16_t)EDDY_MIN(best, again);
+        repeated = lookback > 1 ? lookback : repeated;
+        lookbacks[i - 1] = lookback;
+        differences[i - 1] = (latents[i] - latents[i - lookback] + centre) & mask;
+    }
 }
 
 const eddy_pco_split_kernels EDDY_PER_ISA(eddy_pco_split_kernels) = {
     .split = split,
     .difference = difference,
+    .find_lookbacks = find_lookbacks,
 };

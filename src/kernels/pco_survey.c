@@ -40,13 +40,12 @@ static uint64_t *sort(uint64_t *latents, uint64_t *spare, size_t count) {
     return latents;
 }
 
-static void count_latents(uint16_t *restrict out, uint32_t *restrict counts, size_t range,
-                          bool is_repetitive, const uint64_t *latents, size_t count,
-                          uint64_t least) {
+static void count_latents(uint16_t *restrict out, uint32_t *restrict counts, eddy_pco_grid grid,
+                          bool is_repetitive, const uint64_t *latents, size_t count) {
     for (size_t i = 0; i < count; i++)
-        out[i] = (uint16_t)(latents[i] - least);
+        out[i] = (uint16_t)((latents[i] >> grid.shift) - grid.first);
     // Equal neighbours would each wait for the other's store, so they count in different tables.
-    size_t stride = is_repetitive ? range : 0;
+    size_t stride = is_repetitive ? grid.slot_count : 0;
     size_t done = 0;
     for (; done + 4 <= count; done += 4)
         for (size_t way = 0; way < 4; way++)

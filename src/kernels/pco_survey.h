@@ -11,6 +11,13 @@ typedef struct eddy_pco_cell {
     uint64_t count;
 } eddy_pco_cell;
 
+// Slots of equal width: that of a latent is `(latent >> shift) - first`.
+typedef struct eddy_pco_grid {
+    uint64_t first;
+    uint32_t slot_count;
+    unsigned shift;
+} eddy_pco_grid;
+
 enum {
     EDDY_PCO_SEARCH_GROUP = 16
 };
@@ -29,11 +36,10 @@ typedef struct eddy_pco_survey_kernels {
     eddy_pco_cell (*enclose)(const uint64_t *latents, size_t count);
     // `count` is a power of two. Returns whichever of the two arrays holds the result.
     uint64_t *(*sort)(uint64_t *latents, uint64_t *spare, size_t count);
-    // Gives each latent's distance from `least`, and adds one to that item of `counts`. That has
-    // four zeroed times `range` items if `is_repetitive`, of which the first `range` get the
-    // result.
-    void (*count)(uint16_t *out, uint32_t *counts, size_t range, bool is_repetitive,
-                  const uint64_t *latents, size_t count, uint64_t least);
+    // Gives each latent's slot, and counts the latents in each. `counts` starts as zeros. With
+    // `is_repetitive` it has room for four times the slots.
+    void (*count)(uint16_t *out, uint32_t *counts, eddy_pco_grid grid, bool is_repetitive,
+                  const uint64_t *latents, size_t count);
     // Gives each latent's cell, and adds it to that cell. `tree` is a search tree with its root at
     // 1 and the children of i at 2i and 2i + 1. A latent goes left unless it is above the node.
     void (*classify)(uint16_t *out, eddy_pco_cell *cells, const uint64_t *tree, unsigned depth,

@@ -1,6 +1,7 @@
 // Latents are first counted in cells, about twice the square root of their number, so that the
-// quadratic search for the best way to merge cells into bins takes linear time. Latents in a narrow
-// range are tallied one by one. Otherwise the cells come from a sample, and nothing else is sorted.
+// quadratic search for the best way to merge cells into bins takes linear time. Latents that are in
+// a narrow range, or spread smoothly, are tallied on a grid. Otherwise the cells come from a sorted
+// sample, and each latent searches a tree for its own.
 #include "encodings/pco/binning.h"
 
 #include "kernels/move.h"
@@ -32,7 +33,7 @@ struct eddy_pco_binner {
     size_t cell_count;
     uint16_t *starts; // For each number of cells, where their last bin starts.
     eddy_pco_search search;
-    uint16_t *bin_of_slot; // A slot is a tallied latent, or a leaf of the tree.
+    uint16_t *bin_of_slot; // Of the grid, or for each leaf of the tree.
 };
 
 static size_t power_below(size_t count) {
@@ -88,17 +89,29 @@ eddy_pco_binner *eddy_pco_binner_new(eddy_arena *arena, size_t count) {
     return binner;
 }
 
-static void tally_by_counting(eddy_pco_binner *binner, uint16_t *slots, const uint64_t *latents,
-                              eddy_pco_cell all) {
-    size_t range = all.greatest - all.least + 1;
-    bool is_repetitive = 16 * range <= widest_tally(all.count);
+// The finest grid of about `most` slots that covers `all`.
+static eddy_pco_grid grid_over(eddy_pco_cell all, size_t most) {
+    unsigned shift = eddy_pco_bit_length((all.greatest - all.least) / most);
+    uint64_t first = all.least >> shift;
+    return (eddy_pco_grid){first, (uint32_t)((all.greatest >> shift) - first + 1), shift};
+}
+
+static void count_slots(eddy_pco_binner *binner, uint16_t *slots, eddy_pco_grid grid,
+                        const uint64_t *latents, size_t count) {
+    bool is_repetitive = 16 * (size_t)grid.slot_count <= widest_tally(count);
+    memset(binner->counts, 0, (is_repetitive ? 4 : 1) * grid.slot_count * sizeof *binner->counts);
+    binner->kernels->count(slots, binner->counts, grid, is_repetitive, latents, count);
+}
+
+// The values tallied are shifted as the grid says.
+static void tally_by_counting(eddy_pco_binner *binner, uint16_t *slots, eddy_pco_grid grid,
+                              const uint64_t *latents, size_t latent_count) {
+    count_slots(binner, slots, grid, latents, latent_count);
     uint32_t *counts = binner->counts;
-    memset(counts, 0, (is_repetitive ? 4 : 1) * range * sizeof *counts);
-    binner->kernels->count(slots, counts, range, is_repetitive, latents, all.count, all.least);
     size_t found = 0;
-    for (size_t i = 0; i < range; i++) {
+    for (size_t i = 0; i < grid.slot_count; i++) {
         uint32_t count = counts[i];
-        binner->values[found] = all.least + i;
+        binner->values[found] = grid.first + i;
         counts[found] = count;
         found += count > 0;
     }
@@ -208,12 +221,34 @@ static void cut_sample(eddy_pco_binner *binner, size_t sample_count, size_t aim,
     }
 }
 
+// Takes the sample, and says whether no slot of `grid` is so crowded as to hide something.
+static bool sample_is_smooth(eddy_pco_binner *binner, eddy_pco_grid grid, const uint64_t *latents,
+                             size_t count) {
+    size_t sample_count = cutting_sample_count(count);
+    for (size_t i = 0; i < sample_count; i++)
+        binner->sample[i] = latents[eddy_pco_sample_place(i, sample_count, count)];
+    count_slots(binner, binner->sample_slots, grid, binner->sample, sample_count);
+    uint32_t fullest = 0;
+    for (size_t i = 0; i < grid.slot_count; i++)
+        fullest = EDDY_MAX(fullest, binner->counts[i]);
+    return fullest <= 4 + sample_count / 128;
+}
+
+static void cells_from_grid(eddy_pco_binner *binner, uint16_t *slots, eddy_pco_grid grid,
+                            const uint64_t *latents, eddy_pco_cell all) {
+    tally_by_counting(binner, slots, grid, latents, all.count);
+    size_t aim = cells_to_aim_for(all.count);
+    cells_from_tally(binner, all.count, grid.shift == 0 ? aim : aim / 2);
+    for (eddy_pco_cell *cell = binner->cells; cell < binner->cells + binner->cell_count; cell++) {
+        cell->least = EDDY_MAX(cell->least << grid.shift, all.least);
+        cell->greatest = EDDY_MIN(((cell->greatest + 1) << grid.shift) - 1, all.greatest);
+    }
+}
+
 // Returns the number of slots. Leaves in `bin_of_slot` the cell of each.
 static size_t cells_from_sample(eddy_pco_binner *binner, uint16_t *slots, const uint64_t *latents,
                                 eddy_pco_cell all) {
     size_t sample_count = cutting_sample_count(all.count);
-    for (size_t i = 0; i < sample_count; i++)
-        binner->sample[i] = latents[eddy_pco_sample_place(i, sample_count, all.count)];
     tally_by_sorting(binner, sample_count);
     cut_sample(binner, sample_count, EDDY_MIN(cells_to_aim_for(all.count), MAX_SAMPLED_AIM), all);
 
@@ -282,10 +317,10 @@ static eddy_status merge_cells(eddy_pco_binning *out, eddy_pco_binner *binner, e
     return EDDY_OK;
 }
 
-static void map_tallied_slots(eddy_pco_binner *binner, const eddy_pco_binning *binning) {
+static void map_grid(eddy_pco_binner *binner, const eddy_pco_binning *binning, eddy_pco_grid grid) {
     size_t slot = 0;
     for (size_t bin = 0; bin < binning->bin_count; bin++) {
-        size_t last = binning->bins[bin].greatest - binning->bins[0].least;
+        size_t last = (binning->bins[bin].greatest >> grid.shift) - grid.first;
         for (; slot <= last; slot++)
             binner->bin_of_slot[slot] = (uint16_t)bin;
     }
@@ -308,14 +343,15 @@ eddy_status eddy_pco_bin(eddy_pco_binning *out, eddy_pco_binner *binner, const u
     if (slots == NULL || out->bin_of == NULL)
         return eddy_fail_memory(err);
 
-    bool is_tallied = all.greatest - all.least < widest_tally(count);
-    size_t slot_count = all.greatest - all.least + 1;
+    size_t widest = widest_tally(count);
+    eddy_pco_grid grid = grid_over(all, all.greatest - all.least < widest ? widest : widest / 4);
+    bool has_grid = grid.shift == 0 || sample_is_smooth(binner, grid, latents, count);
+    size_t slot_count = grid.slot_count;
     if (all.least == all.greatest) {
         binner->cells[0] = all;
         binner->cell_count = 1;
-    } else if (is_tallied) {
-        tally_by_counting(binner, slots, latents, all);
-        cells_from_tally(binner, count, cells_to_aim_for(count));
+    } else if (has_grid) {
+        cells_from_grid(binner, slots, grid, latents, all);
     } else {
         slot_count = cells_from_sample(binner, slots, latents, all);
     }
@@ -326,8 +362,8 @@ eddy_status eddy_pco_bin(eddy_pco_binning *out, eddy_pco_binner *binner, const u
         memset(out->bin_of, 0, count * sizeof *out->bin_of);
         return EDDY_OK;
     }
-    if (is_tallied)
-        map_tallied_slots(binner, out);
+    if (has_grid)
+        map_grid(binner, out, grid);
     else
         map_leaves(binner, out, slot_count);
     eddy_move_kernels_for(binner->arena->context->isa)
@@ -341,8 +377,9 @@ double eddy_pco_estimate_bits(eddy_pco_binner *binner, const uint64_t *sample, s
     eddy_pco_cell all = binner->kernels->enclose(sample, sample_count);
     if (all.least == all.greatest)
         return TABLE_BITS + bits_for_a_bin(width);
-    if (all.greatest - all.least < widest_tally(sample_count)) {
-        tally_by_counting(binner, binner->sample_slots, sample, all);
+    eddy_pco_grid grid = grid_over(all, widest_tally(sample_count));
+    if (grid.shift == 0) {
+        tally_by_counting(binner, binner->sample_slots, grid, sample, sample_count);
     } else {
         memcpy(binner->sample, sample, sample_count * sizeof *sample);
         tally_by_sorting(binner, sample_count);

@@ -1,11 +1,13 @@
 #include "encodings/pco/chunk_writer.h"
 
 #include "encodings/pco/code_table.h"
+#include "encodings/pco/lookback.h"
 #include "kernels/pco_split.h"
 
 enum {
     MAX_PAGE_HEADER = 128, // Seven delta states, and four tANS states for each of three variables.
-    MAX_BIN_SIZE = 11
+    MAX_BIN_SIZE = 11,
+    WINDOW_LOG = 14 // Lookbacks can span the longest page.
 };
 
 typedef struct variable {
@@ -48,52 +50,71 @@ static size_t first_latent(const variable *of, size_t page) {
     return page * (EDDY_PCO_PAGE_VALUES - of->skipped);
 }
 
-static eddy_status allocate(chunk_writer *self, eddy_error *err) {
-    const eddy_pco_recipe *recipe = &self->recipe;
-    unsigned width = 8 * (unsigned)eddy_lane_size(recipe->join.lane);
-    self->variables[EDDY_PCO_PRIMARY] = (variable){.width = width, .skipped = recipe->state_count};
-    if (recipe->join.mode != EDDY_PCO_CLASSIC)
-        self->variables[EDDY_PCO_SECONDARY].width = width;
-
-    size_t most_bits = 0;
-    for (variable *each = self->variables; each < self->variables + EDDY_PCO_VARIABLES; each++) {
-        if (each->width == 0)
-            continue;
-        most_bits += each->width + EDDY_PCO_MAX_WRITTEN_LOG;
-        each->latents = eddy_arena_allocate(self->arena, self->count * sizeof *each->latents);
-        if (each->latents == NULL)
-            return eddy_fail_memory(err);
+// Leaves `state_count` fewer latents for each page, one page after another.
+static void take_differences(chunk_writer *self, size_t page) {
+    const eddy_pco_split_kernels *kernels = eddy_pco_split_kernels_for(self->arena->context->isa);
+    const variable *primary = &self->variables[EDDY_PCO_PRIMARY];
+    size_t orders = self->recipe.state_count;
+    size_t count = page_size(self, page);
+    uint64_t *latents = primary->latents + page * EDDY_PCO_PAGE_VALUES;
+    uint64_t centre = (uint64_t)1 << (primary->width - 1);
+    for (size_t order = 0; order < orders; order++) {
+        bool is_last = order + 1 == orders;
+        self->delta_states[page * orders + order] = latents[0];
+        kernels->difference(is_last ? primary->latents + first_latent(primary, page) : latents,
+                            latents, count - order, is_last ? centre : 0,
+                            eddy_low_bits(primary->width));
     }
-    size_t largest_page = EDDY_MAX(page_size(self, 0), page_size(self, self->page_count - 1));
-    size_t body_size = largest_page * most_bits / 8 + 16;
-    uint8_t *body = eddy_arena_allocate(self->arena, body_size + 1);
-    self->delta_states = eddy_arena_allocate(self->arena, self->page_count * recipe->state_count *
-                                                              sizeof *self->delta_states);
-    if (body == NULL || self->delta_states == NULL)
+}
+
+// Fills in the latents of every variable, and may change the recipe to use lookbacks.
+static eddy_status make_latents(chunk_writer *self, eddy_pco_binner *binner, const void *numbers,
+                                eddy_error *err) {
+    eddy_pco_recipe *recipe = &self->recipe;
+    variable *primary = &self->variables[EDDY_PCO_PRIMARY];
+    variable *secondary = &self->variables[EDDY_PCO_SECONDARY];
+    size_t size = self->count * sizeof(uint64_t);
+    primary->width = 8 * (unsigned)eddy_lane_size(recipe->join.lane);
+    primary->latents = eddy_arena_allocate(self->arena, size);
+    secondary->width = recipe->join.mode == EDDY_PCO_CLASSIC ? 0 : primary->width;
+    secondary->latents = eddy_arena_allocate(self->arena, secondary->width > 0 ? size : 0);
+    self->delta_states = eddy_arena_zeroed(
+        self->arena, self->page_count * (recipe->state_count + 1), sizeof *self->delta_states);
+    if (primary->latents == NULL || secondary->latents == NULL || self->delta_states == NULL)
         return eddy_fail_memory(err);
-    self->body_end = body + body_size;
-    *self->body_end = 0;
+    eddy_pco_split_kernels_for(self->arena->context->isa)
+        ->split(primary->latents, secondary->latents, &recipe->join, numbers, self->count);
+
+    eddy_pco_lookbacks found;
+    EDDY_TRY(eddy_pco_try_lookbacks(&found, self->arena, binner, recipe, primary->latents,
+                                    self->count, err));
+    if (found.lookbacks != NULL) {
+        recipe->delta = EDDY_PCO_LOOKBACK;
+        recipe->state_count = 1;
+        for (size_t page = 0; page < self->page_count; page++)
+            self->delta_states[page] = primary->latents[page * EDDY_PCO_PAGE_VALUES];
+        primary->latents = found.differences;
+        self->variables[EDDY_PCO_LOOKBACKS] =
+            (variable){.width = 32, .skipped = 1, .latents = found.lookbacks};
+    }
+    primary->skipped = recipe->state_count;
+    for (size_t page = 0; recipe->delta == EDDY_PCO_CONSECUTIVE && page < self->page_count; page++)
+        take_differences(self, page);
     return EDDY_OK;
 }
 
-static void split_page(chunk_writer *self, const uint8_t *numbers, size_t page) {
-    const eddy_pco_split_kernels *kernels = eddy_pco_split_kernels_for(self->arena->context->isa);
-    const eddy_pco_recipe *recipe = &self->recipe;
-    const variable *primary = &self->variables[EDDY_PCO_PRIMARY];
-    uint64_t *secondary = self->variables[EDDY_PCO_SECONDARY].latents;
-    uint64_t *latents = primary->latents + first_latent(primary, page);
-    size_t first = page * EDDY_PCO_PAGE_VALUES;
-    size_t count = page_size(self, page);
-    kernels->split(latents, secondary != NULL ? secondary + first : NULL, &recipe->join,
-                   numbers + first * (primary->width / 8), count);
-
-    uint64_t *states = self->delta_states + page * recipe->state_count;
-    uint64_t centre = (uint64_t)1 << (primary->width - 1);
-    for (size_t order = 0; order < recipe->state_count; order++) {
-        states[order] = latents[0];
-        kernels->difference(latents, count - order, order + 1 == recipe->state_count ? centre : 0,
-                            eddy_low_bits(primary->width));
-    }
+static eddy_status make_room_for_bodies(chunk_writer *self, eddy_error *err) {
+    size_t most_bits = 0;
+    for (size_t i = 0; i < EDDY_PCO_VARIABLES; i++)
+        most_bits += self->variables[i].table.log + self->variables[i].table.codes.max_offset_bits;
+    size_t largest_page = EDDY_MAX(page_size(self, 0), page_size(self, self->page_count - 1));
+    size_t size = largest_page * most_bits / 8 + 16;
+    uint8_t *body = eddy_arena_allocate(self->arena, size + 1);
+    if (body == NULL)
+        return eddy_fail_memory(err);
+    self->body_end = body + size;
+    *self->body_end = 0;
+    return EDDY_OK;
 }
 
 static void put_recipe(bit_writer *out, const eddy_pco_recipe *recipe, unsigned width) {
@@ -109,7 +130,12 @@ static void put_recipe(bit_writer *out, const eddy_pco_recipe *recipe, unsigned 
     put_bits(out, recipe->delta, 4);
     if (recipe->delta == EDDY_PCO_NO_DELTA)
         return;
-    put_bits(out, recipe->state_count, 3);
+    if (recipe->delta == EDDY_PCO_CONSECUTIVE) {
+        put_bits(out, recipe->state_count, 3);
+    } else {
+        put_bits(out, WINDOW_LOG - 1, 5);
+        put_bits(out, 0, 4); // One latent of state.
+    }
     put_bits(out, 0, 1); // The secondary variable is stored as it is.
 }
 
@@ -201,9 +227,7 @@ eddy_status eddy_pco_write_chunk(eddy_buffer *metadata, eddy_buffer *pages, eddy
     if (binner == NULL)
         return eddy_fail_memory(err);
     EDDY_TRY(eddy_pco_choose(&self.recipe, arena, binner, numbers, count, lane, err));
-    EDDY_TRY(allocate(&self, err));
-    for (size_t page = 0; page < self.page_count; page++)
-        split_page(&self, numbers, page);
+    EDDY_TRY(make_latents(&self, binner, numbers, err));
 
     for (variable *each = self.variables; each < self.variables + EDDY_PCO_VARIABLES; each++) {
         if (each->width == 0)
@@ -213,6 +237,7 @@ eddy_status eddy_pco_write_chunk(eddy_buffer *metadata, eddy_buffer *pages, eddy
         EDDY_TRY(eddy_pco_code_table_make(&each->table, arena, &each->binning, stored, err));
     }
     EDDY_TRY(write_metadata(metadata, &self, err));
+    EDDY_TRY(make_room_for_bodies(&self, err));
     for (size_t page = 0; page < self.page_count; page++)
         EDDY_TRY(write_page(&pages[page], &self, page, err));
     return EDDY_OK;

@@ -77,64 +77,130 @@ static uint64_t bits_at(const void *numbers, size_t index, eddy_lane lane) {
                                  : ((const uint64_t *)numbers)[index];
 }
 
-// Those that are finite and not zero.
-static size_t pick_magnitudes(double *out, const void *numbers, size_t count, eddy_lane lane) {
-    size_t picked = 0;
+// Floats that are finite and above zero.
+typedef struct magnitudes {
+    double items[MAX_LOOKED_AT];
+    size_t count;
+    unsigned mantissa_bits;
+    double precision; // 2^mantissa_bits.
+} magnitudes;
+
+// A base, and the bits that it saves in the sample.
+typedef struct float_base {
+    double base;
+    size_t saving;
+} float_base;
+
+static void pick_magnitudes(magnitudes *out, const void *numbers, size_t count, eddy_lane lane) {
+    out->count = 0;
+    out->mantissa_bits = eddy_pco_mantissa_bits(lane);
+    out->precision = (double)((uint64_t)1 << out->mantissa_bits);
     for (size_t i = 0; i < count; i += eddy_divide_up(count, MAX_LOOKED_AT)) {
-        out[picked] = fabs(lane == EDDY_LANE_F32 ? (double)((const float *)numbers)[i]
-                                                 : ((const double *)numbers)[i]);
-        picked += out[picked] > 0 && out[picked] < (double)INFINITY;
+        double magnitude = fabs(lane == EDDY_LANE_F32 ? (double)((const float *)numbers)[i]
+                                                      : ((const double *)numbers)[i]);
+        out->items[out->count] = magnitude;
+        out->count += magnitude > 0 && magnitude < (double)INFINITY;
     }
-    return picked;
 }
 
-// The integer that `value` is, but for rounding errors; otherwise 0.
-static uint64_t as_whole(double value, unsigned mantissa_bits) {
-    double limit = (double)((uint64_t)1 << (mantissa_bits - 3));
-    double whole = (value + 0x1p52) - 0x1p52;
-    return value < limit && fabs(value - whole) * limit * 4 <= value ? (uint64_t)(int64_t)whole : 0;
+static double nearest_whole(double magnitude) {
+    return (magnitude + 0x1p52) - 0x1p52;
 }
 
-// The power of ten that saves most bits by making integers of `magnitudes`, or 0.
-static double best_power_of_ten(const double *magnitudes, size_t count, unsigned mantissa_bits) {
-    double best = 0;
-    size_t best_saving = 2 * count;
+// The integer that `value` is, to within one part in `precision`; otherwise 0.
+static uint64_t as_whole(double value, double precision) {
+    double whole = nearest_whole(value);
+    bool is_whole = 4 * value < precision && fabs(value - whole) * precision <= value;
+    return is_whole ? (uint64_t)(int64_t)whole : 0;
+}
+
+static float_base best_decimal(const magnitudes *sample) {
+    double precision = sample->precision / 2;
+    double best_power = 1;
+    size_t best_saving = 0;
     double power = 1;
     for (unsigned digits = 0; digits <= MAX_DIGITS; digits++) {
         size_t saving = 0;
         size_t open_count = 0;
-        for (size_t i = 0; i < count; i++) {
-            double scaled = magnitudes[i] * power;
-            uint64_t whole = as_whole(scaled, mantissa_bits);
-            saving += whole > 0 ? mantissa_bits - eddy_pco_bit_length(whole) : 0;
-            open_count += whole == 0 && scaled < (double)((uint64_t)1 << (mantissa_bits - 6));
+        for (size_t i = 0; i < sample->count; i++) {
+            double scaled = sample->items[i] * power;
+            uint64_t whole = as_whole(scaled, precision);
+            saving += whole > 0 ? sample->mantissa_bits - eddy_pco_bit_length(whole) : 0;
+            open_count += whole == 0 && 32 * scaled < precision;
         }
         if (saving > best_saving) {
-            best = power;
+            best_power = power;
             best_saving = saving;
         }
         if (open_count == 0)
             break;
         power *= 10;
     }
-    return best;
+    uint64_t divisor = 0;
+    for (size_t i = 0; i < sample->count && divisor != 1; i++)
+        divisor = common_divisor(divisor, as_whole(sample->items[i] * best_power, precision));
+    best_saving += sample->count * eddy_pco_bit_length(divisor / 2);
+    return (float_base){(double)divisor / best_power, best_saving};
+}
+
+// Euclid's algorithm, until what remains could be a rounding error. Gives 0 if the divisor is then
+// too near its own error to be trusted.
+static double inexact_divisor(double left, double right, double precision) {
+    double left_error = left / precision;
+    double right_error = right / precision;
+    while (right > right_error && left < right * precision) {
+        double quotient = nearest_whole(left / right);
+        double rest = fabs(left - quotient * right);
+        double rest_error = left_error + quotient * right_error;
+        left = right;
+        left_error = right_error;
+        right = rest;
+        right_error = rest_error;
+    }
+    return left > 256 * left_error ? left : 0;
+}
+
+// Starts from magnitude `first`. It allows for numbers that were once printed with 15 digits.
+static float_base any_base(const magnitudes *sample, size_t first) {
+    double precision = sample->precision / (sample->mantissa_bits > 23 ? 32 : 2);
+    double anchor = sample->items[first];
+    double base = anchor;
+    size_t failures = 0;
+    for (size_t i = 0; i < sample->count && failures <= 2 + i / 4; i++) {
+        if (as_whole(sample->items[i] / base, precision) > 0)
+            continue;
+        double divisor = inexact_divisor(sample->items[i], base, precision);
+        if (divisor > 0 && divisor < base && anchor < divisor * precision)
+            base = anchor / nearest_whole(anchor / divisor);
+        else
+            failures++;
+    }
+    size_t saving = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        uint64_t whole = as_whole(sample->items[i] / base, precision);
+        saving += whole > 0 && sample->items[i] != anchor
+                      ? sample->mantissa_bits - 2 - eddy_pco_bit_length(whole)
+                      : 0;
+    }
+    return (float_base){base, saving};
 }
 
 uint64_t eddy_pco_guess_float_base(const void *numbers, size_t count, eddy_lane lane) {
     if (lane == EDDY_LANE_F16)
         return 0;
-    double magnitudes[MAX_LOOKED_AT];
-    count = pick_magnitudes(magnitudes, numbers, count, lane);
-    unsigned mantissa_bits = eddy_pco_mantissa_bits(lane);
-    double power = best_power_of_ten(magnitudes, count, mantissa_bits);
-    if (power == 0)
+    magnitudes sample;
+    pick_magnitudes(&sample, numbers, count, lane);
+    float_base best = best_decimal(&sample);
+    size_t enough = sample.count * sample.mantissa_bits / 4;
+    for (size_t i = 0; i < 2 && best.saving < enough; i++) {
+        float_base other = any_base(&sample, (i + 1) * sample.count / 3);
+        best = other.saving >= enough ? other : best;
+    }
+    float narrow = (float)best.base;
+    if (best.saving <= 2 * sample.count ||
+        !(lane == EDDY_LANE_F32 ? isnormal(narrow) : isnormal(best.base)))
         return 0;
-    uint64_t divisor = 0;
-    for (size_t i = 0; i < count && divisor != 1; i++)
-        divisor = common_divisor(divisor, as_whole(magnitudes[i] * power, mantissa_bits));
-    double base = (double)divisor / power;
-    float narrow_base = (float)base;
-    return lane == EDDY_LANE_F32 ? eddy_load_u32(&narrow_base) : eddy_load_u64(&base);
+    return lane == EDDY_LANE_F32 ? eddy_load_u32(&narrow) : eddy_load_u64(&best.base);
 }
 
 uint64_t eddy_pco_guess_quantum(const void *numbers, size_t count, eddy_lane lane) {

@@ -76,12 +76,12 @@ static void try_mode(eddy_pco_recipe *best, chooser *self, eddy_pco_mode mode, u
             split_sample(self, &join, order);
         take_differences(self, order);
         double bits = estimate(self, self->primary) + (double)(order * page_count * self->width);
-        if (order > 0 && bits >= previous)
+        if (order > 0 && bits >= 0.99 * previous) // Less may be an accident of the sample.
             return;
         previous = bits;
         eddy_pco_delta delta = order > 0 ? EDDY_PCO_CONSECUTIVE : EDDY_PCO_NO_DELTA;
         if (fixed + bits < best->bits)
-            *best = (eddy_pco_recipe){join, delta, order, fixed + bits};
+            *best = (eddy_pco_recipe){join, delta, order, fixed + bits, bits};
     }
 }
 

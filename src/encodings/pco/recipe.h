@@ -14,7 +14,8 @@ typedef struct eddy_pco_recipe {
     eddy_pco_join join;
     eddy_pco_delta delta;
     size_t state_count;
-    double bits; // Roughly what the chunk will take.
+    double bits;         // Roughly what the chunk will take,
+    double primary_bits; // and how much of that is for the primary variable.
 } eddy_pco_recipe;
 
 // The number of pages or chunks for `count` values, which is at least 1. All hold `usual` values

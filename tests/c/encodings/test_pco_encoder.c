@@ -275,6 +275,33 @@ static void the_order_of_differences_is_found(void **state) {
     }
 }
 
+static void a_base_need_not_be_decimal(void **state) {
+    const size_t count = 20000;
+    for (size_t i = 0; i < count; i++)
+        put_number(EDDY_LANE_F64, i, (double)(9000 + below(16384)) / 365.25);
+    outcome found =
+        expect(*state, EDDY_LANE_F64, count, EDDY_PCO_FLOAT_MULT, EDDY_PCO_NO_DELTA, 15.3);
+    double base;
+    memcpy(&base, &found.join.parameter, sizeof base);
+    assert_true(fabs(base * 365.25 - 1) < 1e-15);
+}
+
+static void interleaved_series_use_lookbacks(void **state) {
+    const size_t count = 20000;
+    const size_t period = 97;
+    for (size_t i = 0; i < EDDY_COUNT_OF(LANES); i++) {
+        for (size_t row = 0; row < count; row++) {
+            numbers[MOST_ROWS - 1 - row % period] =
+                row < period ? test_random(&seed)
+                             : numbers[MOST_ROWS - 1 - row % period] + below(2);
+            put_bits(LANES[i], row, numbers[MOST_ROWS - 1 - row % period]);
+        }
+        outcome found = round_trip(*state, LANES[i], count, false);
+        assert_int_equal(found.delta, EDDY_PCO_LOOKBACK);
+        assert_in_range(found.size, 1, count * 3 / 8);
+    }
+}
+
 static void skew_and_outliers_cost_their_entropy(void **state) {
     const size_t count = 30000;
     for (size_t i = 0; i < count; i++) // Geometric, with two bits of entropy.
@@ -293,6 +320,8 @@ int main(void) {
         context_test(what_lies_under_nulls_costs_nothing),
         context_test(obvious_modes_are_chosen),
         context_test(the_order_of_differences_is_found),
+        context_test(a_base_need_not_be_decimal),
+        context_test(interleaved_series_use_lookbacks),
         context_test(skew_and_outliers_cost_their_entropy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
