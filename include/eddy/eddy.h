@@ -4,6 +4,7 @@
 
 #include "eddy/array.h"
 #include "eddy/arrow.h"
+#include "eddy/compress.h"
 #include "eddy/compute.h"
 #include "eddy/context.h"
 #include "eddy/dtype.h"

@@ -1,7 +1,7 @@
 // Numbering the distinct values of a fixed width, in order of first appearance.
 #pragma once
 
-#include "array/vector.h"
+#include "encodings/encoder.h"
 
 enum {
     EDDY_MAX_DICTIONARY = 65535
@@ -36,3 +36,8 @@ void eddy_dictionary_truncate(eddy_dictionary *dictionary, size_t count);
 static inline eddy_vector eddy_dictionary_entries(const eddy_dictionary *dictionary) {
     return eddy_vector_flat(dictionary->lane, dictionary->entries.data, dictionary->count);
 }
+
+// The u16 codes and the entries of one chunk, in scratch memory. The codes share its validity.
+// There are no entries if there would be more than `limit`.
+eddy_status eddy_dictionary_of(eddy_vector *codes, eddy_vector *entries, eddy_encoder *encoder,
+                               const eddy_vector *values, size_t limit, eddy_error *err);

@@ -1,10 +1,11 @@
 // vortex.alp: floats as integers times two powers of ten, with patches for the rest.
+#include "encodings/alp.h"
+
+#include "array/node_writer.h"
 #include "array/predicate.h"
 #include "encodings/integers.h"
 #include "encodings/patches.h"
 #include "kernels/numeric.h"
-
-extern const eddy_encoding eddy_encoding_alp;
 
 // Each factor is the float nearest its power in the array's own type.
 static const float POWERS_F32[] = {1e0F, 1e1F, 1e2F, 1e3F, 1e4F, 1e5F,
@@ -17,12 +18,15 @@ static const double INVERSES_F64[] = {1e0,   1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  
                                       1e-7,  1e-8,  1e-9,  1e-10, 1e-11, 1e-12, 1e-13,
                                       1e-14, 1e-15, 1e-16, 1e-17, 1e-18};
 
-// A value is its integer times 10^f times 10^-e. Children: the integers, and the patches' two.
-typedef struct alp_state {
-    unsigned e;
-    unsigned f;
-    eddy_patches patches;
-} alp_state;
+unsigned eddy_alp_max_exponent(eddy_lane lane) {
+    return (lane == EDDY_LANE_F32 ? EDDY_COUNT_OF(POWERS_F32) : EDDY_COUNT_OF(POWERS_F64)) - 1;
+}
+
+eddy_alp_factors eddy_alp_factors_of(eddy_lane lane, unsigned e, unsigned f) {
+    if (lane == EDDY_LANE_F32)
+        return (eddy_alp_factors){POWERS_F32[e], INVERSES_F32[f], POWERS_F32[f], INVERSES_F32[e]};
+    return (eddy_alp_factors){POWERS_F64[e], INVERSES_F64[f], POWERS_F64[f], INVERSES_F64[e]};
+}
 
 static bool is_f32(const eddy_array *array) {
     return array->dtype->storage->lane == EDDY_LANE_F32;
@@ -37,10 +41,10 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
     EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
     uint64_t e = metadata.field[1].value;
     uint64_t f = metadata.field[2].value;
-    if (EDDY_MAX(e, f) >= (is_single ? EDDY_COUNT_OF(POWERS_F32) : EDDY_COUNT_OF(POWERS_F64)))
+    if (EDDY_MAX(e, f) > eddy_alp_max_exponent(dtype->lane))
         return eddy_fail_corrupt(err, "an exponent is too large for its type");
 
-    alp_state state = {.e = (unsigned)e, .f = (unsigned)f};
+    eddy_alp_state state = {.e = (unsigned)e, .f = (unsigned)f};
     eddy_array *children[3] = {0};
     if (eddy_proto_has(&metadata, 3))
         EDDY_TRY(eddy_patches_parse(&state.patches, children + 1, node, metadata.field[3].bytes, 1,
@@ -58,6 +62,14 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
     return eddy_node_finish(out, node, parts, err);
 }
 
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    const eddy_alp_state *state = array->state;
+    eddy_proto_put_uint(&node->metadata, 1, state->e);
+    eddy_proto_put_uint(&node->metadata, 2, state->f);
+    eddy_patches_serialize(node, 3, &state->patches, array->children + 1);
+    return eddy_node_put_children(node, array, err);
+}
+
 typedef struct alp_cursor {
     eddy_cursor cursor;
     eddy_cursor *integers; // Their values, or their test.
@@ -68,7 +80,7 @@ typedef struct alp_cursor {
 static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                                eddy_error *err) {
     alp_cursor *self = (alp_cursor *)cursor;
-    const alp_state *state = cursor->array->state;
+    const eddy_alp_state *state = cursor->array->state;
     eddy_lane lane = cursor->array->dtype->storage->lane;
     eddy_isa isa = eddy_cursor_isa(cursor);
     eddy_rows asked = eddy_rows_untargeted(rows);
@@ -100,7 +112,7 @@ static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy
 
 static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
                                eddy_error *err) {
-    const alp_state *state = array->state;
+    const eddy_alp_state *state = array->state;
     eddy_lane lane = array->dtype->storage->lane;
     alp_cursor *self = eddy_cursor_new(binding, array, sizeof *self, 2 * eddy_block_size(lane));
     if (self == NULL)
@@ -113,7 +125,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
 }
 
 static double decode_one(const eddy_array *array, int64_t integer) {
-    const alp_state *state = array->state;
+    const eddy_alp_state *state = array->state;
     if (is_f32(array))
         return (float)integer * POWERS_F32[state->f] * INVERSES_F32[state->e];
     return (double)integer * POWERS_F64[state->f] * INVERSES_F64[state->e];
@@ -170,7 +182,7 @@ static eddy_status open_test(eddy_cursor **out, const eddy_array *array,
         .integers = {eddy_i256_of(first_beyond(array, predicate->floats.low, true)),
                      eddy_i256_of(first_beyond(array, predicate->floats.high, false) - 1)},
     };
-    const alp_state *state = array->state;
+    const eddy_alp_state *state = array->state;
     const eddy_array *integers = array->children[0];
     if (state->patches.count == 0)
         return eddy_cursor_open_test(out, integers, restated, binding, err);
@@ -188,7 +200,7 @@ static eddy_status open_test(eddy_cursor **out, const eddy_array *array,
 }
 
 static void describe(eddy_printer *printer, const eddy_array *array) {
-    const alp_state *state = array->state;
+    const eddy_alp_state *state = array->state;
     eddy_print(printer, " e=%u f=%u", state->e, state->f);
     eddy_patches_describe(printer, &state->patches);
 }
@@ -199,6 +211,7 @@ const eddy_encoding eddy_encoding_alp = {
     .ignores_demand = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
     .open_test = open_test,
     .describe = describe,

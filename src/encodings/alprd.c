@@ -1,21 +1,12 @@
 // vortex.alprd: the bits of floats cut in two. The left parts repeat, so they are codes into a tiny
 // dictionary, with patches for the rest.
+#include "array/node_writer.h"
+#include "encodings/alp.h"
 #include "encodings/integers.h"
-#include "encodings/patches.h"
 #include "kernels/move.h"
 #include "kernels/numeric.h"
 
-extern const eddy_encoding eddy_encoding_alprd;
-
-// Children: the codes, the right parts, and the patches' two.
-typedef struct alprd_state {
-    unsigned right_width;
-    unsigned dictionary_length;
-    uint16_t dictionary[EDDY_ALPRD_CODES];
-    eddy_patches patches;
-} alprd_state;
-
-static eddy_status parse_dictionary(alprd_state *state, uint64_t length, eddy_bytes entries,
+static eddy_status parse_dictionary(eddy_alprd_state *state, uint64_t length, eddy_bytes entries,
                                     eddy_error *err) {
     if (length > EDDY_ALPRD_CODES)
         return eddy_fail_corrupt(err, "its dictionary has more than %d entries", EDDY_ALPRD_CODES);
@@ -39,7 +30,7 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
     EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
     if (metadata.field[1].value >= 8 * eddy_lane_size(lane))
         return eddy_fail_corrupt(err, "its right part leaves no room for a left one");
-    alprd_state state = {.right_width = (unsigned)metadata.field[1].value};
+    eddy_alprd_state state = {.right_width = (unsigned)metadata.field[1].value};
     EDDY_TRY(parse_dictionary(&state, metadata.field[2].value, metadata.field[3].bytes, err));
     uint64_t code_type = metadata.field[4].value;
     if (code_type > EDDY_U64)
@@ -65,6 +56,19 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
     return eddy_node_finish(out, node, parts, err);
 }
 
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    const eddy_alprd_state *state = array->state;
+    eddy_proto_put_uint(&node->metadata, 1, state->right_width);
+    eddy_proto_put_uint(&node->metadata, 2, state->dictionary_length);
+    size_t begun = eddy_proto_begin(&node->metadata, 3);
+    for (size_t i = 0; i < state->dictionary_length; i++)
+        eddy_proto_put_varint(&node->metadata, state->dictionary[i]);
+    eddy_proto_end(&node->metadata, begun);
+    eddy_proto_put_uint(&node->metadata, 4, array->children[0]->dtype->lane);
+    eddy_patches_serialize(node, 5, &state->patches, array->children + 2);
+    return eddy_node_put_children(node, array, err);
+}
+
 typedef struct alprd_cursor {
     eddy_cursor cursor;
     eddy_cursor *codes;
@@ -76,7 +80,7 @@ typedef struct alprd_cursor {
 static eddy_status check_codes(const eddy_cursor *cursor, const eddy_vector *codes,
                                const eddy_rows *rows, const eddy_patch_hits *hits,
                                eddy_error *err) {
-    unsigned limit = ((const alprd_state *)cursor->array->state)->dictionary_length;
+    unsigned limit = ((const eddy_alprd_state *)cursor->array->state)->dictionary_length;
     const eddy_move_kernels *move = eddy_move_kernels_for(eddy_cursor_isa(cursor));
     if (move->greatest[1](codes->data, rows->count) < limit)
         return EDDY_OK;
@@ -93,7 +97,7 @@ static eddy_status check_codes(const eddy_cursor *cursor, const eddy_vector *cod
 static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                                eddy_error *err) {
     alprd_cursor *self = (alprd_cursor *)cursor;
-    const alprd_state *state = cursor->array->state;
+    const eddy_alprd_state *state = cursor->array->state;
     const eddy_numeric_kernels *kernels = eddy_numeric_kernels_for(eddy_cursor_isa(cursor));
     eddy_lane lane = cursor->array->dtype->storage->lane;
     unsigned log2 = eddy_lane_log2(lane);
@@ -117,7 +121,7 @@ static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy
 
 static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
                                eddy_error *err) {
-    const alprd_state *state = array->state;
+    const eddy_alprd_state *state = array->state;
     size_t scratch_size =
         eddy_block_size(array->dtype->storage->lane) + eddy_block_size(EDDY_LANE_U16);
     alprd_cursor *self = eddy_cursor_new(binding, array, sizeof *self, scratch_size);
@@ -132,7 +136,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
 }
 
 static void describe(eddy_printer *printer, const eddy_array *array) {
-    const alprd_state *state = array->state;
+    const eddy_alprd_state *state = array->state;
     eddy_print(printer, " right_width=%u", state->right_width);
     eddy_patches_describe(printer, &state->patches);
 }
@@ -142,6 +146,7 @@ const eddy_encoding eddy_encoding_alprd = {
     .id = "vortex.alprd",
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
     .describe = describe,
 };

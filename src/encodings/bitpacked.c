@@ -1,5 +1,6 @@
 #include "encodings/bitpacked.h"
 
+#include "array/node_writer.h"
 #include "array/predicate.h"
 #include "encodings/block_cursor.h"
 #include "encodings/integers.h"
@@ -44,6 +45,17 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
         .state_size = sizeof state,
     };
     return eddy_node_finish(out, node, parts, err);
+}
+
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    const eddy_bitpacked_state *state = array->state;
+    eddy_proto_put_uint(&node->metadata, 1, state->width);
+    eddy_proto_put_uint(&node->metadata, 2, state->offset);
+    eddy_patches_serialize(node, 3, &state->patches, array->children);
+    EDDY_TRY(
+        eddy_node_put_buffer(node, array->buffers[0], eddy_lane_size(array->dtype->lane), err));
+    EDDY_TRY(eddy_node_put_children(node, array, err));
+    return eddy_node_put_validity(node, array, err);
 }
 
 // What the cursors on values and on tests have in common.
@@ -316,6 +328,7 @@ const eddy_encoding eddy_encoding_bitpacked = {
     .ignores_demand = true,
     .loads_parts = true,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
     .open_test = open_test,
     .describe = describe,

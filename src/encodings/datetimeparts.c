@@ -1,17 +1,12 @@
 // vortex.datetimeparts: timestamps as days, seconds and what is left of a second.
+#include "encodings/datetimeparts.h"
+
 #include "array/cursor.h"
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "kernels/numeric.h"
 
-extern const eddy_encoding eddy_encoding_datetimeparts;
-
-enum {
-    PART_COUNT = 3,
-    SECONDS_PER_DAY = 86400
-};
-
-// How many of a timestamp's units make a second; 0 if it has no such unit.
-static uint64_t units_per_second(const eddy_dtype *dtype) {
+uint64_t eddy_timestamp_second(const eddy_dtype *dtype) {
     static const uint64_t UNITS[] = {
         [EDDY_NANOSECONDS] = 1000000000,
         [EDDY_MICROSECONDS] = 1000000,
@@ -24,30 +19,36 @@ static uint64_t units_per_second(const eddy_dtype *dtype) {
 }
 
 static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
-    uint64_t units = units_per_second(node->dtype);
+    uint64_t units = eddy_timestamp_second(node->dtype);
     EDDY_TRY(eddy_node_expect_dtype(node, units > 0, err));
-    EDDY_TRY(eddy_node_expect(node, 0, PART_COUNT, 0, err));
+    EDDY_TRY(eddy_node_expect(node, 0, EDDY_TIME_PARTS, 0, err));
     eddy_proto_message metadata;
     EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
-    eddy_array *children[PART_COUNT];
-    for (size_t i = 0; i < PART_COUNT; i++)
+    eddy_array *children[EDDY_TIME_PARTS];
+    for (size_t i = 0; i < EDDY_TIME_PARTS; i++)
         EDDY_TRY(eddy_node_integer_child(&children[i], node, i, metadata.field[i + 1].value,
                                          i == 0 && node->dtype->is_nullable, node->length, err));
-    uint64_t factors[PART_COUNT] = {SECONDS_PER_DAY * units, units, 1};
+    uint64_t factors[EDDY_TIME_PARTS] = {EDDY_DAY_SECONDS * units, units, 1};
     eddy_array_parts parts = {
         .encoding = &eddy_encoding_datetimeparts,
         .children = children,
-        .child_count = PART_COUNT,
+        .child_count = EDDY_TIME_PARTS,
         .state = factors,
         .state_size = sizeof factors,
     };
     return eddy_node_finish(out, node, parts, err);
 }
 
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    for (uint32_t i = 0; i < EDDY_TIME_PARTS; i++)
+        eddy_proto_put_uint(&node->metadata, i + 1, array->children[i]->dtype->lane);
+    return eddy_node_put_children(node, array, err);
+}
+
 typedef struct parts_cursor {
     eddy_cursor cursor;
-    eddy_cursor *parts[PART_COUNT];
-    eddy_vector read[PART_COUNT];
+    eddy_cursor *parts[EDDY_TIME_PARTS];
+    eddy_vector read[EDDY_TIME_PARTS];
 } parts_cursor;
 
 static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
@@ -57,7 +58,7 @@ static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy
     eddy_rows asked = eddy_rows_untargeted(rows);
     // A constant part, as the fraction mostly is, needs no pass of its own.
     uint64_t constant = 0;
-    for (size_t i = 0; i < PART_COUNT; i++) {
+    for (size_t i = 0; i < EDDY_TIME_PARTS; i++) {
         eddy_vector *part = &self->read[i];
         EDDY_TRY(eddy_cursor_read(part, self->parts[i], &asked, err));
         if (part->form == EDDY_FORM_CONSTANT)
@@ -71,7 +72,7 @@ static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy
     *out = eddy_vector_flat(EDDY_LANE_I64, values, rows->count);
     out->valid = self->read[0].valid;
     bool is_started = false;
-    for (size_t i = 0; i < PART_COUNT; i++) {
+    for (size_t i = 0; i < EDDY_TIME_PARTS; i++) {
         eddy_vector *part = &self->read[i];
         if (part->form == EDDY_FORM_CONSTANT)
             continue;
@@ -97,7 +98,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
     if (self == NULL)
         return eddy_fail_memory(err);
     self->cursor.read = self->cursor.gather = read_values;
-    for (size_t i = 0; i < PART_COUNT; i++)
+    for (size_t i = 0; i < EDDY_TIME_PARTS; i++)
         EDDY_TRY(eddy_cursor_open(&self->parts[i], array->children[i], binding, err));
     *out = &self->cursor;
     return EDDY_OK;
@@ -109,5 +110,6 @@ const eddy_encoding eddy_encoding_datetimeparts = {
     .takes_extension = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
 };

@@ -1,6 +1,7 @@
 // vortex.decimal_byte_parts: unscaled decimals as integers. Its second version may split them into
 // a signed top part and up to three lower parts of 64 bits.
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/integers.h"
 #include "encodings/wrapper.h"
 
@@ -34,6 +35,11 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
         return eddy_fail_corrupt(err, "it has lower parts, which only its second version may");
     return parse_parts(out, node, &eddy_encoding_decimal_byte_parts, &metadata.field[1].value, 1,
                        err);
+}
+
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    eddy_proto_put_uint(&node->metadata, 1, array->children[0]->dtype->lane);
+    return eddy_node_put_children(node, array, err);
 }
 
 static eddy_status deserialize_v2(eddy_array **out, eddy_node *node, eddy_error *err) {
@@ -111,6 +117,7 @@ const eddy_encoding eddy_encoding_decimal_byte_parts = {
     .id = "vortex.decimal_byte_parts",
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
     .open_test = open_test,
 };

@@ -8,6 +8,7 @@
 
 #include "array/cursor.h"
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "array/predicate.h"
 #include "encodings/repeat.h"
 #include "kernels/bits.h"
@@ -324,6 +325,21 @@ static eddy_status dict_deserialize(eddy_array **out, eddy_node *node, eddy_erro
     return eddy_node_finish(out, node, parts, err);
 }
 
+static eddy_status dict_serialize(eddy_node_writer *node, const eddy_array *array,
+                                  eddy_error *err) {
+    const eddy_array *codes = array->children[CODES];
+    const eddy_array *values = array->children[VALUES];
+    // Before release 0.52, codes were as nullable as the array.
+    bool differs = codes->dtype->is_nullable != array->dtype->is_nullable;
+    if (values->length > UINT32_MAX || (differs && node->oldest_reader < 52))
+        return eddy_node_decline(node);
+    eddy_proto_put_uint(&node->metadata, 1, values->length);
+    eddy_proto_put_uint(&node->metadata, 2, codes->dtype->lane);
+    if (differs)
+        eddy_proto_put_present(&node->metadata, 3, codes->dtype->is_nullable);
+    return eddy_node_put_children(node, array, err);
+}
+
 static void dict_describe(eddy_printer *printer, const eddy_array *array) {
     eddy_print(printer, " values=%" PRIu64, array->children[VALUES]->length);
 }
@@ -334,6 +350,7 @@ const eddy_encoding eddy_encoding_dict = {
     .takes_extension = true,
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = dict_deserialize,
+    .serialize = dict_serialize,
     .open = dict_open,
     .open_test = dict_open_test,
     .validity_kind = dict_validity_kind,

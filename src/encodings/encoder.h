@@ -52,6 +52,10 @@ static inline eddy_status eddy_encode_child(eddy_array **out, eddy_encoder *enco
 eddy_status eddy_encode_integers(eddy_array **out, eddy_encoder *encoder, const eddy_vector *values,
                                  bool is_nullable, eddy_role role, eddy_error *err);
 
+// The first half of that: the same values in the narrowest lane of their signedness.
+eddy_status eddy_encode_narrow(eddy_vector *out, eddy_encoder *encoder, const eddy_vector *values,
+                               eddy_error *err);
+
 // Compresses the validity of `values`. Leaves `*out` NULL if no row is null.
 eddy_status eddy_encode_validity(eddy_array **out, eddy_encoder *encoder, const eddy_vector *values,
                                  eddy_error *err);
@@ -69,7 +73,12 @@ static inline void *eddy_encode_scratch(eddy_encoder *encoder, size_t count, siz
 eddy_status eddy_encode_finish(eddy_array **out, eddy_encoder *encoder, eddy_array_parts parts,
                                eddy_error *err);
 
-// Copies `count` ascending `rows` of `values`, with their validity, into scratch memory.
+// A node with nothing of its own but one child, which is as long.
+eddy_status eddy_encode_parent(eddy_array **out, eddy_encoder *encoder,
+                               const eddy_encoding *encoding, const eddy_dtype *dtype,
+                               eddy_array *child, eddy_error *err);
+
+// Copies `count` `rows` of `values`, with their validity, into scratch memory.
 eddy_status eddy_encode_pick(eddy_vector *out, eddy_encoder *encoder, const eddy_vector *values,
                              const uint32_t *rows, size_t count, eddy_error *err);
 
@@ -79,5 +88,11 @@ uint64_t eddy_stored_size(const eddy_array *array);
 // What eddy_stored_size() counts for a node and for a buffer, beyond the bytes that they hold.
 enum {
     EDDY_NODE_COST = 32,
-    EDDY_BUFFER_COST = 16
+    EDDY_BUFFER_COST = 16,
+    EDDY_SMALL_ARRAY = 160 // No other way of storing an array of this size is worth a trial.
 };
+
+// The first, unless the second is smaller.
+static inline eddy_array *eddy_smaller_of(eddy_array *first, eddy_array *second) {
+    return eddy_stored_size(second) < eddy_stored_size(first) ? second : first;
+}

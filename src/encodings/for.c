@@ -1,5 +1,6 @@
 // fastlanes.for: integers as their distance from a frame of reference, wrapping at their width.
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "array/predicate.h"
 #include "encodings/bitpacked.h"
 #include "encodings/integers.h"
@@ -26,6 +27,11 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
         .scalar = reference,
     };
     return eddy_node_finish(out, node, parts, err);
+}
+
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    eddy_node_put_scalar(node, 0, array->scalar);
+    return eddy_node_put_children(node, array, err);
 }
 
 static eddy_i128 reference_of(const eddy_array *array) {
@@ -140,6 +146,7 @@ const eddy_encoding eddy_encoding_for = {
     .ignores_demand = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
     .open_test = open_test,
     .describe = describe,

@@ -33,6 +33,17 @@ eddy_status eddy_patches_parse(eddy_patches *out, eddy_array *children[2], eddy_
     return eddy_node_child(&children[1], node, first_child + 1, values_dtype, out->count, err);
 }
 
+void eddy_patches_serialize(eddy_node_writer *node, uint32_t number, const eddy_patches *patches,
+                            eddy_array *const *children) {
+    if (patches->count == 0)
+        return;
+    size_t begun = eddy_proto_begin(&node->metadata, number);
+    eddy_proto_put_uint(&node->metadata, 1, patches->count);
+    eddy_proto_put_uint(&node->metadata, 2, patches->offset);
+    eddy_proto_put_uint(&node->metadata, 3, children[0]->dtype->lane);
+    eddy_proto_end(&node->metadata, begun);
+}
+
 void eddy_patches_describe(eddy_printer *printer, const eddy_patches *patches) {
     if (patches->count > 0)
         eddy_print(printer, " patches=%" PRIu64, patches->count);

@@ -3,6 +3,7 @@
 
 #include "array/cursor.h"
 #include "array/node.h"
+#include "array/node_writer.h"
 
 // Plain bytes, to be kept in the host encoding's state. All zero for an array without patches.
 typedef struct eddy_patches {
@@ -16,6 +17,11 @@ typedef struct eddy_patches {
 eddy_status eddy_patches_parse(eddy_patches *out, eddy_array *children[2], eddy_node *node,
                                eddy_bytes message, size_t first_child,
                                const eddy_dtype *values_dtype, eddy_error *err);
+
+// Writes a Patches message as field `number`, if there are any patches. `children` are their two,
+// which the caller stores.
+void eddy_patches_serialize(eddy_node_writer *node, uint32_t number, const eddy_patches *patches,
+                            eddy_array *const *children);
 
 // Prints " patches=N", if there are any.
 void eddy_patches_describe(eddy_printer *printer, const eddy_patches *patches);

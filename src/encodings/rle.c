@@ -1,14 +1,15 @@
 // fastlanes.rle: each block of 1,024 positions owns a stretch of the values, and holds an index
 // into that stretch for each position.
+#include "encodings/rle.h"
+
 #include <inttypes.h>
 
 #include "array/cursor.h"
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "array/predicate.h"
 #include "kernels/match.h"
 #include "kernels/move.h"
-
-extern const eddy_encoding eddy_encoding_rle;
 
 enum {
     VALUES,
@@ -20,10 +21,6 @@ enum {
 enum {
     WINDOW = EDDY_BLOCK - 1
 };
-
-typedef struct rle_state {
-    uint64_t offset; // Positions to skip.
-} rle_state;
 
 typedef struct rle_cursor {
     eddy_cursor base;
@@ -203,7 +200,7 @@ static eddy_status rle_open_test(eddy_cursor **out, const eddy_array *array,
     if (self == NULL || room == NULL)
         return eddy_fail_memory(err);
     self->base.dtype = dtype;
-    self->offset = ((const rle_state *)array->state)->offset;
+    self->offset = ((const eddy_rle_state *)array->state)->offset;
     self->is_test = predicate != NULL;
     self->window = UINT64_MAX;
     self->room = room;
@@ -238,7 +235,7 @@ static eddy_status rle_deserialize(eddy_array **out, eddy_node *node, eddy_error
     EDDY_TRY(eddy_proto_parse(&metadata, node->metadata, err));
     uint64_t value_count = metadata.field[1].value;
     uint64_t index_count = metadata.field[2].value;
-    rle_state state = {.offset = metadata.field[6].value};
+    eddy_rle_state state = {.offset = metadata.field[6].value};
 
     // Vortex 0.53 had fixed types, the number of starts in field 3, and a validity child.
     bool is_first_form =
@@ -275,8 +272,23 @@ static eddy_status rle_deserialize(eddy_array **out, eddy_node *node, eddy_error
     return eddy_node_finish(out, node, parts, err);
 }
 
+static eddy_status rle_serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    const eddy_rle_state *state = array->state;
+    // Release 0.55 added the offset, and only the first form has nullable values.
+    if ((state->offset > 0 && node->oldest_reader < 55) ||
+        array->children[VALUES]->dtype->is_nullable)
+        return eddy_node_decline(node);
+    eddy_proto_put_uint(&node->metadata, 1, array->children[VALUES]->length);
+    eddy_proto_put_uint(&node->metadata, 2, array->children[INDICES]->length);
+    eddy_proto_put_uint(&node->metadata, 3, array->children[INDICES]->dtype->lane);
+    eddy_proto_put_uint(&node->metadata, 4, array->children[STARTS]->length);
+    eddy_proto_put_uint(&node->metadata, 5, array->children[STARTS]->dtype->lane);
+    eddy_proto_put_uint(&node->metadata, 6, state->offset);
+    return eddy_node_put_children(node, array, err);
+}
+
 static void rle_describe(eddy_printer *printer, const eddy_array *array) {
-    const rle_state *state = array->state;
+    const eddy_rle_state *state = array->state;
     eddy_print(printer, " values=%" PRIu64, array->children[VALUES]->length);
     if (state->offset > 0)
         eddy_print(printer, " offset=%" PRIu64, state->offset);
@@ -287,6 +299,7 @@ const eddy_encoding eddy_encoding_rle = {
     .id = "fastlanes.rle",
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = rle_deserialize,
+    .serialize = rle_serialize,
     .open = rle_open,
     .open_test = rle_open_test,
     .validity_kind = rle_validity_kind,

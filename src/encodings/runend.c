@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "encodings/repeat.h"
 #include "encodings/run_ends.h"
 
@@ -187,6 +188,24 @@ static eddy_status runend_deserialize(eddy_array **out, eddy_node *node, eddy_er
     return eddy_node_finish(out, node, parts, err);
 }
 
+static eddy_status runend_serialize(eddy_node_writer *node, const eddy_array *array,
+                                    eddy_error *err) {
+    const eddy_runend_state *state = array->state;
+    const eddy_array *ends = array->children[ENDS];
+    const eddy_array *values = array->children[VALUES];
+    bool takes_values = array->dtype->kind == EDDY_KIND_BOOL ||
+                        array->dtype->kind == EDDY_KIND_PRIMITIVE ||
+                        (eddy_dtype_is_string(array->dtype) && node->oldest_reader >= 62);
+    // Arrow's run-end arrays have signed ends.
+    if (!takes_values || !eddy_lane_is_unsigned(ends->dtype->lane) ||
+        values->length != ends->length)
+        return eddy_node_decline(node);
+    eddy_proto_put_uint(&node->metadata, 1, ends->dtype->lane);
+    eddy_proto_put_uint(&node->metadata, 2, ends->length);
+    eddy_proto_put_uint(&node->metadata, 3, state->offset);
+    return eddy_node_put_children(node, array, err);
+}
+
 static void runend_describe(eddy_printer *printer, const eddy_array *array) {
     const eddy_runend_state *state = array->state;
     eddy_print(printer, " runs=%" PRIu64, array->children[ENDS]->length);
@@ -199,6 +218,7 @@ const eddy_encoding eddy_encoding_runend = {
     .id = "vortex.runend",
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = runend_deserialize,
+    .serialize = runend_serialize,
     .open = runend_open,
     .open_test = runend_open_test,
     .validity_kind = runend_validity_kind,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "array/predicate.h"
 #include "encodings/integers.h"
 #include "kernels/match.h"
@@ -47,6 +48,27 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
     eddy_array_parts parts = {
         .encoding = &eddy_encoding_sequence, .state = &state, .state_size = sizeof state};
     return eddy_node_finish(out, node, parts, err);
+}
+
+static void put_integer(eddy_proto_writer *metadata, uint32_t number, eddy_lane lane,
+                        eddy_i128 value) {
+    size_t begun = eddy_proto_begin(metadata, number);
+    if (eddy_lane_is_unsigned(lane))
+        eddy_proto_put_present(metadata, 4, (uint64_t)value);
+    else
+        eddy_proto_put_present(metadata, 3, eddy_proto_zigzag((int64_t)value));
+    eddy_proto_end(metadata, begun);
+}
+
+static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
+    (void)err;
+    const sequence_state *state = array->state;
+    eddy_lane lane = array->dtype->lane;
+    if (state->wraps || !eddy_sequence_is_storable(lane, state->step, array->length))
+        return eddy_node_decline(node);
+    put_integer(&node->metadata, 1, lane, state->first);
+    put_integer(&node->metadata, 2, lane, state->step);
+    return EDDY_OK;
 }
 
 static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
@@ -170,20 +192,34 @@ const eddy_encoding eddy_encoding_sequence = {
     .id = "vortex.sequence",
     .ignores_demand = true,
     .deserialize = deserialize,
+    .serialize = serialize,
     .open = open_values,
     .open_test = open_test,
     .describe = describe,
 };
 
-eddy_status eddy_row_numbers_new(eddy_array **out, eddy_context *context, uint64_t length,
-                                 eddy_error *err) {
-    sequence_state state = {.step = 1};
+eddy_status eddy_sequence_new(eddy_array **out, eddy_context *context, const eddy_dtype *dtype,
+                              eddy_i128 first, eddy_i128 step, uint64_t length, eddy_error *err) {
+    sequence_state state = {.first = first, .step = step};
     eddy_array_parts parts = {
         .encoding = &eddy_encoding_sequence,
-        .dtype = eddy_dtype_primitive(EDDY_U64, false),
+        .dtype = dtype,
         .length = length,
         .state = &state,
         .state_size = sizeof state,
     };
     return eddy_array_make(out, context, &parts, err);
+}
+
+eddy_status eddy_row_numbers_new(eddy_array **out, eddy_context *context, uint64_t length,
+                                 eddy_error *err) {
+    return eddy_sequence_new(out, context, eddy_dtype_primitive(EDDY_U64, false), 0, 1, length,
+                             err);
+}
+
+bool eddy_sequence_is_storable(eddy_lane lane, eddy_i128 step, uint64_t length) {
+    eddy_i128 steps = (eddy_i128)length - 1;
+    eddy_bounds bounds = {EDDY_MIN(step * steps, step),
+                          EDDY_MAX(EDDY_MAX(step * steps, step), steps)};
+    return length > 0 && eddy_lane_holds(lane, bounds);
 }

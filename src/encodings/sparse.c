@@ -1,6 +1,7 @@
 // vortex.sparse: one value for nearly all rows, and patches for the rest.
 #include "array/builder.h"
 #include "array/constant.h"
+#include "array/node_writer.h"
 #include "encodings/patches.h"
 #include "encodings/repeat.h"
 
@@ -131,6 +132,16 @@ static eddy_status sparse_deserialize(eddy_array **out, eddy_node *node, eddy_er
     return eddy_node_finish(out, node, parts, err);
 }
 
+static eddy_status sparse_serialize(eddy_node_writer *node, const eddy_array *array,
+                                    eddy_error *err) {
+    const eddy_patches *patches = array->state;
+    if (patches->offset > 0 && node->oldest_reader == EDDY_OLDEST_RELEASE)
+        return eddy_node_decline(node);
+    eddy_patches_serialize(node, 1, patches, array->children);
+    EDDY_TRY(eddy_node_put_scalar_buffer(node, array->scalar, err));
+    return eddy_node_put_children(node, array, err);
+}
+
 static void sparse_describe(eddy_printer *printer, const eddy_array *array) {
     char fill[40];
     eddy_scalar_format(fill, sizeof fill, array->scalar);
@@ -144,6 +155,7 @@ const eddy_encoding eddy_encoding_sparse = {
     .takes_extension = true,
     .nulls = EDDY_NULLS_CUSTOM,
     .deserialize = sparse_deserialize,
+    .serialize = sparse_serialize,
     .open = sparse_open,
     .open_test = sparse_open_test,
     .validity_kind = sparse_validity_kind,

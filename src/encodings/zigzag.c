@@ -1,6 +1,7 @@
 // vortex.zigzag: signed integers as unsigned ones, with the sign in the lowest bit.
 #include "array/cursor.h"
 #include "array/node.h"
+#include "array/node_writer.h"
 #include "kernels/numeric.h"
 
 extern const eddy_encoding eddy_encoding_zigzag;
@@ -65,5 +66,6 @@ const eddy_encoding eddy_encoding_zigzag = {
     .ignores_demand = true,
     .nulls = EDDY_NULLS_FIRST_CHILD,
     .deserialize = deserialize,
+    .serialize = eddy_node_put_children,
     .open = open_values,
 };

@@ -1,0 +1,112 @@
+// Choosing by dtype, for all that is not nested.
+#include "compress/chooser.h"
+
+#include "encodings/datetimeparts.h"
+#include "encodings/encode_repeats.h"
+#include "encodings/plain.h"
+
+extern const eddy_encoding eddy_encoding_ext;
+
+enum {
+    TIMES_SAMPLED = 32
+};
+
+static eddy_status compress_child(eddy_array **out, eddy_encoder *encoder,
+                                  const eddy_vector *values, const eddy_dtype *dtype,
+                                  eddy_role role, eddy_error *err) {
+    if (eddy_dtype_is_string(dtype))
+        return eddy_strings_compress(out, encoder, NULL, values, dtype, role, err);
+    eddy_history none = {0};
+    return eddy_choose(out, (eddy_chooser *)encoder, &(eddy_job){*values, dtype, role, &none}, err);
+}
+
+eddy_chooser eddy_chooser_start(eddy_arena *arena, unsigned oldest_reader, bool is_compact) {
+    eddy_encoder encoder = {
+        .context = arena->context,
+        .arena = arena,
+        .oldest_reader = oldest_reader,
+        .is_compact = is_compact,
+        .compress = compress_child,
+    };
+    return (eddy_chooser){.encoder = encoder};
+}
+
+static eddy_status choose_storage(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
+                                  eddy_error *err) {
+    eddy_job storage = *job;
+    storage.dtype = eddy_dtype_with_nullable(job->dtype->element, job->dtype->is_nullable);
+    eddy_array *child = NULL;
+    EDDY_TRY(eddy_choose(&child, chooser, &storage, err));
+    return eddy_encode_parent(out, &chooser->encoder, &eddy_encoding_ext, job->dtype, child, err);
+}
+
+// Parts help only when times are coarser than their unit: whole minutes, or thousands of units.
+static bool has_round_times(const eddy_job *job) {
+    const eddy_vector *values = &job->values;
+    int64_t grain = eddy_timestamp_second(job->dtype) == 1 ? 60 : 1000;
+    size_t round = 0;
+    size_t seen = 0;
+    for (size_t i = 0; i < TIMES_SAMPLED; i++) {
+        size_t row = i * values->count / TIMES_SAMPLED;
+        if (values->valid != NULL)
+            row = eddy_bits_next(values->valid, row, values->count);
+        if (row < values->count) {
+            round += ((const int64_t *)values->data)[row] % grain == 0;
+            seen++;
+        }
+    }
+    return 2 * round > seen;
+}
+
+static eddy_status choose_timestamps(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
+                                     eddy_error *err) {
+    eddy_history *history = job->history;
+    if (!has_round_times(job))
+        return choose_storage(out, chooser, job, err);
+    bool is_settled = eddy_is_resting(&history->parts_rest);
+    if (is_settled && history->parts_won)
+        return eddy_datetimeparts_encode(out, &chooser->encoder, &job->values, job->dtype, err);
+    EDDY_TRY(choose_storage(out, chooser, job, err));
+    uint64_t whole_size = eddy_stored_size(*out);
+    if (is_settled || whole_size < EDDY_SMALL_ARRAY)
+        return EDDY_OK;
+    eddy_array *parts = NULL;
+    EDDY_TRY(eddy_datetimeparts_encode(&parts, &chooser->encoder, &job->values, job->dtype, err));
+    // Three parts are slower to decode than one, so they must save a twentieth.
+    history->parts_won = eddy_stored_size(parts) < whole_size - whole_size / 20;
+    history->parts_rest = EDDY_TRIAL_REST;
+    if (history->parts_won)
+        *out = parts;
+    return EDDY_OK;
+}
+
+eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
+                        eddy_error *err) {
+    eddy_encoder *encoder = &chooser->encoder;
+    const eddy_vector *values = &job->values;
+    const eddy_dtype *dtype = job->dtype;
+    bool has_values =
+        values->valid != NULL ? eddy_bits_any(values->valid, values->count) : values->count > 0;
+    if (dtype->kind == EDDY_KIND_EXTENSION) {
+        if (dtype->temporal == EDDY_TEMPORAL_TIMESTAMP && eddy_timestamp_second(dtype) > 0)
+            return choose_timestamps(out, chooser, job, err);
+        return choose_storage(out, chooser, job, err);
+    }
+    if (dtype->kind == EDDY_KIND_NULL) {
+        eddy_array_parts parts = {
+            .encoding = &eddy_encoding_null, .dtype = dtype, .length = values->count};
+        return eddy_encode_finish(out, encoder, parts, err);
+    }
+    if (eddy_dtype_is_string(dtype))
+        return eddy_strings_compress(out, encoder, &job->history->strings, values, dtype, job->role,
+                                     err);
+    if (values->count == 0)
+        return eddy_plain_encode(out, encoder, values, dtype, err);
+    if (!has_values)
+        return eddy_constant_encode(out, encoder, values, dtype, 0, err);
+    if (dtype->kind == EDDY_KIND_BOOL)
+        return eddy_choose_booleans(out, chooser, job, err);
+    if (dtype->kind == EDDY_KIND_DECIMAL)
+        return eddy_choose_decimals(out, chooser, job, err);
+    return eddy_choose_numbers(out, chooser, job, err);
+}

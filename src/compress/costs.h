@@ -1,0 +1,35 @@
+// Estimates of stored sizes, in bytes.
+#pragma once
+
+#include "encodings/encode_rows.h"
+#include "kernels/unpack.h"
+
+enum {
+    EDDY_LEAF_COST = EDDY_NODE_COST + EDDY_BUFFER_COST,
+    EDDY_REFERENCE_COST = EDDY_NODE_COST + 8,
+    // The usual length of the pieces that rising integers are cut into, each with its own base.
+    EDDY_PIECE_ROWS = 4 * EDDY_BLOCK
+};
+
+// The last block is padded, which makes packing a loss for short arrays.
+static inline uint64_t eddy_packed_size(size_t count, unsigned width) {
+    return eddy_divide_up(count, EDDY_BLOCK) * EDDY_PACKED_ROW * width;
+}
+
+// A child of `count` values that pack into `width` bits each, or else take `item_size` bytes.
+static inline uint64_t eddy_child_cost(size_t count, unsigned width, size_t item_size) {
+    return EDDY_LEAF_COST + EDDY_MIN(eddy_packed_size(count, width), (uint64_t)count * item_size);
+}
+
+// The same for a child that gets the narrowest type.
+static inline uint64_t eddy_codes_cost(size_t count, unsigned width) {
+    return eddy_child_cost(count, width, width <= 8 ? 1 : (width <= 16 ? 2 : 4));
+}
+
+// A child that lists `count` of `rows` rows.
+static inline uint64_t eddy_row_list_cost(size_t count, size_t rows) {
+    unsigned width = eddy_bit_width(rows);
+    if (count > EDDY_PIECE_ROWS)
+        width = EDDY_MIN(width, eddy_bit_width((uint64_t)rows * EDDY_PIECE_ROWS / count) + 1);
+    return eddy_codes_cost(count, width);
+}
