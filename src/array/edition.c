@@ -1,6 +1,6 @@
 #include "array/edition.h"
 
-#include "base/basics.h"
+#include "types/text_scanner.h"
 
 // The core editions, with the commonest ids first.
 static const struct {
@@ -49,4 +49,23 @@ bool eddy_release_reads(unsigned oldest_reader, const char *id) {
             return oldest_reader >= CORE[i].since;
     }
     return false;
+}
+
+eddy_status eddy_release_parse(unsigned *out, const char *text, eddy_error *err) {
+    *out = EDDY_DEFAULT_READER;
+    if (text == NULL)
+        return EDDY_OK;
+    eddy_bytes rest = eddy_bytes_of(text);
+    int64_t major = 0;
+    int64_t minor = 0;
+    int64_t patch = 0;
+    bool is_release = eddy_text_take_number(&major, &rest, 1, 4) && eddy_text_take(&rest, '.') &&
+                      eddy_text_take_number(&minor, &rest, 1, 4) &&
+                      (!eddy_text_take(&rest, '.') || eddy_text_take_number(&patch, &rest, 1, 4));
+    if (!is_release || rest.size > 0 || (major == 0 && minor < EDDY_OLDEST_RELEASE))
+        return eddy_fail(err, EDDY_EINVAL,
+                         "the oldest reader must be a Vortex release from \"0.%d\" on, not \"%.40s\"",
+                         EDDY_OLDEST_RELEASE, text);
+    *out = major > 0 ? EDDY_NEWEST_RELEASE : (unsigned)EDDY_MIN(minor, EDDY_NEWEST_RELEASE);
+    return EDDY_OK;
 }

@@ -1,7 +1,7 @@
 // What each release of Vortex can read. A release goes by its minor number: 36 is 0.36.
 #pragma once
 
-#include <stdbool.h>
+#include "base/status.h"
 
 enum {
     EDDY_OLDEST_RELEASE = 36,
@@ -12,3 +12,7 @@ enum {
 // Whether `oldest_reader` and every later release read the array encoding `id`. False for all that
 // is outside the core editions.
 bool eddy_release_reads(unsigned oldest_reader, const char *id);
+
+// Reads a caller's option, such as "0.60" or "0.60.1". NULL gives the default, and a release that
+// is newer than any we know counts as the newest.
+eddy_status eddy_release_parse(unsigned *out, const char *text, eddy_error *err);
