@@ -29,6 +29,18 @@ typedef struct eddy_decimal_state {
 // Buffer 0: bytes. Child 0: one more integer offset than there are rows.
 extern const eddy_encoding eddy_encoding_varbin;
 
+// Whether plain `offsets` cover less than half of `count` items, as those of a slice do. Storing
+// such an array as it is would bring along the items of all the other rows.
+static inline bool eddy_offsets_waste_items(const eddy_array *offsets, uint64_t count) {
+    if (offsets->encoding != &eddy_encoding_primitive ||
+        eddy_buffer_is_partial(offsets->buffers[0]))
+        return false;
+    const uint8_t *values = offsets->buffers[0].data;
+    uint64_t first = eddy_i256_load(values, offsets->dtype->lane, 0).limbs[0];
+    uint64_t last = eddy_i256_load(values, offsets->dtype->lane, offsets->length - 1).limbs[0];
+    return last - first < count / 2;
+}
+
 // Buffers: any number of byte buffers, and then the views.
 extern const eddy_encoding eddy_encoding_varbinview;
 

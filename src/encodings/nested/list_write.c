@@ -2,20 +2,12 @@
 #include "encodings/nested/list.h"
 #include "encodings/plain.h"
 
-// Vortex demands that the offsets' type can count all the elements. And a slice of a long list
-// should not bring along the elements of all the other rows.
+// Vortex demands that the offsets' type can count all the elements.
 static bool is_worth_storing(const eddy_array *array) {
     const eddy_array *offsets = array->children[OFFSETS];
     uint64_t count = array->children[ELEMENTS]->length;
-    eddy_lane lane = offsets->dtype->lane;
-    if (count > eddy_lane_max(lane))
-        return false;
-    if (array->child_count > SIZES || offsets->encoding != &eddy_encoding_primitive ||
-        eddy_buffer_is_partial(offsets->buffers[0]))
-        return true;
-    uint64_t first = eddy_i256_load(offsets->buffers[0].data, lane, 0).limbs[0];
-    uint64_t last = eddy_i256_load(offsets->buffers[0].data, lane, array->length).limbs[0];
-    return last - first >= count / 2;
+    return count <= eddy_lane_max(offsets->dtype->lane) &&
+           (array->child_count > SIZES || !eddy_offsets_waste_items(offsets, count));
 }
 
 eddy_status eddy_list_serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {

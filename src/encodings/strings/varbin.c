@@ -35,6 +35,8 @@ static eddy_status varbin_deserialize(eddy_array **out, eddy_node *node, eddy_er
 
 static eddy_status varbin_serialize(eddy_node_writer *node, const eddy_array *array,
                                     eddy_error *err) {
+    if (eddy_offsets_waste_items(array->children[0], array->buffers[0].size))
+        return eddy_node_decline(node);
     eddy_proto_put_uint(&node->metadata, 1, array->children[0]->dtype->storage->lane);
     EDDY_TRY(eddy_node_put_buffer(node, array->buffers[0], 1, err));
     EDDY_TRY(eddy_node_put_children(node, array, err));
