@@ -26,20 +26,26 @@ static uint64_t width_of_dtype(const eddy_dtype *dtype, unsigned *visits) {
     return EDDY_MIN(width, MAX_WIDTH);
 }
 
+static uint64_t segment_width(const eddy_segment_state *segment, uint64_t row_count) {
+    eddy_segment_place place;
+    if (eddy_container_locate(&place, segment->container, segment->index, NULL) != EDDY_OK)
+        return 0;
+    return place.size / row_count;
+}
+
 // The stored bytes for each row, where the column's middle row lies.
 static uint64_t stored_width(const eddy_array *array, unsigned *visits) {
     if (array->length == 0 || ++*visits > MAX_VISITS)
         return 0;
-    if (array->encoding == &eddy_encoding_segment) {
-        const eddy_segment_state *about = array->state;
-        eddy_segment_place place;
-        bool is_found =
-            eddy_container_locate(&place, about->container, about->index, NULL) == EDDY_OK;
-        return is_found ? place.size / array->length : 0;
-    }
-    if (array->encoding == &eddy_encoding_chunked) {
-        eddy_chunks chunks = eddy_chunked_chunks(array);
-        return stored_width(array->children[eddy_chunks_find(&chunks, array->length / 2)], visits);
+    if (array->encoding == &eddy_encoding_segment)
+        return segment_width(array->state, array->length);
+    eddy_chunks chunks = eddy_layout_chunks(array);
+    if (chunks.count > 0) {
+        size_t index = eddy_chunks_find(&chunks, array->length / 2);
+        if (array->encoding != &eddy_encoding_segments)
+            return stored_width(array->children[index], visits);
+        const eddy_segment_state *segments = array->state;
+        return segment_width(&segments[index], chunks.starts[index + 1] - chunks.starts[index]);
     }
     if (array->encoding == &eddy_encoding_dict)
         return stored_width(array->children[1], visits);
