@@ -9,11 +9,6 @@ enum {
     MAX_VISITS = 20000
 };
 
-typedef struct eddy_known_zones {
-    const eddy_array *zoned;
-    eddy_zones zones;
-} known_zones;
-
 // What is asked of one column.
 typedef struct question {
     eddy_pruner *pruner;
@@ -67,24 +62,17 @@ static eddy_status unite(eddy_row_ranges *into, eddy_pruner *pruner, const eddy_
     return EDDY_OK;
 }
 
-// Columns are walked in the same order each time, so the search starts after the latest find.
 static eddy_status zones_of(const eddy_zones **out, eddy_pruner *pruner, const eddy_array *zoned,
                             eddy_error *err) {
-    for (size_t i = 0; i < pruner->known.count; i++) {
-        size_t index = (pruner->latest + i) % pruner->known.count;
-        if (pruner->known.items[index]->zoned == zoned) {
-            pruner->latest = index;
-            *out = &pruner->known.items[index]->zones;
-            return EDDY_OK;
-        }
-    }
-    known_zones *entry = eddy_arena_allocate(&pruner->binding->arena, sizeof *entry);
-    if (entry == NULL)
+    *out = eddy_memo_find(&pruner->known, zoned, 0);
+    if (*out != NULL)
+        return EDDY_OK;
+    eddy_zones *zones = eddy_arena_allocate(&pruner->binding->arena, sizeof *zones);
+    if (zones == NULL)
         return eddy_fail_memory(err);
-    entry->zoned = zoned;
-    *out = &entry->zones;
-    EDDY_TRY(eddy_zones_read(&entry->zones, zoned, pruner->binding, err));
-    return eddy_list_push(&pruner->binding->arena, &pruner->known, err, entry);
+    *out = zones;
+    EDDY_TRY(eddy_zones_read(zones, zoned, pruner->binding, err));
+    return eddy_memo_add(&pruner->known, &pruner->binding->arena, zoned, 0, zones, err);
 }
 
 static eddy_status open_zones(eddy_row_ranges *out, const question *asked, const eddy_array *zoned,

@@ -3,6 +3,7 @@
 
 #include "eddy/scan.h"
 #include "engine/term.h"
+#include "expr/memo.h"
 #include "file/zones.h"
 
 // Ascending, and neither empty nor touching.
@@ -12,8 +13,7 @@ typedef EDDY_LIST(eddy_row_range) eddy_row_ranges;
 typedef struct eddy_pruner {
     eddy_terms *terms;
     eddy_binding *binding;
-    EDDY_LIST(struct eddy_known_zones *) known; // What has been read, so that it is read once.
-    size_t latest;
+    eddy_memo known; // The zones of each array, so that they are read once.
     size_t visits;
     bool counts_zones;
 } eddy_pruner;
