@@ -1,8 +1,8 @@
 #include "file/query.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "base/sort.h"
 #include "encodings/sequence.h"
 #include "engine/selection.h"
 
@@ -45,9 +45,15 @@ static eddy_status add_row_index(eddy_columns *columns, eddy_query *query, const
     return eddy_array_tie(&query->arena, names->row_index, err);
 }
 
-static int order_rows(const void *left, const void *right) {
-    return (*(const uint64_t *)left > *(const uint64_t *)right) -
-           (*(const uint64_t *)left < *(const uint64_t *)right);
+static eddy_status sort_rows(uint64_t *rows, size_t count, eddy_context *context, eddy_error *err) {
+    if (eddy_is_ascending(rows, count))
+        return EDDY_OK;
+    eddy_buffer spare;
+    EDDY_TRY(eddy_buffer_new_items(&spare, context, count, 3 * sizeof *rows, err));
+    uint64_t *tags = memset(spare.data, 0, count * sizeof *rows);
+    eddy_sort_tagged(rows, tags, count, tags + count);
+    eddy_buffer_release(&spare);
+    return EDDY_OK;
 }
 
 static eddy_status refuse_row(const eddy_query *query, uint64_t row, eddy_error *err) {
@@ -83,7 +89,7 @@ static eddy_status copy_row_lists(eddy_query *query, eddy_error *err) {
     options->row_range_count = count;
 
     eddy_copy(deleted, options->deleted_rows, options->deleted_row_count * sizeof *deleted);
-    qsort(deleted, options->deleted_row_count, sizeof *deleted, order_rows);
+    EDDY_TRY(sort_rows(deleted, options->deleted_row_count, query->file->context, err));
     options->deleted_rows = deleted;
     if (options->deleted_row_count > 0 && deleted[options->deleted_row_count - 1] >= row_count)
         return refuse_row(query, deleted[options->deleted_row_count - 1], err);
