@@ -65,6 +65,9 @@ static eddy_status collect(joiner *state, const eddy_array *array) {
 }
 
 eddy_status eddy_output_keep_dictionary(eddy_output *output, eddy_arena *arena, eddy_error *err) {
+    eddy_lane lane = output->item.dtype->lane;
+    if (lane == EDDY_LANE_BIT || lane == EDDY_LANE_SPAN)
+        return EDDY_OK;
     joiner state = {.arena = arena, .err = err};
     EDDY_TRY(collect(&state, output->item.array));
     if (state.has_other_rows || state.values.count == 0)

@@ -1,5 +1,4 @@
 // What a query reads before its first split.
-#include "encodings/finish.h"
 #include "file/fetch.h"
 #include "file/query.h"
 
@@ -42,22 +41,6 @@ static eddy_status prune(eddy_query *query, eddy_binding *binding, eddy_error *e
     return EDDY_OK;
 }
 
-static eddy_status compute_dictionary(eddy_query *query, eddy_output *output, eddy_binding *binding,
-                                      eddy_error *err) {
-    const eddy_array *values = output->dictionary;
-    eddy_builder *builder = NULL;
-    eddy_cursor *cursor = NULL;
-    EDDY_TRY(eddy_builder_new(&builder, binding, values->dtype->lane, values->length, err));
-    EDDY_TRY(eddy_cursor_open(&cursor, values, binding, err));
-    EDDY_TRY(eddy_builder_append_range(builder, cursor, 0, values->length, err));
-    eddy_array *plain = NULL;
-    EDDY_TRY(eddy_plain_from_builder(&plain, builder, values->dtype, query->options.strings,
-                                     binding, err));
-    EDDY_TRY(eddy_array_tie(&query->arena, plain, err));
-    output->dictionary = plain;
-    return EDDY_OK;
-}
-
 eddy_status eddy_query_prepare(eddy_query *query, eddy_counters *counters, eddy_error *err) {
     eddy_fetcher fetcher;
     eddy_fetcher_init(&fetcher, query->file->context, NULL);
@@ -68,7 +51,7 @@ eddy_status eddy_query_prepare(eddy_query *query, eddy_counters *counters, eddy_
     fetcher.reader.counters.of[EDDY_COUNTER_VALUES_DECODED] = 0;
     for (size_t i = 0; i < query->output_count && status == EDDY_OK && query->open.count > 0; i++) {
         if (query->outputs[i].dictionary != NULL)
-            status = compute_dictionary(query, &query->outputs[i], &binding, err);
+            status = eddy_output_read_dictionary(&query->outputs[i], query, &binding, err);
     }
     eddy_arena_reset(&binding.arena);
     *counters = fetcher.reader.counters;

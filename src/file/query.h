@@ -1,6 +1,7 @@
 // A query: what a scan asks for, checked and compiled once for all of its threads.
 #pragma once
 
+#include "array/builder.h"
 #include "engine/program.h"
 #include "expr/bind.h"
 #include "file/file.h"
@@ -22,6 +23,8 @@ typedef struct eddy_group {
 typedef struct eddy_output {
     eddy_select_item item;
     const eddy_array *dictionary; // If set, `item.array` holds i32 codes into these values.
+    uint64_t stored_value_count;  // Before repeats and nulls were dropped from them.
+    const uint32_t *new_codes;    // If any were: what each stored code becomes.
     eddy_scalar *answer;          // An aggregate that statistics settle.
     size_t state_offset;          // Of an aggregate, among all of their states.
 } eddy_output;
@@ -54,6 +57,15 @@ eddy_status eddy_query_prepare(eddy_query *query, eddy_counters *counters, eddy_
 
 // If the file stores the output's column under dictionaries, makes the output its codes.
 eddy_status eddy_output_keep_dictionary(eddy_output *output, eddy_arena *arena, eddy_error *err);
+
+// Reads the values of such an output, once, before any split.
+eddy_status eddy_output_read_dictionary(eddy_output *output, eddy_query *query,
+                                        eddy_binding *binding, eddy_error *err);
+
+// Makes its column from a split's codes, which this changes.
+eddy_status eddy_output_dictionary_column(eddy_array **out, const eddy_output *output,
+                                          eddy_builder *codes, eddy_binding *binding,
+                                          eddy_error *err);
 
 // Sets the `answer` of an aggregate over a whole column, if the files' statistics settle it.
 eddy_status eddy_output_answer(eddy_output *output, eddy_arena *arena, eddy_error *err);

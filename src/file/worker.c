@@ -3,12 +3,10 @@
 #include "file/worker.h"
 
 #include "base/sort.h"
-#include "encodings/dict.h"
 #include "encodings/finish.h"
 #include "encodings/plain.h"
 #include "engine/run.h"
 #include "file/plan.h"
-#include "kernels/move.h"
 
 // With more groups than this, their cursors would hold more memory than opening them again costs.
 enum {
@@ -172,43 +170,15 @@ static eddy_status restore_order(eddy_builder *builder, const job *work) {
     return status;
 }
 
-// The host will trust the codes, so they are checked here.
-static eddy_status attach_dictionary(eddy_array **column, const eddy_builder *codes,
-                                     const eddy_output *output, const job *work) {
-    const uint32_t *values = (const uint32_t *)codes->values.data;
-    const uint64_t *valid = eddy_builder_vector(codes).valid;
-    uint64_t size = output->dictionary->length;
-    bool has_strays =
-        eddy_move_kernels_for(work->context->isa)->greatest[2](values, codes->count) >= size;
-    for (size_t i = 0; has_strays && i < codes->count; i++) {
-        if (values[i] >= size && eddy_bit_or_all(valid, i))
-            return eddy_fail_corrupt(work->err, "a code lies outside its dictionary");
-    }
-    eddy_array *children[] = {*column, (eddy_array *)output->dictionary};
-    eddy_array_parts parts = {
-        .encoding = &eddy_encoding_dict,
-        .dtype = output->item.dtype,
-        .length = codes->count,
-        .children = children,
-        .child_count = 2,
-        .is_checked = true,
-    };
-    eddy_status status = eddy_array_make(column, work->context, &parts, work->err);
-    eddy_array_release(children[0]);
-    return status;
-}
-
 static eddy_status finish_column(job *work, size_t item, eddy_builder *builder) {
     const eddy_output *output = &work->query->outputs[item];
-    const eddy_dtype *dtype =
-        output->dictionary != NULL ? output->item.array->dtype : output->item.dtype;
     if (work->asked != NULL)
         EDDY_TRY(restore_order(builder, work));
-    EDDY_TRY(eddy_plain_from_builder(&work->columns[item], builder, dtype,
-                                     work->query->options.strings, &work->scratch, work->err));
-    return output->dictionary != NULL
-               ? attach_dictionary(&work->columns[item], builder, output, work)
-               : EDDY_OK;
+    if (output->dictionary != NULL)
+        return eddy_output_dictionary_column(&work->columns[item], output, builder, &work->scratch,
+                                             work->err);
+    return eddy_plain_from_builder(&work->columns[item], builder, output->item.dtype,
+                                   work->query->options.strings, &work->scratch, work->err);
 }
 
 static eddy_status compute_group(job *work, const eddy_group *group, eddy_machine *machine) {

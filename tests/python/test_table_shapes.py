@@ -138,3 +138,21 @@ def test_a_dictionary_is_kept_across_files_that_lack_the_column(open_tables):
     found = pa.table(file.scan("word", dictionaries=True))
     assert pa.types.is_dictionary(found["word"].type)
     assert found["word"].to_pylist() == [*words["word"], None, *words["word"]]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [["up", "north", "a name that is not inline", None], [2**60, -7, 2**40, None]],
+    ids=["text", "int"],
+)
+def test_a_kept_dictionary_has_each_value_once_and_no_null(open_tables, values):
+    """pandas refuses any other, and pyarrow would put equal values in different groups."""
+    rng = np.random.default_rng(9)
+    parts = [pa.array(values).take(rng.integers(first, 4, 5_000)) for first in (0, 1, 0)]
+    file = open_tables(*({"a": part} for part in parts))
+    found = pa.table(file.scan(dictionaries=True))
+    expected = pa.chunked_array(parts)
+    assert_same(found["a"], expected)
+    assert found["a"].null_count == expected.null_count
+    assert sorted(found["a"].chunk(0).dictionary.to_pylist()) == sorted(values[:3])
+    assert found.group_by("a").aggregate([]).num_rows == 4
