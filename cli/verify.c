@@ -96,7 +96,7 @@ static int run_verify(eddy_context *context, const eddy_cli_arguments *arguments
 const eddy_cli_command eddy_cli_verify = {
     .name = "verify",
     .operands = "FILE...",
-    .summary = "Decode every value, and check the stored statistics against the data",
+    .summary = "Decode every value, and check the stored statistics and checksums",
     .examples =
         "  eddy verify trips.vortex\n"
         "  eddy verify archive/*.vortex\n"

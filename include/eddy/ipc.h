@@ -40,6 +40,40 @@ EDDY_API const eddy_dtype *eddy_ipc_reader_dtype(const eddy_ipc_reader *reader);
 EDDY_API EDDY_NODISCARD eddy_status eddy_ipc_reader_next(eddy_array **out, eddy_ipc_reader *reader,
                                                          eddy_error *err);
 
+/// Takes all `size` bytes, which are the next of the stream, and returns 0, or else an errno value.
+/// That fails the write with EDDY_EIO, and is kept in the error's `os_error`.
+typedef int eddy_ipc_sink(void *user, const void *bytes, size_t size);
+
+/// Writes one stream. Use it from one thread at a time.
+typedef struct eddy_ipc_writer eddy_ipc_writer;
+
+typedef struct eddy_ipc_writer_options {
+    size_t struct_size;
+    /// The oldest release of Vortex that must read the stream, from "0.36" on. The default is the
+    /// current core edition.
+    const char *oldest_reader;
+} eddy_ipc_writer_options;
+
+/// Writes the stream's first message, its dtype. Fails before any byte is written with EDDY_EINVAL
+/// on a bad option, and with EDDY_EUNSUPPORTED on a dtype that the oldest reader lacks.
+EDDY_API EDDY_NODISCARD eddy_status eddy_ipc_writer_new(eddy_ipc_writer **out,
+                                                        eddy_context *context, eddy_ipc_sink *sink,
+                                                        void *user, const eddy_dtype *dtype,
+                                                        const eddy_ipc_writer_options *options,
+                                                        eddy_error *err);
+
+/// Writes `array` as one message, which the sink has whole when the call returns. It is sent in the
+/// encodings that it has, and is not compressed further; parts that are lazy, or that the oldest
+/// reader lacks, are computed first. Fails with EDDY_ETYPE unless it has the stream's dtype or its
+/// non-nullable form, and with EDDY_ELIMIT from 2^32 rows or 4 GiB. Once the sink has failed every
+/// call fails in the same way; any other failure writes nothing.
+EDDY_API EDDY_NODISCARD eddy_status eddy_ipc_writer_append(eddy_ipc_writer *writer,
+                                                           const eddy_array *array,
+                                                           eddy_error *err);
+
+/// A stream has no end marker and nothing is buffered, so there is nothing to finish.
+EDDY_API void eddy_ipc_writer_release(eddy_ipc_writer *writer);
+
 #ifdef __cplusplus
 }
 #endif

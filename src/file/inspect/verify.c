@@ -3,6 +3,7 @@
 #include "encodings/chunked.h"
 #include "encodings/dict.h"
 #include "encodings/plain.h"
+#include "file/checksums.h"
 #include "file/inspect/decode.h"
 #include "file/inspect/storage.h"
 
@@ -189,12 +190,17 @@ static eddy_status verify_column(eddy_verifier *verifier, eddy_container *contai
     return status;
 }
 
-// Checks of the file as a whole go here, before its columns, where the path is empty.
+// The columns check the checksums of the segments that they read, and say whose they are. If they
+// find nothing, a last pass takes in the segments that no column reads.
 static eddy_status verify_container(eddy_verifier *verifier, eddy_container *container,
                                     eddy_row_range rows) {
+    uint64_t earlier_faults = verifier->fault_count;
     for (size_t i = 0; i < eddy_container_column_count(container); i++)
         EDDY_TRY(verify_column(verifier, container, i, rows));
-    return EDDY_OK;
+    if (verifier->fault_count > earlier_faults)
+        return EDDY_OK;
+    eddy_status status = eddy_container_check_all(container, &verifier->error);
+    return status == EDDY_OK ? EDDY_OK : eddy_verifier_report(verifier, status, rows);
 }
 
 eddy_status eddy_file_verify(const eddy_file *file, eddy_finding_sink *sink, void *user,

@@ -80,6 +80,18 @@ static void the_checksums_are_as_documented(void **state) {
     }
 }
 
+static bool count_finding(void *count, const eddy_finding *finding) {
+    assert_non_null(strstr(finding->message, "does not match its checksum"));
+    ++*(size_t *)count;
+    return true;
+}
+
+static size_t count_findings(const eddy_file *file) {
+    size_t count = 0;
+    assert_ok(eddy_file_verify(file, count_finding, &count, &test_error));
+    return count;
+}
+
 static void every_flipped_bit_that_matters_is_caught(void **state) {
     eddy_buffer bytes = counting_file(*state, 5);
     eddy_file *file = open_bytes(*state, bytes);
@@ -103,7 +115,7 @@ static void every_flipped_bit_that_matters_is_caught(void **state) {
         uint64_t wrong = 0;
         assert_int_equal(scan_file(&wrong, file, (eddy_scan_options){0}), expected);
         assert_int_equal(wrong, 0);
-        assert_int_equal(eddy_container_check_all(file->containers[0], NULL), expected);
+        assert_int_equal(count_findings(file), !is_unread);
         eddy_file_release(file);
     }
     eddy_buffer_release(&bytes);
@@ -125,6 +137,31 @@ static void a_scan_checks_large_segments_unless_told_not_to(void **state) {
     assert_fails(eddy_container_check_all(file->containers[0], &test_error), EDDY_ECORRUPT,
                  "does not match its checksum");
     eddy_file_release(file);
+    eddy_buffer_release(&bytes);
+}
+
+static void verify_checks_a_segment_that_no_layout_uses(void **state) {
+    eddy_array *array = counting(*state, 0, 5);
+    eddy_buffer bytes = {0};
+    eddy_sink *sink = NULL;
+    eddy_container_writer *writer = NULL;
+    eddy_layout_ref root = 0;
+    assert_ok(eddy_sink_open_memory(&sink, *state, &bytes, &test_error));
+    assert_ok(eddy_container_writer_new(&writer, sink, array->dtype, 36, &test_error));
+    for (int i = 0; i < 2; i++) {
+        eddy_segment segment;
+        assert_ok(eddy_segment_serialize(&segment, array, 36, &test_error));
+        assert_ok(eddy_container_append(&root, writer, &segment, &test_error));
+    }
+    assert_ok(eddy_container_finish(writer, root, &test_error));
+    eddy_container_writer_free(writer);
+    eddy_array_release(array);
+    for (size_t faults = 0; faults < 2; faults++) {
+        bytes.data[8] ^= (uint8_t)faults;
+        eddy_file *file = open_bytes(*state, bytes);
+        assert_int_equal(count_findings(file), faults);
+        eddy_file_release(file);
+    }
     eddy_buffer_release(&bytes);
 }
 
@@ -208,6 +245,7 @@ int main(void) {
         context_test(the_checksums_are_as_documented),
         context_test(every_flipped_bit_that_matters_is_caught),
         context_test(a_scan_checks_large_segments_unless_told_not_to),
+        context_test(verify_checks_a_segment_that_no_layout_uses),
         context_test(metadata_comes_back_and_keeps_to_the_limits),
         context_test(each_failed_write_is_reported),
     };
