@@ -17,5 +17,6 @@
 #include "eddy/statistics.h"
 #include "eddy/status.h"
 #include "eddy/text.h"
+#include "eddy/writer.h"
 
 #endif

@@ -1,0 +1,94 @@
+// Bounds as files store them, and as the public API gives them.
+#include "file/write/bounds.h"
+
+#include "types/utf8.h"
+
+static bool is_cut(const eddy_bound *bound) {
+    return bound->text.size > EDDY_BOUND_BYTES;
+}
+
+void eddy_bound_cut_below(eddy_bound *bound, bool is_utf8) {
+    if (!is_cut(bound))
+        return;
+    size_t size = EDDY_BOUND_BYTES;
+    while (is_utf8 && size > 0 && eddy_utf8_is_continuation(bound->text.bytes[size]))
+        size--;
+    memset(bound->text.bytes + size, 0, sizeof bound->text.bytes - size);
+    bound->text.size = (uint8_t)size;
+}
+
+// Makes a character the next code point, unless that is none or has a longer encoding.
+static bool raise_character(uint8_t *bytes, size_t size) {
+    if (size == 1)
+        return ++bytes[0] < 0x80;
+    size_t last = size - 1;
+    for (; last > 0 && bytes[last] == 0xbf; last--)
+        bytes[last] = 0x80;
+    bytes[last]++;
+    return eddy_utf8_sequence_size(bytes, size) == size;
+}
+
+// A last character or byte that cannot be raised is dropped, and the one before it is tried.
+bool eddy_bound_cut_above(eddy_bound *bound, bool is_utf8) {
+    if (!is_cut(bound))
+        return true;
+    eddy_bound_cut_below(bound, is_utf8);
+    uint8_t *bytes = bound->text.bytes;
+    while (bound->text.size > 0) {
+        size_t last = bound->text.size - 1U;
+        while (is_utf8 && last > 0 && eddy_utf8_is_continuation(bytes[last]))
+            last--;
+        size_t size = bound->text.size - last;
+        if (is_utf8 ? raise_character(bytes + last, size) : ++bytes[last] != 0)
+            return true;
+        memset(bytes + last, 0, size);
+        bound->text.size = (uint8_t)last;
+    }
+    return false;
+}
+
+static eddy_status string_bounds(eddy_statistics *out, eddy_context *context,
+                                 const eddy_bounds *bounds, const eddy_dtype *dtype,
+                                 eddy_error *err) {
+    bool is_utf8 = dtype->storage->kind == EDDY_KIND_UTF8;
+    eddy_bound min = bounds->min;
+    eddy_bound max = bounds->max;
+    out->is_min_exact = !is_cut(&min);
+    out->is_max_exact = !is_cut(&max);
+    eddy_bound_cut_below(&min, is_utf8);
+    if (eddy_bound_cut_above(&max, is_utf8))
+        EDDY_TRY(eddy_scalar_bytes(&out->max, context, dtype, eddy_bound_text(&max), err));
+    return eddy_scalar_bytes(&out->min, context, dtype, eddy_bound_text(&min), err);
+}
+
+static eddy_status both_bounds(eddy_statistics *out, eddy_context *context,
+                               const eddy_bounds *bounds, const eddy_dtype *dtype,
+                               eddy_error *err) {
+    if (!bounds->has_values) {
+        EDDY_TRY(eddy_scalar_null(&out->min, context, dtype, err));
+        out->max = eddy_scalar_retain(out->min);
+        return EDDY_OK;
+    }
+    if (dtype->lane == EDDY_LANE_VIEW)
+        return string_bounds(out, context, bounds, dtype, err);
+    out->is_min_exact = out->is_max_exact = true;
+    EDDY_TRY(eddy_scalar_from_number(&out->min, context, dtype, bounds->min.number, err));
+    return eddy_scalar_from_number(&out->max, context, dtype, bounds->max.number, err);
+}
+
+eddy_status eddy_bounds_statistics(eddy_statistics *out, eddy_context *context,
+                                   const eddy_bounds *bounds, const eddy_dtype *dtype,
+                                   eddy_error *err) {
+    *out = (eddy_statistics){
+        .null_count = bounds->null_count,
+        .nan_count = bounds->nan_count,
+        .has_null_count = true,
+        .has_nan_count = true,
+    };
+    if (!eddy_dtype_has_bounds(dtype))
+        return EDDY_OK;
+    eddy_status status = both_bounds(out, context, bounds, dtype, err);
+    if (status != EDDY_OK)
+        eddy_statistics_release(out);
+    return status;
+}

@@ -1,0 +1,276 @@
+#include "file/write/writer.h"
+
+#include "encodings/chunked.h"
+#include "file/write/queue.h"
+#include "file/write/storable.h"
+#include "file/write/tree.h"
+
+enum {
+    MOST_USER_ENTRIES = 12,
+    // Chunked batches are taken apart down to this depth, and read through their cursors below it.
+    MOST_CHUNKED_DEPTH = 8
+};
+
+static const char RESERVED_PREFIX[] = "eddy.";
+
+typedef enum writer_state {
+    WRITER_OPEN,
+    WRITER_FINISHED,
+    WRITER_FAILED
+} writer_state;
+
+struct eddy_writer {
+    eddy_arena arena; // Holds the writer itself.
+    const eddy_dtype *dtype;
+    eddy_write_settings settings;
+    eddy_write_target target;
+    eddy_column_tree tree;
+    eddy_chunk_queue *queue;
+    writer_state state;
+    uint64_t row_count;
+
+    // For each column while a batch is appended: its rows, and how many of them are staged.
+    eddy_array **arrays;
+    uint64_t *staged;
+};
+
+static bool is_reserved(eddy_bytes key) {
+    size_t size = sizeof RESERVED_PREFIX - 1;
+    return key.size >= size && memcmp(key.data, RESERVED_PREFIX, size) == 0;
+}
+
+static eddy_status add_user_metadata(eddy_writer *writer, const eddy_writer_options *options,
+                                     eddy_error *err) {
+    if (options->metadata_count > MOST_USER_ENTRIES)
+        return eddy_fail(err, EDDY_EINVAL, "a file has room for %d entries of metadata, not %zu",
+                         MOST_USER_ENTRIES, options->metadata_count);
+    for (size_t i = 0; i < options->metadata_count; i++) {
+        eddy_key_value entry = options->metadata[i];
+        if (is_reserved(entry.key))
+            return eddy_fail(err, EDDY_EINVAL,
+                             "the metadata key \"%.*s\" starts with \"%s\", which is reserved",
+                             EDDY_BYTES_ARGS(entry.key), RESERVED_PREFIX);
+        EDDY_TRY(
+            eddy_container_add_metadata(writer->target.container, entry.key, entry.value, err));
+    }
+    return EDDY_OK;
+}
+
+// Either a path, or a function and its argument.
+typedef struct destination {
+    const char *path;
+    eddy_writer_sink *sink;
+    void *user;
+} destination;
+
+static eddy_status set_up(eddy_writer *writer, destination to, const eddy_writer_options *options,
+                          eddy_error *err) {
+    eddy_context *context = writer->arena.context;
+    eddy_write_settings *settings = &writer->settings;
+    EDDY_TRY(eddy_write_settings_init(settings, context, options, err));
+    EDDY_TRY(eddy_check_storable(context, writer->dtype, settings->oldest_reader, err));
+    EDDY_TRY(eddy_column_tree_init(&writer->tree, settings, writer->dtype, &writer->arena, err));
+    size_t count = writer->tree.count;
+    writer->arrays =
+        (eddy_array **)eddy_arena_zeroed(&writer->arena, count, sizeof *writer->arrays);
+    writer->staged = eddy_arena_zeroed(&writer->arena, count, sizeof *writer->staged);
+    if (writer->arrays == NULL || writer->staged == NULL)
+        return eddy_fail_memory(err);
+
+    eddy_sink *sink = NULL;
+    EDDY_TRY(to.path != NULL ? eddy_sink_open_file(&sink, context, to.path, options->no_sync, err)
+                             : eddy_sink_open_callback(&sink, context, to.sink, to.user, err));
+    writer->target = (eddy_write_target){.settings = settings, .arena = &writer->arena};
+    EDDY_TRY(eddy_container_writer_new(&writer->target.container, sink, writer->dtype,
+                                       settings->oldest_reader, err));
+    if (options->no_checksums)
+        eddy_container_omit_checksums(writer->target.container);
+    EDDY_TRY(add_user_metadata(writer, options, err));
+    return eddy_chunk_queue_new(&writer->queue, &writer->target, err);
+}
+
+static eddy_status start(eddy_writer **out, eddy_context *context, destination to,
+                         const eddy_dtype *dtype, const eddy_writer_options *given,
+                         eddy_error *err) {
+    *out = NULL;
+    if (to.path == NULL && to.sink == NULL)
+        return eddy_fail(err, EDDY_EINVAL, "a writer needs a path or a sink");
+    eddy_writer_options options;
+    eddy_options_copy(&options, sizeof options, given);
+    eddy_arena arena = {.context = context};
+    eddy_writer *writer = eddy_arena_allocate(&arena, sizeof *writer);
+    if (writer == NULL)
+        return eddy_fail_memory(err);
+    *writer = (eddy_writer){.arena = arena, .dtype = eddy_dtype_retain(dtype)};
+    eddy_context_retain(context);
+    eddy_status status = set_up(writer, to, &options, err);
+    if (status == EDDY_OK)
+        *out = writer;
+    else
+        eddy_writer_release(writer);
+    return status;
+}
+
+eddy_status eddy_writer_create(eddy_writer **out, eddy_context *context, const char *path,
+                               const eddy_dtype *dtype, const eddy_writer_options *options,
+                               eddy_error *err) {
+    return start(out, context, (destination){.path = path}, dtype, options, err);
+}
+
+eddy_status eddy_writer_new(eddy_writer **out, eddy_context *context, eddy_writer_sink *sink,
+                            void *user, const eddy_dtype *dtype, const eddy_writer_options *options,
+                            eddy_error *err) {
+    return start(out, context, (destination){.sink = sink, .user = user}, dtype, options, err);
+}
+
+// After a fork the file is still the parent's, and the rest may be in any state.
+void eddy_writer_release(eddy_writer *writer) {
+    if (writer == NULL || eddy_chunk_queue_is_orphaned(writer->queue))
+        return;
+    eddy_chunk_queue_stop(writer->queue);
+    eddy_column_tree_release(&writer->tree);
+    eddy_container_writer_free(writer->target.container);
+    eddy_dtype_release(writer->dtype);
+    eddy_arena arena = writer->arena;
+    eddy_arena_reset(&arena);
+    eddy_context_release(arena.context);
+}
+
+static eddy_status expect_open(const eddy_writer *writer, eddy_error *err) {
+    if (writer->state == WRITER_FINISHED)
+        return eddy_fail(err, EDDY_EINVAL, "the file is already finished");
+    if (writer->state == WRITER_FAILED)
+        return eddy_fail(err, EDDY_EINVAL, "the writer has failed, and can only be released");
+    if (eddy_chunk_queue_is_orphaned(writer->queue))
+        return eddy_fail(err, EDDY_EINVAL, "a write on several threads cannot go on after a fork");
+    return EDDY_OK;
+}
+
+// For the status of a call on the queue.
+static eddy_status blame_culprit(eddy_writer *writer, eddy_status status, eddy_error *err) {
+    const eddy_column *culprit = status != EDDY_OK ? eddy_chunk_queue_culprit(writer->queue) : NULL;
+    if (culprit != NULL)
+        eddy_tree_node_blame(writer->tree.nodes[culprit - writer->tree.columns], err);
+    return status;
+}
+
+static eddy_status push(eddy_writer *writer, size_t column, bool is_last, eddy_error *err) {
+    eddy_status status =
+        eddy_chunk_queue_push(writer->queue, &writer->tree.columns[column], is_last, err);
+    return blame_culprit(writer, status, err);
+}
+
+static eddy_status fill(eddy_writer *writer, size_t column, eddy_error *err) {
+    eddy_status status = eddy_stage_fill(&writer->tree.columns[column].stage,
+                                         writer->arrays[column], &writer->staged[column], err);
+    if (status != EDDY_OK)
+        eddy_tree_node_blame(writer->tree.nodes[column], err);
+    return status;
+}
+
+// Chunks go into the file by the row at which they end, and then by column. That order is the same
+// however the rows are divided into batches.
+static eddy_status append_columns(eddy_writer *writer, eddy_error *err) {
+    const eddy_column *columns = writer->tree.columns;
+    memset(writer->staged, 0, writer->tree.count * sizeof *writer->staged);
+    for (uint64_t end = 0; end != UINT64_MAX;) {
+        uint64_t next_end = UINT64_MAX;
+        for (size_t i = 0; i < writer->tree.count; i++) {
+            if (writer->staged[i] == end && columns[i].stage.is_full)
+                EDDY_TRY(push(writer, i, false, err));
+            if (writer->staged[i] == end)
+                EDDY_TRY(fill(writer, i, err));
+            if (columns[i].stage.is_full)
+                next_end = EDDY_MIN(next_end, writer->staged[i]);
+        }
+        end = next_end;
+    }
+    return EDDY_OK;
+}
+
+static eddy_status append(eddy_writer *writer, const eddy_array *batch, unsigned depth,
+                          eddy_error *err) {
+    if (batch->length == 0)
+        return EDDY_OK;
+    if (batch->encoding == &eddy_encoding_chunked && batch->validity == NULL &&
+        depth < MOST_CHUNKED_DEPTH) {
+        for (size_t i = 0; i < batch->child_count; i++)
+            EDDY_TRY(append(writer, batch->children[i], depth + 1, err));
+        return EDDY_OK;
+    }
+    eddy_status status = eddy_column_tree_split(writer->arrays, &writer->tree, batch, err);
+    if (status == EDDY_OK)
+        status = append_columns(writer, err);
+    for (size_t i = 0; i < writer->tree.count; i++) {
+        eddy_array_release(writer->arrays[i]);
+        writer->arrays[i] = NULL;
+    }
+    return status;
+}
+
+eddy_status eddy_writer_append(eddy_writer *writer, const eddy_array *batch, eddy_error *err) {
+    EDDY_TRY(expect_open(writer, err));
+    EDDY_TRY(eddy_column_tree_check(&writer->tree, batch->dtype, err));
+    writer->state = WRITER_FAILED;
+    if (batch->length > EDDY_MAX_ROWS - writer->row_count)
+        return eddy_fail(err, EDDY_ELIMIT, "a file holds at most 2^62 rows");
+    EDDY_TRY(append(writer, batch, 0, err));
+    writer->row_count += batch->length;
+    writer->state = WRITER_OPEN;
+    return EDDY_OK;
+}
+
+eddy_status eddy_writer_finish(eddy_writer *writer, eddy_error *err) {
+    EDDY_TRY(expect_open(writer, err));
+    writer->state = WRITER_FAILED;
+    for (size_t i = 0; i < writer->tree.count; i++)
+        EDDY_TRY(push(writer, i, true, err));
+    EDDY_TRY(blame_culprit(writer, eddy_chunk_queue_drain(writer->queue, err), err));
+    EDDY_TRY(eddy_column_tree_finish(&writer->tree, &writer->target, writer->row_count, err));
+    writer->state = WRITER_FINISHED;
+    return EDDY_OK;
+}
+
+uint64_t eddy_writer_row_count(const eddy_writer *writer) {
+    return writer->row_count;
+}
+
+uint64_t eddy_writer_byte_count(const eddy_writer *writer) {
+    return eddy_container_writer_size(writer->target.container);
+}
+
+eddy_status eddy_writer_statistics(eddy_statistics *out, const eddy_writer *writer,
+                                   const size_t *path, size_t depth, eddy_error *err) {
+    *out = (eddy_statistics){0};
+    if (writer->state != WRITER_FINISHED)
+        return eddy_fail(err, EDDY_EINVAL, "statistics are known only once the file is finished");
+    const eddy_tree_node *node = &writer->tree.root;
+    const eddy_dtype *dtype = writer->dtype;
+    // A root that is not a table is read as one column.
+    bool is_table = dtype->kind == EDDY_KIND_STRUCT;
+    if (depth == 0 || (!is_table && path[0] != 0))
+        return eddy_fail(err, EDDY_EINDEX, "the path does not lead to a column");
+    for (size_t i = !is_table; i < depth; i++) {
+        if (dtype->storage->kind != EDDY_KIND_STRUCT || path[i] >= dtype->storage->field_count)
+            return eddy_fail(err, EDDY_EINDEX, "there is no field %zu in %s", path[i],
+                             eddy_dtype_describe(dtype).text);
+        dtype = dtype->storage->fields[path[i]].dtype;
+        node = node != NULL && node->is_split ? &node->fields[path[i]] : NULL;
+    }
+    return node != NULL ? eddy_tree_node_statistics(out, writer->arena.context, node, err)
+                        : EDDY_OK;
+}
+
+eddy_context *eddy_writer_context(const eddy_writer *writer) {
+    return writer->arena.context;
+}
+
+const eddy_dtype *eddy_writer_dtype(const eddy_writer *writer) {
+    return writer->dtype;
+}
+
+eddy_status eddy_writer_add_metadata(eddy_writer *writer, eddy_bytes key, eddy_bytes value,
+                                     eddy_error *err) {
+    EDDY_TRY(expect_open(writer, err));
+    return eddy_container_add_metadata(writer->target.container, key, value, err);
+}
