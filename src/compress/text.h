@@ -1,11 +1,20 @@
 // Choosing how to store the bytes of strings, once repeated values have been taken out.
 #pragma once
 
-#include "encodings/encoder.h"
+#include "encodings/strings/vocabulary.h"
 
 // What a column carries from one chunk's text to the next. Start one as `{.arena.context}`.
 typedef struct eddy_text_history {
-    eddy_arena arena;
+    eddy_arena arena; // Holds the vocabulary.
+    eddy_vocabulary vocabulary;
+    enum {
+        EDDY_TEXT_PLAIN,
+        EDDY_TEXT_TOKENS,
+        EDDY_TEXT_ZSTD
+    } choice;
+    unsigned uses_left;   // Before the choice is made afresh.
+    uint64_t size;        // Of the text that it was made for,
+    uint64_t stored_size; // and what that came to.
 } eddy_text_history;
 
 // `history` may be NULL.

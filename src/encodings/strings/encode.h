@@ -32,3 +32,11 @@ eddy_status eddy_joined_finish(eddy_array **out, eddy_encoder *encoder, const ed
 
 eddy_status eddy_varbin_encode(eddy_array **out, eddy_encoder *encoder, const eddy_joined *text,
                                const eddy_dtype *dtype, eddy_error *err);
+
+// Copies about `size` bytes of `text`, or all if it has no more, as short stretches from all over.
+// Their order is scattered, so the first rows of the sample are a fair sample too.
+eddy_status eddy_joined_sample(eddy_joined *out, eddy_encoder *encoder, const eddy_joined *text,
+                               size_t size, eddy_error *err);
+
+// The first row that starts at or after byte `at`, or the number of rows.
+size_t eddy_joined_row_from(const eddy_joined *text, size_t at);
