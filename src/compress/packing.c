@@ -88,8 +88,8 @@ static void offer_cut(eddy_plan *plan, const framing *frame, unsigned width, siz
     if (!eddy_plan_offer(plan, frame->method, cut_cost(plan, frame, width, outliers)))
         return;
     plan->cut = (eddy_bit_cut){.base = frame->base, .width = width, .has_outliers = outliers > 0};
-    size_t count = plan->survey.values.count;
-    plan->usual_bits = width + (unsigned)(outliers * 2 * frame->full_width / count);
+    plan->usual_bits = width;
+    plan->outlier_count = outliers;
 }
 
 // The sample only proposes a width. Its outliers are then counted exactly.
@@ -154,6 +154,7 @@ static void consider_pieces(eddy_plan *plan) {
         if (eddy_plan_offer(plan, EDDY_METHOD_PIECES, cost + eddy_plan_charge(plan, 4))) {
             plan->piece_rows = blocks * EDDY_BLOCK;
             plan->usual_bits = (unsigned)eddy_divide_up(8 * cost, count);
+            plan->outlier_count = 0;
         }
     }
 }

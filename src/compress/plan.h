@@ -27,9 +27,10 @@ typedef struct eddy_plan {
     eddy_survey survey;
 
     eddy_method method;
-    uint64_t cost;       // The estimated size, plus a charge for slow decoding.
-    unsigned usual_bits; // What a value takes when every row is stored,
-    unsigned any_bits;   // and what the rare ones do.
+    uint64_t cost;        // The estimated size, plus a charge for slow decoding.
+    unsigned usual_bits;  // What a value takes when every row is stored,
+    unsigned any_bits;    // what an outlier does,
+    size_t outlier_count; // and how many of those there are.
 
     // The details of some methods.
     eddy_bit_cut cut;

@@ -61,6 +61,16 @@ eddy_status eddy_plan_sparse(eddy_plan *plan, eddy_error *err) {
     return EDDY_OK;
 }
 
+// Runs leave out repeats of the usual values, but there may be as many outliers as ever.
+static uint64_t run_values_cost(const eddy_plan *plan, size_t runs) {
+    bool has_nulls = plan->survey.null_count > 0;
+    size_t outliers = EDDY_MIN(plan->outlier_count, runs);
+    uint64_t patched = kept_cost(plan, runs, plan->usual_bits, has_nulls);
+    if (outliers > 0)
+        patched += listing_cost(plan, outliers) + kept_cost(plan, outliers, plan->any_bits, false);
+    return EDDY_MIN(patched, kept_cost(plan, runs, plan->any_bits, has_nulls));
+}
+
 // RLE has an index for each row instead of an end for each run, which wins for very short runs.
 static void consider_rle(eddy_plan *plan) {
     const eddy_survey *survey = &plan->survey;
@@ -77,13 +87,13 @@ static void consider_rle(eddy_plan *plan) {
     }
     uint64_t cost = EDDY_NODE_COST + eddy_row_list_cost(blocks, count) +
                     eddy_codes_cost(blocks * EDDY_BLOCK, eddy_bit_width(most_runs)) +
-                    kept_cost(plan, survey->run_count + blocks, plan->usual_bits, false);
+                    run_values_cost(plan, survey->run_count + blocks);
     eddy_plan_offer(plan, EDDY_METHOD_RLE, cost + eddy_plan_charge(plan, 8));
 }
 
 void eddy_plan_runs(eddy_plan *plan) {
     size_t runs = plan->survey.run_count;
-    uint64_t values_cost = kept_cost(plan, runs, plan->usual_bits, plan->survey.null_count > 0);
-    eddy_plan_offer(plan, EDDY_METHOD_RUN_END, listing_cost(plan, runs) + values_cost);
+    eddy_plan_offer(plan, EDDY_METHOD_RUN_END,
+                    listing_cost(plan, runs) + run_values_cost(plan, runs));
     consider_rle(plan);
 }
