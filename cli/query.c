@@ -16,6 +16,7 @@ enum {
     FLAG_ROW_INDEX,
     FLAG_THREADS,
     FLAG_NO_PRUNING,
+    FLAG_NO_CHECKSUMS,
     FLAG_EXPLAIN,
 };
 
@@ -84,6 +85,7 @@ static int parse_query(query *out, const char *const *values) {
         .row_index_name = values[FLAG_ROW_INDEX],
         .has_limit = values[FLAG_LIMIT] != NULL,
         .no_pruning = values[FLAG_NO_PRUNING] != NULL,
+        .no_checksums = values[FLAG_NO_CHECKSUMS] != NULL,
         .strings = EDDY_STRINGS_VIEW,
     };
     uint64_t threads = eddy_available_threads();
@@ -190,6 +192,7 @@ const eddy_cli_command eddy_cli_query = {
             [FLAG_ROW_INDEX] = {"--row-index", "NAME", "Add a column with each row's position"},
             [FLAG_THREADS] = {"--threads", "N", "Work on N threads (default: one for each CPU)"},
             [FLAG_NO_PRUNING] = {"--no-pruning", NULL, "Read even what the statistics rule out"},
+            [FLAG_NO_CHECKSUMS] = {"--no-checksums", NULL, "Do not check what is read for damage"},
             [FLAG_EXPLAIN] = {"--explain", NULL,
                               "Then say on stderr what was pushed down and skipped"},
         },

@@ -9,7 +9,7 @@ from ._array import Array, Validity, array
 from ._core import FormatError, UnsupportedError
 from ._dtype import DType, Field, Schema
 from ._file import File, open
-from ._ipc import IpcStream, read_ipc
+from ._ipc import IpcStream, read_ipc, write_ipc
 from ._metadata import ColumnReport, Finding, Statistics, StorageNode
 from ._scan import Scan
 
@@ -33,6 +33,7 @@ __all__ = [
     "isa",
     "open",
     "read_ipc",
+    "write_ipc",
 ]
 __version__ = _core.VERSION
 

@@ -13,7 +13,7 @@ PassHandle = NewType("PassHandle", object)
 ScalarHandle = NewType("ScalarHandle", object)
 
 # File, select, where, row ranges, deleted rows, row index name, limit (negative for none), pruning,
-# dictionaries, threads, strings.
+# dictionaries, threads, strings, checksums.
 Query: TypeAlias = tuple[
     FileHandle,
     str | None,
@@ -26,6 +26,7 @@ Query: TypeAlias = tuple[
     bool,
     int,
     int,
+    bool,
 ]
 
 # Minimum, maximum, whether each is exact, null count, NaN count.
@@ -89,6 +90,13 @@ def file_dtype(file: FileHandle, /) -> DTypeHandle: ...
 def ipc_start(read: Callable[[int], bytes], /) -> IpcHandle: ...
 def ipc_dtype(stream: IpcHandle, /) -> DTypeHandle: ...
 def ipc_next(stream: IpcHandle, /) -> ArrayHandle | None: ...
+def ipc_write(
+    write: Callable[[bytes], None],
+    dtype: DTypeHandle,
+    arrays: Iterator[ArrayHandle],
+    oldest_reader: str | None,
+    /,
+) -> None: ...
 def export_arrays(dtype: DTypeHandle, arrays: Iterator[ArrayHandle], /) -> object: ...
 
 # metadata.c

@@ -77,6 +77,7 @@ class File:
         deleted: Rows | None = None,
         dictionaries: bool = False,
         pruning: bool = True,
+        checksums: bool = True,
     ) -> Scan:
         """Checks a query, and gives a scan that reads nothing until it is used.
 
@@ -90,6 +91,7 @@ class File:
         deleted: positions to leave out, in the same forms as `rows`.
         dictionaries: gives columns stored under a dictionary as Arrow dictionaries.
         pruning: if false, ignores statistics and reads every zone, for the same result.
+        checksums: if false, does not compare what it reads with the file's checksums.
         """
         handle = self._open_handle()
         if where is not None and not isinstance(where, str):
@@ -110,6 +112,7 @@ class File:
             if threads is None
             else _clamp("threads", threads, 1, _MAX_THREADS),
             strings_code(strings),
+            checksums,
         )
         return Scan(query)
 

@@ -1,20 +1,62 @@
-"""Reading Vortex's IPC stream."""
+"""Reading and writing Vortex's IPC stream."""
 
 from __future__ import annotations
 
 import functools
 import io
+import itertools
 import os
-from collections.abc import Callable, Iterator
-from typing import BinaryIO, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO, Protocol, cast
 
 from . import _core
-from ._array import Array
+from ._array import Array, array
+from ._arrow import ArrowData, is_arrow
 from ._dtype import DType
 
 
 class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
+
+
+class Writable(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+
+def write_ipc(
+    data: ArrowData | Iterable[ArrowData], file: Writable, *, oldest_reader: str | None = None
+) -> None:
+    """Writes one array or table, or each of several, to a binary file as a Vortex IPC stream.
+
+    Arrays are sent in the encodings that they have, so compress them first to send fewer bytes.
+    Pending work is done. The file is neither flushed nor closed.
+
+    oldest_reader: the oldest release of Vortex that must read the stream, such as "0.60".
+    """
+    if isinstance(file, io.TextIOBase) or not hasattr(file, "write"):
+        raise TypeError(f"expected a binary file, not {type(file).__name__}")
+    is_one = is_arrow(data) and not isinstance(data, IpcStream)
+    parts = cast("Iterable[ArrowData]", [data] if is_one else data)
+    handles = (array(part)._handle for part in parts)
+    if isinstance(data, IpcStream):
+        dtype = data._dtype
+    elif (first := next(handles, None)) is not None:
+        dtype = _core.array_dtype(first)
+        handles = (handle for handle in itertools.chain([first], handles))
+    else:
+        raise ValueError("a stream takes its dtype from its first array, and there is none")
+    _core.ipc_write(functools.partial(_write_all, file), dtype, handles, oldest_reader)
+
+
+def _write_all(file: Writable, data: bytes) -> None:
+    """An unbuffered file may take only some of the bytes."""
+    while data:
+        taken = file.write(data)
+        if not isinstance(file, io.RawIOBase):
+            return
+        if not isinstance(taken, int) or taken <= 0:
+            raise BlockingIOError("the file takes no more bytes for now")
+        data = data[taken:]
 
 
 def read_ipc(
@@ -83,5 +125,5 @@ class IpcStream:
     def _read(self, reading: _core.IpcHandle) -> Iterator[_core.ArrayHandle]:
         if not _core.dtype_equal(_core.ipc_dtype(reading), self._dtype):
             raise ValueError("the stream's dtype has changed since it was opened")
-        while (array := _core.ipc_next(reading)) is not None:
-            yield array
+        while (handle := _core.ipc_next(reading)) is not None:
+            yield handle

@@ -1,4 +1,4 @@
-// Reading an IPC stream through a Python function, and handing arrays on as an Arrow stream.
+// IPC streams through Python functions, and handing arrays on as an Arrow stream.
 #include "core.h"
 
 #include <errno.h>
@@ -67,6 +67,46 @@ static PyObject *ipc_next(PyObject *Py_UNUSED(module), PyObject *handle) {
     if (eddy_ipc_reader_next(&array, pass->reader, &err) != EDDY_OK)
         return raise_unless_raised(&err);
     return array != NULL ? eddy_py_wrap(&EDDY_PY_ARRAY, array) : Py_NewRef(Py_None);
+}
+
+// Called on the writing thread, with or without the GIL. A failure leaves its exception set.
+static int call_write(void *user, const void *bytes, size_t size) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *result = PyObject_CallFunction(user, "y#", bytes, (Py_ssize_t)size);
+    int code = result != NULL ? 0 : EIO;
+    Py_XDECREF(result);
+    PyGILState_Release(gil);
+    return code;
+}
+
+static PyObject *ipc_write(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *write = NULL;
+    PyObject *dtype_capsule = NULL;
+    PyObject *arrays = NULL;
+    eddy_ipc_writer_options options = {.struct_size = sizeof options};
+    if (!PyArg_ParseTuple(arguments, "OOOz:write_ipc", &write, &dtype_capsule, &arrays,
+                          &options.oldest_reader))
+        return NULL;
+    const eddy_dtype *dtype = eddy_py_unwrap(&EDDY_PY_DTYPE, dtype_capsule);
+    if (dtype == NULL)
+        return NULL;
+    if (!PyIter_Check(arrays))
+        return PyErr_Format(PyExc_TypeError, "expected an iterator, not %R", arrays);
+    eddy_error err;
+    eddy_ipc_writer *writer = NULL;
+    eddy_status status =
+        eddy_ipc_writer_new(&writer, eddy_py_context, call_write, write, dtype, &options, &err);
+    while (status == EDDY_OK) {
+        PyObject *capsule = PyIter_Next(arrays);
+        const eddy_array *array = capsule != NULL ? eddy_py_unwrap(&EDDY_PY_ARRAY, capsule) : NULL;
+        if (array != NULL)
+            WITHOUT_GIL(status = eddy_ipc_writer_append(writer, array, &err));
+        Py_XDECREF(capsule);
+        if (array == NULL)
+            break;
+    }
+    eddy_ipc_writer_release(writer);
+    return status != EDDY_OK || PyErr_Occurred() ? raise_unless_raised(&err) : Py_NewRef(Py_None);
 }
 
 // Its callbacks may come on any thread, with or without the GIL.
@@ -174,6 +214,7 @@ PyMethodDef eddy_py_ipc_functions[] = {
     {"ipc_start", ipc_start, METH_O, NULL},
     {"ipc_dtype", ipc_dtype, METH_O, NULL},
     {"ipc_next", ipc_next, METH_O, NULL},
+    {"ipc_write", ipc_write, METH_VARARGS, NULL},
     {"export_arrays", export_arrays, METH_VARARGS, NULL},
     {0},
 };

@@ -53,11 +53,13 @@ static const eddy_file *parse_query(eddy_scan_options *options, PyObject *argume
     Py_ssize_t deleted_size = 0;
     long long limit = 0;
     int pruning = 0;
+    int checksums = 0;
     int dictionaries = 0;
     int strings = 0;
-    if (!PyArg_ParseTuple(arguments, "Ozzz#z#zLppIi:scan", &file, &options->select, &options->where,
-                          &rows, &rows_size, &deleted, &deleted_size, &options->row_index_name,
-                          &limit, &pruning, &dictionaries, &options->threads, &strings))
+    if (!PyArg_ParseTuple(arguments, "Ozzz#z#zLppIip:scan", &file, &options->select,
+                          &options->where, &rows, &rows_size, &deleted, &deleted_size,
+                          &options->row_index_name, &limit, &pruning, &dictionaries,
+                          &options->threads, &strings, &checksums))
         return NULL;
     options->rows = (const eddy_row_range *)rows;
     options->row_range_count = (size_t)rows_size / sizeof *options->rows;
@@ -66,6 +68,7 @@ static const eddy_file *parse_query(eddy_scan_options *options, PyObject *argume
     options->has_limit = limit >= 0;
     options->limit = limit >= 0 ? (uint64_t)limit : 0;
     options->no_pruning = !pruning;
+    options->no_checksums = !checksums;
     options->keep_dictionaries = dictionaries;
     options->strings = (eddy_strings)strings;
     if (!check_positions((const int64_t *)deleted, options->deleted_row_count))
