@@ -221,7 +221,7 @@ static eddy_status parse_container(eddy_container *container, eddy_error *err) {
     uint64_t size = container->source->size;
     container->tail_offset = size;
     EDDY_TRY(read_tail(container, size - EDDY_MIN(size, FIRST_READ), err));
-    eddy_bytes postscript;
+    eddy_bytes postscript = {0};
     EDDY_TRY(find_postscript(&postscript, container, err));
     uint64_t seal_end = size - MARKER_SIZE - postscript.size;
     eddy_seal seal = {0};

@@ -50,7 +50,7 @@ static eddy_array *read_back(eddy_segment *segment, const eddy_array *array, uns
     eddy_encodings_used used = {0};
     eddy_segment_number(segment, &used);
     eddy_bytes ids[EDDY_COUNT_OF(used.items)];
-    _Atomic(const eddy_encoding *) found[EDDY_COUNT_OF(used.items)] = {0};
+    _Atomic(const eddy_encoding *) found[EDDY_COUNT_OF(used.items)] = {NULL};
     for (size_t i = 0; i < used.count; i++) {
         assert_true(eddy_release_reads(reader, used.items[i]->id));
         ids[i] = eddy_bytes_of(used.items[i]->id);
