@@ -158,10 +158,10 @@ eddy_status eddy_output_answer(eddy_output *output, eddy_arena *arena, eddy_erro
         return eddy_scalar_tie(arena, output->answer, err);
     }
     // NaN is the greatest value, and statistics leave it out.
-    if (is_min && summary.min.is_exact)
+    bool has_no_nan = summary.has_nan_count && summary.nan_count == 0;
+    if (is_min && summary.min.is_exact && (has_no_nan || !summary.min.value->is_null))
         output->answer = summary.min.value;
-    else if (!is_min && !is_count && summary.max.is_exact && summary.has_nan_count &&
-             summary.nan_count == 0)
+    else if (!is_min && !is_count && summary.max.is_exact && has_no_nan)
         output->answer = summary.max.value;
     return EDDY_OK;
 }
