@@ -118,3 +118,11 @@ void eddy_pool_drain(eddy_context *context) {
             eddy_free(context, memory, class_size(size_class));
     }
 }
+
+void eddy_pool_trim(eddy_context *context, size_t most_idle) {
+    eddy_lock_acquire(&context->pool->lock);
+    bool has_excess = context->pool->idle_bytes > most_idle;
+    eddy_lock_release(&context->pool->lock);
+    if (has_excess)
+        eddy_pool_drain(context);
+}

@@ -15,3 +15,6 @@ void eddy_pool_give(eddy_context *context, void *memory, size_t size);
 
 // Hands all idle memory back to the allocator.
 void eddy_pool_drain(eddy_context *context);
+
+// Drains the pool if more than `most_idle` bytes lie idle in it.
+void eddy_pool_trim(eddy_context *context, size_t most_idle);
