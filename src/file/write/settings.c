@@ -13,6 +13,7 @@ enum {
     LARGEST_USUAL_CHUNK = 8 << 20,
     LARGEST_CHUNK = 1 << 30,
     LARGEST_ZONE_TABLE = 128 << 10,
+    TIGHT_SHARE = 128 << 10,
     LEAST_SHARE = 256
 };
 
@@ -74,7 +75,8 @@ eddy_status eddy_write_settings_init(eddy_write_settings *out, eddy_context *con
     return parse_release(&out->oldest_reader, options->oldest_reader, err);
 }
 
-// The shares leave room for the rounding of buffers, and for those that lie idle in the pool.
+// Compressing takes a few times the working bytes. Not every share is used to the full at once,
+// which leaves room for that.
 void eddy_write_settings_share(eddy_write_settings *settings, size_t column_count) {
     size_t limit = settings->memory_limit;
     size_t each = limit / EDDY_MAX(column_count, 1);
@@ -82,8 +84,11 @@ void eddy_write_settings_share(eddy_write_settings *settings, size_t column_coun
     largest = EDDY_MIN(largest, limit / 32);
     settings->queue_bytes = EDDY_MIN(limit / 8, (size_t)settings->threads * QUEUE_BYTES_PER_THREAD);
     settings->working_bytes = limit / 16;
-    settings->chunk_bytes = EDDY_MAX(EDDY_MIN(each / 4, largest), LEAST_SHARE);
-    settings->carried_bytes = each / 8;
+    settings->idle_bytes = limit / 4;
+    // In a very wide table, chunks that fill a packed block gain more than dictionaries would.
+    settings->carried_bytes = each < TIGHT_SHARE ? each / 16 : each / 4;
+    settings->chunk_bytes =
+        EDDY_MAX(EDDY_MIN(each / 2 - settings->carried_bytes, largest), LEAST_SHARE);
     settings->zone_bytes = EDDY_MAX(EDDY_MIN(each / 32, LARGEST_ZONE_TABLE), LEAST_SHARE);
 }
 

@@ -17,6 +17,7 @@ typedef struct eddy_write_settings {
     // Bytes for all the chunks that wait in the queue, and for those that are being compressed.
     size_t queue_bytes;
     size_t working_bytes;
+    size_t idle_bytes; // For the context's pool, which keeps what the writer lets go of.
     // Bytes for each column. These shape the file, so they must not depend on the threads.
     size_t chunk_bytes;
     size_t carried_bytes; // A shared dictionary, or what compressors have learnt.

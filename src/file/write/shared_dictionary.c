@@ -10,7 +10,7 @@ enum {
     MOST_FIRST_NARROW_ENTRIES = 200,
     // Reading one row loads all of a dictionary.
     MOST_BYTES = 1 << 20,
-    LEAST_SHARE = 2 << 10,
+    LEAST_ENTRIES = 128,
     LONGEST_LIFETIME = 4,
     // A chunk with fewer new entries than one in this many rows is not weighed again.
     SETTLED_ROWS = 64
@@ -20,33 +20,38 @@ static bool holds_strings(const eddy_shared_dictionary *dictionary) {
     return dictionary->dtype->lane == EDDY_LANE_VIEW;
 }
 
+// Hash tables grow eightfold, so only every such step is worth stopping at. An entry has its value
+// and its slots. Half of the share is left for the bytes of strings.
+static size_t most_entries(const eddy_write_settings *settings, const eddy_dtype *dtype) {
+    size_t entry_size =
+        eddy_lane_size(eddy_working_lane(dtype)) + (dtype->lane == EDDY_LANE_VIEW ? 8 : 16);
+    size_t count = EDDY_MAX_DICTIONARY + 1;
+    while (count * entry_size > settings->carried_bytes / 2)
+        count /= 8;
+    return EDDY_MIN(count, MOST_ENTRIES);
+}
+
 bool eddy_shared_dictionary_applies(const eddy_write_settings *settings, const eddy_dtype *dtype) {
     return dtype->lane != EDDY_LANE_BIT && dtype->lane != EDDY_LANE_SPAN &&
-           settings->carried_bytes >= LEAST_SHARE;
+           most_entries(settings, dtype) >= LEAST_ENTRIES;
 }
 
 void eddy_shared_dictionary_init(eddy_shared_dictionary *out, const eddy_write_settings *settings,
                                  const eddy_dtype *dtype) {
-    eddy_lane lane = eddy_working_lane(dtype);
-    size_t bytes = settings->carried_bytes / 2;
-    size_t limit = EDDY_MIN(bytes / (eddy_lane_size(lane) + 4 * sizeof(uint16_t)), MOST_ENTRIES);
+    size_t limit = most_entries(settings, dtype);
     *out = (eddy_shared_dictionary){
         .settings = settings,
         .dtype = dtype,
-        .numbers = {.context = settings->context, .lane = lane, .limit = limit},
+        .numbers = {.context = settings->context, .lane = eddy_working_lane(dtype), .limit = limit},
         .strings = {.context = settings->context,
                     .limit = limit,
-                    .byte_limit = EDDY_MIN(bytes, MOST_BYTES)},
+                    .byte_limit = EDDY_MIN(settings->carried_bytes / 4, MOST_BYTES)},
         .lifetime = LONGEST_LIFETIME,
     };
 }
 
 void eddy_shared_dictionary_release(eddy_shared_dictionary *dictionary) {
-    eddy_dictionary empty = {.context = dictionary->numbers.context,
-                             .lane = dictionary->numbers.lane,
-                             .limit = dictionary->numbers.limit};
     eddy_dictionary_release(&dictionary->numbers);
-    dictionary->numbers = empty;
     eddy_string_dictionary_release(&dictionary->strings);
     eddy_compressor_free(dictionary->compressor);
     dictionary->compressor = NULL;

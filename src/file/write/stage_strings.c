@@ -23,13 +23,19 @@ static uint64_t measure(eddy_vector *block, const eddy_stage *stage) {
     return bytes;
 }
 
-// A chunk will probably be as long as the one before it, or as the batch allows.
+// A chunk will probably be as long as the one before it. The first is judged by its first rows, and
+// may well end with the batch.
 static eddy_status make_room(eddy_stage *stage, size_t count, uint64_t available, eddy_error *err) {
     eddy_chunk_rows *rows = &stage->rows;
     if (rows->count + count <= rows->builder.capacity)
         return EDDY_OK;
-    uint64_t room = EDDY_MAX(stage->last_count, 4 * rows->builder.capacity);
-    room = EDDY_MAX(room, rows->count + (stage->last_count > 0 ? count : available));
+    uint64_t room = stage->last_count;
+    if (rows->count > 0) {
+        uint64_t fitting = stage->settings->chunk_bytes * rows->count / rows->bytes;
+        room = EDDY_MAX(rows->count + available, 4 * rows->builder.capacity);
+        room = EDDY_MIN(room, fitting + fitting / 8);
+    }
+    room = EDDY_MAX(room, rows->count + count);
     return eddy_chunk_rows_reserve(rows, EDDY_LANE_VIEW, EDDY_MIN(room, stage->most_rows), err);
 }
 

@@ -1,5 +1,6 @@
 #include "file/write/writer.h"
 
+#include "base/pool.h"
 #include "encodings/chunked.h"
 #include "file/write/queue.h"
 #include "file/write/storable.h"
@@ -157,6 +158,7 @@ static eddy_status blame_culprit(eddy_writer *writer, eddy_status status, eddy_e
 static eddy_status push(eddy_writer *writer, size_t column, bool is_last, eddy_error *err) {
     eddy_status status =
         eddy_chunk_queue_push(writer->queue, &writer->tree.columns[column], is_last, err);
+    eddy_pool_trim(writer->arena.context, writer->settings.idle_bytes);
     return blame_culprit(writer, status, err);
 }
 
@@ -165,6 +167,7 @@ static eddy_status fill(eddy_writer *writer, size_t column, eddy_error *err) {
                                          writer->arrays[column], &writer->staged[column], err);
     if (status != EDDY_OK)
         eddy_tree_node_blame(writer->tree.nodes[column], err);
+    eddy_pool_trim(writer->arena.context, writer->settings.idle_bytes);
     return status;
 }
 
