@@ -5,6 +5,15 @@ if(NOT EDDY_KERNEL_TESTS_ONLY)
   include(${CMAKE_CURRENT_LIST_DIR}/zstd.cmake)
 endif()
 
+# Only the header is used. Debian's cross compilers find the host's, which suits any architecture.
+include(CheckIncludeFile)
+check_include_file(xxhash.h EDDY_HAS_XXHASH)
+if(NOT EDDY_HAS_XXHASH)
+  unset(EDDY_HAS_XXHASH CACHE)
+  message(FATAL_ERROR "Eddy needs xxHash's header. Install libxxhash-dev (Debian, Ubuntu) or "
+                      "xxhash-devel (Fedora), and try again.")
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/kernels/[^/]*$")

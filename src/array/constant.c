@@ -135,6 +135,10 @@ static void constant_describe(eddy_printer *printer, const eddy_array *array) {
 
 static eddy_status constant_serialize(eddy_node_writer *node, const eddy_array *array,
                                       eddy_error *err) {
+    // Vortex 0.36 aborts on expanding a null struct.
+    if (node->oldest_reader == EDDY_OLDEST_RELEASE &&
+        array->dtype->storage->kind == EDDY_KIND_STRUCT)
+        return eddy_node_decline(node);
     return eddy_node_put_scalar_buffer(node, array->scalar, err);
 }
 

@@ -10,6 +10,7 @@
 #include "kernels/bits.h"
 
 enum {
+    FIRST_READER_OF_SPARSE = 42, // 0.36 expands only booleans and numbers.
     FIRST_READER_OF_RUNS = 62,
     MOST_ENTRIES = 65535,
     MOST_ENTRY_BYTES = 256 << 20,
@@ -202,7 +203,9 @@ static eddy_status encode_cheapest(eddy_array **out, eddy_encoder *encoder,
         if (exceptions.count == 0)
             return eddy_constant_encode(out, encoder, values, dtype, fill_row, err);
         row_list runs = list_run_starts(rows + room, known);
-        uint64_t as_sparse = list_cost(known, exceptions);
+        uint64_t as_sparse = encoder->oldest_reader >= FIRST_READER_OF_SPARSE
+                                 ? list_cost(known, exceptions)
+                                 : UINT64_MAX;
         uint64_t as_runs =
             encoder->oldest_reader >= FIRST_READER_OF_RUNS ? list_cost(known, runs) : UINT64_MAX;
         // A dictionary's codes can have runs or exceptions too, and it is the fastest to filter.

@@ -8,6 +8,8 @@ import eddy
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+import vortex
+from test_variant import TABLES as VARIANTS
 from vortex._lib import serde
 
 TEXT = ["short", None, "a string that is too long for a view", "", "é" * 40]
@@ -114,3 +116,10 @@ def test_failures_reach_the_caller():
         written([])
     with pytest.raises(TypeError, match="binary file"):
         eddy.write_ipc(COLUMNS["int"], "a path")
+
+
+@pytest.mark.parametrize("name", ["unshredded", "decimal", "instant", "object", "array"])
+def test_variants(name):
+    table = VARIANTS[name]
+    expected = vortex.array(table).to_arrow_array().to_pylist()
+    assert read_with_vortex(eddy.array(table)).to_pylist() == expected

@@ -1,7 +1,6 @@
 // vortex.struct: a child for each field. Its rows are read as spans into the node itself.
 #include "array/node.h"
 #include "array/node_writer.h"
-#include "encodings/dict.h"
 #include "encodings/nested/nested.h"
 #include "encodings/plain.h"
 
@@ -37,51 +36,12 @@ static eddy_status struct_open(eddy_cursor **out, const eddy_array *array, eddy_
     return eddy_even_spans_open(out, array, array, 1, binding, err);
 }
 
-static eddy_status make_row_numbers(eddy_array **out, eddy_node_writer *node,
-                                    const eddy_array *array, eddy_error *err) {
-    eddy_ptype ptype = array->length <= UINT8_MAX    ? EDDY_U8
-                       : array->length <= UINT16_MAX ? EDDY_U16
-                                                     : EDDY_U32;
-    size_t width = eddy_lane_size((eddy_lane)ptype);
-    size_t size = array->length * width;
-    eddy_buffer numbers = {eddy_arena_allocate(node->arena, size), size, NULL};
-    if (numbers.data == NULL)
-        return eddy_fail_memory(err);
-    for (uint64_t row = 0; row < array->length; row++)
-        memcpy(numbers.data + row * width, &row, width);
-    eddy_array_parts parts = {
-        .encoding = &eddy_encoding_primitive,
-        .dtype = eddy_dtype_primitive(ptype, true),
-        .length = array->length,
-        .buffers = &numbers,
-        .buffer_count = 1,
-        .validity = array->validity,
-    };
-    return eddy_node_make_child(out, node, &parts, err);
-}
-
-// Vortex 0.36 cannot parse a struct that has a validity. It does read a dictionary of the struct's
-// rows whose codes have that validity.
-static eddy_status serialize_as_dictionary(eddy_node_writer *node, const eddy_array *array,
-                                           eddy_error *err) {
-    eddy_array *codes = NULL;
-    eddy_array *rows = NULL;
-    eddy_array_parts parts = eddy_array_parts_of(array);
-    parts.validity = NULL;
-    EDDY_TRY(make_row_numbers(&codes, node, array, err));
-    EDDY_TRY(eddy_node_make_child(&rows, node, &parts, err));
-    node->encoding = &eddy_encoding_dict;
-    node->has_validity = true;
-    eddy_proto_put_uint(&node->metadata, 1, array->length);
-    eddy_proto_put_uint(&node->metadata, 2, codes->dtype->lane);
-    EDDY_TRY(eddy_node_put_child(node, codes, err));
-    return eddy_node_put_child(node, rows, err);
-}
-
 static eddy_status struct_serialize(eddy_node_writer *node, const eddy_array *array,
                                     eddy_error *err) {
     if (array->validity != NULL && node->oldest_reader == EDDY_OLDEST_RELEASE)
-        return serialize_as_dictionary(node, array, err);
+        return eddy_fail(err, EDDY_EUNSUPPORTED,
+                         "Vortex 0.36 cannot read a struct that is null; ask for an oldest "
+                         "reader of 0.37 or later");
     EDDY_TRY(eddy_node_put_validity(node, array, err));
     return eddy_node_put_children(node, array, err);
 }

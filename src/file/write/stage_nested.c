@@ -32,13 +32,6 @@ static uint64_t bytes_of(const eddy_array *plain, uint64_t start, uint64_t stop)
     return bytes;
 }
 
-static bool has_null_structs(const eddy_array *plain) {
-    bool has_any = plain->dtype->storage->kind == EDDY_KIND_STRUCT && plain->validity != NULL;
-    for (size_t i = 0; i < plain->child_count && !has_any; i++)
-        has_any = has_null_structs(plain->children[i]);
-    return has_any;
-}
-
 static eddy_status copy_rows(eddy_array **out, const eddy_array *array, uint64_t start,
                              size_t count, eddy_error *err) {
     eddy_array *slice = NULL;
@@ -92,10 +85,6 @@ eddy_status eddy_stage_nested(eddy_stage *stage, const eddy_array *array, uint64
         eddy_array *piece = NULL;
         EDDY_TRY(next_piece(&piece, stage, array, *row, err));
         EDDY_TRY(push_piece(&stage->rows, piece, err));
-        if (stage->settings->oldest_reader == EDDY_FIRST_READER && has_null_structs(piece))
-            return eddy_fail(err, EDDY_EUNSUPPORTED,
-                             "Vortex 0.36 cannot read a struct that is null; ask for an oldest "
-                             "reader of 0.37 or later");
         *row += piece->length;
         eddy_stage_advance(stage, piece->length, bytes_of(piece, 0, piece->length));
         stage->small_pieces = piece->length < SMALL_PIECE_ROWS ? stage->small_pieces + 1 : 0;

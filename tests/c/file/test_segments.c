@@ -163,7 +163,9 @@ static void structs_suit_old_readers(void **state) {
     eddy_array *with_nulls = NULL;
     assert_ok(eddy_array_mask(&with_nulls, pairs(), every_third_false(), &test_error));
     stored_as(kept(with_nulls), 37, "vortex.struct");
-    assert_null(stored_as(with_nulls, 36, "vortex.dict")->children[1]->validity);
+    eddy_segment segment;
+    assert_fails(eddy_segment_serialize(&segment, with_nulls, 36, &test_error), EDDY_EUNSUPPORTED,
+                 "0.37 or later");
 
     eddy_scalar *row = NULL;
     eddy_array *constant = NULL;
