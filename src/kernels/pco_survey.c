@@ -43,7 +43,7 @@ static uint64_t *sort(uint64_t *latents, uint64_t *spare, size_t count) {
 static void count_latents(uint16_t *restrict out, uint32_t *restrict counts, eddy_pco_grid grid,
                           bool is_repetitive, const uint64_t *latents, size_t count) {
     for (size_t i = 0; i < count; i++)
-        out[i] = (uint16_t)((latents[i] >> grid.shift) - grid.first);
+        out[i] = (uint16_t)EDDY_MIN((latents[i] >> grid.shift) - grid.first, grid.slot_count - 1);
     // Equal neighbours would each wait for the other's store, so they count in different tables.
     size_t stride = is_repetitive ? grid.slot_count : 0;
     size_t done = 0;
@@ -54,6 +54,26 @@ static void count_latents(uint16_t *restrict out, uint32_t *restrict counts, edd
         counts[out[done]]++;
     for (size_t i = 0; i < stride; i++)
         counts[i] += counts[stride + i] + counts[2 * stride + i] + counts[3 * stride + i];
+}
+
+static size_t find_slot(uint32_t *out, const uint16_t *slots, size_t count, uint16_t slot) {
+    const size_t lanes = sizeof(eddy_vec_u16) / sizeof *slots;
+    size_t found = 0;
+    size_t done = 0;
+    while (done + 64 <= count) {
+        uint64_t word = 0;
+        for (size_t i = 0; i < 64; i += lanes) {
+            eddy_vec_u8 equal = (eddy_vec_u8)(*(const eddy_vec_u16 *)(slots + done + i) == slot);
+            word |= eddy_lanes_to_bits(equal, sizeof *slots) << i;
+        }
+        for (; word != 0; word &= word - 1)
+            out[found++] = (uint32_t)(done + (size_t)__builtin_ctzll(word));
+        done += 64;
+    }
+    for (; done < count; done++)
+        if (slots[done] == slot)
+            out[found++] = (uint32_t)done;
+    return found;
 }
 
 // Several searches at once hide the latency of their loads.
@@ -154,6 +174,7 @@ const eddy_pco_survey_kernels EDDY_PER_ISA(eddy_pco_survey_kernels) = {
     .enclose = enclose,
     .sort = sort,
     .count = count_latents,
+    .find_slot = find_slot,
     .classify = classify,
     .best_start = best_start,
 };

@@ -11,7 +11,8 @@ typedef struct eddy_pco_cell {
     uint64_t count;
 } eddy_pco_cell;
 
-// Slots of equal width: that of a latent is `(latent >> shift) - first`.
+// Slots of equal width: that of a latent is `(latent >> shift) - first`. The last slot also
+// takes whatever is outside the grid.
 typedef struct eddy_pco_grid {
     uint64_t first;
     uint32_t slot_count;
@@ -40,6 +41,8 @@ typedef struct eddy_pco_survey_kernels {
     // `is_repetitive` it has room for four times the slots.
     void (*count)(uint16_t *out, uint32_t *counts, eddy_pco_grid grid, bool is_repetitive,
                   const uint64_t *latents, size_t count);
+    // Lists the indices at which `slots` has `slot`, and returns how many there are.
+    size_t (*find_slot)(uint32_t *out, const uint16_t *slots, size_t count, uint16_t slot);
     // Gives each latent's cell, and adds it to that cell. `tree` is a search tree with its root at
     // 1 and the children of i at 2i and 2i + 1. A latent goes left unless it is above the node.
     void (*classify)(uint16_t *out, eddy_pco_cell *cells, const uint64_t *tree, unsigned depth,

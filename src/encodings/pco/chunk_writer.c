@@ -123,7 +123,7 @@ static void put_recipe(bit_writer *out, const eddy_pco_recipe *recipe, unsigned 
     if (join->mode == EDDY_PCO_INT_MULT)
         put_bits(out, join->parameter, width);
     else if (join->mode == EDDY_PCO_FLOAT_MULT) // The latent of a positive float.
-        put_bits(out, join->parameter | (uint64_t)1 << (width - 1), width);
+        put_bits(out, join->parameter | (eddy_low_bits(width) / 2 + 1), width);
     else if (join->mode == EDDY_PCO_FLOAT_QUANT)
         put_bits(out, join->parameter, 8);
 

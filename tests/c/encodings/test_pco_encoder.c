@@ -313,6 +313,48 @@ static void skew_and_outliers_cost_their_entropy(void **state) {
     expect(*state, EDDY_LANE_I64, count, EDDY_PCO_CLASSIC, EDDY_PCO_NO_DELTA, 0.811 + 0.75 * 20);
 }
 
+static size_t allocations_left;
+static size_t live_count;
+
+static void *allocate_or_refuse(void *user, size_t size, size_t alignment) {
+    (void)user;
+    void *memory = NULL;
+    if (allocations_left-- == 0 || posix_memalign(&memory, alignment, size) != 0)
+        return NULL;
+    live_count++;
+    return memory;
+}
+
+static void release_counted(void *user, void *memory, size_t size) {
+    (void)user, (void)size;
+    live_count--;
+    free(memory);
+}
+
+static void any_allocation_may_fail(void **state) {
+    (void)state;
+    const eddy_allocator allocator = {allocate_or_refuse, release_counted, NULL};
+    eddy_context_options options = {.struct_size = sizeof options, .allocator = &allocator};
+    fill(EDDY_LANE_I64, 20000, 7);
+    eddy_vector values = eddy_vector_flat(EDDY_LANE_I64, numbers, 20000);
+    const eddy_dtype *dtype = eddy_dtype_primitive((eddy_ptype)values.lane, false);
+    eddy_status status = EDDY_ENOMEM;
+    for (size_t allowed = 0; status != EDDY_OK; allowed++) {
+        allocations_left = SIZE_MAX;
+        eddy_context *context = NULL;
+        assert_ok(eddy_context_new(&context, &options, &test_error));
+        allocations_left = allowed;
+        eddy_arena arena = {.context = context};
+        eddy_encoder encoder = {.context = context, .arena = &arena};
+        eddy_array *array = NULL;
+        status = eddy_pco_encode(&array, &encoder, &values, dtype, &test_error);
+        assert_true(status == EDDY_ENOMEM || (status == EDDY_OK && allowed > 5));
+        eddy_arena_reset(&arena);
+        eddy_context_release(context);
+        assert_int_equal(live_count, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(every_type_and_shape_comes_back),
@@ -323,6 +365,7 @@ int main(void) {
         context_test(a_base_need_not_be_decimal),
         context_test(interleaved_series_use_lookbacks),
         context_test(skew_and_outliers_cost_their_entropy),
+        cmocka_unit_test(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

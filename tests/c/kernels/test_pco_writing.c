@@ -138,6 +138,14 @@ static void check_counting(eddy_isa isa) {
     assert_memory_equal(cells, expected, sizeof cells);
     for (size_t i = 0; i < 4; i++)
         assert_int_equal(counts[i], expected[i].count);
+
+    uint32_t rows[MOST];
+    uint32_t narrow_counts[2] = {0};
+    kernels->count(slots[0], narrow_counts, (eddy_pco_grid){11, 2, 2}, false, latents, count);
+    assert_int_equal(kernels->find_slot(rows, slots[0], count, 1), count - expected[1].count);
+    for (size_t i = 0, found = 0; i < count; i++)
+        if (expected_slots[i] != 1)
+            assert_int_equal(rows[found++], i);
 }
 
 static void check_search(eddy_isa isa) {
