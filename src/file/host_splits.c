@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "eddy/statistics.h"
-#include "encodings/chunked.h"
 #include "file/query.h"
 
 #define DEFAULT_SPLIT_ROWS ((uint64_t)1 << 20)
@@ -37,11 +36,14 @@ typedef struct divider {
 static eddy_status add_boundaries(divider *state, const eddy_array *array, uint64_t start) {
     if (array->encoding == &eddy_encoding_segment)
         return eddy_list_push(state->arena, &state->boundaries, state->err, start);
-    bool is_chunked = array->encoding == &eddy_encoding_chunked;
+    eddy_chunks chunks = eddy_layout_chunks(array);
+    for (size_t i = 0; array->encoding == &eddy_encoding_segments && i < chunks.count; i++)
+        EDDY_TRY(
+            eddy_list_push(state->arena, &state->boundaries, state->err, start + chunks.starts[i]));
     for (size_t i = 0; i < array->child_count; i++) {
         const eddy_array *child = array->children[i];
-        if (is_chunked)
-            EDDY_TRY(add_boundaries(state, child, start + eddy_chunked_starts(array)[i]));
+        if (chunks.count > 0)
+            EDDY_TRY(add_boundaries(state, child, start + chunks.starts[i]));
         else if (child->length == array->length) // Not a list's elements, or a dictionary's values.
             EDDY_TRY(add_boundaries(state, child, start));
     }

@@ -1,6 +1,6 @@
 // Walking a file's layouts, and the arrays in its segments, so that every stored value is read.
+#include "array/constant.h"
 #include "array/function.h"
-#include "encodings/chunked.h"
 #include "encodings/dict.h"
 #include "encodings/plain.h"
 #include "file/checksums.h"
@@ -35,11 +35,15 @@ static void extend_path(eddy_verifier *verifier, eddy_bytes piece) {
 
 static eddy_status verify_chunks(eddy_verifier *verifier, const eddy_array *array,
                                  const eddy_placement *place, eddy_audit *audit) {
-    const uint64_t *starts = eddy_chunked_starts(array);
-    for (size_t i = 0; i < array->child_count; i++) {
-        eddy_placement chunk = {eddy_placed_rows(place, starts[i], starts[i + 1]),
-                                place->is_direct};
-        EDDY_TRY(verify(verifier, array->children[i], &chunk, audit));
+    eddy_chunks chunks = eddy_layout_chunks(array);
+    for (size_t i = 0; i < chunks.count; i++) {
+        eddy_placement inside = {eddy_placed_rows(place, chunks.starts[i], chunks.starts[i + 1]),
+                                 place->is_direct};
+        eddy_array *chunk = NULL;
+        EDDY_TRY(chunks.get(&chunk, array, i, &verifier->error));
+        eddy_status status = verify(verifier, chunk, &inside, audit);
+        eddy_array_release(chunk);
+        EDDY_TRY(status);
     }
     return EDDY_OK;
 }
@@ -131,7 +135,8 @@ static eddy_status verify_child(eddy_verifier *verifier, const eddy_array *array
 // Whether reading the array's rows may leave some of what is stored below it unread or unchecked.
 static bool hides_values(const eddy_array *array) {
     bool hides = array->dtype->lane == EDDY_LANE_SPAN || array->encoding == &eddy_encoding_dict ||
-                 array->encoding == &eddy_encoding_segment;
+                 array->encoding == &eddy_encoding_segment ||
+                 array->encoding == &eddy_encoding_segments;
     for (size_t i = 0; i < array->child_count && !hides; i++)
         hides = hides_values(array->children[i]);
     return hides;
@@ -159,7 +164,10 @@ static eddy_status verify_node(eddy_verifier *verifier, const eddy_array *array,
         return EDDY_OK;
     }
     // A constant or a sequence may have any number of rows, and stores nothing for them.
-    if (audit == NULL && array->buffer_count + array->child_count == 0 && array->validity == NULL)
+    bool stores_no_rows = array->encoding == &eddy_encoding_constant ||
+                          array->encoding == &eddy_encoding_null ||
+                          strcmp(array->encoding->id, "vortex.sequence") == 0;
+    if (audit == NULL && stores_no_rows && array->validity == NULL)
         return EDDY_OK;
     return eddy_verify_rows(verifier, array, place, audit);
 }
@@ -171,7 +179,7 @@ static eddy_status verify(eddy_verifier *verifier, const eddy_array *array,
         return verify_zoned(verifier, array, place, audit);
     if (array->encoding == &eddy_encoding_segment)
         return verify_segment(verifier, array, place, audit);
-    if (array->encoding == &eddy_encoding_chunked && array->validity == NULL)
+    if (eddy_layout_chunks(array).count > 0 && array->validity == NULL)
         return verify_chunks(verifier, array, place, audit);
     return verify_node(verifier, array, place, audit);
 }
