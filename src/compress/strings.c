@@ -17,10 +17,12 @@ enum {
     // With so few entries, the encoding of the codes deals with runs and exceptions well enough.
     FEW_ENTRIES = 64,
     // After a chunk has had too many distinct values, so many more go without counting them.
-    CHUNKS_BETWEEN_COUNTS = 7,
-    GLANCE_ROWS = 256,
+    CHUNKS_BETWEEN_COUNTS = 15,
+    SAMPLE_ROWS = 128,
     CHILD_COST = 2 * EDDY_NODE_COST + EDDY_BUFFER_COST
 };
+
+#define ROW_BEFORE SIZE_MAX
 
 struct eddy_string_history {
     eddy_text_history text;
@@ -57,13 +59,13 @@ static void release_dictionary(void *dictionary) {
 
 // A glance at the first rows, to notice when a column of distinct values turns repetitive.
 static bool has_early_repeats(const eddy_vector *values) {
-    uint64_t seen[GLANCE_ROWS] = {0};
+    uint64_t seen[SAMPLE_ROWS] = {0};
     size_t repeats = 0;
-    for (size_t row = 0; row < EDDY_MIN(values->count, GLANCE_ROWS); row++) {
+    for (size_t row = 0; row < EDDY_MIN(values->count, SAMPLE_ROWS); row++) {
         if (!eddy_bit_or_all(values->valid, row))
             continue;
         uint64_t hash = eddy_hash_view((const eddy_view *)values->data + row, values->heap);
-        uint64_t *slot = &seen[(hash >> 32) % GLANCE_ROWS];
+        uint64_t *slot = &seen[(hash >> 32) % SAMPLE_ROWS];
         repeats += *slot == hash;
         *slot = hash;
     }
@@ -112,20 +114,26 @@ static inline void list_row_if(row_list *list, const eddy_vector *values, size_t
     list->size += size * (wanted & eddy_bit_or_all(values->valid, row));
 }
 
-// Both of these stop once they have more than half of the rows.
-static row_list list_run_starts(uint32_t *rows, const survey *known) {
-    row_list list = {.rows = rows};
-    size_t count = known->values->count;
-    for (size_t row = 0; row < count && list.count <= count / 2; row++)
-        list_row_if(&list, known->values, row, row == 0 || !are_rows_equal(known, row - 1, row));
-    return list;
+static size_t sample_step(size_t count) {
+    return count / SAMPLE_ROWS | 1; // Odd, so as not to keep step with a pattern of pairs.
 }
 
-static row_list list_exceptions(uint32_t *rows, const survey *known, size_t fill_row) {
+// The rows that differ from `other`, or with ROW_BEFORE from the row before them. Once they are
+// more than half of all, or a sample shows that they will be, only that much can be relied on.
+static inline row_list list_differing(uint32_t *rows, const survey *known, size_t other) {
     row_list list = {.rows = rows};
     size_t count = known->values->count;
-    for (size_t row = 0; row < count && list.count <= count / 2; row++)
-        list_row_if(&list, known->values, row, !are_rows_equal(known, fill_row, row));
+    size_t tried = 0;
+    size_t equal = 0;
+    for (size_t row = 1; row < count; row += sample_step(count), tried++)
+        equal += are_rows_equal(known, other == ROW_BEFORE ? row - 1 : other, row);
+    if (3 * equal < tried)
+        return (row_list){.count = count};
+    for (size_t row = 0; row < count && list.count <= count / 2; row++) {
+        bool differs = other == ROW_BEFORE ? row == 0 || !are_rows_equal(known, row - 1, row)
+                                           : !are_rows_equal(known, other, row);
+        list_row_if(&list, known->values, row, differs);
+    }
     return list;
 }
 
@@ -134,7 +142,7 @@ static size_t likely_fill_row(const survey *known) {
     size_t count = known->values->count;
     size_t leader = 0;
     size_t lead = 0;
-    for (size_t row = 0; row < count; row += count / 256 | 1) {
+    for (size_t row = 0; row < count; row += sample_step(count)) {
         leader = lead == 0 ? row : leader;
         lead = are_rows_equal(known, leader, row) ? lead + 1 : lead - 1;
     }
@@ -199,10 +207,10 @@ static eddy_status encode_cheapest(eddy_array **out, eddy_encoder *encoder,
         if (rows == NULL)
             return eddy_fail_memory(err);
         size_t fill_row = likely_fill_row(known);
-        row_list exceptions = list_exceptions(rows, known, fill_row);
-        if (exceptions.count == 0)
+        row_list exceptions = list_differing(rows, known, fill_row);
+        if (exceptions.count == 0) // A value too long for the dictionary.
             return eddy_constant_encode(out, encoder, values, dtype, fill_row, err);
-        row_list runs = list_run_starts(rows + room, known);
+        row_list runs = list_differing(rows + room, known, ROW_BEFORE);
         uint64_t as_sparse = encoder->oldest_reader >= FIRST_READER_OF_SPARSE
                                  ? list_cost(known, exceptions)
                                  : UINT64_MAX;

@@ -15,16 +15,15 @@ typedef struct eddy_token {
 } eddy_token;
 
 typedef struct eddy_token_prefix {
-    uint64_t words[2];
-    uint16_t size;
-    uint16_t token_size; // Of the longest token that it starts with,
-    uint16_t code;       // and that token's code.
+    uint64_t low; // Its bytes, and then zeros.
+    uint64_t high;
 } eddy_token_prefix;
 
 typedef struct eddy_token_index {
-    eddy_token_prefix *prefixes; // Room for eddy_token_prefix_room().
+    eddy_token_prefix *prefixes; // Room for eddy_token_prefix_room(),
+    uint16_t *codes;             // and as many: of the longest token that each starts with.
     uint32_t *slots;             // 2^slot_bits, which is more than that.
-    unsigned slot_bits;          // At most 17.
+    unsigned slot_bits;          // At most 16.
     unsigned longest;            // No token has more bytes: 8 or 16.
 } eddy_token_index;
 
@@ -33,7 +32,7 @@ static inline size_t eddy_token_prefix_room(size_t token_count) {
 }
 
 typedef struct eddy_token_parse_kernels {
-    // Fills an index with up to 8,192 different tokens, shortest first. A byte that is not among
+    // Fills an index with up to 4,096 different tokens, shortest first. A byte that is not among
     // them is a token too, whose code is `first_literal` plus its value.
     void (*index)(const eddy_token_index *index, const eddy_token *tokens, size_t count,
                   unsigned first_literal);

@@ -18,10 +18,13 @@ eddy_status eddy_token_index_new(eddy_token_index *out, eddy_arena *arena, eddy_
                                  size_t count, eddy_error *err) {
     out->slot_bits = eddy_token_slot_bits(count);
     out->longest = scheme == EDDY_SCHEME_FSST ? EDDY_FSST_TOKEN_WIDTH : EDDY_LONGEST_TOKEN;
-    out->prefixes =
-        eddy_arena_allocate(arena, eddy_token_prefix_room(count) * sizeof *out->prefixes);
+    size_t room = eddy_token_prefix_room(count);
+    out->prefixes = eddy_arena_allocate(arena, room * sizeof *out->prefixes);
+    out->codes = eddy_arena_allocate(arena, room * sizeof *out->codes);
     out->slots = eddy_arena_allocate(arena, sizeof *out->slots << out->slot_bits);
-    return out->prefixes != NULL && out->slots != NULL ? EDDY_OK : eddy_fail_memory(err);
+    if (out->prefixes == NULL || out->codes == NULL || out->slots == NULL)
+        return eddy_fail_memory(err);
+    return EDDY_OK;
 }
 
 eddy_status eddy_tokens_parse(eddy_parsed *out, eddy_encoder *encoder,

@@ -19,6 +19,7 @@ typedef struct sample {
     uint16_t codes[MOST_ROWS * LONGEST_ROW + EDDY_PARSE_LANES];
     uint32_t offsets[MOST_ROWS + 1];
     eddy_token_prefix prefixes[256 + 4 * MOST_TOKENS];
+    uint16_t prefix_codes[256 + 4 * MOST_TOKENS];
     uint32_t slots[4096]; // Few, so that they collide.
 } sample;
 
@@ -98,7 +99,8 @@ static void the_longest_token_is_always_taken(void **state) {
             make_tokens(self, CASES[i].longest, CASES[i].tokens, &seed);
             make_rows(self, CASES[i].rows, &seed);
             const eddy_token_parse_kernels *kernels = eddy_token_parse_kernels_for(isa);
-            eddy_token_index index = {self->prefixes, self->slots, 12, CASES[i].longest};
+            eddy_token_index index = {self->prefixes, self->prefix_codes, self->slots, 12,
+                                      CASES[i].longest};
             kernels->index(&index, self->tokens, self->token_count, LITERALS);
             kernels->parse(self->codes, self->offsets, &index, self->bytes, self->bounds,
                            CASES[i].rows);
