@@ -4,6 +4,7 @@
 
 #include "eddy/array.h"
 #include "eddy/arrow.h"
+#include "eddy/arrow_writer.h"
 #include "eddy/compress.h"
 #include "eddy/compute.h"
 #include "eddy/context.h"
@@ -12,6 +13,7 @@
 #include "eddy/file.h"
 #include "eddy/inspect.h"
 #include "eddy/ipc.h"
+#include "eddy/metadata.h"
 #include "eddy/scalar.h"
 #include "eddy/scan.h"
 #include "eddy/statistics.h"

@@ -64,7 +64,8 @@ EDDY_API void eddy_scan_release(eddy_scan *scan);
 /// The dtype of every batch: a non-nullable struct.
 EDDY_API const eddy_dtype *eddy_scan_dtype(const eddy_scan *scan);
 
-/// The Arrow schema of every batch. The caller releases `*out`.
+/// The Arrow schema of every batch, in which a bare column has the field that it was written from
+/// if the file records that. The caller releases `*out`.
 EDDY_API EDDY_NODISCARD eddy_status eddy_scan_schema(struct ArrowSchema *out, const eddy_scan *scan,
                                                      eddy_error *err);
 

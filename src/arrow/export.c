@@ -7,6 +7,7 @@
 #include "base/bitmap.h"
 #include "encodings/dict.h"
 #include "encodings/plain.h"
+#include "encodings/runend.h"
 #include "kernels/bits.h"
 
 typedef struct block {
@@ -44,11 +45,16 @@ typedef struct shape {
 } shape;
 
 static void add_rows(shape *out, const eddy_array *numbers, size_t per_row) {
-    size_t size = per_row * eddy_lane_size(numbers->dtype->lane);
+    eddy_lane lane = numbers->encoding == &eddy_encoding_decimal
+                         ? ((const eddy_decimal_state *)numbers->state)->lane
+                         : numbers->dtype->lane;
+    size_t size = per_row * eddy_lane_size(lane);
     out->rows[out->row_buffer_count++] = (row_buffer){numbers->buffers[0], size};
 }
 
 static shape shape_of(const eddy_array *plain) {
+    if (plain->encoding == &eddy_encoding_runend)
+        return (shape){.children = plain->children, .child_count = 2};
     shape out = {0};
     if (plain->encoding == &eddy_encoding_dict) {
         out.dictionary = plain->children[1];
@@ -223,7 +229,8 @@ static eddy_status export_with_nulls(struct ArrowArray *out, const eddy_array *a
 static eddy_status export_node(struct ArrowArray *out, block *shared, const eddy_array *plain,
                                eddy_error *err) {
     shape of = shape_of(plain);
-    eddy_kind kind = of.dictionary == NULL ? plain->dtype->storage->kind : EDDY_KIND_PRIMITIVE;
+    bool is_encoded = of.dictionary != NULL || plain->encoding == &eddy_encoding_runend;
+    eddy_kind kind = is_encoded ? EDDY_KIND_PRIMITIVE : plain->dtype->storage->kind;
     holder *held = take(shared, sizeof *held);
     held->block = shared;
     held->plain = eddy_array_retain(plain);

@@ -1,6 +1,6 @@
 // Dtypes as Arrow schemas.
 #include "arrow/export.h"
-#include "arrow/formats.h"
+#include "arrow/fields.h"
 #include "encodings/nested/nested.h"
 #include "encodings/plain.h"
 #include "types/extension.h"
@@ -10,7 +10,9 @@ typedef struct field {
     const eddy_dtype *dtype;
     const eddy_array *plain; // If there is one, it decides between Arrow's layouts.
     eddy_strings strings;
-    const bool *as_dictionary; // For each child, or NULL.
+    const struct ArrowSchema *given;  // If there is one, it is copied, and `dtype` is not used.
+    eddy_bytes metadata;              // Of a table.
+    const eddy_arrow_column *columns; // Of a table.
 } field;
 
 // One allocation for each schema: this, the children, pointers to those, and then the text.
@@ -106,6 +108,12 @@ static void print_format(eddy_printer *out, const field *from) {
     }
 }
 
+size_t eddy_arrow_format(char *out, size_t capacity, const eddy_dtype *dtype) {
+    eddy_printer text = eddy_printer_into(out, capacity);
+    print_format(&text, &(field){.dtype = dtype});
+    return text.length;
+}
+
 static void print_int32(eddy_printer *out, size_t value) {
     int32_t number = (int32_t)value;
     eddy_print_bytes(out, (eddy_bytes){(const uint8_t *)&number, sizeof number});
@@ -138,10 +146,22 @@ static void print_text(eddy_printer *out, size_t starts[2], const field *from) {
     eddy_print_bytes(out, eddy_bytes_of(from->name));
     eddy_print_bytes(out, NUL);
     starts[0] = out->length;
-    print_format(out, from);
+    if (from->given != NULL)
+        eddy_print_bytes(out, eddy_bytes_of(from->given->format));
+    else
+        print_format(out, from);
     eddy_print_bytes(out, NUL);
     starts[1] = out->length;
-    print_metadata(out, from->dtype);
+    eddy_print_bytes(out, from->given != NULL ? eddy_field_metadata(from->given) : from->metadata);
+    if (from->given == NULL)
+        print_metadata(out, from->dtype);
+}
+
+static int64_t flags_of(const field *from) {
+    if (from->given != NULL)
+        return from->given->flags;
+    return (from->dtype->is_nullable ? ARROW_FLAG_NULLABLE : 0) |
+           (from->dtype->storage->keys_sorted ? ARROW_FLAG_MAP_KEYS_SORTED : 0);
 }
 
 // Leaves the children empty.
@@ -165,8 +185,7 @@ static eddy_status start_schema(struct ArrowSchema *out, eddy_context *context, 
         .name = text.out,
         .format = text.out + starts[0],
         .metadata = text.length > starts[1] ? text.out + starts[1] : NULL,
-        .flags = (from->dtype->is_nullable ? ARROW_FLAG_NULLABLE : 0) |
-                 (from->dtype->storage->keys_sorted ? ARROW_FLAG_MAP_KEYS_SORTED : 0),
+        .flags = flags_of(from),
         .n_children = (int64_t)child_count,
         .children = children,
         .release = release_schema,
@@ -214,6 +233,24 @@ static eddy_status check_arrow_can_hold(const eddy_dtype *dtype, eddy_error *err
     return EDDY_OK;
 }
 
+static struct ArrowSchema *add_dictionary(struct ArrowSchema *codes) {
+    codes->dictionary = &((holder *)codes->private_data)->dictionary;
+    return codes->dictionary;
+}
+
+static eddy_status copy_schema(struct ArrowSchema *out, eddy_context *context, const char *name,
+                               const struct ArrowSchema *given, eddy_error *err) {
+    field from = {.name = name, .given = given};
+    EDDY_TRY(start_schema(out, context, &from, (size_t)given->n_children, err));
+    for (int64_t i = 0; i < given->n_children; i++) {
+        const struct ArrowSchema *child = given->children[i];
+        EDDY_TRY(copy_schema(out->children[i], context, child->name, child, err));
+    }
+    if (given->dictionary == NULL)
+        return EDDY_OK;
+    return copy_schema(add_dictionary(out), context, "", given->dictionary, err);
+}
+
 static eddy_status fill_schema(struct ArrowSchema *out, eddy_context *context, field from,
                                eddy_error *err) {
     EDDY_TRY(check_arrow_can_hold(from.dtype->storage, err));
@@ -222,15 +259,16 @@ static eddy_status fill_schema(struct ArrowSchema *out, eddy_context *context, f
     for (size_t i = 0; i < count; i++) {
         struct ArrowSchema *place = out->children[i];
         field child = child_of(&from, i);
-        if (from.as_dictionary != NULL && from.as_dictionary[i]) {
+        eddy_arrow_column column = from.columns != NULL ? from.columns[i] : (eddy_arrow_column){0};
+        if (column.as_dictionary) {
             field codes = {.name = child.name,
                            .dtype = eddy_dtype_primitive(EDDY_I32, child.dtype->is_nullable)};
             EDDY_TRY(start_schema(place, context, &codes, 0, err));
-            place->dictionary = &((holder *)place->private_data)->dictionary;
-            place = place->dictionary;
+            place = add_dictionary(place);
             child.name = "";
         }
-        EDDY_TRY(fill_schema(place, context, child, err));
+        EDDY_TRY(column.field != NULL ? copy_schema(place, context, child.name, column.field, err)
+                                      : fill_schema(place, context, child, err));
     }
     return EDDY_OK;
 }
@@ -252,8 +290,9 @@ eddy_status eddy_dtype_to_arrow(struct ArrowSchema *out, eddy_context *context,
 
 eddy_status eddy_arrow_table_schema(struct ArrowSchema *out, eddy_context *context,
                                     const eddy_dtype *dtype, eddy_strings strings,
-                                    const bool *as_dictionary, eddy_error *err) {
-    field table = {.dtype = dtype, .strings = strings, .as_dictionary = as_dictionary};
+                                    const eddy_arrow_column *columns, eddy_bytes metadata,
+                                    eddy_error *err) {
+    field table = {.dtype = dtype, .strings = strings, .metadata = metadata, .columns = columns};
     return export_schema(out, context, table, err);
 }
 

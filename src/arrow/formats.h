@@ -16,6 +16,17 @@
 // The lane of a primitive or decimal format. Returns false for any other.
 bool eddy_arrow_number_lane(eddy_lane *out, const char *format);
 
+// The bytes in each value of fixed-size binary, or of an interval too wide for an integer. It is
+// -1 for any other format.
+int64_t eddy_arrow_fixed_width(const char *format);
+
+static inline bool eddy_arrow_is_duration(const char *format) {
+    return strlen(format) == 3 && strncmp(format, "tD", 2) == 0 && strchr("nums", format[2]);
+}
+
+// Empty unless the field is of an extension type.
+eddy_bytes eddy_arrow_extension_name(const struct ArrowSchema *schema);
+
 // The index of the child called `name`, or -1.
 int64_t eddy_arrow_find_child(const struct ArrowSchema *schema, const char *name);
 

@@ -1,5 +1,7 @@
 // Wrapping Arrow arrays as nodes. Offsets into them become the start of each buffer, so that the
 // result is plain and not a slice.
+#include "arrow/import.h"
+
 #include "array/constant.h"
 #include "arrow/foreign.h"
 #include "arrow/formats.h"
@@ -183,7 +185,29 @@ static eddy_status draft_views(draft *node, importer *self, source from, eddy_er
     return items(&buffers[count], self, from, 1, from.start, from.length, sizeof(eddy_view), err);
 }
 
+// Values of one size, as binary.
+static eddy_status draft_evenly_spaced(draft *node, importer *self, source from, uint64_t width,
+                                       eddy_error *err) {
+    eddy_context *context = self->arena.context;
+    eddy_buffer offsets;
+    EDDY_TRY(eddy_buffer_new_items(&offsets, context, from.length + 1, sizeof(uint64_t), err));
+    EDDY_TRY(eddy_arena_defer(&self->arena, release_memory, offsets.memory, err));
+    for (uint64_t row = 0; row <= from.length; row++)
+        ((uint64_t *)offsets.data)[row] = row * width;
+    EDDY_TRY(eddy_plain_fixed(node->children, context, eddy_dtype_primitive(EDDY_I64, false),
+                              from.length + 1, offsets, NULL, err));
+    EDDY_TRY(eddy_array_tie(&self->arena, node->children[0], err));
+    node->parts.encoding = &eddy_encoding_varbin;
+    node->parts.child_count = 1;
+    node->parts.buffers = &node->buffer;
+    node->parts.buffer_count = 1;
+    return items(&node->buffer, self, from, 1, from.start * width, from.length * width, 1, err);
+}
+
 static eddy_status draft_strings(draft *node, importer *self, source from, eddy_error *err) {
+    int64_t width = eddy_arrow_fixed_width(from.schema->format);
+    if (width >= 0)
+        return draft_evenly_spaced(node, self, from, (uint64_t)width, err);
     char letter = from.schema->format[0];
     if (letter == 'v')
         return draft_views(node, self, from, err);
@@ -356,24 +380,34 @@ static eddy_status import(eddy_array **out, importer *self, source from, const e
     return make(out, self, &node.parts, err);
 }
 
-eddy_status eddy_array_from_arrow(eddy_array **out, eddy_context *context,
-                                  const struct ArrowSchema *schema, struct ArrowArray *array,
-                                  eddy_error *err) {
+eddy_status eddy_arrow_import_as(eddy_array **out, eddy_context *context,
+                                 const struct ArrowSchema *schema, struct ArrowArray *array,
+                                 const eddy_dtype *dtype, eddy_error *err) {
     *out = NULL;
     if (array->release == NULL)
         return eddy_fail(err, EDDY_EINVAL, "the Arrow array has been released");
     importer self = {.arena = {.context = context}};
     const struct ArrowArray moved = *array;
-    const eddy_dtype *dtype = NULL;
     eddy_array *imported = NULL;
     eddy_status status = eddy_foreign_new(&self.owner, &self.arena, array, err);
-    if (status == EDDY_OK)
-        status = eddy_dtype_from_arrow(&dtype, context, schema, err);
     if (status == EDDY_OK)
         status = import(&imported, &self, whole(schema, &moved, false), dtype, err);
     if (status == EDDY_OK)
         *out = eddy_array_retain(imported);
-    eddy_dtype_release(dtype);
     eddy_arena_reset(&self.arena);
+    return status;
+}
+
+eddy_status eddy_array_from_arrow(eddy_array **out, eddy_context *context,
+                                  const struct ArrowSchema *schema, struct ArrowArray *array,
+                                  eddy_error *err) {
+    *out = NULL;
+    const eddy_dtype *dtype = NULL;
+    eddy_status status = eddy_dtype_from_arrow(&dtype, context, schema, err);
+    if (status == EDDY_OK)
+        status = eddy_arrow_import_as(out, context, schema, array, dtype, err);
+    else if (array->release != NULL)
+        array->release(array);
+    eddy_dtype_release(dtype);
     return status;
 }

@@ -54,6 +54,15 @@ bool eddy_arrow_number_lane(eddy_lane *out, const char *format) {
     return true;
 }
 
+int64_t eddy_arrow_fixed_width(const char *format) {
+    if (strcmp(format, "tin") == 0)
+        return 16;
+    int width = 0;
+    if (!starts_with(format, "w:") || strspn(format + 2, "0123456789") != strlen(format + 2))
+        return -1;
+    return parse_numbers(&width, 1, format + 2) == 1 ? width : -1;
+}
+
 int64_t eddy_arrow_find_child(const struct ArrowSchema *schema, const char *name) {
     for (int64_t i = 0; i < schema->n_children; i++) {
         if (schema->children[i]->name != NULL && strcmp(schema->children[i]->name, name) == 0)
@@ -235,6 +244,10 @@ static eddy_bytes find_metadata(const struct ArrowSchema *schema, const char *wa
     return (eddy_bytes){0};
 }
 
+eddy_bytes eddy_arrow_extension_name(const struct ArrowSchema *schema) {
+    return find_metadata(schema, EDDY_ARROW_NAME_KEY);
+}
+
 static bool is_variant_storage(const eddy_dtype *storage) {
     size_t metadata = eddy_dtype_find_field(storage, eddy_bytes_of("metadata"));
     size_t value = eddy_dtype_find_field(storage, eddy_bytes_of("value"));
@@ -283,7 +296,7 @@ static eddy_status field_dtype(const eddy_dtype **out, eddy_arena *arena,
                          EDDY_MAX_DTYPE_DEPTH);
     if (schema->format == NULL || schema->n_children < 0)
         return eddy_fail(err, EDDY_EINVAL, "an Arrow schema is malformed");
-    eddy_bytes name = find_metadata(schema, EDDY_ARROW_NAME_KEY);
+    eddy_bytes name = eddy_arrow_extension_name(schema);
     EDDY_TRY(name.size > 0 ? extension_dtype(out, arena, schema, name, depth + 1, err)
                            : storage_dtype(out, arena, schema, depth + 1, err));
     *out = eddy_dtype_with_nullable(*out, schema->flags & ARROW_FLAG_NULLABLE);

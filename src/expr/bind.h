@@ -18,6 +18,7 @@ typedef struct eddy_select_item {
     const eddy_array *array;         // For an aggregate, its input; count(*) has a constant.
     const eddy_aggregate *aggregate; // Set in every item of a list, or in none.
     const eddy_dtype *dtype;         // Of the result.
+    size_t column;                   // For a bare column, its index plus 1; otherwise 0.
 } eddy_select_item;
 
 typedef struct eddy_select_list {

@@ -67,7 +67,7 @@ static bool is_aggregate(const entry *item) {
 static eddy_status add_all_columns(item_list *items, eddy_binder *binder, eddy_arena *owner) {
     const eddy_columns *columns = binder->columns;
     for (size_t i = 0; i < columns->dtype->field_count; i++) {
-        eddy_select_item item = {.name = columns->dtype->fields[i].name};
+        eddy_select_item item = {.name = columns->dtype->fields[i].name, .column = i + 1};
         EDDY_TRY(columns->get(&item.array, columns->owner, i, binder->err));
         EDDY_TRY(eddy_array_tie(owner, eddy_array_retain(item.array), binder->err));
         item.dtype = item.array->dtype;
@@ -77,21 +77,22 @@ static eddy_status add_all_columns(item_list *items, eddy_binder *binder, eddy_a
 }
 
 // A bare column keeps the name that it has in the table, however it was spelt.
-static eddy_status choose_name(eddy_bytes *out, eddy_binder *binder, const entry *item,
+static eddy_status choose_name(eddy_select_item *out, eddy_binder *binder, const entry *item,
                                eddy_arena *owner) {
     const eddy_expr_parts *parts = &item->expr->parts;
     size_t column = SIZE_MAX;
-    if (!item->has_alias && parts->kind == EDDY_EXPR_PATH && parts->argument_count == 0)
+    if (parts->kind == EDDY_EXPR_PATH && parts->argument_count == 0)
         EDDY_TRY(eddy_find_column(&column, binder, &parts->path));
-    if (column != SIZE_MAX) {
-        *out = binder->columns->dtype->fields[column].name;
+    out->column = column + 1;
+    if (column != SIZE_MAX && !item->has_alias) {
+        out->name = binder->columns->dtype->fields[column].name;
         return EDDY_OK;
     }
     uint8_t *copy = eddy_arena_zeroed(owner, item->name.size + 1, 1);
     if (copy == NULL)
         return eddy_fail_memory(binder->err);
     eddy_copy(copy, item->name.data, item->name.size);
-    *out = (eddy_bytes){copy, item->name.size};
+    out->name = (eddy_bytes){copy, item->name.size};
     return EDDY_OK;
 }
 
@@ -114,7 +115,7 @@ static eddy_status add_expression(item_list *items, eddy_binder *binder, const e
     EDDY_TRY(bind_input(&input, binder, written));
     EDDY_TRY(eddy_operand_array(&item.array, binder, &input));
     EDDY_TRY(eddy_array_tie(owner, eddy_array_retain(item.array), binder->err));
-    EDDY_TRY(choose_name(&item.name, binder, written, owner));
+    EDDY_TRY(choose_name(&item, binder, written, owner));
     item.dtype = item.array->dtype;
     if (is_aggregate(written)) {
         item.aggregate = eddy_aggregate_for((eddy_aggregation)written->expr->parts.callee->option);

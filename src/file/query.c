@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "arrow/fields.h"
 #include "base/sort.h"
 #include "encodings/sequence.h"
 #include "engine/selection.h"
+#include "file/arrow_fields.h"
 
 // Further conjuncts share the last stage.
 enum {
@@ -183,8 +185,12 @@ static eddy_status bind_outputs(eddy_query *query, const eddy_columns *columns, 
         }
         if (query->is_aggregate && is_whole_file && !options->no_pruning)
             EDDY_TRY(eddy_output_answer(output, &query->arena, err));
-        if (!query->is_aggregate && options->keep_dictionaries)
-            EDDY_TRY(eddy_output_keep_dictionary(output, &query->arena, err));
+    }
+    EDDY_TRY(eddy_query_find_fields(query, err));
+    for (size_t i = 0; i < list.count && options->keep_dictionaries && !query->is_aggregate; i++) {
+        const struct ArrowSchema *field = query->outputs[i].field;
+        if (field == NULL || eddy_field_values(field) == field)
+            EDDY_TRY(eddy_output_keep_dictionary(&query->outputs[i], &query->arena, err));
     }
     return eddy_dtype_struct(&query->dtype, query->file->context, fields, list.count, false, err);
 }
@@ -226,8 +232,6 @@ eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file,
                         .arena = {.context = file->context},
                         .terms = {.arena = &out->arena}};
     eddy_options_copy(&out->options, sizeof out->options, options);
-    if (out->options.strings == EDDY_STRINGS_DEFAULT)
-        out->options.strings = EDDY_STRINGS_PLAIN;
     EDDY_TRY(copy_row_lists(out, err));
     out->uses_column = eddy_arena_zeroed(&out->arena, file->dtype->field_count + 1, sizeof(bool));
     if (out->uses_column == NULL)

@@ -22,11 +22,13 @@ typedef struct eddy_group {
 
 typedef struct eddy_output {
     eddy_select_item item;
-    const eddy_array *dictionary; // If set, `item.array` holds i32 codes into these values.
-    uint64_t stored_value_count;  // Before repeats and nulls were dropped from them.
-    const uint32_t *new_codes;    // If any were: what each stored code becomes.
-    eddy_scalar *answer;          // An aggregate that statistics settle.
-    size_t state_offset;          // Of an aggregate, among all of their states.
+    const eddy_array *dictionary;    // If set, `item.array` holds i32 codes into these values.
+    uint64_t stored_value_count;     // Before repeats and nulls were dropped from them.
+    const uint32_t *new_codes;       // If any were: what each stored code becomes.
+    const struct ArrowSchema *field; // What the file records of a bare column, if anything.
+    eddy_strings strings;            // The form that its strings are computed in.
+    eddy_scalar *answer;             // An aggregate that statistics settle.
+    size_t state_offset;             // Of an aggregate, among all of their states.
 } eddy_output;
 
 typedef struct eddy_query {
@@ -40,6 +42,9 @@ typedef struct eddy_query {
     eddy_output *outputs;
     size_t output_count;
     bool is_aggregate;
+    bool has_fields;      // Some output has one.
+    bool workers_restore; // Batches are bound for Arrow, so workers lay them out as the fields.
+    eddy_bytes metadata;  // Of the Arrow schema.
     size_t states_size;
     EDDY_LIST(eddy_stage) stages;
     EDDY_LIST(eddy_group) groups;

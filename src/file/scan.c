@@ -3,6 +3,7 @@
 #include "array/constant.h"
 #include "arrow/export.h"
 #include "engine/run.h"
+#include "file/arrow_fields.h"
 
 eddy_status eddy_scan_new(eddy_scan **out, const eddy_file *file, const eddy_scan_options *options,
                           eddy_error *err) {
@@ -25,6 +26,7 @@ void eddy_scan_release(eddy_scan *scan) {
         return;
     eddy_context *context = eddy_context_retain(scan->query.file->context);
     eddy_pipeline_release(scan->pipeline);
+    eddy_array_release(scan->held);
     eddy_query_release(&scan->query);
     eddy_free(context, scan, sizeof *scan);
     eddy_context_release(context);
@@ -38,14 +40,15 @@ eddy_status eddy_scan_schema(struct ArrowSchema *out, const eddy_scan *scan, edd
     const eddy_query *query = &scan->query;
     eddy_context *context = query->file->context;
     out->release = NULL;
-    bool *is_dictionary = eddy_allocate(context, query->output_count * sizeof(bool));
-    if (is_dictionary == NULL)
+    eddy_arrow_column *columns = eddy_allocate(context, query->output_count * sizeof *columns);
+    if (columns == NULL)
         return eddy_fail_memory(err);
     for (size_t i = 0; i < query->output_count; i++)
-        is_dictionary[i] = query->outputs[i].dictionary != NULL;
+        columns[i] =
+            (eddy_arrow_column){query->outputs[i].field, query->outputs[i].dictionary != NULL};
     eddy_status status = eddy_arrow_table_schema(out, context, query->dtype, query->options.strings,
-                                                 is_dictionary, err);
-    eddy_free(context, is_dictionary, query->output_count * sizeof(bool));
+                                                 columns, query->metadata, err);
+    eddy_free(context, columns, query->output_count * sizeof *columns);
     return status;
 }
 
@@ -62,6 +65,7 @@ static eddy_status next_rows(eddy_array **out, eddy_scan *scan) {
         eddy_status status = next_result(&result, scan, scan->rows_left);
         if (status == EDDY_OK && result.batch != NULL)
             *out = eddy_array_retain(result.batch);
+        scan->is_restored = result.is_restored;
         eddy_split_result_release(&result, &scan->query);
         EDDY_TRY(status);
     }
@@ -149,19 +153,41 @@ static eddy_status settle(eddy_scan *scan, eddy_error *err) {
     return scan->error.status;
 }
 
+static eddy_status next_part(eddy_array **out, eddy_scan *scan) {
+    EDDY_TRY(eddy_batch_restore_part(out, &scan->query, scan->held, scan->held_start,
+                                     &scan->part_rows, &scan->error));
+    scan->is_restored = true;
+    scan->held_start += (*out)->length;
+    if (scan->held_start == scan->held->length) {
+        eddy_array_release(scan->held);
+        scan->held = NULL;
+    }
+    return EDDY_OK;
+}
+
 eddy_status eddy_scan_next(eddy_array **out, eddy_scan *scan, eddy_error *err) {
     *out = NULL;
-    if (!scan->is_finished && scan->rows_left > 0)
+    if (scan->held != NULL && scan->error.status == EDDY_OK)
+        scan->error.status = next_part(out, scan);
+    else if (!scan->is_finished && scan->rows_left > 0)
         scan->error.status = advance(out, scan);
     return settle(scan, err);
 }
 
 eddy_status eddy_scan_next_arrow(struct ArrowArray *out, eddy_scan *scan, eddy_error *err) {
     out->release = NULL;
+    if (!scan->is_prepared)
+        scan->query.workers_restore = scan->query.has_fields;
     eddy_array *batch = NULL;
     EDDY_TRY(eddy_scan_next(&batch, scan, err));
+    if (batch != NULL && scan->query.has_fields && !scan->is_restored) {
+        scan->held = batch;
+        scan->held_start = 0;
+        scan->part_rows = batch->length;
+        EDDY_TRY(eddy_scan_next(&batch, scan, err));
+    }
     if (batch != NULL)
-        scan->error.status = eddy_arrow_export_plain(out, batch, &scan->error);
+        scan->error.status = eddy_batch_export(out, &scan->query, batch, &scan->error);
     eddy_array_release(batch);
     return settle(scan, err);
 }

@@ -6,6 +6,7 @@
 #include "encodings/finish.h"
 #include "encodings/plain.h"
 #include "engine/run.h"
+#include "file/arrow_fields.h"
 #include "file/plan.h"
 
 // With more groups than this, their cursors would hold more memory than opening them again costs.
@@ -174,11 +175,17 @@ static eddy_status finish_column(job *work, size_t item, eddy_builder *builder) 
     const eddy_output *output = &work->query->outputs[item];
     if (work->asked != NULL)
         EDDY_TRY(restore_order(builder, work));
+    eddy_array **column = &work->columns[item];
     if (output->dictionary != NULL)
-        return eddy_output_dictionary_column(&work->columns[item], output, builder, &work->scratch,
-                                             work->err);
-    return eddy_plain_from_builder(&work->columns[item], builder, output->item.dtype,
-                                   work->query->options.strings, &work->scratch, work->err);
+        return eddy_output_dictionary_column(column, output, builder, &work->scratch, work->err);
+    const eddy_dtype *dtype = output->item.dtype;
+    eddy_status status =
+        eddy_plain_from_builder(column, builder, dtype, output->strings, &work->scratch, work->err);
+    // A field with large offsets holds more than plain strings do.
+    if (status == EDDY_ELIMIT && output->field != NULL && output->strings != EDDY_STRINGS_VIEW)
+        status = eddy_plain_from_builder(column, builder, dtype, EDDY_STRINGS_VIEW, &work->scratch,
+                                         work->err);
+    return status;
 }
 
 static eddy_status compute_group(job *work, const eddy_group *group, eddy_machine *machine) {
@@ -238,6 +245,18 @@ static eddy_status run_group(job *work, size_t index, void *states) {
     return status;
 }
 
+// A batch that is too long for its fields is left for the scan to divide.
+static eddy_status restore_fields(eddy_split_result *out, const job *work) {
+    eddy_array *restored = NULL;
+    eddy_status status = eddy_batch_restore(&restored, work->query, out->batch, work->err);
+    if (status != EDDY_OK)
+        return status == EDDY_ELIMIT ? EDDY_OK : status;
+    eddy_array_release(out->batch);
+    out->batch = restored;
+    out->is_restored = true;
+    return EDDY_OK;
+}
+
 static eddy_status run_outputs(eddy_split_result *out, job *work) {
     const eddy_query *query = work->query;
     eddy_fetcher *fetcher = &work->worker->fetcher;
@@ -256,7 +275,8 @@ static eddy_status run_outputs(eddy_split_result *out, job *work) {
         EDDY_TRY(run_group(work, i, out->states));
     if (query->is_aggregate)
         return EDDY_OK;
-    return eddy_batch_new(&out->batch, query, work->columns, work->selection.count, work->err);
+    EDDY_TRY(eddy_batch_new(&out->batch, query, work->columns, work->selection.count, work->err));
+    return query->workers_restore ? restore_fields(out, work) : EDDY_OK;
 }
 
 static eddy_status run_job(eddy_split_result *out, job *work, const eddy_split *split,

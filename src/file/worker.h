@@ -16,6 +16,7 @@ typedef struct eddy_worker {
 // What a split gives: a batch, which is NULL if no row passed, or the states of aggregates.
 typedef struct eddy_split_result {
     eddy_array *batch;
+    bool is_restored; // The batch is laid out as the query's Arrow fields.
     void *states;
     eddy_counters counters;
 } eddy_split_result;
