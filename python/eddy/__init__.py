@@ -12,6 +12,7 @@ from ._file import File, open
 from ._ipc import IpcStream, read_ipc, write_ipc
 from ._metadata import ColumnReport, Finding, Statistics, StorageNode
 from ._scan import Scan
+from ._write import Writer, Written, write
 
 __all__ = [
     "Array",
@@ -28,11 +29,14 @@ __all__ = [
     "StorageNode",
     "UnsupportedError",
     "Validity",
+    "Writer",
+    "Written",
     "array",
     "counters",
     "isa",
     "open",
     "read_ipc",
+    "write",
     "write_ipc",
 ]
 __version__ = _core.VERSION

@@ -78,6 +78,10 @@ class Array:
         """Does all the pending work, and gives a plain array."""
         return Array(_core.array_compute(self._handle, strings_code(strings)))
 
+    def compress(self, compact: bool = False) -> Array:
+        """Computes the rows and encodes them as a file would. `compact` adds pco and zstd."""
+        return Array(_core.array_compress(self._handle, compact))
+
     def take(self, indices: Rows) -> Array:
         """The rows at `indices`. A null index gives null; one out of range fails when computed."""
         if is_arrow(indices):

@@ -64,6 +64,11 @@ class File:
         """The bytes of the file, or of all the files of a table."""
         return _core.file_size(self._open_handle())
 
+    @property
+    def metadata(self) -> dict[str, bytes]:
+        """The pairs that the writer attached; of several files, those that all have alike."""
+        return _core.file_metadata(self._open_handle())
+
     def scan(
         self,
         select: str | Iterable[str] | None = None,
@@ -108,9 +113,7 @@ class File:
             _NO_LIMIT if limit is None else _clamp("limit", limit, 0, 2**63 - 1),
             pruning,
             dictionaries,
-            _available_threads()
-            if threads is None
-            else _clamp("threads", threads, 1, _MAX_THREADS),
+            thread_count(threads),
             strings_code(strings),
             checksums,
         )
@@ -187,6 +190,10 @@ def _quote_columns(names: Iterable[str]) -> str:
     if not quoted:
         raise ValueError("select names no column")
     return ", ".join(quoted)
+
+
+def thread_count(threads: int | None) -> int:
+    return _available_threads() if threads is None else _clamp("threads", threads, 1, _MAX_THREADS)
 
 
 def _clamp(name: str, value: int, least: int, most: int) -> int:

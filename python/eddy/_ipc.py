@@ -45,10 +45,10 @@ def write_ipc(
         handles = (handle for handle in itertools.chain([first], handles))
     else:
         raise ValueError("a stream takes its dtype from its first array, and there is none")
-    _core.ipc_write(functools.partial(_write_all, file), dtype, handles, oldest_reader)
+    _core.ipc_write(functools.partial(write_all, file), dtype, handles, oldest_reader)
 
 
-def _write_all(file: Writable, data: bytes) -> None:
+def write_all(file: Writable, data: bytes) -> None:
     """An unbuffered file may take only some of the bytes."""
     while data:
         taken = file.write(data)

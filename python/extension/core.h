@@ -21,6 +21,7 @@ extern PyMethodDef eddy_py_ipc_functions[];
 extern PyMethodDef eddy_py_metadata_functions[];
 extern PyMethodDef eddy_py_scan_functions[];
 extern PyMethodDef eddy_py_value_functions[];
+extern PyMethodDef eddy_py_write_functions[];
 
 // Runs one statement, which must not touch Python objects, with the GIL released.
 #define WITHOUT_GIL(...)                                                                           \

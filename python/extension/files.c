@@ -65,11 +65,37 @@ static PyObject *file_dtype(PyObject *Py_UNUSED(module), PyObject *handle) {
     return eddy_py_wrap(&EDDY_PY_DTYPE, eddy_dtype_retain(eddy_file_dtype(file)));
 }
 
+static PyObject *file_metadata(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const eddy_file *file = eddy_py_unwrap(&EDDY_PY_FILE, handle);
+    if (file == NULL)
+        return NULL;
+    eddy_error err;
+    eddy_status status;
+    eddy_metadata *metadata = NULL;
+    WITHOUT_GIL(status = eddy_file_metadata(&metadata, file, &err));
+    if (status != EDDY_OK)
+        return eddy_py_raise(&err);
+    PyObject *result = PyDict_New();
+    for (size_t i = 0; result != NULL && i < eddy_metadata_count(metadata); i++) {
+        eddy_key_value pair = eddy_metadata_pairs(metadata)[i];
+        PyObject *key = eddy_py_text(pair.key);
+        PyObject *value =
+            PyBytes_FromStringAndSize((const char *)pair.value.data, (Py_ssize_t)pair.value.size);
+        if (key == NULL || value == NULL || PyDict_SetItem(result, key, value) < 0)
+            Py_CLEAR(result);
+        Py_XDECREF(key);
+        Py_XDECREF(value);
+    }
+    eddy_metadata_release(metadata);
+    return result;
+}
+
 PyMethodDef eddy_py_file_functions[] = {
     {"open_path", open_path, METH_O, NULL},
     {"open_memory", open_memory, METH_O, NULL},
     {"concatenate_files", concatenate_files, METH_VARARGS, NULL},
     {"file_row_count", file_row_count, METH_O, NULL},
     {"file_dtype", file_dtype, METH_O, NULL},
+    {"file_metadata", file_metadata, METH_O, NULL},
     {0},
 };

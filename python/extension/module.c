@@ -124,6 +124,7 @@ static bool fill_module(PyObject *module) {
            PyModule_AddFunctions(module, eddy_py_metadata_functions) == 0 &&
            PyModule_AddFunctions(module, eddy_py_scan_functions) == 0 &&
            PyModule_AddFunctions(module, eddy_py_value_functions) == 0 &&
+           PyModule_AddFunctions(module, eddy_py_write_functions) == 0 &&
            PyModule_AddObjectRef(module, "FormatError", format_error) == 0 &&
            PyModule_AddObjectRef(module, "UnsupportedError", unsupported_error) == 0 &&
            PyModule_AddStringConstant(module, "VERSION", eddy_version()) == 0;

@@ -1,0 +1,252 @@
+"""Writing Vortex files."""
+
+from __future__ import annotations
+
+import functools
+import io
+import operator
+import os
+import threading
+from collections.abc import Mapping
+from typing import Protocol, Self, TypeAlias, TypedDict, Unpack
+
+from . import _core
+from ._array import Array
+from ._arrow import ArrowData, is_arrow
+from ._dtype import DType
+from ._file import thread_count
+from ._ipc import Writable, write_all
+from ._metadata import Statistics, to_statistics
+
+Destination: TypeAlias = str | os.PathLike[str] | Writable
+
+# A lazy or compressed array is computed this many rows at a time.
+_SLICE_ROWS = 1 << 17
+
+
+class ArrowSchemaExportable(Protocol):
+    def __arrow_c_schema__(self) -> object: ...
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `write()` and `Writer()`. None is the default of any that allows it."""
+
+    oldest_reader: str | None
+    chunk_rows: int | None
+    zone_rows: int | None
+    memory_limit: int | None
+    sync: bool
+    checksums: bool
+    metadata: Mapping[str, str | bytes] | None
+
+
+class Written:
+    """A finished file: its `rows`, its `size` in bytes, and its columns' `statistics`."""
+
+    def __init__(self, writer: _core.WriterHandle) -> None:
+        self.rows, self.size = _core.writer_counts(writer)
+        self._dtype = DType(_core.writer_dtype(writer))
+        self._statistics = _core.writer_statistics(writer)
+
+    @functools.cached_property
+    def statistics(self) -> dict[str, Statistics]:
+        """By the column's name. Data that is not a table is one column, "value"."""
+        is_table = self._dtype.kind == "struct"
+        names = [field.name for field in self._dtype.fields] if is_table else ["value"]
+        return dict(zip(names, map(to_statistics, self._statistics), strict=True))
+
+    def __repr__(self) -> str:
+        return f"<eddy.Written {self.rows} rows, {self.size} bytes>"
+
+
+def write(
+    data: ArrowData,
+    path: Destination,
+    compact: bool = False,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Written:
+    """Writes Arrow data, or an Eddy file, scan or array, as a Vortex file, a batch at a time.
+
+    The file at `path` changes all at once, and not at all if anything fails. `path` may also be a
+    binary file object. `compact` adds pco and zstd, for a file that is smaller and slower. By
+    default all the threads work that the process can use. `Writer` lists the other options.
+    """
+    if not is_arrow(data):
+        raise _not_arrow(data)
+    if hasattr(data, "__arrow_c_stream__"):
+        data = _Stream(data.__arrow_c_stream__())
+        schema = _core.stream_schema(data.capsule)
+    else:
+        first = data[:1] if isinstance(data, Array) else data
+        schema = first.__arrow_c_array__()[0]
+    with Writer(path, _Schema(schema), compact, threads, **options) as writer:
+        writer.write(data)
+        return writer.close()
+
+
+class Writer:
+    """Writes a Vortex file batch by batch. `schema` is a pyarrow or Eddy schema, or the like.
+
+    The file appears at `close()` or at the end of a `with` block, unless an exception ends that.
+    Beside those of `write()`, the options are:
+
+    oldest_reader: the oldest release of Vortex that must read the file, from "0.36" on.
+    chunk_rows: the rows in each chunk of a column; by default, 1 to 2 MiB of them.
+    zone_rows: the rows that each entry of a zone map describes; by default 8,192.
+    memory_limit: the most bytes that the writer holds; by default 256 MiB.
+    sync: if false, does not wait for the file to reach the disk.
+    checksums: if false, leaves out the checksums.
+    metadata: pairs of text and text or bytes to keep in the file, for `File.metadata`.
+    """
+
+    def __init__(
+        self,
+        path: Destination,
+        schema: ArrowSchemaExportable,
+        compact: bool = False,
+        threads: int | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        if not hasattr(schema, "__arrow_c_schema__"):
+            raise TypeError(f"expected an Arrow schema, not {type(schema).__name__}")
+        to = _destination(path)
+        chosen = _writer_options(compact, threads, options)
+        self._handle = _core.writer_start(to, schema.__arrow_c_schema__(), chosen)
+        self._lock = threading.Lock()
+        self._counts = (0, 0)
+        self._written: Written | None = None
+        self._is_aborted = False
+
+    @property
+    def rows(self) -> int:
+        """The rows given so far."""
+        return self._counts[0]
+
+    @property
+    def size(self) -> int:
+        """The bytes written so far, which leave out rows that still wait to fill a chunk."""
+        return self._counts[1]
+
+    def write(self, data: ArrowData) -> None:
+        """Adds a batch, a table or a whole stream. Other types than the schema's raise TypeError.
+
+        Any other failure abandons the file.
+        """
+        if not is_arrow(data):
+            raise _not_arrow(data)
+        with self._lock:
+            try:
+                self._append(data)
+            except TypeError:
+                raise
+            except BaseException:
+                _core.writer_abandon(self._handle)
+                raise
+            self._counts = _core.writer_counts(self._handle)
+
+    def close(self) -> Written:
+        """Finishes the file and puts it in its place. Closing again gives the same result."""
+        with self._lock:
+            if self._written is None:
+                try:
+                    _core.writer_finish(self._handle)
+                    self._written = Written(self._handle)
+                finally:
+                    _core.writer_abandon(self._handle)
+                self._counts = self._written.rows, self._written.size
+            return self._written
+
+    def abort(self) -> None:
+        """Abandons a file that is not finished, and leaves whatever was at its path intact."""
+        with self._lock:
+            self._is_aborted = True
+            _core.writer_abandon(self._handle)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if kind is not None:
+            self.abort()
+        elif not self._is_aborted:
+            self.close()
+
+    def _append(self, data: ArrowData) -> None:
+        if isinstance(data, Array):
+            for start in range(0, max(len(data), 1), _SLICE_ROWS):
+                piece = data[start : start + _SLICE_ROWS]
+                _core.writer_append(self._handle, *piece.__arrow_c_array__())
+        elif hasattr(data, "__arrow_c_stream__"):
+            _core.writer_append_stream(self._handle, data.__arrow_c_stream__())
+        else:
+            _core.writer_append(self._handle, *data.__arrow_c_array__())
+
+
+class _Schema:
+    def __init__(self, capsule: object) -> None:
+        self.capsule = capsule
+
+    def __arrow_c_schema__(self) -> object:
+        return self.capsule
+
+
+class _Stream:
+    """A stream that has been asked for, which some sources allow only once."""
+
+    def __init__(self, capsule: object) -> None:
+        self.capsule = capsule
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.capsule
+
+
+def _not_arrow(data: object) -> TypeError:
+    return TypeError(
+        "expected Arrow data (an object with __arrow_c_stream__ or __arrow_c_array__, such as"
+        f" pyarrow.table() makes), not {type(data).__name__}"
+    )
+
+
+def _destination(path: Destination) -> bytes | _core.Sink:
+    if isinstance(path, (str, os.PathLike)):
+        return os.fsencode(path)
+    if isinstance(path, io.TextIOBase) or not hasattr(path, "write"):
+        raise TypeError(f"expected a path or a binary file, not {type(path).__name__}")
+    return functools.partial(write_all, path)
+
+
+def _writer_options(compact: bool, threads: int | None, options: Options) -> _core.WriterOptions:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        known = ", ".join(Options.__annotations__)
+        raise TypeError(f"there is no option {min(unknown)!r}; there are compact, threads, {known}")
+    oldest_reader = options.get("oldest_reader")
+    if oldest_reader is not None and not isinstance(oldest_reader, str):
+        raise TypeError(f'oldest_reader must be text such as "0.36", not {oldest_reader!r}')
+    pairs = (options.get("metadata") or {}).items()
+    return (
+        compact,
+        options.get("sync", True),
+        options.get("checksums", True),
+        thread_count(threads),
+        oldest_reader,
+        _size("chunk_rows", options.get("chunk_rows")),
+        _size("zone_rows", options.get("zone_rows")),
+        _size("memory_limit", options.get("memory_limit")),
+        tuple(_to_bytes(item) for pair in pairs for item in pair),
+    )
+
+
+def _size(name: str, value: int | None) -> int:
+    """0 asks the library for its default."""
+    if value is not None and operator.index(value) < 1:
+        raise ValueError(f"{name} must be at least 1, not {value}")
+    return 0 if value is None else min(operator.index(value), 2**62)
+
+
+def _to_bytes(item: object) -> bytes:
+    if isinstance(item, str):
+        return item.encode()
+    if isinstance(item, (bytes, bytearray, memoryview)):
+        return bytes(item)
+    raise TypeError(f"metadata must be text or bytes, not {type(item).__name__}")
