@@ -9,8 +9,8 @@
 #include "arguments.h"
 #include "streams.h"
 
-static const eddy_cli_command *const COMMANDS[] = {&eddy_cli_query, &eddy_cli_inspect,
-                                                   &eddy_cli_verify, NULL};
+static const eddy_cli_command *const COMMANDS[] = {&eddy_cli_query, &eddy_cli_convert,
+                                                   &eddy_cli_inspect, &eddy_cli_verify, NULL};
 
 static void print_overview(FILE *stream) {
     fputs("Eddy works with Vortex files.\n\nUsage: eddy COMMAND [ARGUMENTS]\n\nCommands:\n",

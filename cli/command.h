@@ -35,5 +35,6 @@ typedef struct eddy_cli_command {
 } eddy_cli_command;
 
 extern const eddy_cli_command eddy_cli_query;
+extern const eddy_cli_command eddy_cli_convert;
 extern const eddy_cli_command eddy_cli_inspect;
 extern const eddy_cli_command eddy_cli_verify;
