@@ -126,7 +126,9 @@ static eddy_status find_places(bool *does_fit, attempt *self) {
     *does_fit = done == self->values->count;
     size_t count = entries_of(dictionary).count;
     if (dictionary->chunk_count == 0) {
-        bool is_narrow = count <= MOST_FIRST_NARROW_ENTRIES && !dictionary->needs_wide_codes;
+        // pco takes no bytes.
+        bool is_narrow = count <= MOST_FIRST_NARROW_ENTRIES && !dictionary->needs_wide_codes &&
+                         !dictionary->settings->is_compact;
         dictionary->code_lane = is_narrow ? EDDY_LANE_U8 : EDDY_LANE_U16;
     } else if (dictionary->code_lane == EDDY_LANE_U8 && count > MOST_NARROW_ENTRIES) {
         dictionary->needs_wide_codes = true;
