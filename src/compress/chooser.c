@@ -8,7 +8,9 @@
 extern const eddy_encoding eddy_encoding_ext;
 
 enum {
-    TIMES_SAMPLED = 32
+    TIMES_SAMPLED = 32,
+    // Release 0.42 fails on the negative parts of a time before 1970. This one is known not to.
+    FIRST_READER_OF_EARLY_PARTS = 58
 };
 
 static eddy_status compress_child(eddy_array **out, eddy_encoder *encoder,
@@ -42,6 +44,7 @@ static eddy_status choose_storage(eddy_array **out, eddy_chooser *chooser, const
 
 // Parts help only when times are coarser than their unit: whole minutes, or thousands of units.
 static bool has_round_times(const eddy_job *job) {
+
     const eddy_vector *values = &job->values;
     int64_t grain = eddy_timestamp_second(job->dtype) == 1 ? 60 : 1000;
     size_t round = 0;
@@ -58,11 +61,25 @@ static bool has_round_times(const eddy_job *job) {
     return 2 * round > seen;
 }
 
+static bool has_early_times(const eddy_vector *values) {
+    bool is_early = false;
+    for (size_t row = 0; row < values->count; row++)
+        is_early |= ((const int64_t *)values->data)[row] < 0 && eddy_bit_or_all(values->valid, row);
+    return is_early;
+}
+
+static bool may_split(const eddy_chooser *chooser, const eddy_job *job) {
+    if (job->dtype->temporal != EDDY_TEMPORAL_TIMESTAMP || eddy_timestamp_second(job->dtype) == 0 ||
+        !has_round_times(job))
+        return false;
+    return chooser->encoder.oldest_reader >= FIRST_READER_OF_EARLY_PARTS ||
+           !has_early_times(&job->values);
+}
+
 static eddy_status choose_timestamps(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
                                      eddy_error *err) {
     eddy_history *history = job->history;
-    if (!has_round_times(job))
-        return choose_storage(out, chooser, job, err);
+
     bool is_settled = eddy_is_resting(&history->parts_rest);
     if (is_settled && history->parts_won)
         return eddy_datetimeparts_encode(out, &chooser->encoder, &job->values, job->dtype, err);
@@ -87,11 +104,10 @@ eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_job 
     const eddy_dtype *dtype = job->dtype;
     bool has_values =
         values->valid != NULL ? eddy_bits_any(values->valid, values->count) : values->count > 0;
-    if (dtype->kind == EDDY_KIND_EXTENSION) {
-        if (dtype->temporal == EDDY_TEMPORAL_TIMESTAMP && eddy_timestamp_second(dtype) > 0)
-            return choose_timestamps(out, chooser, job, err);
+    if (may_split(chooser, job))
+        return choose_timestamps(out, chooser, job, err);
+    if (dtype->kind == EDDY_KIND_EXTENSION)
         return choose_storage(out, chooser, job, err);
-    }
     if (dtype->kind == EDDY_KIND_NULL) {
         eddy_array_parts parts = {
             .encoding = &eddy_encoding_null, .dtype = dtype, .length = values->count};
@@ -109,4 +125,23 @@ eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_job 
     if (dtype->kind == EDDY_KIND_DECIMAL)
         return eddy_choose_decimals(out, chooser, job, err);
     return eddy_choose_numbers(out, chooser, job, err);
+}
+
+eddy_status eddy_estimate(uint64_t *out, eddy_chooser *chooser, const eddy_job *job,
+                          eddy_error *err) {
+    const eddy_vector *values = &job->values;
+    if (values->lane == EDDY_LANE_VIEW)
+        return eddy_strings_estimate(out, &chooser->encoder, values, err);
+    if (values->lane == EDDY_LANE_BIT)
+        return eddy_estimate_booleans(out, chooser, values, err);
+    if (job->dtype->storage->kind == EDDY_KIND_DECIMAL)
+        return eddy_estimate_decimals(out, chooser, job, err);
+    EDDY_TRY(eddy_estimate_numbers(out, chooser, job, err));
+    if (may_split(chooser, job)) {
+        // Nothing short of a trial tells the size of the parts.
+        eddy_array *parts = NULL;
+        EDDY_TRY(eddy_datetimeparts_encode(&parts, &chooser->encoder, values, job->dtype, err));
+        *out = EDDY_MIN(*out, eddy_stored_size(parts));
+    }
+    return EDDY_OK;
 }

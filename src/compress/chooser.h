@@ -3,6 +3,7 @@
 
 #include "compress/strings.h"
 #include "encodings/encode_numbers.h"
+#include "encodings/pco/encode.h"
 
 // Ways of storing numbers that may be ruled out. None is used below itself, which bounds the depth.
 typedef enum eddy_scheme {
@@ -56,6 +57,11 @@ static inline bool eddy_chooser_allows(const eddy_chooser *chooser, eddy_scheme 
     return (chooser->banned & scheme) == 0;
 }
 
+static inline bool eddy_chooser_has_pco(const eddy_chooser *chooser) {
+    return chooser->encoder.is_compact && chooser->encoder.oldest_reader >= EDDY_PCO_FIRST_READER &&
+           eddy_chooser_allows(chooser, EDDY_SCHEME_PCO);
+}
+
 // Some values to store.
 typedef struct eddy_job {
     eddy_vector values;
@@ -76,7 +82,9 @@ eddy_status eddy_choose_numbers(eddy_array **out, eddy_chooser *chooser, const e
 eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
                                  eddy_error *err);
 
-// Roughly the stored size of what those three would make without a dictionary.
+// Roughly the stored size of what they would make without a dictionary. The first is for any dtype.
+eddy_status eddy_estimate(uint64_t *out, eddy_chooser *chooser, const eddy_job *job,
+                          eddy_error *err);
 eddy_status eddy_estimate_booleans(uint64_t *out, eddy_chooser *chooser, const eddy_vector *values,
                                    eddy_error *err);
 eddy_status eddy_estimate_numbers(uint64_t *out, eddy_chooser *chooser, const eddy_job *job,

@@ -9,8 +9,6 @@
 
 enum {
     LOOKUP_CHARGE = 2, // In eighths of a bit for each row.
-    // A reader spells out a sequence of entries, so it may not be much longer than the chunk.
-    STEPS_PER_ROW = 16,
     RARE_CODE_COST = 5
 };
 
@@ -39,7 +37,7 @@ eddy_status eddy_plan_stride(eddy_plan *plan, eddy_error *err) {
     for (size_t i = 0; i < survey->sample.count && step > 1; i++)
         step = common_divisor(eddy_integer_at(survey->sample.data, lane, i) - base, step);
     uint64_t greatest = range / step;
-    if (greatest > EDDY_MIN(UINT16_MAX, STEPS_PER_ROW * count) ||
+    if (greatest > EDDY_MIN(UINT16_MAX, EDDY_STEPS_PER_ROW * count) ||
         !eddy_sequence_is_storable(lane, step, greatest + 1) ||
         !eddy_release_reads(encoder->oldest_reader, eddy_encoding_sequence.id))
         return EDDY_OK;

@@ -227,15 +227,7 @@ eddy_status eddy_compress_estimate(uint64_t *out, eddy_context *context, const e
     start_pass(&work, context, settings);
     eddy_history none = {0};
     eddy_job job = {*values, dtype, settings.role, &none};
-    eddy_status status = EDDY_OK;
-    if (values->lane == EDDY_LANE_VIEW)
-        status = eddy_strings_estimate(out, &work.chooser.encoder, values, err);
-    else if (values->lane == EDDY_LANE_BIT)
-        status = eddy_estimate_booleans(out, &work.chooser, values, err);
-    else if (dtype->storage->kind == EDDY_KIND_DECIMAL)
-        status = eddy_estimate_decimals(out, &work.chooser, &job, err);
-    else
-        status = eddy_estimate_numbers(out, &work.chooser, &job, err);
+    eddy_status status = eddy_estimate(out, &work.chooser, &job, err);
     end_pass(&work);
     return status;
 }

@@ -8,7 +8,9 @@ enum {
     EDDY_LEAF_COST = EDDY_NODE_COST + EDDY_BUFFER_COST,
     EDDY_REFERENCE_COST = EDDY_NODE_COST + 8,
     // The usual length of the pieces that rising integers are cut into, each with its own base.
-    EDDY_PIECE_ROWS = 4 * EDDY_BLOCK
+    EDDY_PIECE_ROWS = 4 * EDDY_BLOCK,
+    // A reader spells out a sequence of entries, so it may not be much longer than the chunk.
+    EDDY_STEPS_PER_ROW = 16
 };
 
 // The last block is padded, which makes packing a loss for short arrays.

@@ -1,7 +1,7 @@
 // Integers and floats: every encoding is estimated from one survey, and only the best is made.
 #include "compress/plan.h"
 #include "encodings/encode_repeats.h"
-#include "encodings/pco/encode.h"
+
 #include "encodings/sequence.h"
 
 static unsigned schemes_banned_for(eddy_role role) {
@@ -50,11 +50,12 @@ static eddy_status plan_floats(eddy_plan *plan, eddy_error *err) {
         plan->any_bits = EDDY_MIN(plan->any_bits, bits);
     }
     // ALP-RD saves less than 16 bits.
-    if (overhead + eddy_packed_size(count, 8 * (unsigned)size - 16) < plan->cost) {
+    if (overhead + count * (size - 2) < plan->cost) {
         EDDY_TRY(eddy_alprd_search(&plan->alprd, &plan->chooser.encoder, &survey->sample, err));
-        eddy_plan_offer(plan, EDDY_METHOD_ALPRD,
-                        overhead + 2 * (uint64_t)EDDY_LEAF_COST +
-                            eddy_packed_size(count, plan->alprd.bits));
+        uint64_t cost =
+            overhead + 2 * (uint64_t)EDDY_LEAF_COST + eddy_packed_size(count, plan->alprd.bits);
+        eddy_plan_offer(plan, EDDY_METHOD_ALPRD, cost);
+        eddy_plan_tail(plan, cost, plan->alprd.bits);
         plan->any_bits = EDDY_MIN(plan->any_bits, plan->alprd.bits);
     }
     plan->usual_bits = plan->any_bits;
@@ -66,9 +67,10 @@ static eddy_status find_best(eddy_plan *plan, eddy_error *err) {
     const eddy_survey *survey = &plan->survey;
     const eddy_chooser *chooser = &plan->chooser;
     size_t size = eddy_lane_size(survey->values.lane);
-    plan->method = survey->is_constant ? EDDY_METHOD_CONSTANT : EDDY_METHOD_PLAIN;
+    bool is_constant = survey->filled_run_count == 1;
+    plan->method = is_constant ? EDDY_METHOD_CONSTANT : EDDY_METHOD_PLAIN;
     plan->cost = EDDY_LEAF_COST + survey->validity_cost;
-    if (survey->is_constant)
+    if (is_constant)
         return EDDY_OK;
     plan->cost += survey->values.count * size;
     plan->usual_bits = plan->any_bits = 8 * (unsigned)size;
@@ -154,6 +156,8 @@ static eddy_status carry_out(eddy_array **out, const eddy_plan *plan, eddy_error
         return eddy_runend_encode(out, encoder, values, dtype, list.rows, list.count, err);
     case EDDY_METHOD_RLE:
         return eddy_rle_encode(out, encoder, values, dtype, plan->survey.run_starts, err);
+    case EDDY_METHOD_MASKED:
+        return eddy_make_masked(out, plan, err);
     case EDDY_METHOD_STRIDE:
     case EDDY_METHOD_DICTIONARY:
         return eddy_make_dictionary(out, plan, err);
@@ -163,16 +167,27 @@ static eddy_status carry_out(eddy_array **out, const eddy_plan *plan, eddy_error
 }
 
 static bool may_use_pco(const eddy_plan *plan) {
-    const eddy_encoder *encoder = &plan->chooser.encoder;
-    return encoder->is_compact && encoder->oldest_reader >= EDDY_PCO_FIRST_READER &&
-           eddy_chooser_allows(&plan->chooser, EDDY_SCHEME_PCO) &&
-           eddy_lane_size(plan->survey.values.lane) > 1 &&
+    return eddy_chooser_has_pco(&plan->chooser) && eddy_lane_size(plan->survey.values.lane) > 1 &&
            plan->cost >= EDDY_SMALL_ARRAY + plan->survey.validity_cost;
 }
 
 static eddy_status estimate_pco(uint64_t *out, eddy_plan *plan, eddy_error *err) {
     EDDY_TRY(eddy_pco_estimate(out, &plan->chooser.encoder, &plan->survey.values, err));
     *out += EDDY_LEAF_COST + plan->survey.validity_cost;
+    return EDDY_OK;
+}
+
+// pco finds more in ALP's integers than packing does, so ALP may win though it was not planned.
+static eddy_status try_alp(eddy_array **best, const eddy_plan *plan, eddy_error *err) {
+    const eddy_vector *values = &plan->survey.values;
+    bool suits = plan->alp.bits > 0 && plan->alp.bits <= 4 * eddy_lane_size(values->lane);
+    if (!suits || plan->method == EDDY_METHOD_ALP)
+        return EDDY_OK;
+    eddy_chooser below =
+        eddy_chooser_without(&plan->chooser, EDDY_SCHEME_ALP | EDDY_SCHEME_REPEATS);
+    eddy_array *alp = NULL;
+    EDDY_TRY(eddy_alp_encode(&alp, &below.encoder, values, plan->job->dtype, plan->alp, err));
+    *best = eddy_smaller_of(*best, alp);
     return EDDY_OK;
 }
 
@@ -188,16 +203,17 @@ static eddy_status choose_compact(eddy_array **out, eddy_plan *plan, eddy_error 
             return EDDY_OK;
     }
     EDDY_TRY(carry_out(out, plan, err));
-    // pco decodes far more slowly, so it must save a fiftieth.
-    uint64_t to_beat = eddy_stored_size(*out) - eddy_stored_size(*out) / 50;
+    EDDY_TRY(try_alp(out, plan, err));
+    uint64_t to_beat = eddy_stored_size(*out);
     if (pco == NULL) {
         uint64_t estimate = 0;
         EDDY_TRY(estimate_pco(&estimate, plan, err));
-        if (estimate >= to_beat)
+        if (estimate >= to_beat + to_beat / 32) // Estimates are a little off.
             return EDDY_OK;
         EDDY_TRY(eddy_pco_encode(&pco, encoder, &plan->survey.values, job->dtype, err));
     }
-    bool wins = eddy_stored_size(pco) < to_beat;
+    // pco decodes far more slowly, so it must save a hundredth.
+    bool wins = eddy_stored_size(pco) < to_beat - to_beat / 100;
     job->history->pco_rest = wins ? EDDY_TRIAL_REST : 0;
     *out = wins ? pco : *out;
     return EDDY_OK;

@@ -5,10 +5,11 @@
 #include "encodings/sequence.h"
 
 enum {
-    // Beyond their bytes, for decoding: having patches at all, each patch, and each piece.
+    // Beyond their bytes, for decoding: having patches at all, each patch, each piece and a tail.
     PATCHES_PENALTY = 32,
     PATCH_PENALTY = 1,
     PIECE_PENALTY = 160,
+    TAIL_PENALTY = 64,
     PIECE_COST = EDDY_LEAF_COST + EDDY_REFERENCE_COST + sizeof(uint64_t) + PIECE_PENALTY,
     LONGEST_PIECE_BLOCKS = 32
 };
@@ -159,6 +160,23 @@ static void consider_pieces(eddy_plan *plan) {
     }
 }
 
+void eddy_plan_tail(eddy_plan *plan, uint64_t padded_cost, unsigned width) {
+    const eddy_vector *values = &plan->survey.values;
+    size_t tail = values->count % EDDY_BLOCK;
+    if (tail == 0 || tail == values->count ||
+        !eddy_chooser_allows(&plan->chooser, EDDY_SCHEME_PIECES))
+        return;
+    uint64_t tail_cost = tail * eddy_lane_size(values->lane);
+    if (width <= 16 && (size_t)1 << width <= EDDY_STEPS_PER_ROW * tail &&
+        eddy_chooser_allows(&plan->chooser, EDDY_SCHEME_STRIDE))
+        tail_cost = EDDY_MIN(tail_cost, EDDY_NODE_COST + eddy_codes_cost(tail, width));
+    uint64_t nodes =
+        EDDY_NODE_COST + (plan->survey.null_count > 0 ? 3 : 2) * (uint64_t)EDDY_LEAF_COST;
+    uint64_t cost = padded_cost - eddy_packed_size(tail, width) + tail_cost + nodes;
+    if (eddy_plan_offer(plan, EDDY_METHOD_PIECES, cost + cost / 100 + TAIL_PENALTY))
+        plan->piece_rows = values->count - tail;
+}
+
 eddy_status eddy_plan_integers(eddy_plan *plan, eddy_error *err) {
     plan->any_bits = eddy_bounds_width(plan->survey.bounds);
     plan->usual_bits = plan->any_bits;
@@ -176,14 +194,20 @@ eddy_status eddy_plan_integers(eddy_plan *plan, eddy_error *err) {
         for (size_t i = 0; i < frame_count; i++)
             EDDY_TRY(consider_outliers(plan, &frames[i], err));
     }
+    if (plan->method != EDDY_METHOD_PLAIN)
+        eddy_plan_tail(plan, plan->cost, plan->cut.width);
+    else if (plan->any_bits < 8 * eddy_lane_size(plan->survey.values.lane))
+        eddy_plan_tail(plan, cut_cost(plan, &frames[frame_count - 1], plan->any_bits, 0),
+                       plan->any_bits);
     if (eddy_chooser_allows(&plan->chooser, EDDY_SCHEME_PIECES))
         consider_pieces(plan);
     return EDDY_OK;
 }
 
 eddy_status eddy_make_pieces(eddy_array **out, const eddy_plan *plan, eddy_error *err) {
-    eddy_chooser below = eddy_chooser_without(
-        &plan->chooser, EDDY_SCHEME_PIECES | EDDY_SCHEME_REPEATS | EDDY_SCHEME_PCO);
+    unsigned banned = EDDY_SCHEME_PIECES | EDDY_SCHEME_SPARSE | EDDY_SCHEME_RUNS |
+                      EDDY_SCHEME_DICTIONARY | EDDY_SCHEME_PCO;
+    eddy_chooser below = eddy_chooser_without(&plan->chooser, banned);
     eddy_encoder *encoder = &below.encoder;
     const eddy_vector *values = &plan->survey.values;
     size_t count = eddy_divide_up(values->count, plan->piece_rows);

@@ -17,6 +17,7 @@ typedef enum eddy_method {
     EDDY_METHOD_SPARSE,
     EDDY_METHOD_RUN_END,
     EDDY_METHOD_RLE,
+    EDDY_METHOD_MASKED,
     EDDY_METHOD_STRIDE,
     EDDY_METHOD_DICTIONARY,
 } eddy_method;
@@ -55,16 +56,21 @@ static inline bool eddy_plan_offer(eddy_plan *plan, eddy_method method, uint64_t
 
 // The bytes that stand for `eighths` of a bit in each row: how decoding time is charged.
 static inline uint64_t eddy_plan_charge(const eddy_plan *plan, unsigned eighths) {
-    return (uint64_t)plan->survey.values.count * eighths / 64;
+    return plan->chooser.encoder.is_compact ? 0
+                                            : (uint64_t)plan->survey.values.count * eighths / 64;
 }
 
 // packing.c: a sequence, bit-packing, or pieces of it.
 eddy_status eddy_plan_integers(eddy_plan *plan, eddy_error *err);
+// Offers to store the last rows apart from whole blocks of `width` bits a row, which with their
+// padding cost `padded_cost`.
+void eddy_plan_tail(eddy_plan *plan, uint64_t padded_cost, unsigned width);
 eddy_status eddy_make_pieces(eddy_array **out, const eddy_plan *plan, eddy_error *err);
 
 // repeats.c: exceptions to one value, and runs.
 eddy_status eddy_plan_sparse(eddy_plan *plan, eddy_error *err);
 void eddy_plan_runs(eddy_plan *plan);
+eddy_status eddy_make_masked(eddy_array **out, const eddy_plan *plan, eddy_error *err);
 
 // codes.c: a dictionary of evenly spaced integers, which needs no hashing, and one of any values.
 eddy_status eddy_plan_stride(eddy_plan *plan, eddy_error *err);

@@ -1,7 +1,15 @@
 // Leaving out the rows that repeat one value, or the row before.
 #include "array/edition.h"
 #include "compress/plan.h"
+#include "encodings/encode_repeats.h"
 #include "encodings/rle.h"
+
+extern const eddy_encoding eddy_encoding_masked;
+
+enum {
+    BUCKET_BITS = 6,
+    BUCKETS = 1 << BUCKET_BITS
+};
 
 // The cost of storing only `count` of the values, which may include some of the nulls.
 static uint64_t kept_cost(const eddy_plan *plan, size_t count, unsigned bits, bool has_nulls) {
@@ -10,9 +18,13 @@ static uint64_t kept_cost(const eddy_plan *plan, size_t count, unsigned bits, bo
            (has_nulls ? validity : 0);
 }
 
-// Decoding charges 4 bits for each exception or run.
+// Decoding charges 4 bits for each exception or run. pco stores only the gaps between their rows.
 static uint64_t listing_cost(const eddy_plan *plan, size_t count) {
-    return EDDY_NODE_COST + eddy_row_list_cost(count, plan->survey.values.count) + count / 2;
+    size_t rows = plan->survey.values.count;
+    uint64_t cost = EDDY_NODE_COST + eddy_row_list_cost(count, rows);
+    if (!eddy_chooser_has_pco(&plan->chooser))
+        return cost + count / 2;
+    return EDDY_MIN(cost, EDDY_SMALL_ARRAY + count * (eddy_bit_width(rows / count) + 1) / 8);
 }
 
 // Offers the rows of `exceptions`, where all the others are alike.
@@ -29,21 +41,24 @@ static void offer_sparse(eddy_plan *plan, uint64_t *exceptions, bool has_nulls) 
         plan->fill_row++;
 }
 
-// Finds the bits that more than half of the sample has, if there are such, by pairing off others.
-static bool find_majority(uint64_t *out, const eddy_vector *sample) {
+// Finds the bits that are commonest in the sample, if any stand out, and how often they occur.
+static size_t find_commonest(uint64_t *out, const eddy_vector *sample) {
     eddy_lane lane = (eddy_lane)eddy_lane_log2(sample->lane);
-    size_t lead = 0;
-    uint64_t leader = 0;
+    // In each bucket, unlike values pair off until one that is common is left.
+    uint16_t leaders[BUCKETS] = {0};
+    uint16_t leads[BUCKETS] = {0};
     for (size_t i = 0; i < sample->count; i++) {
         uint64_t value = eddy_integer_at(sample->data, lane, i);
-        leader = lead == 0 ? value : leader;
-        lead += value == leader ? 1 : SIZE_MAX;
+        size_t bucket = (value ^ (value >> 32)) * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS);
+        leaders[bucket] = leads[bucket] == 0 ? (uint16_t)i : leaders[bucket];
+        bool agrees = eddy_integer_at(sample->data, lane, leaders[bucket]) == value;
+        leads[bucket] = (uint16_t)(leads[bucket] + (agrees ? 1 : -1));
     }
-    size_t votes = 0;
-    for (size_t i = 0; i < sample->count; i++)
-        votes += eddy_integer_at(sample->data, lane, i) == leader;
-    *out = leader;
-    return 2 * votes > sample->count;
+    size_t best = 0;
+    for (size_t bucket = 1; bucket < BUCKETS; bucket++)
+        best = leads[bucket] > leads[best] ? bucket : best;
+    *out = eddy_integer_at(sample->data, lane, leaders[best]);
+    return leads[best];
 }
 
 eddy_status eddy_plan_sparse(eddy_plan *plan, eddy_error *err) {
@@ -51,7 +66,11 @@ eddy_status eddy_plan_sparse(eddy_plan *plan, eddy_error *err) {
     if (values->valid != NULL)
         offer_sparse(plan, (uint64_t *)values->valid, false);
     uint64_t fill = 0;
-    if (2 * plan->survey.null_count > values->count || !find_majority(&fill, &plan->survey.sample))
+    const eddy_vector *sample = &plan->survey.sample;
+    size_t others = sample->count - find_commonest(&fill, sample);
+    // The exact count is worth a pass if the other values alone would be smaller, by an eighth.
+    uint64_t least_size = (uint64_t)others * values->count / sample->count * plan->any_bits / 8;
+    if (2 * plan->survey.null_count > values->count || least_size > plan->cost - plan->cost / 8)
         return EDDY_OK;
     uint64_t *exceptions = NULL;
     EDDY_TRY(eddy_encode_outside(&exceptions, &plan->chooser.encoder, values, fill, 0, err));
@@ -96,4 +115,25 @@ void eddy_plan_runs(eddy_plan *plan) {
     eddy_plan_offer(plan, EDDY_METHOD_RUN_END,
                     listing_cost(plan, runs) + run_values_cost(plan, runs));
     consider_rle(plan);
+
+    // Scattered nulls cut runs short, unless they are kept apart.
+    size_t filled = plan->survey.filled_run_count;
+    if (filled < runs &&
+        eddy_release_reads(plan->chooser.encoder.oldest_reader, eddy_encoding_masked.id)) {
+        uint64_t values_cost = kept_cost(plan, filled, plan->any_bits, false);
+        eddy_plan_offer(plan, EDDY_METHOD_MASKED,
+                        EDDY_NODE_COST + plan->survey.validity_cost + listing_cost(plan, filled) +
+                            values_cost);
+    }
+}
+
+eddy_status eddy_make_masked(eddy_array **out, const eddy_plan *plan, eddy_error *err) {
+    eddy_chooser below = plan->chooser;
+    const eddy_job *job = plan->job;
+    eddy_vector filled = plan->survey.values;
+    filled.valid = NULL;
+    eddy_array *child = NULL;
+    EDDY_TRY(eddy_encode_child(&child, &below.encoder, &filled,
+                               eddy_dtype_with_nullable(job->dtype, false), job->role, err));
+    return eddy_masked_encode(out, &below.encoder, &plan->survey.values, child, err);
 }

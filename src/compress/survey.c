@@ -78,7 +78,7 @@ eddy_status eddy_survey_take(eddy_survey *out, eddy_chooser *chooser, const eddy
     for (size_t first = 0; first < count; first += EDDY_BLOCK)
         survey_block(out, first, encoder->context->isa);
     out->run_count = eddy_encode_count(encoder, out->run_starts, count);
-    out->is_constant = out->run_count == 1;
+    out->filled_run_count = out->run_count;
 
     const uint64_t *valid = out->values.valid;
     if (valid != NULL) {

@@ -7,9 +7,9 @@
 typedef struct eddy_survey {
     eddy_vector values; // With their nulls filled.
     size_t null_count;
-    uint64_t validity_cost; // Of storing the validity apart.
-    bool is_constant;       // Nulls aside.
-    uint64_t *run_starts;   // A bit for each row that differs from the last, in value or validity.
+    uint64_t validity_cost;  // Of storing the validity apart.
+    size_t filled_run_count; // If nulls did not count.
+    uint64_t *run_starts;    // A bit for each row that differs from the last, in value or validity.
     size_t run_count;
     eddy_vector sample; // Up to a block of the filled values, spread evenly. Perhaps all of them.
 

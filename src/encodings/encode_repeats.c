@@ -58,14 +58,19 @@ eddy_status eddy_constant_encode(eddy_array **out, eddy_encoder *encoder, const 
     if (!eddy_release_reads(encoder->oldest_reader, eddy_encoding_masked.id))
         return constant_as_dict(out, encoder, values, dtype, row, err);
     eddy_array *child = NULL;
-    eddy_array *validity = NULL;
     EDDY_TRY(repeat_row(&child, encoder, values, eddy_dtype_with_nullable(dtype, false), row, count,
                         err));
+    return eddy_masked_encode(out, encoder, values, child, err);
+}
+
+eddy_status eddy_masked_encode(eddy_array **out, eddy_encoder *encoder, const eddy_vector *values,
+                               eddy_array *child, eddy_error *err) {
+    eddy_array *validity = NULL;
     EDDY_TRY(eddy_encode_validity(&validity, encoder, values, err));
     eddy_array_parts parts = {
         .encoding = &eddy_encoding_masked,
-        .dtype = dtype,
-        .length = count,
+        .dtype = eddy_dtype_with_nullable(child->dtype, true),
+        .length = child->length,
         .children = &child,
         .child_count = 1,
         .validity = validity,

@@ -9,6 +9,10 @@
 eddy_status eddy_constant_encode(eddy_array **out, eddy_encoder *encoder, const eddy_vector *values,
                                  const eddy_dtype *dtype, size_t row, eddy_error *err);
 
+// `child`, which is made already and is not nullable, with the nulls of `values`. From release 54.
+eddy_status eddy_masked_encode(eddy_array **out, eddy_encoder *encoder, const eddy_vector *values,
+                               eddy_array *child, eddy_error *err);
+
 // Every row equals row `fill_row`, null or not, except for `count` ascending `rows`: at least one.
 eddy_status eddy_sparse_encode(eddy_array **out, eddy_encoder *encoder, const eddy_vector *values,
                                const eddy_dtype *dtype, size_t fill_row, const uint32_t *rows,

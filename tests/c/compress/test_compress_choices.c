@@ -121,6 +121,23 @@ static void few_values_get_a_dictionary(void **state) {
     expect(state, "dict(bitpacked(", 2.2);
 }
 
+static void a_short_tail_is_not_padded(void **state) {
+    start(EDDY_U64, 2 * EDDY_BLOCK + 10);
+    for (size_t row = 0; row < input.count; row++)
+        put_bits(&input, row, below(1ULL << 40));
+    expect(state, "chunked(bitpacked,primitive)", 40.2);
+}
+
+static void scattered_nulls_do_not_cut_runs(void **state) {
+    start(EDDY_U64, ROWS);
+    uint64_t value = 0;
+    for (size_t row = 0; row < ROWS; row++) {
+        put_bits(&input, row, value = row % 512 == 0 ? test_random(&seed) : value);
+        eddy_bit_put(input.valid, row, below(4) > 0);
+    }
+    expect(state, "masked(runend(primitive,primitive))[bool]", 1 + 80.0 / 512);
+}
+
 static void repeats_are_left_out(void **state) {
     start(EDDY_U64, ROWS);
     uint64_t value = 0;
@@ -173,6 +190,7 @@ static void round_times_are_split(void **state) {
     for (size_t row = 0; row < ROWS; row++)
         put_bits(&input, row, (0 - below(1000ULL * 86400)) * 1000000000);
     expect(state, "datetimeparts(for(bitpacked),for(bitpacked),constant)", 10 + 17);
+    expect_with(*state, OLDEST, "ext(for(bitpacked))", 57);
     eddy_dtype_release(dtype);
 }
 
@@ -321,6 +339,8 @@ int main(void) {
         context_test(drifting_values_get_a_base_for_each_piece),
         context_test(evenly_spaced_values_need_no_entries),
         context_test(few_values_get_a_dictionary),
+        context_test(a_short_tail_is_not_padded),
+        context_test(scattered_nulls_do_not_cut_runs),
         context_test(repeats_are_left_out),
         context_test(floats_keep_their_digits_or_their_low_bits),
         context_test(decimals_are_integers_where_they_fit),
