@@ -5,8 +5,10 @@
 #include "encodings/pco/chunk.h"
 
 enum {
-    EDDY_PCO_PAGE_VALUES = 8192,    // Few enough that reading one row stays cheap.
-    EDDY_PCO_CHUNK_VALUES = 1 << 18 // Each has bins of its own.
+    EDDY_PCO_PAGE_VALUES = 8192, // Few enough that reading one row stays cheap.
+    // Each has bins of its own. The last may be an eighth longer, and Vortex refuses more than
+    // 2^18.
+    EDDY_PCO_CHUNK_VALUES = 28 * EDDY_PCO_PAGE_VALUES
 };
 
 // Only the primary variable is delta-encoded.
