@@ -142,7 +142,8 @@ static void a_scan_can_be_released_at_any_point(void **state) {
 // The most memory that a scan adds, if its consumer stops for a while at the start.
 static size_t peak_of(fixture *made, const eddy_file *file, unsigned threads) {
     eddy_scan *scan = start_scan(file, (eddy_scan_options){.threads = threads});
-    size_t before = made->watch.peak_bytes = made->watch.live_bytes;
+    size_t before = made->watch.live_bytes;
+    made->watch.peak_bytes = before;
     uint64_t rows = skip_batch(scan);
     nanosleep(&(struct timespec){.tv_nsec = 50L * 1000 * 1000}, NULL);
     for (uint64_t length = 0; (length = skip_batch(scan)) > 0;)
