@@ -191,7 +191,20 @@ def check_predicates(source, table, seed, count):
             assert found.equals(expected), f"{len(found)}, not {len(expected)}: {pruning=} {where}"
             assert pruning or scan.counters["zones_skipped"] == 0
             skipped += scan.counters["zones_skipped"]
+        if index % 8 == 0 and table.num_rows > 0:
+            check_filtered_rows(file, table, where, truth, predicates.random)
     return skipped
+
+
+def check_filtered_rows(file, table, where, truth, rng):
+    """Checks a few columns under a filter, in a range and in rows from all over."""
+    names = rng.sample(table.column_names, min(3, table.num_columns))
+    start = rng.randrange(table.num_rows)
+    within = range(start, min(start + 20_000, table.num_rows))
+    for rows in (within, rng.choices(range(table.num_rows), k=rng.choice([5, 500]))):
+        positions = pa.array(np.array(rows))
+        expected = table.select(names).take(positions.filter(truth.take(positions)))
+        assert_same(file.scan(names, where, rows=rows), expected)
 
 
 def check_summaries(source, table):

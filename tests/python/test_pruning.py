@@ -41,11 +41,14 @@ def test_statistics_of_whole_files(vortex_file, table, mode):
         check_summaries(path, part)
 
 
-@pytest.mark.parametrize("name", ["long", "numbers", "text", "times"])
+@pytest.mark.parametrize("name", ["long", "numbers", "text", "times", "nested"])
 @pytest.mark.parametrize("release", ["0.36.0", "0.48.0", "0.60.0", "0.76.0", "0.86.1", "0.95.0"])
 def test_files_of_each_release(shared, release, name):
     path = RELEASES / release / f"{name}.vortex"
     twin = pa.ipc.open_file(RELEASES / "twins" / f"{name}.arrow").read_all()
     twin = twin.select(eddy.open(path).schema.names)
-    assert check_predicates(path, twin, seed=release, count=25 if name == "long" else 100) > 0
+    if (release, name) == ("0.36.0", "nested"):
+        twin = twin.drop_columns("struct_null")  # That release lost its nulls.
+    skipped = check_predicates(path, twin, seed=release, count=25 if name == "long" else 100)
+    assert skipped > 0 or name == "nested"
     check_summaries(path, twin)
