@@ -3,6 +3,7 @@
 
 #include "compress/compress.h"
 #include "compress/string_dictionary.h"
+#include "encodings/zstd/encode.h"
 #include "file/segment_writer.h"
 #include "file/serialized.h"
 #include "support/token_rules.h"
@@ -262,6 +263,47 @@ static void bytes_depend_on_neither_garbage_nor_instruction_set(void **state) {
     eddy_context_release(contexts[1]);
 }
 
+// Overlapping views make much text from little memory.
+static column *overlapping_column(size_t count, size_t size) {
+    column *rows = column_new(EMPTY, count, 5, 1, 1);
+    test_random_bytes(rows->bytes, HEAP_SIZE, &(uint64_t){1});
+    rows->heap.bytes.size = HEAP_SIZE;
+    for (uint32_t row = 0; row < count; row++)
+        rows->views[row] = eddy_view_of((eddy_bytes){rows->bytes + row, size}, 0, row);
+    return rows;
+}
+
+static void much_text_is_split(void **state) {
+    column *rows = overlapping_column(80, 1000000);
+    eddy_array *array = compress(*state, rows, 95, false);
+    assert_string_equal(array->encoding->id, "vortex.chunked");
+    expect_values(array, &rows->values);
+    eddy_array_release(array);
+    free(rows);
+}
+
+static void zstd_makes_several_frames(void **state) {
+    column *rows = overlapping_column(3000, 500);
+    eddy_array *array = compress(*state, rows, 95, true);
+    assert_string_equal(array->encoding->id, "vortex.zstd");
+    assert_int_equal(array->buffer_count, 3);
+    expect_stored(array, 95, &rows->values);
+    eddy_array_release(array);
+
+    eddy_arena arena = {.context = *state};
+    eddy_encoder encoder = {.context = *state, .arena = &arena};
+    eddy_vector numbers = eddy_vector_flat(EDDY_LANE_U32, rows->bytes, HEAP_SIZE / 4 - 1);
+    const eddy_dtype *dtype = eddy_dtype_primitive((eddy_ptype)EDDY_LANE_U32, false);
+    eddy_array *plain = NULL;
+    assert_ok(eddy_zstd_encode(&array, &encoder, &numbers, dtype, &test_error));
+    assert_int_equal(array->buffer_count, 2);
+    assert_ok(eddy_array_compute(&plain, array, EDDY_STRINGS_DEFAULT, &test_error));
+    assert_memory_equal(plain->buffers[0].data, rows->bytes, 4 * numbers.count);
+    eddy_array_release(plain);
+    eddy_arena_reset(&arena);
+    free(rows);
+}
+
 typedef struct rationed {
     size_t left;
     size_t held;
@@ -352,6 +394,8 @@ int main(void) {
         context_test(each_shape_gets_its_encoding),
         context_test(tokens_are_kept_while_they_fit),
         context_test(bytes_depend_on_neither_garbage_nor_instruction_set),
+        context_test(much_text_is_split),
+        context_test(zstd_makes_several_frames),
         cmocka_unit_test(any_allocation_may_fail),
         context_test(a_dictionary_grows_up_to_its_limits),
     };
