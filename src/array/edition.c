@@ -2,7 +2,8 @@
 
 #include "types/text_scanner.h"
 
-// The core editions, with the commonest ids first.
+// The core editions, with the commonest ids first. Two start later than their edition: 0.40 fails
+// on a nullable sequence and its Python package lacks pco, which up to 0.52 aborts on nulls.
 static const struct {
     const char *id;
     unsigned since;
@@ -13,7 +14,7 @@ static const struct {
     {"vortex.constant", 36},
     {"vortex.bool", 36},
     {"vortex.dict", 36},
-    {"vortex.sequence", 40},
+    {"vortex.sequence", 42},
     {"vortex.struct", 36},
     {"vortex.alp", 36},
     {"vortex.runend", 36},
@@ -31,7 +32,7 @@ static const struct {
     {"vortex.null", 36},
     {"vortex.varbinview", 36},
     {"vortex.zigzag", 36},
-    {"vortex.pco", 40},
+    {"vortex.pco", 56},
     {"vortex.zstd", 40},
     {"fastlanes.rle", 54},
     {"vortex.fixed_size_list", 54},
@@ -63,9 +64,10 @@ eddy_status eddy_release_parse(unsigned *out, const char *text, eddy_error *err)
                       eddy_text_take_number(&minor, &rest, 1, 4) &&
                       (!eddy_text_take(&rest, '.') || eddy_text_take_number(&patch, &rest, 1, 4));
     if (!is_release || rest.size > 0 || (major == 0 && minor < EDDY_OLDEST_RELEASE))
-        return eddy_fail(err, EDDY_EINVAL,
-                         "the oldest reader must be a Vortex release from \"0.%d\" on, not \"%.40s\"",
-                         EDDY_OLDEST_RELEASE, text);
+        return eddy_fail(
+            err, EDDY_EINVAL,
+            "the oldest reader must be a Vortex release from \"0.%d\" on, not \"%.40s\"",
+            EDDY_OLDEST_RELEASE, text);
     *out = major > 0 ? EDDY_NEWEST_RELEASE : (unsigned)EDDY_MIN(minor, EDDY_NEWEST_RELEASE);
     return EDDY_OK;
 }

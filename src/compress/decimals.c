@@ -8,6 +8,10 @@
 
 extern const eddy_encoding eddy_encoding_decimal_byte_parts;
 
+enum {
+    FIRST_READER_OF_NARROW_PARTS = 40
+};
+
 // Whether each value, of `limbs` words, is the sign extension of its first `kept`.
 static inline __attribute__((always_inline)) bool fits_limbs(const eddy_vector *values,
                                                              size_t limbs, size_t kept) {
@@ -83,6 +87,8 @@ eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser, const 
     EDDY_TRY(narrow(&values, encoder, &job->values, err));
     if (eddy_lane_size(values.lane) > sizeof(int64_t))
         return choose_wide(out, encoder, job, &values, err);
+    if (encoder->oldest_reader < FIRST_READER_OF_NARROW_PARTS)
+        return eddy_plain_encode(out, encoder, &values, job->dtype, err);
 
     eddy_job integers = integer_job(job, &values);
     eddy_array *child = NULL;

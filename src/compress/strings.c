@@ -10,7 +10,7 @@
 #include "kernels/bits.h"
 
 enum {
-    FIRST_READER_OF_SPARSE = 42, // 0.36 expands only booleans and numbers.
+    FIRST_READER_OF_SPARSE = 42, // Earlier ones expand only booleans and numbers.
     FIRST_READER_OF_RUNS = 62,
     MOST_ENTRIES = 65535,
     MOST_ENTRY_BYTES = 256 << 20,

@@ -137,7 +137,7 @@ static eddy_status sparse_serialize(eddy_node_writer *node, const eddy_array *ar
     const eddy_patches *patches = array->state;
     if (patches->offset > 0 && node->oldest_reader == EDDY_OLDEST_RELEASE)
         return eddy_node_decline(node);
-    eddy_kind kind = array->dtype->kind; // 0.36 expands only these two, and 0.42 is the next tried.
+    eddy_kind kind = array->dtype->kind; // Releases up to 0.40 expand only these two.
     if (kind != EDDY_KIND_BOOL && kind != EDDY_KIND_PRIMITIVE && node->oldest_reader < 42)
         return eddy_node_decline(node);
     eddy_patches_serialize(node, 1, patches, array->children);

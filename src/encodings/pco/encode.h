@@ -3,9 +3,9 @@
 
 #include "encodings/encoder.h"
 
-// The first release that reads it.
+// The first release that is known to read it, nulls included.
 enum {
-    EDDY_PCO_FIRST_READER = 40
+    EDDY_PCO_FIRST_READER = 56
 };
 
 // `dtype` is a primitive of 16, 32 or 64 bits, and at least one row is valid.

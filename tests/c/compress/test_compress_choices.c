@@ -211,7 +211,7 @@ static void only_compact_uses_pco(void **state) {
     for (size_t row = 0, time = 0; row < ROWS; row++, time += 1000 + below(4))
         put_bits(&input, row, time);
     expect(state, "chunked", 22);
-    expect_with(*state, (eddy_compress_settings){.is_compact = true, .oldest_reader = 40}, "pco",
+    expect_with(*state, (eddy_compress_settings){.is_compact = true, .oldest_reader = 56}, "pco",
                 2.3);
     expect_with(*state, (eddy_compress_settings){.is_compact = true, .oldest_reader = 36},
                 "chunked", 22);
