@@ -5,9 +5,22 @@ enum {
     FIRST_READER_OF_NULLABLE_STRUCTS = 55
 };
 
+static bool holds_nullable_struct(const eddy_dtype *dtype) {
+    for (size_t i = 0; i < dtype->field_count; i++) {
+        const eddy_dtype *field = dtype->fields[i].dtype;
+        if (field->kind == EDDY_KIND_STRUCT && (field->is_nullable || holds_nullable_struct(field)))
+            return true;
+    }
+    return false;
+}
+
 static bool is_split(const eddy_dtype *dtype, const eddy_write_settings *settings) {
-    return dtype->kind == EDDY_KIND_STRUCT &&
-           (!dtype->is_nullable || settings->oldest_reader >= FIRST_READER_OF_NULLABLE_STRUCTS);
+    if (dtype->kind != EDDY_KIND_STRUCT || !dtype->is_nullable)
+        return dtype->kind == EDDY_KIND_STRUCT;
+    // Older releases mix up the nulls of nested struct layouts, even in files of their own.
+    if (settings->oldest_reader < EDDY_DEFAULT_READER && holds_nullable_struct(dtype))
+        return false;
+    return settings->oldest_reader >= FIRST_READER_OF_NULLABLE_STRUCTS;
 }
 
 static size_t count_columns(const eddy_dtype *dtype, const eddy_write_settings *settings) {
