@@ -13,7 +13,7 @@ enum {
     MOST_ONPAIR_SAMPLE = 256 << 10,
     LEAST_PART = 1024, // Of the sample, for one round.
     FSST_ROUNDS = 4,
-    ONPAIR_ROUNDS = 7,
+    ONPAIR_ROUNDS = 8,
     WIDTH_ROUND = 4, // Tokens can have their full size by now, and have time to settle after.
     LEAST_USES = 3,  // Fewer in a sample are mostly chance.
     FSST_SLOTS = 2048,
@@ -188,19 +188,29 @@ static size_t places_at(const trainer *self, unsigned code_bits) {
 
 // Finds the width of codes at which the ranked tokens that fit give the smallest whole.
 static void choose_code_bits(trainer *self) {
-    uint64_t codes = self->code_count;
     uint64_t table = 0;
     for (size_t i = 0; i < self->candidate_count; i++)
         table += table_bits(self, self->ranked[i].size);
+    uint64_t dropped_uses = 0;
+    uint64_t dropped_bytes = 0;
+    uint64_t parts = 0;
     uint64_t least = UINT64_MAX;
     size_t kept = self->candidate_count;
     unsigned best = self->code_bits;
     for (unsigned bits = best; bits >= LEAST_ONPAIR_BITS && self->reserved <= 1U << bits; bits--) {
+        parts += parts / 8; // Some parts of the tokens dropped before are dropped in turn.
         for (; kept > places_at(self, bits); kept--) {
             const candidate *dropped = &self->ranked[kept - 1];
-            codes += dropped->uses;
+            dropped_uses += dropped->uses;
+            parts += 2 * (uint64_t)dropped->uses;
+            dropped_bytes += dropped->uses * (uint64_t)dropped->size;
             table -= table_bits(self, dropped->size);
         }
+        // A dropped token becomes two codes, or more if those that remain cover few bytes each.
+        uint64_t codes = self->code_count - dropped_uses;
+        uint64_t at_same_rate =
+            dropped_bytes * (codes + 1) / (self->parsed_size - dropped_bytes + 1);
+        codes += EDDY_MAX(parts, at_same_rate);
         uint64_t cost = scale_up(self, codes) * bits + table;
         if (cost <= least) {
             least = cost;
@@ -275,7 +285,7 @@ static size_t count_reserved(const trainer *self, const eddy_joined *text) {
 
 static eddy_status prepare(trainer *self, eddy_encoder *encoder, const eddy_joined *text,
                            eddy_error *err) {
-    size_t sample_size = EDDY_MIN(LEAST_SAMPLE + text->bytes.size / 6,
+    size_t sample_size = EDDY_MIN(LEAST_SAMPLE + text->bytes.size / 3,
                                   is_fsst(self) ? MOST_FSST_SAMPLE : MOST_ONPAIR_SAMPLE);
     EDDY_TRY(eddy_joined_sample(&self->sample, encoder, text, sample_size, err));
     size_t size = self->sample.bytes.size;
