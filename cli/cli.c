@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "arguments.h"
 #include "streams.h"
@@ -70,8 +71,18 @@ static int fail_unknown_command(const char *word) {
                                  "'eddy --help' lists the commands");
 }
 
+// Each file of a table holds a descriptor, and the usual soft limit is only 1,024.
+static void allow_many_files(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    (void)setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int eddy_cli_main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
+    allow_many_files();
     if (argc < 2) {
         print_overview(stderr);
         return EDDY_EXIT_USAGE;

@@ -37,10 +37,12 @@ typedef struct eddy_scan_options {
     /// If set, `select` and the filters can use a u64 column of this name, which holds each row's
     /// position in the file. `*` includes it, last.
     const char *row_index_name;
-    /// With `has_limit`, the most rows to return.
+    /// With `has_limit`, the most rows to return. `select` is not computed for later rows, but the
+    /// filter may be.
     uint64_t limit;
     bool has_limit;
-    /// Ignores statistics, and reads every zone. The result is the same.
+    /// Ignores statistics, and reads every zone. The rows are the same, but a part of the filter
+    /// that statistics would have spared may now fail.
     bool no_pruning;
     /// Gives each selected column that the file stores under a dictionary as an Arrow dictionary.
     bool keep_dictionaries;

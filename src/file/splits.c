@@ -12,6 +12,7 @@ enum {
 
 enum {
     MAX_LISTED_ROWS = 64 << 10,
+    MAX_SHUFFLED_ROWS = 1 << 20,
     MIN_LISTED_ROWS = 16
 };
 
@@ -28,7 +29,10 @@ static uint64_t choose_split_rows(const eddy_query *query) {
 
 // Rows in file order can be shared among threads without any segment being read twice.
 static void choose_list_rows(eddy_splitter *splitter, unsigned threads) {
-    splitter->list_rows = splitter->most_listed_rows = MAX_LISTED_ROWS;
+    // Each list of shuffled rows may read the whole file, so those are as long as memory allows.
+    uint64_t shuffled =
+        EDDY_MIN(EDDY_MAX(32 * splitter->split_rows, MAX_LISTED_ROWS), MAX_SHUFFLED_ROWS);
+    splitter->list_rows = splitter->most_listed_rows = shuffled;
     uint64_t total = 0;
     for (size_t i = 0; i < splitter->range_count; i++) {
         if (i > 0 && splitter->ranges[i].start + 1 < splitter->ranges[i - 1].stop)
