@@ -176,10 +176,14 @@ static eddy_status append_block(eddy_builder *out, eddy_cursor *cursor, eddy_row
     eddy_builder_aim(out, &rows);
     if (cursor != NULL)
         EDDY_TRY(eddy_cursor_read(&vector, cursor, &rows, err));
-    if (cursor == NULL || !is_nullable)
+    if (cursor == NULL || !is_nullable) {
         vector.valid = NULL;
-    else if (vector.valid != NULL)
-        vector.valid = eddy_block_and(valid.words, vector.valid, rows.demand);
+    } else if (vector.valid != NULL && rows.demand != NULL) {
+        // Blanks are always valid, or the result would depend on how the rows were divided.
+        for (size_t word = 0; word < EDDY_BLOCK_WORDS; word++)
+            valid.words[word] = vector.valid[word] | ~rows.demand[word];
+        vector.valid = valid.words;
+    }
     EDDY_TRY(eddy_builder_append(out, &vector, err));
     if (rows.demand != NULL)
         clear_blanks(out, rows.demand, rows.count);
