@@ -279,14 +279,6 @@ eddy_status eddy_record_field(struct ArrowSchema **out, eddy_arena *arena,
     return EDDY_OK;
 }
 
-static bool is_value_of(eddy_bytes value, const eddy_dtype *dtype) {
-    if (!eddy_value_set_takes(dtype))
-        return false;
-    if (dtype->lane != EDDY_LANE_VIEW)
-        return value.size == eddy_lane_size(dtype->lane);
-    return dtype->storage->kind == EDDY_KIND_BINARY || eddy_utf8_is_valid(value);
-}
-
 static eddy_status add_dictionary(struct ArrowSchema *field, eddy_arena *arena, eddy_bytes values,
                                   const eddy_dtype *dtype, eddy_error *err) {
     eddy_value_set *set = field->private_data;
@@ -298,7 +290,7 @@ static eddy_status add_dictionary(struct ArrowSchema *field, eddy_arena *arena, 
         EDDY_TRY(next_of(&value, &values, EDDY_DICTIONARY_VALUE, err));
         if (value.number == 0)
             break;
-        if (!is_value_of(value.bytes, dtype))
+        if (!eddy_value_is_sound(value.bytes, dtype))
             return fail_record(err);
         EDDY_TRY(eddy_value_set_add(set, value.bytes, err));
     }

@@ -55,7 +55,10 @@ static eddy_status collect_values(struct ArrowSchema *field, const eddy_array *v
     for (uint64_t row = 0; row < plain->length && status == EDDY_OK; row++) {
         if (!eddy_plain_is_valid(plain, row))
             continue;
+        // Arrow's producers may leave anything in an entry that no row uses.
         eddy_bytes value = eddy_value_bytes(plain, row);
+        if (!eddy_value_is_sound(value, plain->dtype))
+            continue;
         if (value.size <= MAX_ORDERED_BYTES)
             status = eddy_value_set_add(set, value, err);
         if (value.size > MAX_ORDERED_BYTES || is_too_large(field, set->count, set->heap.size)) {

@@ -17,6 +17,10 @@ eddy_strings eddy_arrow_best_strings(const struct ArrowSchema *field) {
     return EDDY_STRINGS_PLAIN;
 }
 
+// `hidden` is NULL, or marks the rows that lie under a null, whose blanks are no values.
+static eddy_status restore(eddy_array **out, eddy_arena *arena, const eddy_array *plain,
+                           const bool *hidden, const struct ArrowSchema *field, eddy_error *err);
+
 static void release_memory(void *memory) {
     eddy_buffer_release(&(eddy_buffer){.memory = memory});
 }
@@ -170,16 +174,48 @@ static eddy_status restore_ranges(eddy_array_parts *parts, eddy_array **children
     return integers_of(&children[2], arena, lane, (uint32_t *)sizes.data, parts->length, NULL, err);
 }
 
+static bool has_dictionary(const struct ArrowSchema *field) {
+    for (int64_t i = 0; i < field->n_children; i++) {
+        if (has_dictionary(field->children[i]))
+            return true;
+    }
+    return field->dictionary != NULL;
+}
+
+// Turns the hidden rows of `plain` into those of its children. A null list has no elements.
+static eddy_status hide_children(const bool **hidden, eddy_arena *arena, const eddy_array *plain,
+                                 eddy_error *err) {
+    const bool *own = *hidden;
+    *hidden = NULL;
+    bool is_fixed = plain->encoding == &eddy_encoding_fixed_size_list;
+    if ((!is_fixed && plain->encoding != &eddy_encoding_struct) ||
+        (own == NULL && plain->validity == NULL))
+        return EDDY_OK;
+    size_t each = is_fixed ? plain->dtype->storage->list_size : 1;
+    bool *marks = eddy_arena_zeroed(arena, plain->length, each * sizeof(bool));
+    if (marks == NULL)
+        return eddy_fail_memory(err);
+    for (uint64_t row = 0; row < plain->length; row++) {
+        if ((own != NULL && own[row]) || !eddy_plain_is_valid(plain, row))
+            memset(marks + row * each, true, each);
+    }
+    *hidden = marks;
+    return EDDY_OK;
+}
+
 static eddy_status restore_nested(eddy_array **out, eddy_arena *arena, const eddy_array *plain,
-                                  const struct ArrowSchema *field, eddy_error *err) {
+                                  const bool *hidden, const struct ArrowSchema *field,
+                                  eddy_error *err) {
     eddy_array **children =
         (eddy_array **)eddy_arena_zeroed(arena, plain->child_count + 1, sizeof(eddy_array *));
     if (children == NULL)
         return eddy_fail_memory(err);
+    if (has_dictionary(field))
+        EDDY_TRY(hide_children(&hidden, arena, plain, err));
     for (size_t i = 0; i < plain->child_count; i++) {
         children[i] = plain->children[i];
         if (i < (size_t)field->n_children)
-            EDDY_TRY(eddy_arrow_restore(&children[i], arena, children[i], field->children[i], err));
+            EDDY_TRY(restore(&children[i], arena, children[i], hidden, field->children[i], err));
     }
     eddy_array_parts parts = eddy_array_parts_of(plain);
     parts.children = children;
@@ -190,19 +226,22 @@ static eddy_status restore_nested(eddy_array **out, eddy_arena *arena, const edd
 
 // The values that the field knows come first, in their order.
 static eddy_status number_values(eddy_array **values, uint32_t *codes, eddy_arena *arena,
-                                 const eddy_array *plain, const struct ArrowSchema *field,
-                                 eddy_error *err) {
+                                 const eddy_array *plain, const bool *hidden,
+                                 const struct ArrowSchema *field, eddy_error *err) {
     const eddy_value_set *known = field->private_data;
     eddy_value_set *set = NULL;
     EDDY_TRY(eddy_value_set_new(&set, arena, err));
     bool is_known = known != NULL && known->count <= eddy_field_index_capacity(field);
     for (size_t code = 0; is_known && code < known->count; code++)
         EDDY_TRY(eddy_value_set_add(set, eddy_value_set_at(known, code), err));
-    EDDY_TRY(eddy_value_set_encode(codes, set, plain, err));
+    EDDY_TRY(eddy_value_set_encode(codes, set, plain, hidden, err));
     if (is_known && known->count > 0 && set->count > eddy_field_index_capacity(field)) {
         eddy_value_set_release(set);
-        EDDY_TRY(eddy_value_set_encode(codes, set, plain, err));
+        EDDY_TRY(eddy_value_set_encode(codes, set, plain, hidden, err));
     }
+    // The code of a hidden row must still lead somewhere.
+    if (hidden != NULL && set->count == 0)
+        EDDY_TRY(eddy_value_set_encode(codes, set, plain, NULL, err));
     return keep(values, arena, eddy_value_set_array(values, set, plain->dtype, err), err);
 }
 
@@ -214,13 +253,14 @@ static eddy_lane lane_of(const struct ArrowSchema *integers) {
 
 // Nested values are not compared, so each row has an entry of its own.
 static eddy_status restore_dictionary(eddy_array **out, eddy_arena *arena, const eddy_array *plain,
-                                      const struct ArrowSchema *field, eddy_error *err) {
+                                      const bool *hidden, const struct ArrowSchema *field,
+                                      eddy_error *err) {
     eddy_buffer buffer;
     EDDY_TRY(new_buffer(&buffer, arena, plain->length, sizeof(uint32_t), err));
     uint32_t *codes = (uint32_t *)buffer.data;
     eddy_array *children[] = {NULL, (eddy_array *)plain};
     if (eddy_value_set_takes(plain->dtype)) {
-        EDDY_TRY(number_values(&children[1], codes, arena, plain, field, err));
+        EDDY_TRY(number_values(&children[1], codes, arena, plain, hidden, field, err));
     } else {
         for (uint64_t row = 0; row < plain->length; row++)
             codes[row] = (uint32_t)row;
@@ -288,18 +328,23 @@ static eddy_status restore_runs(eddy_array **out, eddy_arena *arena, const eddy_
     return make(out, arena, &parts, err);
 }
 
-eddy_status eddy_arrow_restore(eddy_array **out, eddy_arena *arena, const eddy_array *plain,
-                               const struct ArrowSchema *field, eddy_error *err) {
+static eddy_status restore(eddy_array **out, eddy_arena *arena, const eddy_array *plain,
+                           const bool *hidden, const struct ArrowSchema *field, eddy_error *err) {
     *out = (eddy_array *)plain;
     if (field->dictionary != NULL)
-        return restore_dictionary(out, arena, plain, field, err);
+        return restore_dictionary(out, arena, plain, hidden, field, err);
     if (eddy_field_is(field, "+r"))
         return restore_runs(out, arena, plain, field, err);
     if (plain->dtype->lane == EDDY_LANE_VIEW)
         return restore_strings(out, arena, plain, field->format, err);
     if (plain->dtype->storage->kind == EDDY_KIND_DECIMAL)
         return restore_decimals(out, arena, plain, field->format, err);
-    return field->n_children > 0 ? restore_nested(out, arena, plain, field, err) : EDDY_OK;
+    return field->n_children > 0 ? restore_nested(out, arena, plain, hidden, field, err) : EDDY_OK;
+}
+
+eddy_status eddy_arrow_restore(eddy_array **out, eddy_arena *arena, const eddy_array *plain,
+                               const struct ArrowSchema *field, eddy_error *err) {
+    return restore(out, arena, plain, NULL, field, err);
 }
 
 void eddy_arrow_drop_offsets(struct ArrowArray *exported, const struct ArrowSchema *field) {

@@ -2,6 +2,7 @@
 
 #include "compress/string_hash.h"
 #include "encodings/finish/parts.h"
+#include "types/utf8.h"
 
 enum {
     FIRST_SLOT_BITS = 8
@@ -104,15 +105,31 @@ eddy_bytes eddy_value_bytes(const eddy_array *plain, uint64_t row) {
     return (eddy_bytes){plain->buffers[0].data + row * eddy_lane_size(lane), eddy_lane_size(lane)};
 }
 
+bool eddy_value_is_sound(eddy_bytes value, const eddy_dtype *dtype) {
+    if (!eddy_value_set_takes(dtype))
+        return false;
+    if (dtype->lane == EDDY_LANE_VIEW)
+        return dtype->storage->kind == EDDY_KIND_BINARY || eddy_utf8_is_valid(value);
+    if (value.size != eddy_lane_size(dtype->lane))
+        return false;
+    if (dtype->storage->kind != EDDY_KIND_DECIMAL)
+        return true;
+    eddy_i256 aligned = {0};
+    memcpy(&aligned, value.data, value.size);
+    return eddy_i256_fits_precision(eddy_i256_load(&aligned, dtype->lane, 0),
+                                    (unsigned)dtype->storage->precision);
+}
+
 eddy_status eddy_value_set_encode(uint32_t *codes, eddy_value_set *set, const eddy_array *plain,
-                                  eddy_error *err) {
+                                  const bool *hidden, eddy_error *err) {
     bool has_nulls = !eddy_validity_has_no_nulls(plain->validity_kind);
     const eddy_view *views = plain->encoding == &eddy_encoding_varbinview
                                  ? (const eddy_view *)plain->buffers[plain->buffer_count - 1].data
                                  : NULL;
     for (uint64_t row = 0; row < plain->length; row++) {
         uint32_t code = 0;
-        bool is_valid = !has_nulls || eddy_plain_is_valid(plain, row);
+        bool is_valid =
+            (!has_nulls || eddy_plain_is_valid(plain, row)) && (hidden == NULL || !hidden[row]);
         if (is_valid && views != NULL && views[row].size <= EDDY_INLINE_SIZE)
             EDDY_TRY(add_view(&code, set, &views[row], NULL, err));
         else if (is_valid)

@@ -30,9 +30,10 @@ static inline bool eddy_value_set_takes(const eddy_dtype *dtype) {
 eddy_status eddy_value_set_add(eddy_value_set *set, eddy_bytes value, eddy_error *err);
 eddy_bytes eddy_value_set_at(const eddy_value_set *set, size_t code);
 
-// Adds the values of `plain`, and writes each row's code if `codes` is given. A null row has 0.
+// Adds the values of `plain`, and writes each row's code if `codes` is given. A null row adds
+// nothing and has 0, as does one that `hidden`, if given, marks.
 eddy_status eddy_value_set_encode(uint32_t *codes, eddy_value_set *set, const eddy_array *plain,
-                                  eddy_error *err);
+                                  const bool *hidden, eddy_error *err);
 
 // The values as a plain array, with strings as views. The set must not grow afterwards.
 eddy_status eddy_value_set_array(eddy_array **out, const eddy_value_set *set,
@@ -40,3 +41,6 @@ eddy_status eddy_value_set_array(eddy_array **out, const eddy_value_set *set,
 
 // The bytes that a set would keep for a valid row.
 eddy_bytes eddy_value_bytes(const eddy_array *plain, uint64_t row);
+
+// Whether those could be the bytes of a value of `dtype`.
+bool eddy_value_is_sound(eddy_bytes value, const eddy_dtype *dtype);
