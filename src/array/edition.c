@@ -54,7 +54,7 @@ bool eddy_release_reads(unsigned oldest_reader, const char *id) {
 
 eddy_status eddy_release_parse(unsigned *out, const char *text, eddy_error *err) {
     *out = EDDY_DEFAULT_READER;
-    if (text == NULL)
+    if (text == NULL || text[0] == '\0')
         return EDDY_OK;
     eddy_bytes rest = eddy_bytes_of(text);
     int64_t major = 0;

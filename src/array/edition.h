@@ -13,6 +13,6 @@ enum {
 // is outside the core editions.
 bool eddy_release_reads(unsigned oldest_reader, const char *id);
 
-// Reads a caller's option, such as "0.60" or "0.60.1". NULL gives the default, and a release that
-// is newer than any we know counts as the newest.
+// Reads a caller's option, such as "0.60" or "0.60.1". NULL or "" gives the default, and a release
+// that is newer than any we know counts as the newest.
 eddy_status eddy_release_parse(unsigned *out, const char *text, eddy_error *err);

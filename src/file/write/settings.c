@@ -17,37 +17,6 @@ enum {
     LEAST_SHARE = 256
 };
 
-// Reads a number of up to four digits, and moves past it.
-static bool read_number(unsigned *out, const char **text) {
-    const char *start = *text;
-    for (*out = 0; **text >= '0' && **text <= '9' && *text - start < 4; (*text)++)
-        *out = 10 * *out + (unsigned)(**text - '0');
-    return *text > start;
-}
-
-static eddy_status parse_release(unsigned *out, const char *text, eddy_error *err) {
-    *out = EDDY_DEFAULT_READER;
-    if (text == NULL || text[0] == '\0')
-        return EDDY_OK;
-    unsigned parts[3] = {0};
-    size_t count = 0;
-    const char *rest = text;
-    bool is_sound = read_number(&parts[count++], &rest);
-    while (is_sound && *rest == '.' && count < EDDY_COUNT_OF(parts)) {
-        rest++;
-        is_sound = read_number(&parts[count++], &rest);
-    }
-    if (!is_sound || count < 2 || *rest != '\0')
-        return eddy_fail(err, EDDY_EINVAL,
-                         "the oldest reader must be a release of Vortex such as \"0.36\", not "
-                         "\"%.40s\"",
-                         text);
-    if (parts[0] == 0 && parts[1] < EDDY_OLDEST_RELEASE)
-        return eddy_fail(err, EDDY_EINVAL, "the oldest reader can be 0.36 or later, not %s", text);
-    *out = parts[0] > 0 ? EDDY_NEWEST_RELEASE : EDDY_MIN(parts[1], EDDY_NEWEST_RELEASE);
-    return EDDY_OK;
-}
-
 static uint64_t choose_granule(uint64_t zone_rows) {
     uint64_t multiple = zone_rows;
     while (multiple % EDDY_BLOCK != 0)
@@ -72,7 +41,7 @@ eddy_status eddy_write_settings_init(eddy_write_settings *out, eddy_context *con
                          "a writer's memory limit must be at least 1 MiB, not %zu bytes",
                          out->memory_limit);
     out->granule = choose_granule(out->zone_rows);
-    return parse_release(&out->oldest_reader, options->oldest_reader, err);
+    return eddy_release_parse(&out->oldest_reader, options->oldest_reader, err);
 }
 
 // Compressing takes a few times the working bytes. Not every share is used to the full at once,

@@ -83,7 +83,7 @@ static void the_oldest_reader_is_checked_before_any_byte(void **state) {
         const char *release;
         eddy_status status;
     } CASES[] = {
-        {"", EDDY_EINVAL},
+        {"0", EDDY_EINVAL},
         {"85", EDDY_EINVAL},
         {"0.35", EDDY_EINVAL},
         {"0.85.", EDDY_EINVAL},
