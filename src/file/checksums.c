@@ -26,9 +26,9 @@ static eddy_status compare(const eddy_container *container, uint32_t segment, ui
     eddy_segment_place place;
     EDDY_TRY(eddy_container_locate(&place, container, segment, err));
     return eddy_fail_corrupt(err,
-                             "%s is damaged: segment %u, the %zu bytes at offset %" PRIu64
+                             "the file is damaged: segment %u, the %zu bytes at offset %" PRIu64
                              ", does not match its checksum",
-                             container->source->name, segment, place.size, place.offset);
+                             segment, place.size, place.offset);
 }
 
 eddy_status eddy_container_check_segment(const eddy_container *container, uint32_t segment,
