@@ -283,6 +283,9 @@ static eddy_status read_file_count(eddy_vector *out, eddy_table entry, unsigned 
 }
 
 bool eddy_container_may_be_old(const eddy_container *container) {
+    // User metadata came later than the old writers' faults, and a small file has no zone map.
+    if (container->metadata_count > 0)
+        return false;
     for (size_t i = 0; i < container->layout_id_count; i++) {
         if (eddy_bytes_are(container->layout_ids[i], "vortex.zoned"))
             return false;
