@@ -23,8 +23,9 @@ COLUMNS = ("parquet", "vortex", "eddy")
 
 
 class Readers:
-    def __init__(self, store: Store, cores: int, with_parquet: bool) -> None:
+    def __init__(self, store: Store, cores: int, with_parquet: bool, own_files: bool) -> None:
         self.store = store
+        self.own_files = own_files
         self.cores = cores
         self.with_parquet = with_parquet
         vortex.set_worker_threads(cores - 1)  # The calling thread works too.
@@ -41,7 +42,8 @@ class Readers:
                 len(vortex.open(path)), query.take, replace=False
             )
             rows = np.sort(chosen).tolist()
-        calls = self.vortex_calls(query, path, rows) | self.eddy_calls(query, path, rows)
+        ours = self.store.written_by_eddy(query.table, is_compact) if self.own_files else path
+        calls = self.vortex_calls(query, path, rows) | self.eddy_calls(query, ours, rows)
         return calls | self.parquet_calls(query, rows) if self.with_parquet else calls
 
     def vortex_calls(self, query: Query, path: str, rows: list[int] | None) -> Calls:

@@ -4,15 +4,18 @@
 The process is pinned to --cores. Each timed call opens the file, which is in the page cache, and
 computes its whole result as plain Arrow batches. A figure is the best of --runs interleaved runs,
 in milliseconds. Vortex's is that of its faster mode, mapped or read; Parquet's (zstd) is that of
-the faster of DuckDB and Polars. Eddy reads the file that Vortex wrote, and its result must equal
-Vortex's. The group "compact" repeats the scans on the files of Vortex's compact mode.
+the faster of DuckDB and Polars. Eddy reads the file that Vortex wrote, or its own with --own-files,
+and its result must equal Vortex's. The group "compact" repeats the scans on files of the compact
+mode. The group "write" times writing tables from memory, and gives the files' sizes; Eddy's time
+includes its checksums and its wait for the disk.
 """
 
 import argparse
 import os
 from pathlib import Path
 
-GROUPS = ("scan", "filter", "compute", "take", "compact")
+GROUPS = ("scan", "filter", "compute", "take", "compact", "write")
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def main() -> None:
@@ -23,13 +26,20 @@ def main() -> None:
     parser.add_argument(
         "--dir",
         type=Path,
-        default=Path(__file__).resolve().parents[1] / "build-bench",
+        default=ROOT / "build-bench",
         help="where generated data is kept",
     )
     parser.add_argument("--cores", type=int, default=1)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--scale", default="1", help="TPC-H scale factor")
     parser.add_argument("--no-parquet", action="store_true")
+    parser.add_argument("--own-files", action="store_true", help="Eddy reads files that it wrote")
+    parser.add_argument(
+        "--tables",
+        type=Path,
+        default=Path(os.environ.get("EDDY_SHARED", ROOT.parent / "shared")) / "data" / "tables",
+        help="a folder of CSV files, for the writes of real tables",
+    )
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
         parser.error(f"no such group: {', '.join(sorted(unknown))}")
@@ -41,10 +51,16 @@ def main() -> None:
     os.sched_setaffinity(0, available[: options.cores])
     import race
     import tables
+    import writes
 
     store = tables.Store(options.dir, options.scale)
-    readers = race.Readers(store, options.cores, with_parquet=not options.no_parquet)
-    race.print_scoreboard(readers, options.groups, options.runs)
+    with_parquet = not options.no_parquet
+    readers = race.Readers(store, options.cores, with_parquet, options.own_files)
+    if set(options.groups) - {"write"}:
+        race.print_scoreboard(readers, options.groups, options.runs)
+        print()
+    if "write" in options.groups:
+        writes.print_scoreboard(store, options.tables, options.cores, with_parquet, options.runs)
 
 
 if __name__ == "__main__":
