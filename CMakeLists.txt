@@ -36,6 +36,7 @@ include(cmake/library.cmake)
 
 if(EDDY_BUILD_CLI AND NOT EDDY_KERNEL_TESTS_ONLY)
   add_subdirectory(cli)
+add_subdirectory(examples)
 endif()
 
 if(EDDY_BUILD_PYTHON)
