@@ -34,7 +34,7 @@ def python_with(release):
     folder = Path(tempfile.gettempdir()) / f"eddy-releases-{os.getuid()}" / release
     python = folder / "bin" / "python"
     run(sys.executable, "-m", "venv", "--without-pip", folder)
-    packages = [f"vortex-data=={release}", "numpy", "pyarrow"]
+    packages = [f"vortex-data=={release}", "numpy", "pyarrow", "typing_extensions"]
     if int(release.split(".")[1]) < 60:
         packages.append("substrait<0.26")  # Later ones lack a module that these releases import.
     run(sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-compile", *packages)
