@@ -86,6 +86,9 @@ static eddy_status plan_booleans(bit_plan *out, eddy_encoder *encoder, const edd
         return EDDY_OK;
     }
     out->cost = (valid != NULL ? 2 : 1) * bitmap_cost;
+    // Release 0.36 fails to look up nullable codes in a validity that is a list.
+    if (encoder->oldest_reader < EDDY_FIRST_SOUND_READER)
+        return EDDY_OK;
     out->rows = eddy_encode_bitmap(encoder, count);
     if (out->rows == NULL)
         return eddy_fail_memory(err);

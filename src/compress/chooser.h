@@ -24,6 +24,11 @@ typedef struct eddy_chooser {
     unsigned banned;      // Schemes.
 } eddy_chooser;
 
+// Release 0.36 has several faults that the compressor steers around. This one is known not to.
+enum {
+    EDDY_FIRST_SOUND_READER = 42
+};
+
 // The outcome of a costly trial stands for this many more chunks.
 enum {
     EDDY_TRIAL_REST = 7

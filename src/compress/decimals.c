@@ -9,7 +9,7 @@
 extern const eddy_encoding eddy_encoding_decimal_byte_parts;
 
 enum {
-    FIRST_READER_OF_NARROW_PARTS = 40
+    DIGITS_IN_64_BITS = 18
 };
 
 // Whether each value, of `limbs` words, is the sign extension of its first `kept`.
@@ -54,20 +54,34 @@ static eddy_status narrow(eddy_vector *out, eddy_encoder *encoder, const eddy_ve
     return eddy_encode_narrow(out, encoder, out, err);
 }
 
+static eddy_status widen_to_64_bits(eddy_vector *values, eddy_encoder *encoder, eddy_error *err) {
+    void *data = eddy_encode_scratch(encoder, values->count, sizeof(int64_t));
+    if (data == NULL)
+        return eddy_fail_memory(err);
+    const eddy_move_kernels *move = eddy_move_kernels_for(encoder->context->isa);
+    move->convert(data, EDDY_LANE_I64, values->data, values->lane, values->count);
+    values->data = data;
+    values->lane = EDDY_LANE_I64;
+    return EDDY_OK;
+}
+
 static eddy_job integer_job(const eddy_job *job, const eddy_vector *integers) {
     const eddy_dtype *dtype =
         eddy_dtype_primitive((eddy_ptype)integers->lane, job->dtype->is_nullable);
     return (eddy_job){*integers, dtype, job->role, job->history};
 }
 
-// No core encoding splits wider values, so all that can be saved is their repeats.
-static eddy_status choose_wide(eddy_array **out, eddy_encoder *encoder, const eddy_job *job,
-                               const eddy_vector *values, eddy_error *err) {
+// For filled values that cannot be integers: all that can be saved is their repeats.
+static eddy_status choose_whole(eddy_array **out, eddy_encoder *encoder, const eddy_job *job,
+                                const eddy_vector *values, eddy_error *err) {
     size_t limit = job->role == EDDY_ROLE_ENTRIES ? 1 : values->count - values->count / 4;
     eddy_vector codes;
     eddy_vector entries;
     EDDY_TRY(eddy_dictionary_of(&codes, &entries, encoder, values,
                                 EDDY_MIN(limit, EDDY_MAX_DICTIONARY), err));
+    // Release 0.36 loses the nulls of codes into decimals, a constant's included.
+    if (values->valid != NULL && encoder->oldest_reader < EDDY_FIRST_SOUND_READER)
+        entries.count = 0;
     if (entries.count == 1) {
         size_t row = values->valid != NULL ? eddy_bits_next(values->valid, 0, values->count) : 0;
         return eddy_constant_encode(out, encoder, values, job->dtype, row, err);
@@ -86,9 +100,15 @@ eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser, const 
     eddy_vector values;
     EDDY_TRY(narrow(&values, encoder, &job->values, err));
     if (eddy_lane_size(values.lane) > sizeof(int64_t))
-        return choose_wide(out, encoder, job, &values, err);
-    if (encoder->oldest_reader < FIRST_READER_OF_NARROW_PARTS)
-        return eddy_plain_encode(out, encoder, &values, job->dtype, err);
+        return choose_whole(out, encoder, job, &values, err);
+    // Release 0.36 wants integers that hold the whole precision.
+    if (encoder->oldest_reader < EDDY_FIRST_SOUND_READER) {
+        if (job->dtype->precision > DIGITS_IN_64_BITS) {
+            EDDY_TRY(eddy_encode_fill_nulls(&values, encoder, &values, err));
+            return choose_whole(out, encoder, job, &values, err);
+        }
+        EDDY_TRY(widen_to_64_bits(&values, encoder, err));
+    }
 
     eddy_job integers = integer_job(job, &values);
     eddy_array *child = NULL;

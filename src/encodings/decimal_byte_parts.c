@@ -39,7 +39,9 @@ static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *er
 
 static eddy_status serialize(eddy_node_writer *node, const eddy_array *array, eddy_error *err) {
     // Vortex 0.36 demands a child that is wide enough for the whole precision.
-    if (node->oldest_reader < 40)
+    bool is_wide_enough =
+        array->children[0]->dtype->lane == EDDY_LANE_I64 && array->dtype->storage->precision <= 18;
+    if (node->oldest_reader < 40 && !is_wide_enough)
         return eddy_node_decline(node);
     eddy_proto_put_uint(&node->metadata, 1, array->children[0]->dtype->lane);
     return eddy_node_put_children(node, array, err);

@@ -46,7 +46,7 @@ static void one_value_takes_no_room(void **state) {
     expect(state, "constant", 0);
     eddy_bits_fill(input.valid, 100, 20000, false);
     expect(state, "masked(constant)[runend", 0);
-    expect_with(*state, OLDEST, "dict(bitpacked[runend", 0.1);
+    expect_with(*state, OLDEST, "dict(bitpacked[bool],constant)", 1);
     eddy_bits_fill(input.valid, 0, ROWS, false);
     expect(state, "constant", 0);
 }
