@@ -7,8 +7,9 @@
 enum {
     EDDY_LEAF_COST = EDDY_NODE_COST + EDDY_BUFFER_COST,
     EDDY_REFERENCE_COST = EDDY_NODE_COST + 8,
-    // The usual length of the pieces that rising integers are cut into, each with its own base.
-    EDDY_PIECE_ROWS = 4 * EDDY_BLOCK,
+    // Drifting integers are cut into at most this many pieces. More would be smaller still, but to
+    // read one row a reader parses them all.
+    EDDY_MOST_PIECES = 8,
     // A reader spells out a sequence of entries, so it may not be much longer than the chunk.
     EDDY_STEPS_PER_ROW = 16
 };
@@ -31,7 +32,8 @@ static inline uint64_t eddy_codes_cost(size_t count, unsigned width) {
 // A child that lists `count` of `rows` rows.
 static inline uint64_t eddy_row_list_cost(size_t count, size_t rows) {
     unsigned width = eddy_bit_width(rows);
-    if (count > EDDY_PIECE_ROWS)
-        width = EDDY_MIN(width, eddy_bit_width((uint64_t)rows * EDDY_PIECE_ROWS / count) + 1);
+    size_t pieces = EDDY_MIN(count / EDDY_BLOCK, EDDY_MOST_PIECES);
+    if (pieces > 0)
+        width = EDDY_MIN(width, eddy_bit_width(rows / pieces) + 1);
     return eddy_codes_cost(count, width);
 }

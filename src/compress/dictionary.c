@@ -66,32 +66,54 @@ static eddy_status grow(eddy_dictionary *dictionary, eddy_error *err) {
     return EDDY_OK;
 }
 
-// Codes the rows from `row` on, and returns the first whose value there is no room for.
-ALWAYS_INLINE size_t code_rows(eddy_dictionary *dictionary, uint16_t *restrict codes,
-                               const eddy_vector *values, size_t row, size_t size) {
-    const uint8_t *data = values->data;
-    const uint64_t *valid = values->valid;
-    uint8_t *entries = dictionary->entries.data;
-    uint16_t *slots = (uint16_t *)dictionary->slots.data;
+// Codes the rows from `row` up to `stop`, and returns the first whose value is new, with the free
+// slot at which its search ended. This loop stores nothing but codes, so all else stays in
+// registers.
+ALWAYS_INLINE size_t code_known(size_t *free_slot, const eddy_dictionary *dictionary,
+                                uint16_t *restrict codes, const uint8_t *data, size_t row,
+                                size_t stop, size_t size) {
+    const uint8_t *entries = dictionary->entries.data;
+    const uint16_t *slots = (const uint16_t *)dictionary->slots.data;
     unsigned bits = dictionary->slot_bits;
-    size_t room = EDDY_MIN(dictionary->limit, capacity_of(bits));
-    for (size_t count = values->count; row < count; row++) {
-        if (!eddy_bit_or_all(valid, row)) {
-            codes[row] = row > 0 ? codes[row - 1] : 0;
-            continue;
-        }
+    for (; row < stop; row++) {
         const uint8_t *value = data + row * size;
         size_t slot = first_slot(value, size, bits);
-        while (EDDY_UNLIKELY(slots[slot] != 0 &&
-                             memcmp(entries + (slots[slot] - 1U) * size, value, size) != 0))
+        size_t code = slots[slot] - (size_t)1;
+        while (EDDY_UNLIKELY(code == SIZE_MAX || memcmp(entries + code * size, value, size) != 0)) {
+            if (code == SIZE_MAX) {
+                *free_slot = slot;
+                return row;
+            }
             slot = (slot + 1) & eddy_low_bits(bits);
-        if (EDDY_UNLIKELY(slots[slot] == 0)) {
-            if (dictionary->count >= room)
-                break;
-            memcpy(entries + dictionary->count * size, value, size);
-            slots[slot] = (uint16_t)++dictionary->count;
+            code = slots[slot] - (size_t)1;
         }
-        codes[row] = (uint16_t)(slots[slot] - 1);
+        codes[row] = (uint16_t)code;
+    }
+    return row;
+}
+
+// Codes the rows from `row` on, and returns the first whose value there is no room for.
+ALWAYS_INLINE size_t code_rows(eddy_dictionary *dictionary, uint16_t *codes,
+                               const eddy_vector *values, size_t row, size_t size) {
+    const uint8_t *data = values->data;
+    size_t room = EDDY_MIN(dictionary->limit, capacity_of(dictionary->slot_bits));
+    while (row < values->count) {
+        uint64_t nulls = values->valid != NULL ? ~values->valid[row / 64] >> (row % 64) : 0;
+        if (nulls % 2 != 0) {
+            codes[row] = row > 0 ? codes[row - 1] : 0;
+            row++;
+            continue;
+        }
+        size_t stop = nulls != 0 ? row + (size_t)__builtin_ctzll(nulls) : (row | 63) + 1;
+        stop = values->valid != NULL ? EDDY_MIN(stop, values->count) : values->count;
+        size_t slot = 0;
+        while ((row = code_known(&slot, dictionary, codes, data, row, stop, size)) < stop) {
+            if (dictionary->count >= room)
+                return row;
+            memcpy(dictionary->entries.data + dictionary->count * size, data + row * size, size);
+            codes[row++] = (uint16_t)dictionary->count++;
+            ((uint16_t *)dictionary->slots.data)[slot] = (uint16_t)dictionary->count;
+        }
     }
     return row;
 }

@@ -10,8 +10,7 @@ enum {
     PATCH_PENALTY = 1,
     PIECE_PENALTY = 160,
     TAIL_PENALTY = 64,
-    PIECE_COST = EDDY_LEAF_COST + EDDY_REFERENCE_COST + sizeof(uint64_t) + PIECE_PENALTY,
-    LONGEST_PIECE_BLOCKS = 32
+    PIECE_COST = EDDY_LEAF_COST + EDDY_REFERENCE_COST + sizeof(uint64_t) + PIECE_PENALTY
 };
 
 // One way to make the values small and unsigned before they are cut.
@@ -149,8 +148,8 @@ static uint64_t pieces_cost(const eddy_plan *plan, size_t piece_blocks) {
 // core encoding has a base for each block, but a chunked array of packed pieces comes close.
 static void consider_pieces(eddy_plan *plan) {
     size_t count = plan->survey.values.count;
-    for (size_t blocks = 1; blocks <= LONGEST_PIECE_BLOCKS && blocks * EDDY_BLOCK < count;
-         blocks *= 2) {
+    size_t least_blocks = eddy_divide_up(count, (size_t)EDDY_MOST_PIECES * EDDY_BLOCK);
+    for (size_t blocks = least_blocks; blocks * EDDY_BLOCK < count; blocks *= 2) {
         uint64_t cost = pieces_cost(plan, blocks);
         if (eddy_plan_offer(plan, EDDY_METHOD_PIECES, cost + eddy_plan_charge(plan, 4))) {
             plan->piece_rows = blocks * EDDY_BLOCK;

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import vortex
 import vortex.expr
 
-ROWS = 20_000
+ROWS = 20_400
 COMPARISONS = {
     operator.eq: pc.equal,
     operator.ne: pc.not_equal,

@@ -88,7 +88,7 @@ static void drifting_values_get_a_base_for_each_piece(void **state) {
     start(EDDY_U64, ROWS);
     for (size_t row = 0, offset = 0; row < ROWS; row++, offset += 1 + below(28))
         put_bits(&input, row, offset);
-    expect(state, "chunked(bitpacked,for(bitpacked),", 16); // One base would need 19.
+    expect(state, "chunked(bitpacked,for(bitpacked),", 16.1); // One base would need 19.
 }
 
 static void evenly_spaced_values_need_no_entries(void **state) {
@@ -210,11 +210,11 @@ static void only_compact_uses_pco(void **state) {
     start(EDDY_I64, ROWS);
     for (size_t row = 0, time = 0; row < ROWS; row++, time += 1000 + below(4))
         put_bits(&input, row, time);
-    expect(state, "chunked", 22);
+    expect(state, "chunked", 22.1);
     expect_with(*state, (eddy_compress_settings){.is_compact = true, .oldest_reader = 56}, "pco",
                 2.3);
     expect_with(*state, (eddy_compress_settings){.is_compact = true, .oldest_reader = 36},
-                "chunked", 22);
+                "chunked", 22.1);
 }
 
 static void estimates_are_close(void **state) {
