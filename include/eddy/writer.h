@@ -32,7 +32,7 @@ typedef struct eddy_writer_options {
     /// How many threads work, the caller's included. The default starts none.
     unsigned threads;
     /// The oldest release of Vortex that must read the file, from "0.36" on. The default is the
-    /// current core edition, which releases from 0.85 read.
+    /// current core edition, which is "0.86".
     const char *oldest_reader;
     /// The rows in each chunk of a column, unless the memory limit allows only fewer. Multiples of
     /// 1,024 are read fastest. By default each column has chunks of 1 to 2 MiB before compression.

@@ -1,8 +1,10 @@
 #include "file/write/tree.h"
 
-// Earlier releases have no place for a struct layout's validity.
 enum {
-    FIRST_READER_OF_NULLABLE_STRUCTS = 55
+    // Earlier releases have no place for a struct layout's validity.
+    FIRST_READER_OF_NULLABLE_STRUCTS = 55,
+    // Earlier ones mix up the nulls of nested struct layouts, even in files of their own.
+    FIRST_READER_OF_NESTED_NULLS = 93
 };
 
 static bool holds_nullable_struct(const eddy_dtype *dtype) {
@@ -17,8 +19,7 @@ static bool holds_nullable_struct(const eddy_dtype *dtype) {
 static bool is_split(const eddy_dtype *dtype, const eddy_write_settings *settings) {
     if (dtype->kind != EDDY_KIND_STRUCT || !dtype->is_nullable)
         return dtype->kind == EDDY_KIND_STRUCT;
-    // Older releases mix up the nulls of nested struct layouts, even in files of their own.
-    if (settings->oldest_reader < EDDY_DEFAULT_READER && holds_nullable_struct(dtype))
+    if (settings->oldest_reader < FIRST_READER_OF_NESTED_NULLS && holds_nullable_struct(dtype))
         return false;
     return settings->oldest_reader >= FIRST_READER_OF_NULLABLE_STRUCTS;
 }
