@@ -18,7 +18,7 @@ static void *metered_allocate(void *user, size_t size, size_t alignment) {
     if ((self->failing_call > 0 && call >= self->failing_call) ||
         posix_memalign(&memory, alignment, size) != 0)
         return NULL;
-    size_t live = self->live += size;
+    size_t live = atomic_fetch_add(&self->live, size) + size;
     size_t peak = self->peak;
     while (live > peak && !atomic_compare_exchange_weak(&self->peak, &peak, live))
         continue;
