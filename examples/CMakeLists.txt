@@ -1,2 +1,4 @@
-add_executable(write_trips write_trips.c)
-target_link_libraries(write_trips PRIVATE eddy)
+foreach(name query write_trips)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE eddy)
+endforeach()

@@ -10,8 +10,8 @@ enum {
 
 // `exponent` is 0 to 27.
 static inline uint64_t eddy_power_of_five(int exponent) {
-    int first = EDDY_MIN(exponent, 19);
-    int second = exponent - first;
+    unsigned first = EDDY_MIN((unsigned)exponent, 19);
+    unsigned second = EDDY_MIN((unsigned)exponent - first, 19);
     return (EDDY_POWERS_OF_TEN[first] >> first) * (EDDY_POWERS_OF_TEN[second] >> second);
 }
 

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 import vortex
-from test_variant import TABLES as VARIANTS
 from vortex._lib import serde
+
+from test_variant import TABLES as VARIANTS
 
 TEXT = ["short", None, "a string that is too long for a view", "", "é" * 40]
 COLUMNS = {

@@ -3,8 +3,11 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
+import pyarrow as pa
 import pytest
+import vortex
 from support import ROOT
 
 
@@ -44,3 +47,22 @@ def test_examples_in_the_python_guide(monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     assert examples
     exec("\n".join(examples), {})
+
+
+def test_the_example_in_the_readme(monkeypatch, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    names = {}
+    exec(example, names)
+    assert names["y"].null_count() == 1
+    assert pa.array(names["y"]).to_pylist() == [1, None, 3]
+
+
+def test_the_c_example_agrees_with_vortex(command):
+    sample = ROOT / "examples/lineitem.vortex"
+    quantities = vortex.open(str(sample)).to_arrow().read_all()["l_quantity"].to_pylist()
+    program = Path(command).parent / "examples/query"
+    arguments = [program, sample, "sum(l_quantity)", "l_quantity < 24"]
+    printed = subprocess.run(arguments, check=True, capture_output=True, text=True).stdout
+    assert printed == f"{sum(q for q in quantities if q < 24)}\n"
