@@ -4,7 +4,6 @@
 #include "compress/costs.h"
 #include "compress/dictionary.h"
 #include "encodings/encode_repeats.h"
-#include "kernels/move.h"
 
 extern const eddy_encoding eddy_encoding_decimal_byte_parts;
 
@@ -38,31 +37,11 @@ static eddy_status narrow(eddy_vector *out, eddy_encoder *encoder, const eddy_ve
     *out = *values;
     if (eddy_lane_size(values->lane) > sizeof(int64_t)) {
         EDDY_TRY(eddy_encode_fill_nulls(out, encoder, values, err));
-        eddy_lane lane = lane_needed(out);
-        if (lane != out->lane) {
-            void *data = eddy_encode_scratch(encoder, out->count, eddy_lane_size(lane));
-            if (data == NULL)
-                return eddy_fail_memory(err);
-            const eddy_move_kernels *move = eddy_move_kernels_for(encoder->context->isa);
-            move->convert(data, lane, out->data, out->lane, out->count);
-            out->data = data;
-            out->lane = lane;
-        }
+        EDDY_TRY(eddy_encode_resize(out, encoder, out, eddy_lane_log2(lane_needed(out)), err));
     }
     if (eddy_lane_size(out->lane) > sizeof(int64_t))
         return EDDY_OK;
     return eddy_encode_narrow(out, encoder, out, err);
-}
-
-static eddy_status widen_to_64_bits(eddy_vector *values, eddy_encoder *encoder, eddy_error *err) {
-    void *data = eddy_encode_scratch(encoder, values->count, sizeof(int64_t));
-    if (data == NULL)
-        return eddy_fail_memory(err);
-    const eddy_move_kernels *move = eddy_move_kernels_for(encoder->context->isa);
-    move->convert(data, EDDY_LANE_I64, values->data, values->lane, values->count);
-    values->data = data;
-    values->lane = EDDY_LANE_I64;
-    return EDDY_OK;
 }
 
 static eddy_job integer_job(const eddy_job *job, const eddy_vector *integers) {
@@ -107,7 +86,7 @@ eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser, const 
             EDDY_TRY(eddy_encode_fill_nulls(&values, encoder, &values, err));
             return choose_whole(out, encoder, job, &values, err);
         }
-        EDDY_TRY(widen_to_64_bits(&values, encoder, err));
+        EDDY_TRY(eddy_encode_resize(&values, encoder, &values, eddy_lane_log2(EDDY_LANE_I64), err));
     }
 
     eddy_job integers = integer_job(job, &values);

@@ -63,7 +63,7 @@ eddy_status eddy_alprd_search(eddy_alprd_plan *out, eddy_encoder *encoder,
             best_size = size;
             *out = (eddy_alprd_plan){.right_width = right_width,
                                      .dictionary_length = length,
-                                     .bits = (unsigned)eddy_divide_up(size, count)};
+                                     .bits = (unsigned)eddy_divide_up(size, EDDY_MAX(count, 1))};
             memcpy(out->dictionary, ranked.parts, length * sizeof ranked.parts[0]);
         }
     }

@@ -10,6 +10,12 @@
 extern const eddy_encoding eddy_encoding_masked;
 extern const eddy_encoding eddy_encoding_sparse;
 
+enum {
+    // Release 0.58 reads a zero for the greatest code that a type can hold. This one is known not
+    // to.
+    FIRST_READER_OF_FULL_CODES = 70
+};
+
 static eddy_status scalar_at(eddy_scalar **out, eddy_encoder *encoder, const eddy_vector *values,
                              const eddy_dtype *dtype, size_t row, eddy_error *err) {
     EDDY_TRY(eddy_vector_scalar(out, encoder->context, dtype, values, row, err));
@@ -137,7 +143,16 @@ eddy_status eddy_runend_encode(eddy_array **out, eddy_encoder *encoder, const ed
 eddy_status eddy_dict_encode(eddy_array **out, eddy_encoder *encoder, const eddy_vector *codes,
                              eddy_array *entries, eddy_error *err) {
     eddy_array *child = NULL;
-    EDDY_TRY(eddy_encode_integers(&child, encoder, codes, entries->dtype->is_nullable,
-                                  EDDY_ROLE_CODES, err));
+    bool is_nullable = entries->dtype->is_nullable;
+    bool fills_type = entries->length == UINT8_MAX + 1 || entries->length == UINT16_MAX + 1;
+    if (fills_type && encoder->oldest_reader < FIRST_READER_OF_FULL_CODES) {
+        eddy_vector wide;
+        EDDY_TRY(
+            eddy_encode_resize(&wide, encoder, codes, entries->length > UINT16_MAX ? 2 : 1, err));
+        const eddy_dtype *dtype = eddy_dtype_primitive((eddy_ptype)wide.lane, is_nullable);
+        EDDY_TRY(eddy_encode_child(&child, encoder, &wide, dtype, EDDY_ROLE_CODES, err));
+    } else {
+        EDDY_TRY(eddy_encode_integers(&child, encoder, codes, is_nullable, EDDY_ROLE_CODES, err));
+    }
     return make_dict(out, encoder, child, entries, err);
 }

@@ -30,8 +30,8 @@ static unsigned bits_needed(const eddy_vector *values, eddy_isa isa) {
     return eddy_bit_width(magnitudes & (uint64_t)eddy_lane_max(lane)) + is_signed;
 }
 
-static eddy_status convert(eddy_vector *out, eddy_encoder *encoder, const eddy_vector *values,
-                           unsigned log2, eddy_error *err) {
+eddy_status eddy_encode_resize(eddy_vector *out, eddy_encoder *encoder, const eddy_vector *values,
+                               unsigned log2, eddy_error *err) {
     eddy_vector from = *values;
     *out = from;
     out->lane = eddy_lane_is_unsigned(from.lane) ? (eddy_lane)log2 : eddy_lane_signed(log2);
@@ -52,7 +52,7 @@ eddy_status eddy_encode_narrow(eddy_vector *out, eddy_encoder *encoder, const ed
     unsigned log2 = 0;
     while (8U << log2 < bits)
         log2++;
-    return convert(out, encoder, values, log2, err);
+    return eddy_encode_resize(out, encoder, values, log2, err);
 }
 
 static eddy_status encode_in_lane(eddy_array **out, eddy_encoder *encoder,
@@ -72,7 +72,7 @@ eddy_status eddy_encode_integers(eddy_array **out, eddy_encoder *encoder, const 
         return EDDY_OK;
     // pco takes no bytes, so they may come out smaller from a wider type.
     eddy_array *wider = NULL;
-    EDDY_TRY(convert(&narrow, encoder, &narrow, 1, err));
+    EDDY_TRY(eddy_encode_resize(&narrow, encoder, &narrow, 1, err));
     EDDY_TRY(encode_in_lane(&wider, encoder, &narrow, is_nullable, role, err));
     *out = eddy_smaller_of(*out, wider);
     return EDDY_OK;

@@ -56,6 +56,10 @@ eddy_status eddy_encode_integers(eddy_array **out, eddy_encoder *encoder, const 
 eddy_status eddy_encode_narrow(eddy_vector *out, eddy_encoder *encoder, const eddy_vector *values,
                                eddy_error *err);
 
+// The same integers in the lane of their signedness that has 2^log2 bytes, which holds them.
+eddy_status eddy_encode_resize(eddy_vector *out, eddy_encoder *encoder, const eddy_vector *values,
+                               unsigned log2, eddy_error *err);
+
 // Compresses the validity of `values`. Leaves `*out` NULL if no row is null.
 eddy_status eddy_encode_validity(eddy_array **out, eddy_encoder *encoder, const eddy_vector *values,
                                  eddy_error *err);

@@ -41,6 +41,7 @@ def numbers(rng):
         "zigzag": np.where(is_rare, wide, small - 500),
         "chunked": np.cumsum(small) - 10**6,
         "dict": rng.choice(wide[:20], ROWS),
+        "dict_full": rng.choice(wide[:256], ROWS),
         "dict_ranked": np.where(is_rare, wide, rng.choice(wide[:4], ROWS)),
         "dict_stride": small * 3600 - 10**6,
         "runend": wide[np.cumsum(rng.random(ROWS) < 0.2)],

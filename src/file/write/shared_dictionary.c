@@ -4,7 +4,8 @@
 
 enum {
     MOST_ENTRIES = EDDY_MAX_DICTIONARY - 1, // The last place is kept for null.
-    MOST_NARROW_ENTRIES = UINT8_MAX,
+    // One place is kept for null, and Vortex 0.58 looks up a code of 255 as zero.
+    MOST_NARROW_ENTRIES = UINT8_MAX - 1,
     // Byte codes decode faster. They are chosen only with room to grow, since a dictionary that
     // outgrows them must start again.
     MOST_FIRST_NARROW_ENTRIES = 200,

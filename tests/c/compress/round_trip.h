@@ -112,9 +112,10 @@ static inline eddy_array *store_and_parse(outcome *out, const eddy_array *array,
     assert_ok(eddy_segment_serialize(&segment, array, oldest_reader, &test_error));
     eddy_segment_number(&segment, &used);
     eddy_bytes ids[EDDY_COUNT_OF(used.items)];
-    _Atomic(const eddy_encoding *) found[EDDY_COUNT_OF(used.items)] = {0};
+    _Atomic(const eddy_encoding *) found[EDDY_COUNT_OF(used.items)];
     for (size_t i = 0; i < used.count; i++) {
         assert_true(eddy_release_reads(oldest_reader, used.items[i]->id));
+        atomic_init(&found[i], NULL);
         ids[i] = eddy_bytes_of(used.items[i]->id);
     }
     eddy_array *parsed = NULL;

@@ -126,7 +126,8 @@ static void expect_stored(const eddy_array *array, unsigned reader, const eddy_v
     eddy_encodings_used used = {0};
     eddy_segment segment = store(array, reader, &used);
     eddy_bytes names[EDDY_COUNT_OF(used.items)];
-    _Atomic(const eddy_encoding *) found[EDDY_COUNT_OF(used.items)] = {0};
+    _Atomic(const eddy_encoding *) found[EDDY_COUNT_OF(used.items)];
+    memset((void *)found, 0, sizeof found);
     for (size_t i = 0; i < used.count; i++) {
         names[i] = eddy_bytes_of(used.items[i]->id);
         assert_true(eddy_release_reads(reader, used.items[i]->id));
