@@ -3,6 +3,11 @@
 #include "array/array.h"
 #include "array/edition.h"
 
+enum {
+    // Earlier releases cannot give Arrow a timestamp that has a time zone.
+    FIRST_READER_OF_ZONES = 48
+};
+
 static void release_nothing(struct ArrowSchema *field) {
     (void)field;
 }
@@ -110,6 +115,8 @@ static void turn_into_storage(struct ArrowSchema *field, unsigned oldest_reader)
         if (stand_in(field->format) != NULL)
             field->format = stand_in(field->format);
     }
+    if (eddy_arrow_is_timestamp(field->format) && oldest_reader < FIRST_READER_OF_ZONES)
+        ((char *)field->format)[strlen("tss:")] = '\0'; // The text is this copy's own.
     if (eddy_field_is(field, "+m") && !eddy_release_reads(oldest_reader, "vortex.map"))
         field->format = "+l";
     for (int64_t i = 0; i < field->n_children; i++)
@@ -147,7 +154,8 @@ bool eddy_fields_mean_the_same(const struct ArrowSchema *left, const struct Arro
         return right == NULL || eddy_fields_mean_the_same(right, NULL);
     left = eddy_field_values(left);
     right = right != NULL ? eddy_field_values(right) : NULL;
-    if (has_stand_in(left) || has_stand_in(right))
+    if (has_stand_in(left) || has_stand_in(right) ||
+        (right != NULL && eddy_arrow_is_timestamp(left->format)))
         return right != NULL && eddy_field_is(left, right->format);
     for (int64_t i = 0; i < left->n_children; i++) {
         bool has_pair = right != NULL && i < right->n_children;

@@ -24,6 +24,10 @@ static inline bool eddy_arrow_is_duration(const char *format) {
     return strlen(format) == 3 && strncmp(format, "tD", 2) == 0 && strchr("nums", format[2]);
 }
 
+static inline bool eddy_arrow_is_timestamp(const char *format) {
+    return strncmp(format, "ts", 2) == 0 && format[2] != '\0' && format[3] == ':';
+}
+
 // Empty unless the field is of an extension type.
 eddy_bytes eddy_arrow_extension_name(const struct ArrowSchema *schema);
 

@@ -124,6 +124,9 @@ static bool fits_decimal(const struct ArrowSchema *field, const eddy_dtype *dtyp
 
 // Whether the field is another way to lay out, or to read, values of `dtype`.
 static bool is_other_form(const struct ArrowSchema *field, const eddy_dtype *dtype) {
+    if (dtype->temporal == EDDY_TEMPORAL_TIMESTAMP && dtype->zone.size == 0)
+        return eddy_arrow_is_timestamp(field->format) &&
+               field->format[2] == EDDY_ARROW_UNITS[dtype->unit];
     switch (dtype->kind == EDDY_KIND_EXTENSION && dtype->temporal == EDDY_TEMPORAL_NONE
                 ? dtype->storage->kind
                 : dtype->kind) {

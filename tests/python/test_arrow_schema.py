@@ -158,6 +158,7 @@ def test_types_that_vortex_lacks_are_stored_as_ones_that_it_has(tmp_path, oldest
             "duration": pa.array([-5, None], pa.duration("us")),
             "interval": pa.array([(1, 2, 3), None], pa.month_day_nano_interval()),
             "opaque": pa.opaque(pa.int16(), "a", "b").wrap_array(pa.array([7, None], pa.int16())),
+            "zoned": pa.array([7, None], pa.timestamp("ms", "Asia/Tokyo")),
             "uuid": pa.array([b"0123456789abcdef", None], pa.uuid()),
             "json": pa.array(["[1]", None], pa.json_()),
         }
@@ -167,7 +168,8 @@ def test_types_that_vortex_lacks_are_stored_as_ones_that_it_has(tmp_path, oldest
     assert read(path).equals(table, check_metadata=True)
     stored = [str(field.dtype) for field in eddy.open(path).schema]
     assert stored[:5] == ["binary?", "binary?", "i64?", "binary?", "i16?"]
-    assert (stored[5:] == ["binary?", "utf8?"]) == (oldest_reader is not None)
+    assert ("Tokyo" in stored[5]) == (oldest_reader is None)
+    assert (stored[6:] == ["binary?", "utf8?"]) == (oldest_reader is not None)
     assert_same_rows(vortex_reads.read(path), table)
 
 

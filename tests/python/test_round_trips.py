@@ -1,5 +1,7 @@
 """What Eddy writes comes back bit for bit and with its schema, and Vortex reads the same values."""
 
+import itertools
+import json
 import os
 import subprocess
 import sys
@@ -7,7 +9,6 @@ import sys
 import eddy
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.json
 import pyarrow.parquet as pq
 import pytest
 import samples
@@ -83,7 +84,7 @@ def load(path):
     if path.suffix == ".parquet":
         return pq.ParquetFile(path).read()
     if path.suffix == ".json":
-        return pa.json.read_json(path, pa.json.ReadOptions(block_size=1 << 26))
+        return pa.Table.from_pylist(json.loads(path.read_text())["features"])
     if path.suffix == ".csv":
         parsing = pa.csv.ParseOptions(newlines_in_values=True)
         return pa.csv.read_csv(path, pa.csv.ReadOptions(block_size=1 << 26), parsing)
@@ -155,24 +156,32 @@ def test_shared_tables(shared, tmp_path, name):
             vortex_reads.check_filters(path, table, count=3 if compact else 6)
 
 
+def without_zone(field):
+    is_timestamp = pa.types.is_timestamp(field.type)
+    return field.with_type(pa.timestamp(field.type.unit)) if is_timestamp else field
+
+
+def readable_by(table, reader):
+    """0.36 cannot read a null struct, or give Arrow a decimal of over 38 digits."""
+    first_readers = {"struct_null": 37, "parent": 37, "decimal_60_5": 37}
+    first_readers |= {"vector": 54, "vector_null": 54, "map": 85, "uuid": 85}
+    minor = int(reader.split(".")[1])
+    return table.select(
+        [name for name in table.column_names if first_readers.get(name, 0) <= minor]
+    )
+
+
 @pytest.mark.skipif(not READERS, reason='set EDDY_OLDEST_READERS="0.36.0 0.56.0 0.76.0" to run')
 @pytest.mark.parametrize("release", READERS or ["(none named)"])
 def test_oldest_reader(tables, tmp_path, release):
     """Each release is installed from PyPI, and reads files for itself and for 0.36."""
-    for name, table in tables.items():
-        for reader in {"0.36", release}:
-            for compact in (False, True):
-                path = tmp_path / f"{name}-{reader}-{compact}.vortex"
-                stored = table
-                if name == "nested":
-                    stored = table.drop_columns(["map", "uuid"])
-                if name == "nested" and int(reader.split(".")[1]) < 54:
-                    stored = stored.drop_columns(["vector", "vector_null"])
-                if reader.startswith("0.36"):  # It cannot read a null struct.
-                    nulls = {"struct_null", "parent"}.intersection(stored.column_names)
-                    stored = stored.drop_columns(list(nulls))
-                assert_same(round_trip(stored, path, compact=compact, oldest_reader=reader), stored)
-                with pa.ipc.new_file(path.with_suffix(".arrow"), stored.schema) as twin:
-                    twin.write_table(stored)
+    for name, reader, compact in itertools.product(tables, ("0.36", release), (False, True)):
+        path = tmp_path / f"{name}-{reader}-{compact}.vortex"
+        table = readable_by(tables[name], reader)
+        assert_same(round_trip(table, path, compact=compact, oldest_reader=reader), table)
+        if name == "times" and reader.startswith("0.36"):  # Only Eddy sees the time zones.
+            table = table.cast(pa.schema(map(without_zone, table.schema)))
+        with pa.ipc.new_file(path.with_suffix(".arrow"), table.schema) as twin:
+            twin.write_table(table)
     for python in (python_with(release), sys.executable):
         subprocess.run([python, vortex_reads.__file__, tmp_path], check=True)
