@@ -28,9 +28,17 @@ const eddy_encoding eddy_encoding_segment = {
     .open_test = segment_open_test,
 };
 
+static size_t segment_count(const eddy_array *array) {
+    return array->state_size / (sizeof(eddy_segment_state) + sizeof(uint64_t));
+}
+
+static const uint64_t *segment_starts(const eddy_array *array) {
+    return (const uint64_t *)((const eddy_segment_state *)array->state + segment_count(array));
+}
+
 static eddy_status get_segment(eddy_array **out, const eddy_array *array, size_t index,
                                eddy_error *err) {
-    const uint64_t *starts = eddy_layout_chunks(array).starts;
+    const uint64_t *starts = segment_starts(array);
     eddy_array_parts parts = {
         .encoding = &eddy_encoding_segment,
         .dtype = array->dtype,
@@ -46,9 +54,7 @@ eddy_chunks eddy_layout_chunks(const eddy_array *array) {
         return eddy_chunked_chunks(array);
     if (array->encoding != &eddy_encoding_segments)
         return (eddy_chunks){0};
-    size_t count = array->state_size / (sizeof(eddy_segment_state) + sizeof(uint64_t));
-    return (eddy_chunks){
-        count, (const uint64_t *)((const eddy_segment_state *)array->state + count), get_segment};
+    return (eddy_chunks){segment_count(array), segment_starts(array), get_segment};
 }
 
 static eddy_status segments_open_test(eddy_cursor **out, const eddy_array *array,
