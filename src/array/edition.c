@@ -1,5 +1,8 @@
 #include "array/edition.h"
 
+#include "types/calendar.h"
+#include "types/dtype.h"
+
 #include "types/text_scanner.h"
 
 // The core editions, with the commonest ids first. Two start later than their edition: 0.40 fails
@@ -70,4 +73,12 @@ eddy_status eddy_release_parse(unsigned *out, const char *text, eddy_error *err)
             EDDY_OLDEST_RELEASE, text);
     *out = major > 0 ? EDDY_NEWEST_RELEASE : (unsigned)EDDY_MIN(minor, EDDY_NEWEST_RELEASE);
     return EDDY_OK;
+}
+
+bool eddy_is_far_instant(const eddy_dtype *dtype, int64_t ticks) {
+    if (dtype->temporal != EDDY_TEMPORAL_TIMESTAMP && dtype->temporal != EDDY_TEMPORAL_DATE)
+        return false;
+    int64_t days = ticks / eddy_ticks_per_day(dtype->unit);
+    return days < eddy_days_from_civil((eddy_civil_date){-9999, 1, 4}) ||
+           days > eddy_days_from_civil((eddy_civil_date){9999, 12, 29});
 }

@@ -1,7 +1,10 @@
 // Choosing by dtype, for all that is not nested.
 #include "compress/chooser.h"
 
+#include "array/constant.h"
+#include "array/edition.h"
 #include "encodings/datetimeparts.h"
+#include "encodings/encode_numbers.h"
 #include "encodings/encode_repeats.h"
 #include "encodings/plain.h"
 
@@ -33,12 +36,26 @@ eddy_chooser eddy_chooser_start(eddy_arena *arena, unsigned oldest_reader, bool 
     return (eddy_chooser){.encoder = encoder};
 }
 
+// Older releases turn a constant instant into a scalar. Packed in no bits, it is as small.
+static eddy_status avoid_far_constant(eddy_array **storage, eddy_encoder *encoder,
+                                      const eddy_job *job, eddy_error *err) {
+    const eddy_scalar *constant = eddy_array_as_constant(*storage);
+    if (constant == NULL || constant->is_null ||
+        encoder->oldest_reader >= EDDY_FIRST_READER_OF_FAR_INSTANTS)
+        return EDDY_OK;
+    eddy_bit_cut cut = {.base = constant->number.integer.limbs[0]};
+    if (!eddy_is_far_instant(job->dtype, (int64_t)cut.base))
+        return EDDY_OK;
+    return eddy_bitpacked_encode(storage, encoder, &job->values, (*storage)->dtype, cut, err);
+}
+
 static eddy_status choose_storage(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
                                   eddy_error *err) {
     eddy_job storage = *job;
     storage.dtype = eddy_dtype_with_nullable(job->dtype->element, job->dtype->is_nullable);
     eddy_array *child = NULL;
     EDDY_TRY(eddy_choose(&child, chooser, &storage, err));
+    EDDY_TRY(avoid_far_constant(&child, &chooser->encoder, job, err));
     return eddy_encode_parent(out, &chooser->encoder, &eddy_encoding_ext, job->dtype, child, err);
 }
 

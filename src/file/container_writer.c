@@ -1,7 +1,7 @@
 // What a container writer does until it finishes; footer_writer.c has the rest.
+#include "array/edition.h"
 #include "file/checksums.h"
 #include "file/container_writer_state.h"
-#include "types/calendar.h"
 #include "types/utf8.h"
 #include "types/wire_forms.h"
 
@@ -151,20 +151,10 @@ eddy_status eddy_container_add_layout(eddy_layout_ref *out, eddy_container_write
     return add_layout_table(out, writer, kind, row_count, slots, err);
 }
 
-// Vortex's filters abort on file statistics with an instant outside the years -9999 to 9999.
-static bool is_far_instant(const eddy_scalar *value) {
-    const eddy_dtype *dtype = value->dtype;
-    if (dtype->temporal != EDDY_TEMPORAL_TIMESTAMP && dtype->temporal != EDDY_TEMPORAL_DATE)
-        return false;
-    int64_t days = (int64_t)value->number.integer.limbs[0] / eddy_ticks_per_day(dtype->unit);
-    return days < eddy_days_from_civil((eddy_civil_date){-9999, 1, 4}) ||
-           days > eddy_days_from_civil((eddy_civil_date){9999, 12, 29});
-}
-
 static eddy_flat_slot scalar_slot(eddy_container_writer *writer, eddy_proto_writer *message,
                                   const eddy_scalar *value) {
     if (value == NULL || value->is_null || !eddy_scalar_is_storable(value, writer->oldest_reader) ||
-        is_far_instant(value))
+        eddy_is_far_instant(value->dtype, (int64_t)value->number.integer.limbs[0]))
         return (eddy_flat_slot){0};
     message->size = 0;
     eddy_scalar_to_protobuf(message, value, writer->oldest_reader);

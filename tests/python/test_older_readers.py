@@ -1,0 +1,51 @@
+"""Values on which older releases of Vortex fail unless the writer takes care."""
+
+import datetime
+
+import eddy
+import pyarrow as pa
+import pytest
+
+import vortex_reads
+from test_other_releases import RELEASES, python_with, run
+
+END_OF_TIME = datetime.datetime(9999, 12, 31, 23, 59, 59)
+ROWS = 4096
+
+
+def far_instants():
+    """Constant throughout, in some chunks only, and only as the greatest value of every zone."""
+    starts = [datetime.datetime(2020, 1, 1, microsecond=row) for row in range(ROWS)]
+    columns = {
+        "always": [END_OF_TIME] * ROWS,
+        "later": starts[:1024] + [END_OF_TIME] * (ROWS - 1024),
+        "often": [END_OF_TIME if row % 2 else start for row, start in enumerate(starts)],
+    }
+    return pa.table(columns | {"row": range(ROWS)})
+
+
+def write(table, path, reader):
+    eddy.write(table, path, oldest_reader=reader, chunk_rows=1024, zone_rows=1024, sync=False)
+    assert pa.table(eddy.open(path)) == table
+    with pa.ipc.new_file(path.with_suffix(".arrow"), table.schema) as twin:
+        twin.write_table(table)
+
+
+def ids_in(nodes):
+    return {node.id for node in nodes}.union(*(ids_in(node.children) for node in nodes))
+
+
+def test_a_far_instant_is_not_stored_as_a_constant(tmp_path):
+    path = tmp_path / "far.vortex"
+    write(far_instants(), path, None)
+    always = eddy.open(path).inspect()[0]
+    assert "vortex.constant" not in ids_in(always.storage)
+    assert always.size < ROWS // 2
+    assert vortex_reads.read(path) == far_instants()
+
+
+@pytest.mark.skipif(not RELEASES, reason="EDDY_RELEASES names no release to install")
+@pytest.mark.parametrize("release", RELEASES or ["(none named)"])
+def test_an_older_release_reads_them(tmp_path, release):
+    write(far_instants(), tmp_path / "far.vortex", release)
+    run(python_with(release), vortex_reads.__file__, tmp_path)
