@@ -225,7 +225,8 @@ static void children_and_dictionaries_can_be_moved_out(void **state) {
     struct ArrowSchema schema;
     assert_ok(eddy_arrow_export_plain(&batch, table, &test_error));
     assert_ok(eddy_arrow_table_schema(&schema, *state, table->dtype, EDDY_STRINGS_PLAIN,
-                                      (bool[]){true, false}, &test_error));
+                                      (eddy_arrow_column[2]){{.as_dictionary = true}},
+                                      (eddy_bytes){0}, &test_error));
     eddy_array_release(table);
     eddy_array_release(columns[0]);
     eddy_array_release(parts[0]);
