@@ -6,6 +6,8 @@
 
 enum {
     EDDY_OLDEST_RELEASE = 36,
+    // Release 0.36 has several faults that the writer steers around. This one is known not to.
+    EDDY_FIRST_SOUND_READER = 42,
     EDDY_DEFAULT_READER = 86, // The first whose own writer targets the current core edition.
     EDDY_FIRST_READER_OF_FAR_INSTANTS = 93,
     EDDY_NEWEST_RELEASE = 95

@@ -1,6 +1,7 @@
 // What the parts of the compressor share. They follow the rules of encodings/encoder.h.
 #pragma once
 
+#include "array/edition.h"
 #include "compress/strings.h"
 #include "encodings/encode_numbers.h"
 #include "encodings/pco/encode.h"
@@ -23,11 +24,6 @@ typedef struct eddy_chooser {
     eddy_encoder encoder; // First, so that its callback can find the rest.
     unsigned banned;      // Schemes.
 } eddy_chooser;
-
-// Release 0.36 has several faults that the compressor steers around. This one is known not to.
-enum {
-    EDDY_FIRST_SOUND_READER = 42
-};
 
 // The outcome of a costly trial stands for this many more chunks.
 enum {

@@ -24,6 +24,11 @@ def far_instants():
     return pa.table(columns | {"row": range(ROWS)})
 
 
+def repeated_decimals():
+    prices = [None, 1, 9_999_999, -5_000_000]
+    return pa.table({"price": pa.array(prices * (ROWS // 4), pa.decimal128(9, 2))})
+
+
 def write(table, path, reader):
     eddy.write(table, path, oldest_reader=reader, chunk_rows=1024, zone_rows=1024, sync=False)
     assert pa.table(eddy.open(path)) == table
@@ -35,6 +40,11 @@ def ids_in(nodes):
     return {node.id for node in nodes}.union(*(ids_in(node.children) for node in nodes))
 
 
+def layouts_in(nodes):
+    layouts = [node for node in nodes if node.is_layout]
+    return {node.id for node in layouts}.union(*(layouts_in(node.children) for node in layouts))
+
+
 def test_a_far_instant_is_not_stored_as_a_constant(tmp_path):
     path = tmp_path / "far.vortex"
     write(far_instants(), path, None)
@@ -44,8 +54,16 @@ def test_a_far_instant_is_not_stored_as_a_constant(tmp_path):
     assert vortex_reads.read(path) == far_instants()
 
 
+@pytest.mark.parametrize(("reader", "is_shared"), [("0.36", False), ("0.42", True)])
+def test_decimals_with_nulls_share_no_dictionary_for_the_first_release(tmp_path, reader, is_shared):
+    path = tmp_path / "decimals.vortex"
+    write(repeated_decimals(), path, reader)
+    assert ("vortex.dict" in layouts_in(eddy.open(path).inspect()[0].storage)) == is_shared
+
+
 @pytest.mark.skipif(not RELEASES, reason="EDDY_RELEASES names no release to install")
 @pytest.mark.parametrize("release", RELEASES or ["(none named)"])
 def test_an_older_release_reads_them(tmp_path, release):
     write(far_instants(), tmp_path / "far.vortex", release)
+    write(repeated_decimals(), tmp_path / "decimals.vortex", release)
     run(python_with(release), vortex_reads.__file__, tmp_path)

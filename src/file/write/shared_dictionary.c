@@ -1,5 +1,6 @@
 #include "file/write/shared_dictionary.h"
 
+#include "array/edition.h"
 #include "kernels/move.h"
 
 enum {
@@ -33,6 +34,10 @@ static size_t most_entries(const eddy_write_settings *settings, const eddy_dtype
 }
 
 bool eddy_shared_dictionary_applies(const eddy_write_settings *settings, const eddy_dtype *dtype) {
+    // Release 0.36 aborts on looking up decimals that have nulls among them.
+    if (dtype->kind == EDDY_KIND_DECIMAL && dtype->is_nullable &&
+        settings->oldest_reader < EDDY_FIRST_SOUND_READER)
+        return false;
     return dtype->lane != EDDY_LANE_BIT && dtype->lane != EDDY_LANE_SPAN &&
            most_entries(settings, dtype) >= LEAST_ENTRIES;
 }
