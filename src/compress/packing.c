@@ -5,6 +5,8 @@
 #include "encodings/sequence.h"
 
 enum {
+    // Earlier releases read all below a frame of reference as unsigned, a sequence's step too.
+    FIRST_READER_OF_FALLING_SEQUENCES = 45,
     // Beyond their bytes, for decoding: having patches at all, each patch, each piece and a tail.
     PATCHES_PENALTY = 32,
     PATCH_PENALTY = 1,
@@ -34,6 +36,8 @@ static void consider_sequence(eddy_plan *plan) {
     uint64_t first = eddy_integer_at(values->data, values->lane, 0);
     uint64_t second = eddy_integer_at(values->data, values->lane, 1);
     eddy_i128 step = eddy_lane_wrap(values->lane, second) - eddy_lane_wrap(values->lane, first);
+    if (step < 0 && plan->chooser.encoder.oldest_reader < FIRST_READER_OF_FALLING_SEQUENCES)
+        return;
     eddy_i128 span = (step < 0 ? -step : step) * (eddy_i128)(count - 1);
     if (span != plan->survey.bounds.high - plan->survey.bounds.low ||
         !eddy_sequence_is_storable(values->lane, step, count))

@@ -29,6 +29,13 @@ def repeated_decimals():
     return pa.table({"price": pa.array(prices * (ROWS // 4), pa.decimal128(9, 2))})
 
 
+def falling_outliers():
+    """Above a frame of reference, with two patches in each chunk, of which the second is less."""
+    outliers = {5: 2**50, 700: 2**49}
+    values = [outliers.get(row % 1024, -(10**9) + row * 7919 % 65521) for row in range(ROWS)]
+    return pa.table({"value": values})
+
+
 def write(table, path, reader):
     eddy.write(table, path, oldest_reader=reader, chunk_rows=1024, zone_rows=1024, sync=False)
     assert pa.table(eddy.open(path)) == table
@@ -61,9 +68,19 @@ def test_decimals_with_nulls_share_no_dictionary_for_the_first_release(tmp_path,
     assert ("vortex.dict" in layouts_in(eddy.open(path).inspect()[0].storage)) == is_shared
 
 
+@pytest.mark.parametrize(("reader", "has_sequence"), [("0.44", False), ("0.45", True)])
+def test_no_sequence_falls_for_releases_that_take_its_step_as_unsigned(
+    tmp_path, reader, has_sequence
+):
+    path = tmp_path / "falling.vortex"
+    eddy.write(pa.table({"value": range(ROWS, 0, -1)}), path, oldest_reader=reader, sync=False)
+    assert ("vortex.sequence" in ids_in(eddy.open(path).inspect()[0].storage)) == has_sequence
+
+
 @pytest.mark.skipif(not RELEASES, reason="EDDY_RELEASES names no release to install")
 @pytest.mark.parametrize("release", RELEASES or ["(none named)"])
 def test_an_older_release_reads_them(tmp_path, release):
     write(far_instants(), tmp_path / "far.vortex", release)
     write(repeated_decimals(), tmp_path / "decimals.vortex", release)
+    write(falling_outliers(), tmp_path / "outliers.vortex", release)
     run(python_with(release), vortex_reads.__file__, tmp_path)
