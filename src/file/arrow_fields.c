@@ -4,7 +4,7 @@
 #include "arrow/record.h"
 #include "arrow/restore.h"
 #include "engine/run.h"
-#include "file/worker.h"
+#include "file/scan/worker.h"
 
 static void release_memory(void *memory) {
     eddy_buffer_release(&(eddy_buffer){.memory = memory});

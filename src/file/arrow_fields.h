@@ -1,7 +1,7 @@
 // Giving a query's bare columns the Arrow fields that their files record.
 #pragma once
 
-#include "file/query.h"
+#include "file/scan/query.h"
 
 // Sets the `field` and `strings` of each output, and the query's `metadata`, and settles its
 // default strings. Fails with EDDY_ETYPE where files store different types alike.

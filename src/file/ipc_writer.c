@@ -1,7 +1,7 @@
 #include "eddy/ipc.h"
 
 #include "file/ipc_message.h"
-#include "file/segment_writer.h"
+#include "file/write/segment_writer.h"
 #include "io/sink.h"
 #include "types/wire_forms.h"
 

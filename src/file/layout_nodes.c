@@ -1,6 +1,6 @@
 // The kinds of array that exist only over files.
 #include "array/cursor.h"
-#include "file/fetch.h"
+#include "file/scan/fetch.h"
 
 static eddy_status segment_open_test(eddy_cursor **out, const eddy_array *array,
                                      const eddy_predicate *predicate, eddy_binding *binding,

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "encodings/chunked.h"
-#include "file/fetch.h"
-#include "file/query.h"
+#include "file/scan/fetch.h"
+#include "file/scan/query.h"
 #include "file/zones.h"
 #include "functions/aggregates.h"
 

@@ -1,7 +1,7 @@
 #include "file/zones.h"
 
 #include "array/constant.h"
-#include "file/fetch.h"
+#include "file/scan/fetch.h"
 #include "types/wire_forms.h"
 #include "wire/protobuf.h"
 

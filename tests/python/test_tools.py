@@ -14,10 +14,10 @@ from support import ROOT
 @pytest.mark.parametrize(
     ("source", "header", "allowed"),
     [
-        ("src/file/scan.c", "base/arena.h", True),
+        ("src/file/scan/scan.c", "base/arena.h", True),
         ("src/base/arena.c", "base/arena.h", True),
         ("cli/main.c", "eddy/eddy.h", True),
-        ("src/base/arena.c", "file/scan.h", False),
+        ("src/base/arena.c", "file/scan/scan.h", False),
         ("src/base/arena.c", "../file/scan.h", False),
         ("src/stray/thing.c", "base/arena.h", False),
         ("cli/main.c", "base/arena.h", False),

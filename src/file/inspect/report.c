@@ -1,8 +1,8 @@
 // The report on one column.
 #include "encodings/finish.h"
 #include "encodings/plain.h"
-#include "file/fetch.h"
 #include "file/inspect/storage.h"
+#include "file/scan/fetch.h"
 
 // Batches grow to about this, since each opens the children of nested values anew.
 enum {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "eddy/inspect.h"
-#include "file/fetch.h"
 #include "file/inspect/tally.h"
+#include "file/scan/fetch.h"
 #include "file/zones.h"
 
 typedef struct eddy_verifier {

@@ -1,7 +1,7 @@
 // Putting layouts one after another.
 #pragma once
 
-#include "file/container_writer.h"
+#include "file/write/container_writer.h"
 #include "file/write/settings.h"
 
 // Where layouts go. Its arena holds the lists of their children.

@@ -3,7 +3,7 @@
 
 #include "compress/dictionary.h"
 #include "compress/string_dictionary.h"
-#include "file/segment_writer.h"
+#include "file/write/segment_writer.h"
 #include "file/write/settings.h"
 
 typedef struct eddy_shared_dictionary {

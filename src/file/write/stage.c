@@ -1,7 +1,7 @@
 #include "file/write/stage.h"
 
 #include "engine/run.h"
-#include "file/plan.h"
+#include "file/scan/plan.h"
 #include "file/write/bounds.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include "compress/compress.h"
 #include "encodings/finish/parts.h"
 #include "engine/run.h"
-#include "file/segment_writer.h"
 #include "file/serialized.h"
+#include "file/write/segment_writer.h"
 #include "support/harness.h"
 
 enum {

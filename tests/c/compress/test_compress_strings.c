@@ -4,8 +4,8 @@
 #include "compress/compress.h"
 #include "compress/string_dictionary.h"
 #include "encodings/zstd/encode.h"
-#include "file/segment_writer.h"
 #include "file/serialized.h"
+#include "file/write/segment_writer.h"
 #include "support/token_rules.h"
 
 enum {

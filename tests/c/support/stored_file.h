@@ -1,7 +1,7 @@
 // Small files that a test writes with the container writer alone, and reads back with a scan.
 #pragma once
 
-#include "file/container_writer.h"
+#include "file/write/container_writer.h"
 #include "support/harness.h"
 
 // A file of one chunk for each of `count` arrays, with the metadata "note". Takes over `sink`.

@@ -1,4 +1,4 @@
-#include "file/fetch.h"
+#include "file/scan/fetch.h"
 
 #include "engine/run.h"
 #include "file/checksums.h"

@@ -1,4 +1,4 @@
-#include "file/exchange.h"
+#include "file/scan/exchange.h"
 
 struct eddy_shared_segment {
     eddy_segment_key key;

@@ -1,7 +1,7 @@
-#include "file/prune.h"
+#include "file/scan/prune.h"
 
 #include "encodings/chunked.h"
-#include "file/zone_test.h"
+#include "file/scan/zone_test.h"
 
 // Past these a term is left open, which is always right. They bound the stack and the time.
 enum {

@@ -1,4 +1,4 @@
-#include "file/query.h"
+#include "file/scan/query.h"
 
 #include <inttypes.h>
 

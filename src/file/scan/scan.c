@@ -1,4 +1,4 @@
-#include "file/scan.h"
+#include "file/scan/scan.h"
 
 #include "array/constant.h"
 #include "arrow/export.h"

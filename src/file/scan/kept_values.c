@@ -4,7 +4,7 @@
 #include "compress/string_hash.h"
 #include "encodings/dict.h"
 #include "encodings/finish.h"
-#include "file/query.h"
+#include "file/scan/query.h"
 #include "kernels/move.h"
 
 #define NULL_CODE UINT32_MAX

@@ -1,7 +1,7 @@
 // Splits: the pieces of a scan that threads take in turn. Each gives at most one batch.
 #pragma once
 
-#include "file/query.h"
+#include "file/scan/query.h"
 
 typedef struct eddy_split {
     // Consecutive rows, and the run of them that the scan goes through around these.

@@ -1,6 +1,6 @@
 // The end of a file: user metadata, dtype, layout, statistics, footer, checksums and postscript.
 #include "file/checksums.h"
-#include "file/container_writer_state.h"
+#include "file/write/container_writer_state.h"
 #include "kernels/checksum.h"
 #include "types/wire_forms.h"
 

@@ -1,7 +1,7 @@
 // A scan as an Arrow stream.
 #include <errno.h>
 
-#include "file/scan.h"
+#include "file/scan/scan.h"
 
 // Hosts choose the class of their exception by this.
 static int error_number(eddy_status status) {

@@ -1,4 +1,4 @@
-#include "file/pipeline.h"
+#include "file/scan/pipeline.h"
 
 #include "base/threads.h"
 

@@ -5,7 +5,7 @@
 // can only be freed.
 #pragma once
 
-#include "file/segment_writer.h"
+#include "file/write/segment_writer.h"
 #include "io/sink.h"
 
 typedef struct eddy_container_writer eddy_container_writer;

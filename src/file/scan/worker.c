@@ -1,13 +1,13 @@
 // Running one split: the filter's stages, and then the outputs for the rows that are left. Each of
 // them is planned, fetched and run in turn.
-#include "file/worker.h"
+#include "file/scan/worker.h"
 
 #include "base/sort.h"
 #include "encodings/finish.h"
 #include "encodings/plain.h"
 #include "engine/run.h"
 #include "file/arrow_fields.h"
-#include "file/plan.h"
+#include "file/scan/plan.h"
 
 // With more groups than this, their cursors would hold more memory than opening them again costs.
 enum {

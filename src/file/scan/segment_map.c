@@ -1,4 +1,4 @@
-#include "file/segment_map.h"
+#include "file/scan/segment_map.h"
 
 static eddy_segment_key **bucket_of(const eddy_segment_map *map, const eddy_container *container,
                                     uint32_t index) {

@@ -1,4 +1,4 @@
-#include "file/row_width.h"
+#include "file/scan/row_width.h"
 
 #include "encodings/chunked.h"
 #include "encodings/dict.h"

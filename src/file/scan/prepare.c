@@ -1,6 +1,6 @@
 // What a query reads before its first split.
-#include "file/fetch.h"
-#include "file/query.h"
+#include "file/scan/fetch.h"
+#include "file/scan/query.h"
 
 // The pruner's lists die with its binding.
 static eddy_status keep_ranges(eddy_row_ranges *out, eddy_query *query, eddy_row_ranges ranges,

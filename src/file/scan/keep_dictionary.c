@@ -3,7 +3,7 @@
 #include "array/constant.h"
 #include "encodings/chunked.h"
 #include "encodings/dict.h"
-#include "file/query.h"
+#include "file/scan/query.h"
 
 typedef struct joiner {
     eddy_arena *arena;

@@ -3,7 +3,7 @@
 
 #include "base/growing_buffer.h"
 #include "file/container.h"
-#include "file/container_writer.h"
+#include "file/write/container_writer.h"
 #include "wire/flatbuffer_builder.h"
 
 // The format's struct SegmentSpec.

@@ -3,7 +3,7 @@
 
 #include "eddy/scan.h"
 #include "engine/selection.h"
-#include "file/fetch.h"
+#include "file/scan/fetch.h"
 
 // The most rows of a file that a thread keeps segments for at one time.
 enum {

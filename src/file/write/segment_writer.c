@@ -1,4 +1,4 @@
-#include "file/segment_writer.h"
+#include "file/write/segment_writer.h"
 
 #include "array/node_writer.h"
 #include "encodings/dict.h"

@@ -1,7 +1,7 @@
 // What a container writer does until it finishes; footer_writer.c has the rest.
 #include "array/edition.h"
 #include "file/checksums.h"
-#include "file/container_writer_state.h"
+#include "file/write/container_writer_state.h"
 #include "types/utf8.h"
 #include "types/wire_forms.h"
 

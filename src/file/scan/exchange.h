@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/signal.h"
-#include "file/segment_map.h"
+#include "file/scan/segment_map.h"
 
 typedef struct eddy_exchange {
     eddy_context *context;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "array/string_match.h"
-#include "file/scan.h"
+#include "file/scan/scan.h"
 
 enum {
     MAX_DEPTH = 6,

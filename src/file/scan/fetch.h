@@ -6,8 +6,8 @@
 #pragma once
 
 #include "array/cursor.h"
-#include "file/exchange.h"
 #include "file/layout.h"
+#include "file/scan/exchange.h"
 
 typedef struct eddy_fetcher {
     eddy_reader reader;

@@ -1,7 +1,7 @@
 // The inside of a scan.
 #pragma once
 
-#include "file/pipeline.h"
+#include "file/scan/pipeline.h"
 
 struct eddy_scan {
     eddy_query query;

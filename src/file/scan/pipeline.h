@@ -4,7 +4,7 @@
 // of it, so memory stays bounded however slowly results are taken.
 #pragma once
 
-#include "file/worker.h"
+#include "file/scan/worker.h"
 
 typedef struct eddy_pipeline eddy_pipeline;
 

@@ -5,7 +5,7 @@
 #include "engine/program.h"
 #include "expr/bind.h"
 #include "file/file.h"
-#include "file/prune.h"
+#include "file/scan/prune.h"
 
 // One conjunct of the filter. Each runs over a whole split before the next one's columns are read.
 typedef struct eddy_stage {

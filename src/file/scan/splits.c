@@ -1,8 +1,8 @@
-#include "file/splits.h"
+#include "file/scan/splits.h"
 
 #include "base/bitmap.h"
-#include "file/plan.h"
-#include "file/row_width.h"
+#include "file/scan/plan.h"
+#include "file/scan/row_width.h"
 
 // A batch of about this size stays in cache until its consumer has seen it, and is still large
 // enough that handing it over costs little.

@@ -1,4 +1,4 @@
-#include "file/plan.h"
+#include "file/scan/plan.h"
 
 #include "encodings/chunked.h"
 #include "encodings/dict.h"

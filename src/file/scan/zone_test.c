@@ -1,4 +1,4 @@
-#include "file/zone_test.h"
+#include "file/scan/zone_test.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/machine.h"
-#include "file/fetch.h"
-#include "file/splits.h"
+#include "file/scan/fetch.h"
+#include "file/scan/splits.h"
 
 typedef struct eddy_worker {
     const eddy_query *query;

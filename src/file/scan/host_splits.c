@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "eddy/statistics.h"
-#include "file/query.h"
+#include "file/scan/query.h"
 
 #define DEFAULT_SPLIT_ROWS ((uint64_t)1 << 20)
 
