@@ -24,9 +24,9 @@ def far_instants():
     return pa.table(columns | {"row": range(ROWS)})
 
 
-def repeated_decimals():
-    prices = [None, 1, 9_999_999, -5_000_000]
-    return pa.table({"price": pa.array(prices * (ROWS // 4), pa.decimal128(9, 2))})
+def repeats_with_nulls():
+    values = [None, 1, 9_999_999, -5_000_000] * (ROWS // 4)
+    return pa.table({"price": pa.array(values, pa.decimal128(9, 2)), "count": values})
 
 
 def falling_outliers():
@@ -61,11 +61,14 @@ def test_a_far_instant_is_not_stored_as_a_constant(tmp_path):
     assert vortex_reads.read(path) == far_instants()
 
 
-@pytest.mark.parametrize(("reader", "is_shared"), [("0.36", False), ("0.42", True)])
-def test_decimals_with_nulls_share_no_dictionary_for_the_first_release(tmp_path, reader, is_shared):
-    path = tmp_path / "decimals.vortex"
-    write(repeated_decimals(), path, reader)
-    assert ("vortex.dict" in layouts_in(eddy.open(path).inspect()[0].storage)) == is_shared
+@pytest.mark.parametrize(
+    ("reader", "is_shared"), [("0.36", False), ("0.57", False), ("0.58", True)]
+)
+def test_null_is_no_entry_of_a_dictionary_for_early_releases(tmp_path, reader, is_shared):
+    path = tmp_path / "repeats.vortex"
+    write(repeats_with_nulls(), path, reader)
+    for column in eddy.open(path).inspect():
+        assert ("vortex.dict" in layouts_in(column.storage)) == is_shared
 
 
 @pytest.mark.parametrize(("reader", "has_sequence"), [("0.44", False), ("0.45", True)])
@@ -81,6 +84,6 @@ def test_no_sequence_falls_for_releases_that_take_its_step_as_unsigned(
 @pytest.mark.parametrize("release", RELEASES or ["(none named)"])
 def test_an_older_release_reads_them(tmp_path, release):
     write(far_instants(), tmp_path / "far.vortex", release)
-    write(repeated_decimals(), tmp_path / "decimals.vortex", release)
+    write(repeats_with_nulls(), tmp_path / "repeats.vortex", release)
     write(falling_outliers(), tmp_path / "outliers.vortex", release)
     run(python_with(release), vortex_reads.__file__, tmp_path)

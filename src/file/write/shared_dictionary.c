@@ -1,6 +1,5 @@
 #include "file/write/shared_dictionary.h"
 
-#include "array/edition.h"
 #include "kernels/move.h"
 
 enum {
@@ -15,7 +14,10 @@ enum {
     LEAST_ENTRIES = 128,
     LONGEST_LIFETIME = 4,
     // A chunk with fewer new entries than one in this many rows is not weighed again.
-    SETTLED_ROWS = 64
+    SETTLED_ROWS = 64,
+    // Release 0.56 lets the null entry pass a filter that all the others pass, and 0.36 aborts on
+    // one among decimals. This one is known to do neither.
+    FIRST_READER_OF_NULL_ENTRIES = 58
 };
 
 static bool holds_strings(const eddy_shared_dictionary *dictionary) {
@@ -34,10 +36,6 @@ static size_t most_entries(const eddy_write_settings *settings, const eddy_dtype
 }
 
 bool eddy_shared_dictionary_applies(const eddy_write_settings *settings, const eddy_dtype *dtype) {
-    // Release 0.36 aborts on looking up decimals that have nulls among them.
-    if (dtype->kind == EDDY_KIND_DECIMAL && dtype->is_nullable &&
-        settings->oldest_reader < EDDY_FIRST_SOUND_READER)
-        return false;
     return dtype->lane != EDDY_LANE_BIT && dtype->lane != EDDY_LANE_SPAN &&
            most_entries(settings, dtype) >= LEAST_ENTRIES;
 }
@@ -208,7 +206,11 @@ static eddy_status weigh(bool *does_pay, const attempt *self) {
 }
 
 static eddy_status try_chunk(bool *does_fit, bool *does_pay, attempt *self) {
+    *does_fit = true;
     *does_pay = false;
+    if (self->values->valid != NULL &&
+        self->dictionary->settings->oldest_reader < FIRST_READER_OF_NULL_ENTRIES)
+        return EDDY_OK;
     EDDY_TRY(find_places(does_fit, self));
     if (*does_fit) {
         make_codes(self);
