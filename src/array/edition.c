@@ -78,6 +78,8 @@ eddy_status eddy_release_parse(unsigned *out, const char *text, eddy_error *err)
 bool eddy_is_far_instant(const eddy_dtype *dtype, int64_t ticks) {
     if (dtype->temporal != EDDY_TEMPORAL_TIMESTAMP && dtype->temporal != EDDY_TEMPORAL_DATE)
         return false;
+    if (ticks == INT64_MIN) // Too many nanoseconds to negate. NumPy uses it for "not a time".
+        return true;
     int64_t days = ticks / eddy_ticks_per_day(dtype->unit);
     return days < eddy_days_from_civil((eddy_civil_date){-9999, 1, 4}) ||
            days > eddy_days_from_civil((eddy_civil_date){9999, 12, 29});

@@ -17,6 +17,7 @@ def far_instants():
     """Constant throughout, in some chunks only, and only as the greatest value of every zone."""
     starts = [datetime.datetime(2020, 1, 1, microsecond=row) for row in range(ROWS)]
     columns = {
+        "not_a_time": pa.array([-(2**63)] * ROWS, pa.timestamp("ns")),
         "always": [END_OF_TIME] * ROWS,
         "later": starts[:1024] + [END_OF_TIME] * (ROWS - 1024),
         "often": [END_OF_TIME if row % 2 else start for row, start in enumerate(starts)],
@@ -55,9 +56,9 @@ def layouts_in(nodes):
 def test_a_far_instant_is_not_stored_as_a_constant(tmp_path):
     path = tmp_path / "far.vortex"
     write(far_instants(), path, None)
-    always = eddy.open(path).inspect()[0]
-    assert "vortex.constant" not in ids_in(always.storage)
-    assert always.size < ROWS // 2
+    for constant in eddy.open(path).inspect()[:2]:
+        assert "vortex.constant" not in ids_in(constant.storage)
+        assert constant.size < ROWS // 2
     assert vortex_reads.read(path) == far_instants()
 
 
