@@ -34,6 +34,11 @@ static eddy_status find_exponents(eddy_plan *plan, eddy_error *err) {
     return EDDY_OK;
 }
 
+// Release 0.42 fails when null codes look into ALP-RD that has patches. 0.58 is known not to.
+static bool may_use_alprd(const eddy_plan *plan) {
+    return plan->job->role != EDDY_ROLE_ENTRIES || plan->chooser.encoder.oldest_reader >= 58;
+}
+
 static eddy_status plan_floats(eddy_plan *plan, eddy_error *err) {
     const eddy_survey *survey = &plan->survey;
     size_t count = survey->values.count;
@@ -50,7 +55,7 @@ static eddy_status plan_floats(eddy_plan *plan, eddy_error *err) {
         plan->any_bits = EDDY_MIN(plan->any_bits, bits);
     }
     // ALP-RD saves less than 16 bits.
-    if (overhead + count * (size - 2) < plan->cost) {
+    if (may_use_alprd(plan) && overhead + count * (size - 2) < plan->cost) {
         EDDY_TRY(eddy_alprd_search(&plan->alprd, &plan->chooser.encoder, &survey->sample, err));
         uint64_t cost =
             overhead + 2 * (uint64_t)EDDY_LEAF_COST + eddy_packed_size(count, plan->alprd.bits);

@@ -1,6 +1,7 @@
 """Values on which older releases of Vortex fail unless the writer takes care."""
 
 import datetime
+import random
 
 import eddy
 import pyarrow as pa
@@ -34,6 +35,14 @@ def falling_outliers():
     """Above a frame of reference, with two patches in each chunk, of which the second is less."""
     outliers = {5: 2**50, 700: 2**49}
     values = [outliers.get(row % 1024, -(10**9) + row * 7919 % 65521) for row in range(ROWS)]
+    return pa.table({"value": values})
+
+
+def repeated_reals():
+    """Full-precision floats, a few of which are of other magnitudes, repeated among nulls."""
+    rng = random.Random(1)
+    entries = [(1 + rng.random()) * (7.0**index if index < 20 else 1) for index in range(1500)]
+    values = [None if rng.random() < 0.1 else rng.choice(entries) for _ in range(2 * ROWS)]
     return pa.table({"value": values})
 
 
@@ -79,6 +88,15 @@ def test_no_sequence_falls_for_releases_that_take_its_step_as_unsigned(
     path = tmp_path / "falling.vortex"
     eddy.write(pa.table({"value": range(ROWS, 0, -1)}), path, oldest_reader=reader, sync=False)
     assert ("vortex.sequence" in ids_in(eddy.open(path).inspect()[0].storage)) == has_sequence
+
+
+@pytest.mark.parametrize(("reader", "is_used"), [("0.57", False), ("0.58", True)])
+def test_entries_do_not_use_alprd_for_early_releases(tmp_path, reader, is_used):
+    path = tmp_path / "reals.vortex"
+    eddy.write(repeated_reals(), path, oldest_reader=reader, sync=False)
+    ids = ids_in(eddy.open(path).inspect()[0].storage)
+    assert "vortex.dict" in ids
+    assert ("vortex.alprd" in ids) == is_used
 
 
 @pytest.mark.skipif(not RELEASES, reason="EDDY_RELEASES names no release to install")
