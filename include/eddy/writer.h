@@ -40,7 +40,8 @@ typedef struct eddy_writer_options {
     /// The rows that each entry of a zone map describes. The default is 8,192.
     uint64_t zone_rows;
     /// Most bytes that the writer holds, beyond the caller's batches, the footer and any single
-    /// value that is larger. It is at least 1 MiB; the default is 256 MiB.
+    /// value that is larger. It is at least 1 MiB, though text needs some 20 MiB whatever it is.
+    /// The default is 256 MiB.
     size_t memory_limit;
     /// Kept in the file as they are. Keys are distinct, and those that start with "eddy." are
     /// reserved. Vortex allows a file 16 entries, of which Eddy keeps 4 for itself.
