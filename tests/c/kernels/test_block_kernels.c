@@ -48,7 +48,7 @@ static void check_bits(trial *data) {
     eddy_block_bits packed;
     eddy_block_bits nonzero;
     for (size_t i = 0; i < data->count; i++)
-        data->in[i] = eddy_bit_get(&data->bits, i) ? (uint8_t)(data->in[i] | 1 << (i % 8)) : 0;
+        data->in[i] = (uint8_t)(eddy_bit_get(&data->bits, i) << (i % 8));
     size_t listed = kernels->positions(positions, data->bits.words, data->count, 500);
     kernels->compress(packed.words, data->other.words, data->bits.words, data->count);
     kernels->from_bytes(nonzero.words, data->in, data->count);
