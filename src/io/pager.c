@@ -63,18 +63,17 @@ static void destroy(eddy_memory *memory) {
     eddy_buffer_release(&bytes);
 }
 
-eddy_status eddy_pager_new(eddy_buffer *out, eddy_source *source, uint64_t offset, size_t size,
-                           eddy_counters *counters, eddy_error *err) {
-    EDDY_TRY(eddy_buffer_new(out, source->context, size, err));
-    size_t page_count = eddy_divide_up(size, EDDY_PAGE_SIZE);
+eddy_status eddy_pager_wrap(eddy_buffer *bytes, eddy_source *source, uint64_t offset,
+                            eddy_counters *counters, eddy_error *err) {
+    size_t page_count = eddy_divide_up(bytes->size, EDDY_PAGE_SIZE);
     pager *paged = eddy_allocate(source->context, pager_size(page_count));
     if (paged == NULL) {
-        eddy_buffer_release(out);
+        eddy_buffer_release(bytes);
         return eddy_fail_memory(err);
     }
     *paged = (pager){
         .base = {.refs = 1, .destroy = destroy, .load = load},
-        .bytes = *out,
+        .bytes = *bytes,
         .context = source->context,
         .source = source,
         .offset = offset,
@@ -83,7 +82,7 @@ eddy_status eddy_pager_new(eddy_buffer *out, eddy_source *source, uint64_t offse
         .missing_count = page_count,
     };
     memset(paged->missing, 0xff, eddy_words_for(page_count) * sizeof(uint64_t));
-    out->memory = &paged->base;
+    bytes->memory = &paged->base;
     return EDDY_OK;
 }
 

@@ -8,9 +8,10 @@ enum {
     EDDY_PAGE_SIZE = 256
 };
 
-// `source` and `counters` must last for as long as the buffer is partial.
-eddy_status eddy_pager_new(eddy_buffer *out, eddy_source *source, uint64_t offset, size_t size,
-                           eddy_counters *counters, eddy_error *err);
+// Turns `*bytes`, which is room for the range, into a partial buffer, or releases it on failure.
+// `source` and `counters` must last for as long as it is partial.
+eddy_status eddy_pager_wrap(eddy_buffer *bytes, eddy_source *source, uint64_t offset,
+                            eddy_counters *counters, eddy_error *err);
 
 // Supplies the end of a new pager's bytes, from a cache. Whole pages of them will not be read.
 void eddy_pager_supply_tail(eddy_buffer buffer, eddy_bytes tail);

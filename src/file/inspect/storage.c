@@ -222,8 +222,10 @@ static eddy_status walk_array(uint64_t *size, walker *state, const place *at, ed
 static eddy_status walk_segment(uint64_t *size, walker *state, const place *at,
                                 eddy_segment_place where) {
     eddy_buffer segment;
-    EDDY_TRY(eddy_pager_new(&segment, state->container->source, where.offset, where.size,
-                            &state->counters, &state->error));
+    EDDY_TRY(
+        eddy_buffer_new(&segment, state->container->source->context, where.size, &state->error));
+    EDDY_TRY(eddy_pager_wrap(&segment, state->container->source, where.offset, &state->counters,
+                             &state->error));
     eddy_flatbuffer metadata = {0};
     size_t layout_visits = state->visits_left;
     eddy_status status = eddy_serialized_metadata(&metadata.bytes, segment, &state->error);

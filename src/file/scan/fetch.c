@@ -6,7 +6,8 @@
 #include "io/pager.h"
 
 enum {
-    BATCH_SIZE = 32
+    BATCH_SIZE = 32,
+    PASSING_ROOM = 508 << 10
 };
 
 // A source whose requests cost less than this gains nothing from large batches, and with small
@@ -170,13 +171,23 @@ static eddy_status claim(bool *is_ours, eddy_fetcher *fetcher, held_segment *hel
     return EDDY_OK;
 }
 
+// Segments that are used one after another get room of one size, so each finds the last one's
+// memory still in cache.
+static eddy_status make_room(const eddy_fetcher *fetcher, held_segment *held, eddy_error *err) {
+    size_t size = held->place.size;
+    bool is_passing = !held->plan.is_kept && !held->about.is_cached && size > PASSING_ROOM / 16;
+    EDDY_TRY(eddy_buffer_new(&held->bytes, fetcher->reader.context,
+                             is_passing ? EDDY_MAX(size, PASSING_ROOM) : size, err));
+    held->bytes.size = size;
+    return EDDY_OK;
+}
+
 // Reads claimed segments of one container, and settles every claim whatever happens.
 static eddy_status read_claimed(eddy_fetcher *fetcher, held_segment *const *batch, size_t count,
                                 eddy_status status, eddy_error *err) {
     eddy_read_request requests[BATCH_SIZE];
     for (size_t i = 0; i < count && status == EDDY_OK; i++) {
-        status =
-            eddy_buffer_new(&batch[i]->bytes, fetcher->reader.context, batch[i]->place.size, err);
+        status = make_room(fetcher, batch[i], err);
         requests[i] =
             (eddy_read_request){batch[i]->place.offset, batch[i]->place.size, batch[i]->bytes.data};
     }
@@ -225,8 +236,9 @@ eddy_status eddy_fetch_pending(eddy_fetcher *fetcher, eddy_error *err) {
 // Reads only the metadata, and keeps that for the next scan.
 static eddy_status fetch_in_parts(eddy_fetcher *fetcher, held_segment *held, eddy_error *err) {
     eddy_container *container = held->about.container;
-    EDDY_TRY(eddy_pager_new(&held->bytes, container->source, held->place.offset, held->place.size,
-                            &fetcher->reader.counters, err));
+    EDDY_TRY(make_room(fetcher, held, err));
+    EDDY_TRY(eddy_pager_wrap(&held->bytes, container->source, held->place.offset,
+                             &fetcher->reader.counters, err));
     count_segment(fetcher, held);
     held->is_in_parts = true;
     eddy_buffer tail = eddy_cache_get(&container->cache, held->about.index);

@@ -60,7 +60,7 @@ static eddy_status plan_segment(const planner *state, const eddy_segment_state *
         .stop = rows.stop,
         .is_whole = is_worth_whole(state, segment, dtype, rows, wanted),
         .is_certain = is_certain && is_near,
-        .is_kept = is_near || rows.stop >= selection->stop,
+        .is_kept = is_near,
     };
     return eddy_fetch_plan_segment(state->fetcher, segment, plan, state->err);
 }

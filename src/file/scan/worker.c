@@ -21,7 +21,8 @@ typedef struct job {
     eddy_binding scratch; // Owns all that lasts for this split only.
     eddy_selection selection;
     eddy_row_range stretch;
-    uint64_t *asked; // Listed rows in the order asked for, unless that is the file's.
+    bool closes_cursors; // After each group, so that the next reuses their memory while it is hot.
+    uint64_t *asked;     // Listed rows in the order asked for, unless that is the file's.
     size_t asked_count;
     uint64_t *positions; // For those: where each selected row goes in the batch.
     eddy_array **columns;
@@ -232,7 +233,7 @@ static eddy_status run_group(job *work, size_t index, void *states) {
     eddy_binding brief = {.reader = work->scratch.reader, .arena = {.context = work->context}};
     eddy_machine *machine = NULL;
     eddy_status status =
-        query->groups.count > MAX_OPEN_GROUPS
+        work->closes_cursors
             ? eddy_machine_new(&machine, &group->program, &brief, work->err)
             : machine_for(&machine, work, query->stages.count + index, &group->program);
     if (status == EDDY_OK)
@@ -288,6 +289,9 @@ static eddy_status run_job(eddy_split_result *out, job *work, const eddy_split *
         return EDDY_OK;
     work->stretch = split->listed != NULL ? (eddy_row_range){selection->start, selection->stop}
                                           : split->stretch;
+    bool is_only_split =
+        work->stretch.stop - work->stretch.start == selection->stop - selection->start;
+    work->closes_cursors = is_only_split || work->query->groups.count > MAX_OPEN_GROUPS;
     // A cursor that moves back starts to keep many chunks open.
     if (selection->start < worker->position)
         close_cursors(worker);

@@ -9,6 +9,17 @@ enum {
     SMALL_STACK = 256 << 10
 };
 
+// AddressSanitizer makes every frame several times larger.
+#ifdef __SANITIZE_ADDRESS__
+enum {
+    NESTING_STACK = 8 * SMALL_STACK
+};
+#else
+enum {
+    NESTING_STACK = SMALL_STACK
+};
+#endif
+
 static uint64_t steps_run(const eddy_arena *arena) {
     return eddy_context_counter(arena->context, EDDY_COUNTER_STEPS_RUN);
 }
@@ -197,11 +208,11 @@ static void *run_chain(void *argument) {
     return NULL;
 }
 
-static void on_a_small_stack(void *(*function)(void *), void *argument) {
+static void on_a_stack(size_t size, void *(*function)(void *), void *argument) {
     pthread_attr_t attributes;
     pthread_t thread;
     assert_int_equal(pthread_attr_init(&attributes), 0);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, SMALL_STACK), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, size), 0);
     assert_int_equal(pthread_create(&thread, &attributes, function, argument), 0);
     assert_int_equal(pthread_join(thread, NULL), 0);
     pthread_attr_destroy(&attributes);
@@ -210,8 +221,8 @@ static void on_a_small_stack(void *(*function)(void *), void *argument) {
 static void a_deep_chain_takes_linear_work(void **state) {
     chain_run shallow = {*state, 1000, 0};
     chain_run deep = {*state, 100000, 0};
-    on_a_small_stack(run_chain, &shallow);
-    on_a_small_stack(run_chain, &deep);
+    on_a_stack(SMALL_STACK, run_chain, &shallow);
+    on_a_stack(SMALL_STACK, run_chain, &deep);
     assert_in_range(deep.steps, 90 * shallow.steps, 101 * shallow.steps);
 }
 
@@ -258,7 +269,7 @@ static void *run_nested_takes(void *context) {
 }
 
 static void nesting_past_the_limit_is_refused(void **state) {
-    on_a_small_stack(run_nested_takes, *state);
+    on_a_stack(NESTING_STACK, run_nested_takes, *state);
 }
 
 int main(void) {
