@@ -67,6 +67,10 @@ def test_file_equals_its_twin(twins, written, name, suffix):
         pytest.skip("the release cannot write this file")
     twin = pa.ipc.open_file(twins / f"{name}.arrow").read_all()
     twin = twin.select(eddy.open(path).schema.names)
+    if written.name.startswith("0.36."):  # That release did not store the nulls of structs.
+        twin = twin.drop_columns(
+            [f.name for f in twin.schema if pa.types.is_struct(f.type) and twin[f.name].null_count]
+        )
     check_file(path, twin)
     check_predicates(path, twin, SEED, count=300 if name == "awkward" else 20)
     check_summaries(path, twin)
