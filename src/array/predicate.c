@@ -11,10 +11,6 @@ enum {
 
 const eddy_predicate EDDY_IS_VALID = {.kind = EDDY_PREDICATE_VALID};
 
-bool eddy_predicate_applies_to(const eddy_dtype *dtype) {
-    return dtype->lane != EDDY_LANE_SPAN && dtype->storage->kind != EDDY_KIND_NULL;
-}
-
 // No scalar is near the ends of 256 bits, so a step to either side cannot overflow.
 static eddy_integer_range integer_range(eddy_comparison comparison, eddy_i256 value) {
     eddy_integer_range range = {value, value};

@@ -71,9 +71,6 @@ struct eddy_predicate {
 
 extern const eddy_predicate EDDY_IS_VALID;
 
-// Whether predicates can be made for values of this dtype.
-bool eddy_predicate_applies_to(const eddy_dtype *dtype);
-
 // `x <comparison> value`, for a value that is not null. What it points at is put in `arena`.
 eddy_status eddy_predicate_compare(eddy_predicate *out, eddy_arena *arena,
                                    eddy_comparison comparison, const eddy_scalar *value,

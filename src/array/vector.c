@@ -13,8 +13,7 @@ static void look_up_and_convert(uint8_t *out, eddy_lane lane, const eddy_vector 
     for (size_t done = 0; done < vector->count; done += step) {
         size_t count = EDDY_MIN(step, vector->count - done);
         const uint8_t *codes = (const uint8_t *)vector->data + (done << code_log2);
-        move->lookup[eddy_lane_log2(values->lane)][code_log2](found, values->data, values->count,
-                                                              codes, count);
+        move->lookup[eddy_lane_log2(values->lane)][code_log2](found, values->data, codes, count);
         move->convert(out + done * eddy_lane_size(lane), lane, found, values->lane, count);
     }
 }
@@ -34,8 +33,8 @@ void eddy_vector_write(void *out, eddy_lane lane, const eddy_vector *vector, edd
         move->convert(&value, lane, vector->data, vector->lane, 1);
         move->fill[log2](out, &value, vector->count);
     } else if (eddy_lane_log2(values->lane) == log2) {
-        move->lookup[log2][eddy_lane_log2(vector->lane)](out, values->data, values->count,
-                                                         vector->data, vector->count);
+        move->lookup[log2][eddy_lane_log2(vector->lane)](out, values->data, vector->data,
+                                                         vector->count);
     } else {
         look_up_and_convert(out, lane, vector, move);
     }

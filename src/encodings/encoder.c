@@ -138,8 +138,7 @@ eddy_status eddy_encode_pick(eddy_vector *out, eddy_encoder *encoder, const eddy
         void *data = eddy_encode_scratch(encoder, count, eddy_lane_size(values->lane));
         const eddy_move_kernels *move = eddy_move_kernels_for(encoder->context->isa);
         if (data != NULL && count > 0)
-            move->lookup[eddy_lane_log2(values->lane)][2](data, values->data, values->count, rows,
-                                                          count);
+            move->lookup[eddy_lane_log2(values->lane)][2](data, values->data, rows, count);
         picked.data = data;
     }
     if (values->valid != NULL)

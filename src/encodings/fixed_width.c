@@ -37,7 +37,7 @@ eddy_status eddy_fixed_width_fetch(const void **out, const eddy_cursor *cursor,
             EDDY_TRY(eddy_buffer_load(items, rows->indices[i] << log2, (size_t)1 << log2, err));
     }
     const eddy_move_kernels *move = eddy_move_kernels_for(eddy_cursor_isa(cursor));
-    move->lookup[log2][3](storage, items.data, cursor->array->length, rows->indices, rows->count);
+    move->lookup[log2][3](storage, items.data, rows->indices, rows->count);
     *out = storage;
     return EDDY_OK;
 }

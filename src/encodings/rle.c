@@ -129,8 +129,8 @@ static eddy_status read_part(void *out, rle_cursor *self, uint64_t block, size_t
         eddy_bits_copy(out, at, passes.words, 0, count);
     } else {
         unsigned log2 = eddy_lane_log2(lane);
-        move->lookup[log2][EDDY_LANE_U16]((uint8_t *)out + (at << log2), values.data, values.count,
-                                          indices, count);
+        move->lookup[log2][EDDY_LANE_U16]((uint8_t *)out + (at << log2), values.data, indices,
+                                          count);
     }
     return EDDY_OK;
 }

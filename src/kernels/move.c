@@ -252,9 +252,8 @@ EDDY_INLINE void lookup(uint8_t *out, const uint8_t *table, const void *codes, s
 }
 
 #define DEFINE_LOOKUP(name, T, code_lane)                                                          \
-    static void lookup_##name##_##code_lane(void *out, const void *table, size_t table_count,      \
-                                            const void *codes, size_t count) {                     \
-        (void)table_count;                                                                         \
+    static void lookup_##name##_##code_lane(void *out, const void *table, const void *codes,       \
+                                            size_t count) {                                        \
         lookup(out, table, codes, count, sizeof(T), EDDY_LANE_##code_lane);                        \
     }
 

@@ -13,8 +13,7 @@ typedef struct eddy_move_kernels {
     // Overwrites the values that `take` selects with those of `in`.
     void (*blend[6])(void *out, const void *in, const uint64_t *take, size_t count);
     // out[i] = table[codes[i]], by the values' width and then the codes'. Every code is in range.
-    void (*lookup[6][4])(void *out, const void *table, size_t table_count, const void *codes,
-                         size_t count);
+    void (*lookup[6][4])(void *out, const void *table, const void *codes, size_t count);
     // The greatest of some unsigned values; 0 for none.
     uint64_t (*greatest[4])(const void *values, size_t count);
     // Copy while adding `shift` to the source of each value that has one. `out` may be `in`.

@@ -88,9 +88,7 @@ eddy_status eddy_pco_bin(eddy_pco_binning *out, eddy_pco_binner *binner, const u
     }
     map_slots(binner, out);
     eddy_move_kernels_for(binner->arena->context->isa)
-        ->lookup[EDDY_LANE_U16][EDDY_LANE_U16](out->bin_of, binner->bin_of_slot,
-                                               binner->grid.slot_count + binner->leaf_count, slots,
-                                               count);
+        ->lookup[EDDY_LANE_U16][EDDY_LANE_U16](out->bin_of, binner->bin_of_slot, slots, count);
     return EDDY_OK;
 }
 

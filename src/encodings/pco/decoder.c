@@ -173,8 +173,8 @@ static eddy_status decode_batch(void *out, eddy_pco_decoder *decoder, size_t cou
     const eddy_move_kernels *move = eddy_move_kernels_for(decoder->isa);
     if (move->greatest[EDDY_LANE_U32](primary, count) >= chunk->dictionary_size)
         return eddy_fail_corrupt(err, "a pco code is outside its dictionary");
-    move->lookup[eddy_lane_log2(chunk->join.lane)][EDDY_LANE_U32](
-        out, chunk->dictionary, chunk->dictionary_size, primary, count);
+    move->lookup[eddy_lane_log2(chunk->join.lane)][EDDY_LANE_U32](out, chunk->dictionary, primary,
+                                                                  count);
     return EDDY_OK;
 }
 

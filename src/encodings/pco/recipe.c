@@ -30,8 +30,7 @@ typedef struct chooser {
 static void pick(chooser *self, size_t ahead) {
     unsigned log2 = eddy_lane_log2(self->lane);
     eddy_move_kernels_for(self->isa)->lookup[log2][EDDY_LANE_U32](
-        self->picked, self->numbers + (ahead << log2), self->count - ahead, self->places,
-        self->sample_count);
+        self->picked, self->numbers + (ahead << log2), self->places, self->sample_count);
 }
 
 static void split_sample(chooser *self, const eddy_pco_join *join, size_t ahead) {

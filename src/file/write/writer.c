@@ -264,14 +264,6 @@ eddy_status eddy_writer_statistics(eddy_statistics *out, const eddy_writer *writ
                         : EDDY_OK;
 }
 
-eddy_context *eddy_writer_context(const eddy_writer *writer) {
-    return writer->arena.context;
-}
-
-const eddy_dtype *eddy_writer_dtype(const eddy_writer *writer) {
-    return writer->dtype;
-}
-
 eddy_status eddy_writer_add_metadata(eddy_writer *writer, eddy_bytes key, eddy_bytes value,
                                      eddy_error *err) {
     EDDY_TRY(expect_open(writer, err));

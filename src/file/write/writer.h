@@ -3,9 +3,6 @@
 
 #include "eddy/writer.h"
 
-eddy_context *eddy_writer_context(const eddy_writer *writer);
-const eddy_dtype *eddy_writer_dtype(const eddy_writer *writer);
-
 // Copies an entry of Eddy's own metadata, whose key starts with "eddy.", at any time before the
 // file is finished. There is room for three beside the checksums.
 eddy_status eddy_writer_add_metadata(eddy_writer *writer, eddy_bytes key, eddy_bytes value,

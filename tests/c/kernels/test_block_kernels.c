@@ -122,7 +122,7 @@ static void check_lookup(trial *data) {
         }
         assert_int_equal(kernels->greatest[code_log2](codes, data->count), greatest);
         for (unsigned log2 = 0; log2 < 6; log2++) {
-            kernels->lookup[log2][code_log2](data->out, data->in, table_count, codes, data->count);
+            kernels->lookup[log2][code_log2](data->out, data->in, codes, data->count);
             for (size_t i = 0; i < data->count; i++)
                 assert_memory_equal(data->out + (i << log2),
                                     data->in + (unsigned_at(codes, code_log2, i) << log2),
