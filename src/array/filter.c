@@ -105,7 +105,7 @@ static eddy_validity_kind filter_validity_kind(const eddy_array *array) {
     return array->children[0]->validity_kind;
 }
 
-static const eddy_encoding FILTER_ENCODING = {
+const eddy_encoding eddy_encoding_filter = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.filter",
     .nulls = EDDY_NULLS_CUSTOM,
@@ -131,7 +131,7 @@ eddy_status eddy_filter_new(eddy_array **out, const eddy_array *array, eddy_buff
 
     eddy_array *child = (eddy_array *)array;
     eddy_array_parts parts = {
-        .encoding = &FILTER_ENCODING,
+        .encoding = &eddy_encoding_filter,
         .dtype = array->dtype,
         .length = before[blocks],
         .buffers = buffers,

@@ -1,4 +1,5 @@
-// The lazy take. Child 0 is the indices, and child 1 what they pick from.
+#include "array/take.h"
+
 #include <inttypes.h>
 
 #include "array/cursor.h"
@@ -90,7 +91,7 @@ static eddy_validity_kind take_validity_kind(const eddy_array *array) {
                               source == EDDY_ALL_INVALID ? EDDY_VALIDITY_ARRAY : source);
 }
 
-static const eddy_encoding TAKE_ENCODING = {
+const eddy_encoding eddy_encoding_take = {
     .struct_size = sizeof(eddy_encoding),
     .id = "eddy.take",
     .nulls = EDDY_NULLS_CUSTOM,
@@ -107,7 +108,7 @@ eddy_status eddy_array_take(eddy_array **out, const eddy_array *array, const edd
                          eddy_dtype_describe(indices->dtype).text);
     eddy_array *children[] = {(eddy_array *)indices, (eddy_array *)array};
     eddy_array_parts parts = {
-        .encoding = &TAKE_ENCODING,
+        .encoding = &eddy_encoding_take,
         .dtype = eddy_dtype_with_nullable(array->dtype,
                                           array->dtype->is_nullable || indices->dtype->is_nullable),
         .length = indices->length,

@@ -1,6 +1,8 @@
 // Computing an array while sharing the parts of it that are plain already.
+#include "array/filter.h"
 #include "array/function.h"
 #include "array/slice.h"
+#include "array/take.h"
 #include "encodings/nested/nested.h"
 #include "encodings/plain.h"
 #include "engine/run.h"
@@ -185,10 +187,9 @@ static eddy_status share(eddy_array **out, eddy_arena *arena, const eddy_array *
 static bool came_as_views(const eddy_array *array) {
     for (;;) {
         array = look_through(array).node;
-        const char *id = array->encoding->id;
-        if (strcmp(id, "vortex.filter") == 0)
+        if (array->encoding == &eddy_encoding_filter)
             array = array->children[0];
-        else if (strcmp(id, "eddy.take") == 0)
+        else if (array->encoding == &eddy_encoding_take)
             array = array->children[1];
         else
             return array->encoding == &eddy_encoding_varbinview && array->is_checked;
