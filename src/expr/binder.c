@@ -11,10 +11,6 @@ typedef struct eddy_visit {
     size_t next_argument;
 } visit;
 
-static void release_scalar(void *value) {
-    eddy_scalar_release(value);
-}
-
 eddy_status eddy_binder_keep_array(eddy_operand *out, eddy_binder *binder, eddy_array *array) {
     *out = eddy_operand_of_array(array);
     return eddy_array_tie(binder->arena, array, binder->err);
@@ -22,7 +18,7 @@ eddy_status eddy_binder_keep_array(eddy_operand *out, eddy_binder *binder, eddy_
 
 eddy_status eddy_binder_keep_literal(eddy_operand *out, eddy_binder *binder, eddy_scalar *value) {
     *out = eddy_operand_of_literal(value, false);
-    return eddy_arena_defer(binder->arena, release_scalar, value, binder->err);
+    return eddy_scalar_tie(binder->arena, value, binder->err);
 }
 
 eddy_status eddy_binder_null(eddy_operand *out, eddy_binder *binder, const eddy_dtype *dtype) {
