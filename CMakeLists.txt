@@ -6,7 +6,7 @@ option(EDDY_BUILD_CLI "Build the eddy command" ON)
 option(EDDY_BUILD_TESTS "Build the C tests, which need cmocka" OFF)
 option(EDDY_KERNEL_TESTS_ONLY "Link only the kernel tests, which need no library but libc" OFF)
 option(EDDY_BUILD_PYTHON "Build the Python package, which needs Python's headers" OFF)
-option(EDDY_STATIC_ZSTD "Link zstd statically, if the system has its archive" OFF)
+option(EDDY_STATIC_DEPENDENCIES "Link zstd and utf8proc statically, where there are archives" OFF)
 set(EDDY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
@@ -36,7 +36,7 @@ include(cmake/library.cmake)
 
 if(EDDY_BUILD_CLI AND NOT EDDY_KERNEL_TESTS_ONLY)
   add_subdirectory(cli)
-add_subdirectory(examples)
+  add_subdirectory(examples)
 endif()
 
 if(EDDY_BUILD_PYTHON)

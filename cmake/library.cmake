@@ -2,7 +2,7 @@
 
 find_package(Threads REQUIRED)
 if(NOT EDDY_KERNEL_TESTS_ONLY)
-  include(${CMAKE_CURRENT_LIST_DIR}/zstd.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 endif()
 
 # Only the header is used. Debian's cross compilers find the host's, which suits any architecture.
@@ -19,9 +19,9 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/kernels/[^/]*$")
 
 add_library(eddy STATIC ${sources})
-target_include_directories(eddy PUBLIC include PRIVATE src ${EDDY_ZSTD_INCLUDE_DIR})
+target_include_directories(eddy PUBLIC include PRIVATE src ${EDDY_DEPENDENCY_INCLUDES})
 target_compile_definitions(eddy PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(eddy PRIVATE Threads::Threads m ${EDDY_ZSTD_LIBRARY})
+target_link_libraries(eddy PRIVATE Threads::Threads m ${EDDY_DEPENDENCY_LIBRARIES})
 
 function(eddy_add_kernels isa)
   string(TOUPPER ${isa} upper)

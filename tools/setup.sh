@@ -43,6 +43,7 @@ missing_packages() {
         has ninja || has make || echo ninja-build
         has_header zstd.h || echo libzstd-dev
         has_header xxhash.h || echo libxxhash-dev
+        has_header utf8proc.h || echo libutf8proc-dev
         ;;
     cmocka) has_header cmocka.h || echo libcmocka-dev ;;
     python)

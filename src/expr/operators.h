@@ -25,6 +25,12 @@ struct eddy_operator {
     bool is_negated; // NOT is applied to what `bind` gives.
 };
 
+#define EDDY_ANY_COUNT SIZE_MAX
+
+// The families in calls/. Each ends with a row that has no name.
+extern const eddy_operator eddy_number_operators[], eddy_text_operators[], eddy_time_operators[],
+    eddy_nested_operators[], eddy_aggregate_operators[];
+
 // Its target is in the node, so it cannot be called by name.
 extern const eddy_operator eddy_operator_cast;
 

@@ -1,0 +1,7 @@
+/// Aggregates.
+#ifndef EDDY_AGGREGATE_H
+#define EDDY_AGGREGATE_H
+
+#include "eddy/compute.h"
+
+#endif
