@@ -44,6 +44,10 @@ static eddy_validity_kind call_validity_kind(const eddy_array *call) {
         for (size_t i = 0; i < last; i++)
             kind = eddy_validity_both(kind, arguments[i]->validity_kind);
         return kind;
+    case EDDY_CLASS_ADDS_NULLS:
+        for (size_t i = 0; i < last; i++)
+            kind = eddy_validity_both(kind, arguments[i]->validity_kind);
+        return eddy_validity_both(kind, EDDY_VALIDITY_ARRAY);
     case EDDY_CLASS_AND:
         return logic_validity_kind(call, false);
     case EDDY_CLASS_OR:
@@ -95,12 +99,13 @@ eddy_status eddy_function_node(eddy_array **out, const eddy_function_parts *part
         EDDY_TRY(eddy_arrays_expect_same_length(first, parts->arguments[i], err));
         has_nullable |= parts->arguments[i]->dtype->is_nullable;
     }
-    bool is_strict = parts->function->null_class == EDDY_CLASS_STRICT;
+    eddy_null_class null_class = parts->function->null_class;
+    bool gains_nulls =
+        null_class == EDDY_CLASS_ADDS_NULLS || (null_class == EDDY_CLASS_STRICT && has_nullable);
     call_state state = {parts->function, parts->options};
     eddy_array_parts node = {
         .encoding = &CALL_ENCODING,
-        .dtype =
-            is_strict && has_nullable ? eddy_dtype_with_nullable(parts->dtype, true) : parts->dtype,
+        .dtype = gains_nulls ? eddy_dtype_with_nullable(parts->dtype, true) : parts->dtype,
         .length = first->length,
         .children = parts->arguments,
         .child_count = parts->argument_count,

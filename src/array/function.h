@@ -15,6 +15,9 @@ typedef enum eddy_null_class {
     EDDY_CLASS_VALIDITY, // Whether its argument is valid.
     EDDY_CLASS_MASK,     // The first argument where the second is true.
     EDDY_CLASS_CASE,     // Conditions and values in turn, and then the else.
+    // Like a strict function, but `run` may add nulls of its own, so the result is always nullable
+    // and its validity costs its values. `as_predicate` and `is_identity` are not used.
+    EDDY_CLASS_ADDS_NULLS,
 } eddy_null_class;
 
 enum {
@@ -38,6 +41,9 @@ typedef struct eddy_call {
     void *spare[EDDY_MAX_STRICT_ARGUMENTS];
     eddy_binding *binding; // Owns whatever the kernel keeps in `*state` from block to block.
     void **state;
+    // Free room for a block of bits. With EDDY_CLASS_ADDS_NULLS the kernel leaves in `out->valid`
+    // the rows that it has a value for: these bits, others, or NULL for all.
+    uint64_t *valid_storage;
 
     // A kernel that finds failures sets the first two, and a bit in `failed` for each failing row
     // and for no other. It need not care whether they are live.

@@ -91,6 +91,19 @@ static eddy_status pass_storage(eddy_call *call, eddy_register *out, eddy_machin
     return EDDY_OK;
 }
 
+// The rows that are `valid`, and that the kernel has a value for.
+static const uint64_t *with_added_nulls(eddy_register *out, const uint64_t *valid,
+                                        bool is_constant) {
+    const uint64_t *present = out->vector.valid;
+    if (present == NULL)
+        return valid;
+    if (is_constant)
+        return eddy_bit_get(present, 0) ? valid : EDDY_NO_BITS.words;
+    for (size_t word = 0; word < EDDY_BLOCK_WORDS; word++)
+        out->valid.words[word] = present[word] & (valid != NULL ? valid[word] : UINT64_MAX);
+    return out->valid.words;
+}
+
 eddy_status eddy_run_call(eddy_register *out, eddy_machine *machine, const eddy_step *step,
                           const uint64_t *demand, eddy_error *err) {
     const uint64_t *valid = NULL;
@@ -104,11 +117,13 @@ eddy_status eddy_run_call(eddy_register *out, eddy_machine *machine, const eddy_
         return EDDY_OK;
     }
 
+    eddy_block_bits valid_storage;
     eddy_call call = {
         .node = step->term->array,
         .isa = machine->binding->reader->isa,
         .binding = machine->binding,
         .state = &out->state,
+        .valid_storage = valid_storage.words,
     };
     bool is_constant = false;
     EDDY_TRY(pass_arguments(&call, &is_constant, machine, step, err));
@@ -116,7 +131,10 @@ eddy_status eddy_run_call(eddy_register *out, eddy_machine *machine, const eddy_
     call.live = is_constant ? NULL : live;
     EDDY_TRY(pass_storage(&call, out, machine, step, err));
     eddy_vector *result = &out->vector;
-    EDDY_TRY(eddy_array_function(call.node)->run(result, &call, err));
+    const eddy_function *function = eddy_array_function(call.node);
+    EDDY_TRY(function->run(result, &call, err));
+    if (function->null_class == EDDY_CLASS_ADDS_NULLS)
+        valid = with_added_nulls(out, valid, is_constant);
     if (call.failure != EDDY_OK)
         EDDY_TRY(report_live(machine, step, &call, live, err));
 

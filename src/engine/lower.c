@@ -205,6 +205,19 @@ static eddy_status find_predicate(lowering *state, const eddy_function *function
     return EDDY_OK;
 }
 
+// Runs the function's kernel, whichever part is wanted.
+static eddy_status lower_call(eddy_term **out, lowering *state) {
+    const goal *current = state->current;
+    const eddy_array *node = current->array;
+    if (current->part != EDDY_PART_VALUE)
+        return from_value(out, state);
+    EDDY_TRY(need_arguments(state, EDDY_PART_VALUE, false));
+    if (state->is_waiting)
+        return EDDY_OK;
+    return eddy_term_many(out, state->terms, EDDY_OP_CALL, node->dtype->lane, node,
+                          current->arguments, node->child_count, state->err);
+}
+
 static eddy_status lower_strict(eddy_term **out, lowering *state, const eddy_function *function) {
     const goal *current = state->current;
     const eddy_array *node = current->array;
@@ -215,13 +228,7 @@ static eddy_status lower_strict(eddy_term **out, lowering *state, const eddy_fun
     EDDY_TRY(find_predicate(state, function));
     if (current->predicate != NULL)
         return lower_test(out, state);
-    if (current->part != EDDY_PART_VALUE)
-        return from_value(out, state);
-    EDDY_TRY(need_arguments(state, EDDY_PART_VALUE, false));
-    if (state->is_waiting)
-        return EDDY_OK;
-    return eddy_term_many(out, state->terms, EDDY_OP_CALL, node->dtype->lane, node,
-                          current->arguments, node->child_count, state->err);
+    return lower_call(out, state);
 }
 
 // A filter asks only where a condition is true, and that needs no nulls: De Morgan's laws carry the
@@ -273,6 +280,8 @@ static eddy_status work_on_goal(eddy_term **out, lowering *state) {
     switch (function->null_class) {
     case EDDY_CLASS_STRICT:
         return lower_strict(out, state, function);
+    case EDDY_CLASS_ADDS_NULLS:
+        return lower_call(out, state);
     case EDDY_CLASS_AND:
     case EDDY_CLASS_OR:
         return lower_logic(out, state, function->null_class == EDDY_CLASS_AND);

@@ -217,6 +217,7 @@ eddy_status eddy_term_many(eddy_term **out, eddy_terms *terms, eddy_op op, eddy_
         .array = node,
         .arguments = arguments,
         .argument_count = count,
+        .has_nulls = node != NULL && eddy_array_function(node)->null_class == EDDY_CLASS_ADDS_NULLS,
         .can_fail = node != NULL && node->can_fail,
     };
     for (size_t i = 0; i < count; i++)
