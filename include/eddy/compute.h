@@ -26,7 +26,16 @@ typedef enum eddy_arithmetic {
     EDDY_SUBTRACT = 1,
     EDDY_MULTIPLY = 2,
     EDDY_DIVIDE = 3,
+    EDDY_REMAINDER = 4,
 } eddy_arithmetic;
+
+/// Which ends of a range lie outside it.
+typedef enum eddy_bounds {
+    EDDY_BOUNDS_CLOSED = 0,
+    EDDY_BOUNDS_OPEN_LOW = 1,
+    EDDY_BOUNDS_OPEN_HIGH = 2,
+    EDDY_BOUNDS_OPEN = 3,
+} eddy_bounds;
 
 typedef enum eddy_aggregation {
     EDDY_COUNT = 0,
@@ -43,10 +52,23 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_compare(eddy_array **out, const e
                                                        const eddy_array *right, eddy_error *err);
 
 /// Checked arithmetic on two numbers of the same type. Integer division truncates. Decimals gain
-/// digits: one for a sum, and precision and scale double for a product.
+/// digits: one for a sum, precision and scale double for a product, and a quotient has four more
+/// after the point. A remainder keeps the type, and has the sign of `left`. Like a quotient of
+/// integers it fails on a zero divisor, and on the least value over -1. Floats never fail.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_arithmetic(eddy_array **out, const eddy_array *left,
                                                           eddy_arithmetic operation,
                                                           const eddy_array *right, eddy_error *err);
+
+/// Of any number, in its own type. Computing fails on an integer whose result does not fit: the
+/// least signed one, or the negative of an unsigned one other than 0.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_negate(eddy_array **out, const eddy_array *array,
+                                                      eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_abs(eddy_array **out, const eddy_array *array,
+                                                   eddy_error *err);
+
+/// Of any number: an integer or a decimal is never NaN. A null stays null.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_is_nan(eddy_array **out, const eddy_array *array,
+                                                      eddy_error *err);
 
 /// Three-valued logic. `right` is wanted only in the rows that `left` leaves open.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_and(eddy_array **out, const eddy_array *left,
@@ -64,6 +86,12 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_is_null(eddy_array **out, const e
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_between(eddy_array **out, const eddy_array *array,
                                                        const eddy_array *low,
                                                        const eddy_array *high, eddy_error *err);
+
+/// The same, with `<` in place of `<=` at each open end.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_in_range(eddy_array **out, const eddy_array *array,
+                                                        const eddy_array *low,
+                                                        const eddy_array *high, eddy_bounds bounds,
+                                                        eddy_error *err);
 
 /// SQL's IN, with `items` of the array's type: a row that matches nothing is null if an item is.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_in_list(eddy_array **out, const eddy_array *array,
@@ -83,7 +111,30 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_case_when(eddy_array **out,
                                                          const eddy_array *otherwise,
                                                          eddy_error *err);
 
-/// Converts to `dtype`. Computing fails with EDDY_EOVERFLOW on a value that does not fit.
+/// `if_true` where `condition` is true, and `if_false` where it is false or null. The two are of
+/// the same type, and each is wanted only where it is chosen.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_zip(eddy_array **out, const eddy_array *condition,
+                                                   const eddy_array *if_true,
+                                                   const eddy_array *if_false, eddy_error *err);
+
+/// Replaces nulls with `fill`, which is of the array's type and is not null (EDDY_EINVAL). The
+/// result's dtype is as nullable as the fill's.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_fill_null(eddy_array **out, const eddy_array *array,
+                                                         const eddy_scalar *fill, eddy_error *err);
+
+/// For each row, the first value that is not null. There is at least one array, all are of the same
+/// type, and each is wanted only where it is chosen. The result is nullable only if all are.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_coalesce(eddy_array **out, eddy_array *const *arrays,
+                                                        size_t count, eddy_error *err);
+
+/// `array`, but null where it equals `other`, which is of the same type.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_null_if(eddy_array **out, const eddy_array *array,
+                                                       const eddy_array *other, eddy_error *err);
+
+/// Converts to `dtype` without rounding: a fraction is truncated on the way to an integer, and a
+/// decimal or a unit of time may not lose digits. Computing fails with EDDY_EOVERFLOW on a value
+/// that does not fit, and with EDDY_EINVAL on a null if `dtype` is not nullable. SQL's CAST, which
+/// also rounds and converts text, is in expr.h.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_cast(eddy_array **out, const eddy_array *array,
                                                     const eddy_dtype *dtype, eddy_error *err);
 

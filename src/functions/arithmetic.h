@@ -11,6 +11,3 @@
 eddy_status eddy_decimal_arithmetic_mixed(eddy_array **out, const eddy_array *left,
                                           eddy_arithmetic operation, const eddy_array *right,
                                           eddy_error *err);
-
-// `-array`, of the same numeric type. Computing fails on an integer whose negative does not fit.
-eddy_status eddy_array_negate(eddy_array **out, const eddy_array *array, eddy_error *err);
