@@ -1,4 +1,4 @@
-/// Functions on arrays. All but the aggregate are lazy: they check types and build a node.
+/// Functions on arrays. All are lazy: they check types and build a node.
 ///
 /// Arguments must be equally long (EDDY_EINVAL) and, where it says so, of the same type apart from
 /// nullability (EDDY_ETYPE). Nothing is converted here; expressions (expr.h) do that. Computing
@@ -36,14 +36,6 @@ typedef enum eddy_bounds {
     EDDY_BOUNDS_OPEN_HIGH = 2,
     EDDY_BOUNDS_OPEN = 3,
 } eddy_bounds;
-
-typedef enum eddy_aggregation {
-    EDDY_COUNT = 0,
-    EDDY_SUM = 1,
-    EDDY_MIN = 2,
-    EDDY_MAX = 3,
-    EDDY_MEAN = 4,
-} eddy_aggregation;
 
 /// Compares two arrays of the same type. Among floats -0.0 equals 0.0, and every NaN is equal and
 /// greatest. Text compares by its bytes.
@@ -137,12 +129,6 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_null_if(eddy_array **out, const e
 /// also rounds and converts text, is in expr.h.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_cast(eddy_array **out, const eddy_array *array,
                                                     const eddy_dtype *dtype, eddy_error *err);
-
-/// Computes an aggregate of the rows that are not null. With none, a count is 0 and the others are
-/// null. Integer and decimal sums are exact: only a final total that does not fit fails.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_aggregate(eddy_scalar **out, const eddy_array *array,
-                                                         eddy_aggregation aggregation,
-                                                         eddy_error *err);
 
 #ifdef __cplusplus
 }

@@ -19,6 +19,12 @@ typedef struct eddy_row_range {
     uint64_t stop;
 } eddy_row_range;
 
+/// A column of a scan's result.
+typedef struct eddy_named_expr {
+    eddy_bytes name;
+    const eddy_expr *expr;
+} eddy_named_expr;
+
 /// Nothing that these point to is needed once eddy_scan_new() returns.
 typedef struct eddy_scan_options {
     size_t struct_size;
@@ -52,6 +58,9 @@ typedef struct eddy_scan_options {
     /// How many threads work, the caller's included. The default starts none.
     unsigned threads;
     eddy_strings strings;
+    /// More items for the select list, after those of `select`, which then has no default.
+    const eddy_named_expr *outputs;
+    size_t output_count;
 } eddy_scan_options;
 
 /// Checks and compiles the query; no data is read yet. Fails with EDDY_EINVAL or EDDY_ETYPE on a

@@ -1,7 +1,7 @@
 // Cursors: how values are read from any array, a block at a time.
 #pragma once
 
-#include "array/vector.h"
+#include "array/aggregate.h"
 
 // Cursors call their children, so this bounds the stack that reading needs.
 enum {

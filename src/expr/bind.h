@@ -2,7 +2,7 @@
 #pragma once
 
 #include "array/function.h"
-#include "eddy/expr.h"
+#include "eddy/scan.h"
 
 // Columns are asked for one at a time, since a file opens only those that are used.
 typedef struct eddy_columns {
@@ -26,9 +26,17 @@ typedef struct eddy_select_list {
     size_t count;
 } eddy_select_list;
 
-// Parses and binds a select list. `arena` owns the result and all that it refers to.
-eddy_status eddy_bind_select(eddy_select_list *out, eddy_arena *arena, const char *text,
-                             const eddy_columns *columns, eddy_error *err);
+// Binds a select list: that of `text`, which may be NULL, and then `count` more items. `arena` owns
+// the result and all that it refers to.
+eddy_status eddy_bind_outputs(eddy_select_list *out, eddy_arena *arena, const char *text,
+                              const eddy_named_expr *outputs, size_t count,
+                              const eddy_columns *columns, eddy_error *err);
+
+static inline eddy_status eddy_bind_select(eddy_select_list *out, eddy_arena *arena,
+                                           const char *text, const eddy_columns *columns,
+                                           eddy_error *err) {
+    return eddy_bind_outputs(out, arena, text, NULL, 0, columns, err);
+}
 
 // Binds an expression that must be boolean.
 eddy_status eddy_bind_filter(eddy_array **out, const eddy_expr *expr, const eddy_columns *columns,

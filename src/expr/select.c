@@ -11,6 +11,7 @@
 // An item as it is written.
 typedef struct entry {
     const eddy_expr *expr; // NULL for `*`.
+    eddy_bytes text;       // The list that it is part of, or empty if it came as an expression.
     size_t offset;
     eddy_bytes name; // Its alias, or else its text.
     bool has_alias;
@@ -34,7 +35,7 @@ static eddy_status parse_alias(entry *item, eddy_parser *parser) {
 
 static eddy_status parse_entry(entry *out, eddy_parser *parser) {
     eddy_lexer *lexer = &parser->lexer;
-    *out = (entry){.offset = lexer->token.offset};
+    *out = (entry){.text = lexer->text, .offset = lexer->token.offset};
     if (eddy_lexer_at(lexer, "*"))
         return eddy_lexer_advance(lexer);
     eddy_expr *expr = NULL;
@@ -130,13 +131,32 @@ static eddy_status add_expression(item_list *items, eddy_binder *binder, const e
     return eddy_list_push(owner, items, binder->err, item);
 }
 
-static eddy_status bind_entries(item_list *items, eddy_binder *binder, const char *text,
-                                eddy_arena *owner) {
-    eddy_parser *parser = NULL;
-    entry_list entries = {0};
-    EDDY_TRY(eddy_parser_new(&parser, binder->arena, text, binder->err));
-    EDDY_TRY(parse_entries(&entries, parser));
+static eddy_status list_entries(entry_list *out, eddy_binder *binder, const char *text,
+                                const eddy_named_expr *outputs, size_t count) {
+    if (text != NULL) {
+        eddy_parser *parser = NULL;
+        EDDY_TRY(eddy_parser_new(&parser, binder->arena, text, binder->err));
+        EDDY_TRY(parse_entries(out, parser));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (outputs[i].expr == NULL)
+            return eddy_fail(binder->err, EDDY_EINVAL, "output %zu has no expression", i);
+        entry item = {.expr = outputs[i].expr, .name = outputs[i].name, .has_alias = true};
+        EDDY_TRY(eddy_list_push(binder->arena, out, binder->err, item));
+    }
+    return EDDY_OK;
+}
 
+static eddy_status refuse_mixture(const entry *plain, eddy_error *err) {
+    static const char REASON[] = "is not an aggregate, but others in the list are; there is no "
+                                 "GROUP BY, so it must be all or none";
+    if (plain->text.size > 0)
+        return eddy_fail_at(err, plain->text, plain->offset, "this item %s", REASON);
+    return eddy_fail(err, EDDY_EINVAL, "\"%.*s\" %s", EDDY_BYTES_ARGS(plain->name), REASON);
+}
+
+static eddy_status bind_entries(item_list *items, eddy_binder *binder, entry_list entries,
+                                eddy_arena *owner) {
     const entry *first_plain = NULL;
     bool has_aggregate = false;
     for (size_t i = 0; i < entries.count; i++) {
@@ -147,16 +167,13 @@ static eddy_status bind_entries(item_list *items, eddy_binder *binder, const cha
         if (first_plain == NULL && !is_aggregate(item))
             first_plain = item;
     }
-    if (has_aggregate && first_plain != NULL) {
-        return eddy_fail_at(binder->err, parser->lexer.text, first_plain->offset,
-                            "this item is not an aggregate, but others in the list are; there is "
-                            "no GROUP BY, so it must be all or none");
-    }
-    return EDDY_OK;
+    return has_aggregate && first_plain != NULL ? refuse_mixture(first_plain, binder->err)
+                                                : EDDY_OK;
 }
 
-eddy_status eddy_bind_select(eddy_select_list *out, eddy_arena *arena, const char *text,
-                             const eddy_columns *columns, eddy_error *err) {
+eddy_status eddy_bind_outputs(eddy_select_list *out, eddy_arena *arena, const char *text,
+                              const eddy_named_expr *outputs, size_t count,
+                              const eddy_columns *columns, eddy_error *err) {
     *out = (eddy_select_list){0};
     // It holds the names of columns.
     EDDY_TRY(eddy_dtype_tie(arena, eddy_dtype_retain(columns->dtype), err));
@@ -169,7 +186,10 @@ eddy_status eddy_bind_select(eddy_select_list *out, eddy_arena *arena, const cha
         .length = columns->length,
     };
     item_list items = {0};
-    eddy_status status = bind_entries(&items, &binder, text, arena);
+    entry_list entries = {0};
+    eddy_status status = list_entries(&entries, &binder, text, outputs, count);
+    if (status == EDDY_OK)
+        status = bind_entries(&items, &binder, entries, arena);
     eddy_arena_reset(&scratch);
     if (status == EDDY_OK)
         *out = (eddy_select_list){items.items, items.count};

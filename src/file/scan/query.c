@@ -165,8 +165,10 @@ static eddy_status compile_filter(eddy_query *query, const eddy_columns *columns
 static eddy_status bind_outputs(eddy_query *query, const eddy_columns *columns, eddy_error *err) {
     const eddy_scan_options *options = &query->options;
     eddy_select_list list = {0};
-    EDDY_TRY(eddy_bind_select(&list, &query->arena, options->select != NULL ? options->select : "*",
-                              columns, err));
+    const char *text =
+        options->select == NULL && options->output_count == 0 ? "*" : options->select;
+    EDDY_TRY(eddy_bind_outputs(&list, &query->arena, text, options->outputs, options->output_count,
+                               columns, err));
     query->outputs = eddy_arena_zeroed(&query->arena, list.count, sizeof *query->outputs);
     eddy_field *fields = eddy_arena_zeroed(&query->arena, list.count, sizeof *fields);
     if (query->outputs == NULL || fields == NULL)
@@ -244,6 +246,7 @@ eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file,
     EDDY_TRY(bind_outputs(out, &columns, err));
     out->options.select = out->options.where = out->options.row_index_name = NULL;
     out->options.filter = NULL;
+    out->options.outputs = NULL;
     return compile_outputs(out, err);
 }
 
