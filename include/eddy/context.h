@@ -42,6 +42,7 @@ typedef enum eddy_counter {
     EDDY_COUNTER_ZONES_SKIPPED = 7,     ///< Zones that their statistics ruled out.
     EDDY_COUNTER_BUFFERS_ALLOCATED = 8, ///< Buffers that had to come from the allocator.
     EDDY_COUNTER_BUFFERS_REUSED = 9,    ///< Buffers that came from the pool.
+    EDDY_COUNTER_VALUES_COMPUTED = 10,  ///< Values that a function was run on.
 } eddy_counter;
 
 /// Fails with EDDY_EINVAL on an unknown instruction set.

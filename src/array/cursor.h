@@ -13,6 +13,7 @@ typedef struct eddy_reader {
     eddy_context *context;
     eddy_isa isa;
     eddy_counters counters;
+    uint64_t last_identity; // Given to a dictionary.
     // The engine's way to open a lazy function, which lower folders cannot name. With a
     // `predicate`, the cursor is on the outcome of the test.
     eddy_status (*open_program)(eddy_cursor **out, const eddy_array *array,
@@ -43,7 +44,14 @@ typedef struct eddy_rows {
     // them in place. Pass it on to a child only if that child's values become the result.
     void *target;
     eddy_lane target_lane;
+    // A function is about to run on the values, so codes into a few of them would save work.
+    bool prefers_codes;
 } eddy_rows;
+
+// Codes into values made for one block pay only with this many rows for each value.
+enum {
+    EDDY_ROWS_PER_ENTRY = 8
+};
 
 // Gives a vector with `rows->count` rows, which lasts until the next call on the same cursor.
 typedef eddy_status eddy_read(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
@@ -67,7 +75,11 @@ static inline uint64_t eddy_row_at(const eddy_rows *rows, size_t i) {
 
 // The same rows without the target, to ask of a child.
 static inline eddy_rows eddy_rows_untargeted(const eddy_rows *rows) {
-    return (eddy_rows){rows->start, rows->indices, rows->count, rows->demand, NULL, EDDY_LANE_BIT};
+    return (eddy_rows){.start = rows->start,
+                       .indices = rows->indices,
+                       .count = rows->count,
+                       .demand = rows->demand,
+                       .target_lane = EDDY_LANE_BIT};
 }
 
 // The same rows moved by `shift`, which wraps. Indices are moved into `storage`.
@@ -81,6 +93,12 @@ static inline eddy_rows eddy_rows_shifted(const eddy_rows *rows, uint64_t shift,
         shifted.indices = storage;
     }
     return shifted;
+}
+
+// Whether to answer with one-byte codes into `value_count` values of `lane`, made for this block.
+static inline bool eddy_rows_take_codes(const eddy_rows *rows, size_t value_count, eddy_lane lane) {
+    return rows->prefers_codes && lane != EDDY_LANE_BIT &&
+           value_count * EDDY_ROWS_PER_ENTRY <= rows->count;
 }
 
 // Where a cursor should make values of `lane`: the target if that fits, or else its scratch.

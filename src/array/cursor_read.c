@@ -73,12 +73,16 @@ eddy_status eddy_cursor_select(eddy_vector *out, eddy_cursor *cursor, const eddy
     if (kept <= FEW_ROWS && cursor->gather != NULL) {
         eddy_bit_kernels_for(isa)->positions(extras->few_rows, rows->demand, rows->count,
                                              rows->start);
-        eddy_rows few = {0, extras->few_rows, kept, NULL, rows->target, rows->target_lane};
+        eddy_rows few = {.indices = extras->few_rows,
+                         .count = kept,
+                         .target = rows->target,
+                         .target_lane = rows->target_lane};
         return cursor->gather(out, cursor, &few, err);
     }
 
     // Survivors are packed in the lane that they come in, before anything widens them.
     eddy_rows all = eddy_rows_untargeted(rows);
+    all.prefers_codes = rows->prefers_codes;
     EDDY_TRY(cursor->read(out, cursor, &all, err));
     void *storage = rows->target;
     if (storage == NULL || out->lane != rows->target_lane || out->form != EDDY_FORM_FLAT) {

@@ -54,7 +54,11 @@ static eddy_status take_read(eddy_vector *out, eddy_cursor *base, const eddy_row
     }
     EDDY_TRY(check_indices(&indices, cursor, live, err));
 
-    asked = (eddy_rows){0, indices.data, rows->count, live, rows->target, rows->target_lane};
+    asked = (eddy_rows){.indices = indices.data,
+                        .count = rows->count,
+                        .demand = live,
+                        .target = rows->target,
+                        .target_lane = rows->target_lane};
     EDDY_TRY(eddy_cursor_read(out, cursor->source, &asked, err));
     if (cursor->is_test)
         *out = eddy_vector_flat(EDDY_LANE_BIT,

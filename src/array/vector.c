@@ -55,6 +55,26 @@ void eddy_vector_flatten(eddy_vector *vector, eddy_lane lane, void *storage, edd
     vector->lane = lane;
 }
 
+eddy_lane eddy_vector_narrowest_lane(const eddy_vector *vector) {
+    size_t word_count = eddy_lane_size(vector->lane) / sizeof(uint64_t);
+    if (!eddy_lane_is_integer(vector->lane) || word_count == 0)
+        return vector->lane;
+    uint64_t magnitudes = 0;
+    for (size_t i = 0; i < vector->count; i++) {
+        if (!eddy_bit_or_all(vector->valid, i))
+            continue;
+        const uint64_t *words = (const uint64_t *)vector->data + i * word_count;
+        uint64_t sign = vector->lane == EDDY_LANE_U64 ? 0 : 0 - (words[0] >> 63);
+        magnitudes |= words[0] ^ sign;
+        for (size_t k = 1; k < word_count; k++) {
+            if (words[k] != sign)
+                return vector->lane;
+        }
+    }
+    unsigned log2 = (magnitudes > INT8_MAX) + (magnitudes > INT16_MAX) + (magnitudes > INT32_MAX);
+    return vector->lane == EDDY_LANE_U64 ? (eddy_lane)log2 : eddy_lane_signed(log2);
+}
+
 void eddy_vector_compress(eddy_vector *vector, const uint64_t *keep, size_t kept, void *storage,
                           eddy_block_bits *valid_storage, eddy_isa isa) {
     const eddy_bit_kernels *bits = eddy_bit_kernels_for(isa);

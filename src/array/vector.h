@@ -34,6 +34,9 @@ typedef struct eddy_vector {
     const struct eddy_vector *dictionary; // Flat, and not empty. Its nulls are already in `valid`.
     const eddy_heap_entry *heap;          // Of flat or constant views and spans.
     size_t heap_count;
+    // Of a dictionary. Those of one reader that share a number other than 0 have the same values,
+    // so work on them can be kept. With 0, it was made for this block.
+    uint64_t identity;
 } eddy_vector;
 
 // Room for a block of values in `lane`, and the slack that kernels may write into.
@@ -44,6 +47,15 @@ static inline size_t eddy_block_size(eddy_lane lane) {
 
 static inline eddy_vector eddy_vector_flat(eddy_lane lane, const void *data, size_t count) {
     return (eddy_vector){.form = EDDY_FORM_FLAT, .lane = lane, .count = count, .data = data};
+}
+
+static inline eddy_vector eddy_vector_coded(eddy_lane lane, const void *codes, size_t count,
+                                            const eddy_vector *dictionary) {
+    return (eddy_vector){.form = EDDY_FORM_CODED,
+                         .lane = lane,
+                         .count = count,
+                         .data = codes,
+                         .dictionary = dictionary};
 }
 
 // Its data is a whole block of that bit, so any boolean vector can be read as if it were flat.
@@ -127,6 +139,10 @@ void eddy_vector_write(void *out, eddy_lane lane, const eddy_vector *vector, edd
 
 // Makes `*vector` flat in `lane`, writing into `storage` only if it is not so already.
 void eddy_vector_flatten(eddy_vector *vector, eddy_lane lane, void *storage, eddy_isa isa);
+
+// The narrowest lane that holds the valid values of a flat vector, of any length, whose lane is an
+// integer of 64 bits or more. For other vectors, their own lane.
+eddy_lane eddy_vector_narrowest_lane(const eddy_vector *vector);
 
 // Keeps the `kept` rows that `keep` selects. `storage` has eddy_block_size() of the vector's lane.
 void eddy_vector_compress(eddy_vector *vector, const uint64_t *keep, size_t kept, void *storage,

@@ -137,9 +137,9 @@ uint64_t eddy_context_counter(const eddy_context *context, eddy_counter counter)
 
 const char *eddy_counter_name(eddy_counter counter) {
     static const char *const NAMES[EDDY_COUNTER_COUNT] = {
-        "steps_run",         "values_decoded", "values_tested", "reads",
-        "bytes_read",        "segments_read",  "zones_checked", "zones_skipped",
-        "buffers_allocated", "buffers_reused",
+        "steps_run",         "values_decoded", "values_tested",   "reads",
+        "bytes_read",        "segments_read",  "zones_checked",   "zones_skipped",
+        "buffers_allocated", "buffers_reused", "values_computed",
     };
     return (unsigned)counter < EDDY_COUNTER_COUNT ? NAMES[counter] : NULL;
 }

@@ -7,7 +7,7 @@
 #include "eddy/context.h"
 
 enum {
-    EDDY_COUNTER_COUNT = EDDY_COUNTER_BUFFERS_REUSED + 1
+    EDDY_COUNTER_COUNT = EDDY_COUNTER_VALUES_COMPUTED + 1
 };
 
 // One thread's counts, added to the context's when its work ends.

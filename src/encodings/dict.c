@@ -57,29 +57,13 @@ static const eddy_array *child_of(const dict_cursor *self, size_t index) {
 static eddy_status make_narrow(dict_cursor *self, eddy_error *err) {
     const eddy_vector *whole = &self->whole;
     self->narrow = *whole;
-    size_t width = eddy_lane_size(whole->lane);
-    if (!eddy_lane_is_integer(whole->lane) || width < sizeof(int64_t))
+    eddy_lane lane = eddy_vector_narrowest_lane(whole);
+    if (lane == whole->lane)
         return EDDY_OK;
-
-    uint64_t magnitudes = 0;
-    for (size_t i = 0; i < whole->count; i++) {
-        if (!eddy_bit_or_all(whole->valid, i))
-            continue;
-        const uint64_t *words = (const uint64_t *)whole->data + i * (width / 8);
-        uint64_t sign = whole->lane == EDDY_LANE_U64 ? 0 : 0 - (words[0] >> 63);
-        magnitudes |= words[0] ^ sign;
-        for (size_t k = 1; k < width / 8; k++)
-            if (words[k] != sign)
-                return EDDY_OK;
-    }
-    unsigned log2 = (magnitudes > INT8_MAX) + (magnitudes > INT16_MAX) + (magnitudes > INT32_MAX);
-    if ((size_t)1 << log2 == width)
-        return EDDY_OK;
-
-    void *data = eddy_arena_allocate(&self->below.arena, (whole->count << log2) + EDDY_SLACK);
+    size_t size = whole->count * eddy_lane_size(lane);
+    void *data = eddy_arena_allocate(&self->below.arena, size + EDDY_SLACK);
     if (data == NULL)
         return eddy_fail_memory(err);
-    eddy_lane lane = whole->lane == EDDY_LANE_U64 ? (eddy_lane)log2 : eddy_lane_signed(log2);
     eddy_move_kernels_for(eddy_cursor_isa(&self->base))
         ->convert(data, lane, whole->data, whole->lane, whole->count);
     self->narrow.lane = lane;
@@ -92,6 +76,7 @@ static eddy_status read_whole(dict_cursor *self, eddy_error *err) {
     EDDY_TRY(eddy_array_read_all(whole, child_of(self, VALUES), self->predicate,
                                  self->base.dtype->lane, &self->below, err));
     if (self->predicate == NULL) {
+        whole->identity = ++self->base.binding->reader->last_identity;
         if (whole->valid != NULL && eddy_bits_all(whole->valid, whole->count))
             whole->valid = NULL;
         if (whole->valid != NULL)
@@ -226,9 +211,7 @@ static eddy_status look_up(eddy_vector *out, dict_cursor *self, const eddy_vecto
                                                         0, values->data, values->count);
         *out = eddy_vector_flat(EDDY_LANE_BIT, self->bits.words, rows->count);
     } else {
-        *out = eddy_vector_flat(codes->lane, codes->data, rows->count);
-        out->form = EDDY_FORM_CODED;
-        out->dictionary = values;
+        *out = eddy_vector_coded(codes->lane, codes->data, rows->count, values);
     }
     out->valid = codes->valid;
     if (values->valid != NULL) {

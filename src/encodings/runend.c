@@ -81,6 +81,20 @@ static void expand(eddy_vector *vector, runend_cursor *self, const eddy_runs *ru
     vector->count = rows->count;
 }
 
+// Gives each row the number of its run, as a code into the runs' values.
+static eddy_vector code_runs(runend_cursor *self, const eddy_runs *runs) {
+    eddy_isa isa = eddy_cursor_isa(&self->base);
+    uint8_t *numbers = self->staging;
+    for (size_t i = 0; i < runs->count; i++)
+        numbers[i] = (uint8_t)i;
+    eddy_run_kernels_for(isa)->expand[0](self->base.scratch, numbers, runs);
+    eddy_vector coded =
+        eddy_vector_coded(EDDY_LANE_U8, self->base.scratch, runs->row_count, &self->held);
+    if (self->held.valid != NULL)
+        coded.valid = expand_bits(self->valid.words, self->held.valid, runs, isa);
+    return coded;
+}
+
 static eddy_status runend_read(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                                eddy_error *err) {
     runend_cursor *self = (runend_cursor *)cursor;
@@ -107,6 +121,9 @@ static eddy_status runend_read(eddy_vector *out, eddy_cursor *cursor, const eddy
 
     if (runs.count == 1) {
         *out = eddy_vector_repeat(&self->held, 0, rows->count);
+    } else if (eddy_rows_take_codes(rows, runs.count, self->held.lane) &&
+               self->held.form == EDDY_FORM_FLAT) {
+        *out = code_runs(self, &runs);
     } else {
         *out = self->held;
         expand(out, self, &runs, rows);

@@ -19,7 +19,9 @@ typedef struct sparse_cursor {
     eddy_cursor *fill_cursor;
     eddy_vector fill; // One row; empty until the first read.
     eddy_patch_reader patches;
-    eddy_builder *builder; // For values above 64 bits; made on first need.
+    eddy_builder *builder; // For values above 64 bits, or `entries`; made on first need.
+    eddy_vector entries;   // The fill and a block's patches.
+    uint8_t codes[EDDY_BLOCK + EDDY_SLACK];
     eddy_block_bits valid;
 } sparse_cursor;
 
@@ -27,32 +29,57 @@ static bool is_narrow(eddy_lane lane) {
     return lane == EDDY_LANE_BIT || eddy_lane_size(lane) <= sizeof(uint64_t);
 }
 
-// These two turn `*vector`, a block of the fill, into the patched block.
+// The validity of a block of the fill once it is patched.
+static const uint64_t *patch_validity(sparse_cursor *self, const eddy_vector *fill,
+                                      const eddy_patch_hits *hits) {
+    const uint64_t *patch_valid = self->patches.values.valid;
+    if (fill->valid == NULL && patch_valid == NULL)
+        return NULL;
+    self->valid = fill->valid == NULL ? EDDY_ALL_BITS : EDDY_NO_BITS;
+    for (size_t i = 0; i < hits->count; i++)
+        eddy_bit_put(self->valid.words, hits->at[i], eddy_bit_or_all(patch_valid, hits->patch[i]));
+    return self->valid.words;
+}
+
+// Starts the builder afresh with the rows of `fill`.
+static eddy_status start_with(sparse_cursor *self, const eddy_vector *fill, eddy_error *err) {
+    if (self->builder == NULL)
+        EDDY_TRY(eddy_builder_new(&self->builder, self->base.binding, self->base.dtype->lane,
+                                  EDDY_BLOCK, err));
+    eddy_builder_clear(self->builder);
+    return eddy_builder_append(self->builder, fill, err);
+}
+
+// These three turn `*vector`, a block of the fill, into the patched block.
 static void patch_narrow(eddy_vector *vector, sparse_cursor *self, const eddy_patch_hits *hits,
                          const eddy_rows *rows) {
     eddy_lane lane = self->base.dtype->lane;
     void *data = eddy_cursor_output(&self->base, rows, lane);
     eddy_vector_write(data, lane, vector, eddy_cursor_isa(&self->base));
     eddy_patches_apply(data, &self->patches, hits);
-
-    bool fill_is_valid = vector->valid == NULL;
-    const uint64_t *patch_valid = self->patches.values.valid;
+    const uint64_t *valid = patch_validity(self, vector, hits);
     *vector = eddy_vector_flat(lane, data, rows->count);
-    if (fill_is_valid && patch_valid == NULL)
-        return;
-    self->valid = fill_is_valid ? EDDY_ALL_BITS : EDDY_NO_BITS;
+    vector->valid = valid;
+}
+
+static eddy_status patch_coded(eddy_vector *vector, sparse_cursor *self,
+                               const eddy_patch_hits *hits, eddy_error *err) {
+    eddy_vector fill = eddy_vector_repeat(&self->fill, 0, hits->count + 1);
+    EDDY_TRY(start_with(self, &fill, err));
+    EDDY_TRY(eddy_builder_scatter(self->builder, NULL, &self->patches.values, hits->patch,
+                                  hits->count, err));
+    self->entries = eddy_builder_vector(self->builder);
+    memset(self->codes, (int)hits->count, vector->count);
     for (size_t i = 0; i < hits->count; i++)
-        eddy_bit_put(self->valid.words, hits->at[i], eddy_bit_or_all(patch_valid, hits->patch[i]));
-    vector->valid = self->valid.words;
+        self->codes[hits->at[i]] = (uint8_t)i;
+    *vector = eddy_vector_coded(EDDY_LANE_U8, self->codes, vector->count, &self->entries);
+    vector->valid = patch_validity(self, &fill, hits);
+    return EDDY_OK;
 }
 
 static eddy_status patch_wide(eddy_vector *vector, sparse_cursor *self, const eddy_patch_hits *hits,
                               eddy_error *err) {
-    if (self->builder == NULL)
-        EDDY_TRY(eddy_builder_new(&self->builder, self->base.binding, self->base.dtype->lane,
-                                  EDDY_BLOCK, err));
-    eddy_builder_clear(self->builder);
-    EDDY_TRY(eddy_builder_append(self->builder, vector, err));
+    EDDY_TRY(start_with(self, vector, err));
     EDDY_TRY(eddy_builder_scatter(self->builder, hits->at, &self->patches.values, hits->patch,
                                   hits->count, err));
     *vector = eddy_builder_vector(self->builder);
@@ -71,6 +98,8 @@ static eddy_status sparse_read(eddy_vector *out, eddy_cursor *cursor, const eddy
     *out = eddy_vector_repeat(&self->fill, 0, rows->count);
     if (hits.count == 0)
         return EDDY_OK;
+    if (eddy_rows_take_codes(rows, hits.count + 1, cursor->dtype->lane))
+        return patch_coded(out, self, &hits, err);
     if (!is_narrow(cursor->dtype->lane))
         return patch_wide(out, self, &hits, err);
     patch_narrow(out, self, &hits, rows);

@@ -48,6 +48,7 @@ static eddy_status run_load(eddy_register *out, eddy_machine *machine, const edd
     eddy_rows rows = *machine->rows;
     rows.target = out->target;
     rows.target_lane = out->target_lane;
+    rows.prefers_codes = term->is_mapped && out->target == NULL;
 
     // Packing first and narrowing later costs a little work, which only some loads must not do.
     bool is_strict = demand != NULL && (term->raises || term->is_unguarded);

@@ -123,8 +123,10 @@ static bool is_bit(const eddy_term *term) {
 }
 
 eddy_status eddy_term_bit(eddy_term **out, eddy_terms *terms, bool value, eddy_error *err) {
-    eddy_term term = {
-        .op = value ? EDDY_OP_TRUE : EDDY_OP_FALSE, .lane = EDDY_LANE_BIT, .is_free = true};
+    eddy_term term = {.op = value ? EDDY_OP_TRUE : EDDY_OP_FALSE,
+                      .lane = EDDY_LANE_BIT,
+                      .is_free = true,
+                      .is_literal = true};
     return intern(out, terms, &term, err);
 }
 
@@ -146,6 +148,7 @@ eddy_status eddy_term_load(eddy_term **out, eddy_terms *terms, const eddy_array 
         .raises = array->can_fail && !is_all_null,
         .is_free = is_all_null || (is_plain && !is_unguarded && !array->can_fail),
         .is_unguarded = is_unguarded,
+        .is_literal = constant != NULL && array->validity == NULL,
     };
     return intern(out, terms, &term, err);
 }
@@ -201,6 +204,20 @@ eddy_status eddy_term_binary(eddy_term **out, eddy_terms *terms, eddy_op op, edd
     return intern(out, terms, &term, err);
 }
 
+// Tells a load that a call depends on it alone, and so could run on its runs or patches.
+static void note_mapping(eddy_term *const *arguments, size_t count) {
+    eddy_term *varying = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (arguments[i]->is_literal)
+            continue;
+        if (varying != NULL && varying != arguments[i])
+            return;
+        varying = arguments[i];
+    }
+    if (varying != NULL)
+        (varying->op == EDDY_OP_MASK ? varying->arguments[1] : varying)->is_mapped = true;
+}
+
 eddy_status eddy_term_many(eddy_term **out, eddy_terms *terms, eddy_op op, eddy_lane lane,
                            const eddy_array *node, eddy_term **arguments, size_t count,
                            eddy_error *err) {
@@ -222,6 +239,8 @@ eddy_status eddy_term_many(eddy_term **out, eddy_terms *terms, eddy_op op, eddy_
     };
     for (size_t i = 0; i < count; i++)
         term.has_nulls |= arguments[i]->has_nulls;
+    if (op == EDDY_OP_CALL)
+        note_mapping(arguments, count);
     return intern(out, terms, &term, err);
 }
 

@@ -53,6 +53,8 @@ typedef struct eddy_term {
     bool raises;  // A cursor in it can fail, and cursors cannot put a failure off.
     bool
         is_unguarded; // A load stripped of its validity, which may hold garbage outside its demand.
+    bool is_literal;  // The same in every row of every block.
+    bool is_mapped;   // A load that is the only varying argument of some call.
 
     uint64_t hash;
     struct eddy_term *next_in_bucket;
