@@ -12,9 +12,11 @@ static const char *const RESERVED[] = {
 };
 
 // These start a literal, but may also name a column.
-static const char *const UNRESERVED[] = {"BLOB", "DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ"};
+static const char *const UNRESERVED[] = {"BLOB", "DATE",      "INTERVAL",
+                                         "TIME", "TIMESTAMP", "TIMESTAMPTZ"};
 
-static const char *const LONG_SYMBOLS[] = {"<=", ">=", "<>", "!=", "==", "::", "||", "&&", "//"};
+static const char *const LONG_SYMBOLS[] = {
+    "<=", ">=", "<>", "!=", "==", "::", "||", "&&", "//", ":=", "=>"};
 
 // Zero past the end.
 static uint8_t byte_at(const eddy_lexer *lexer, size_t offset) {
@@ -168,6 +170,12 @@ eddy_status eddy_lexer_start(eddy_lexer *out, eddy_bytes text, eddy_error *err) 
 
 bool eddy_lexer_at(const eddy_lexer *lexer, const char *spelling) {
     return eddy_spells(lexer->token.text, spelling);
+}
+
+bool eddy_lexer_is_before(const eddy_lexer *lexer, const char *spelling) {
+    eddy_lexer ahead = *lexer;
+    ahead.err = NULL; // A bad token is reported when its turn comes.
+    return eddy_lexer_advance(&ahead) == EDDY_OK && eddy_lexer_at(&ahead, spelling);
 }
 
 static bool is_reserved(const eddy_token *token) {

@@ -33,6 +33,9 @@ eddy_status eddy_lexer_advance(eddy_lexer *lexer);
 // Whether the token is this keyword, in any case, or this symbol.
 bool eddy_lexer_at(const eddy_lexer *lexer, const char *spelling);
 
+// The same of the token after it.
+bool eddy_lexer_is_before(const eddy_lexer *lexer, const char *spelling);
+
 // Whether the token is a name: quoted, or a word that is not reserved.
 bool eddy_lexer_at_name(const eddy_lexer *lexer);
 

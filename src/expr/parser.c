@@ -2,43 +2,8 @@
 
 #include "expr/message.h"
 #include "expr/operators.h"
+#include "expr/pending.h"
 #include "expr/type_names.h"
-
-// How tightly an operator holds its operands.
-typedef enum precedence {
-    LOOSEST,
-    OF_OR,
-    OF_AND,
-    OF_NOT,
-    OF_IS,
-    OF_COMPARISON,
-    OF_MATCH, // BETWEEN, IN and LIKE.
-    OF_SUM,
-    OF_PRODUCT,
-    OF_SIGN,
-} precedence;
-
-// What the operand being read is part of.
-typedef enum construct {
-    OPERATOR,
-    PARENTHESES,
-    ARGUMENTS, // Of a function, or of IN.
-    LOWER_BOUND,
-    CAST,
-    CASE_SUBJECT,
-    CASE_CONDITION,
-    CASE_VALUE,
-    CASE_ELSE,
-} construct;
-
-typedef struct eddy_pending {
-    construct construct;
-    precedence precedence;
-    const char *name;     // Of the operator that it ends as.
-    size_t first_operand; // Its arguments are the operands from here on.
-    size_t offset;
-    bool has_subject; // CASE x WHEN ...: x is the first operand.
-} pending;
 
 typedef struct infix {
     const char *spelling;
@@ -60,10 +25,13 @@ static const infix INFIXES[] = {
     {"in", "not in", OF_MATCH},
     {"between", "not between", OF_MATCH},
     {"like", "not like", OF_MATCH},
+    {"ilike", "not ilike", OF_MATCH},
+    {"||", NULL, OF_CONCATENATION},
     {"+", NULL, OF_SUM},
     {"-", NULL, OF_SUM},
     {"*", NULL, OF_PRODUCT},
     {"/", NULL, OF_PRODUCT},
+    {"%", NULL, OF_PRODUCT},
 };
 
 // What may follow IS and IS NOT, and the operators that result.
@@ -74,41 +42,14 @@ static const char *const TESTS[][3] = {
     {"FALSE", "is false", "is not false"},
 };
 
-static const char *const UNSUPPORTED[] = {"%", "||", "//", "ILIKE", "ESCAPE"};
-
-static eddy_status push_owned(eddy_parser *parser, eddy_expr *expr) {
-    eddy_status status = eddy_list_push(parser->arena, &parser->operands, parser->err, expr);
-    if (status != EDDY_OK)
-        eddy_expr_release(expr);
-    return status;
-}
-
-eddy_status eddy_parser_push(eddy_parser *parser, eddy_expr_parts parts) {
-    size_t first = parser->operands.count - parts.argument_count;
-    parts.arguments = parts.argument_count > 0 ? parser->operands.items + first : NULL;
-    parts.source = parser->source;
-    eddy_expr *expr = NULL;
-    EDDY_TRY(eddy_expr_make(&expr, parser->arena->context, &parts, parser->err));
-    while (parser->operands.count > first)
-        eddy_expr_release(parser->operands.items[--parser->operands.count]);
-    parser->wants_operand = false;
-    return push_owned(parser, expr);
-}
-
-static eddy_status push_call(eddy_parser *parser, const char *name, size_t count, size_t offset) {
-    eddy_expr_parts parts = {.kind = EDDY_EXPR_CALL, .argument_count = count, .offset = offset};
-    eddy_status status = eddy_operator_find(&parts.callee, eddy_bytes_of(name), parser->err);
-    if (status == EDDY_OK)
-        status = eddy_operator_check_count(parts.callee, count, parser->err);
-    if (status != EDDY_OK) {
-        eddy_error_point(parser->err, parser->lexer.text, offset);
-        return status;
-    }
-    return eddy_parser_push(parser, parts);
-}
+static const char *const UNSUPPORTED[] = {"//", "^", "&", "|", "&&", "~"};
 
 // Reads a type, and casts the last operand to it.
 static eddy_status push_cast(eddy_parser *parser, size_t offset) {
+    const eddy_scalar *value = last_operand(parser)->parts.value;
+    if (eddy_lexer_at(&parser->lexer, "INTERVAL") && value != NULL && !value->is_null &&
+        value->dtype->kind == EDDY_KIND_UTF8)
+        return eddy_parse_interval_cast(parser);
     eddy_expr_parts parts = {
         .kind = EDDY_EXPR_CALL,
         .callee = &eddy_operator_cast,
@@ -119,44 +60,6 @@ static eddy_status push_cast(eddy_parser *parser, size_t offset) {
     return eddy_parser_push(parser, parts);
 }
 
-static bool is_inside(const eddy_parser *parser, construct kind) {
-    size_t depth = parser->pending.count;
-    return depth > 0 && parser->pending.items[depth - 1].construct == kind;
-}
-
-// There must be one.
-static pending *innermost(const eddy_parser *parser) {
-    return &parser->pending.items[parser->pending.count - 1];
-}
-
-// Starts a construct at the current token. The last `taken` operands are its first arguments.
-static eddy_status begin(eddy_parser *parser, construct kind, const char *name, precedence level,
-                         size_t taken) {
-    pending begun = {
-        .construct = kind,
-        .precedence = level,
-        .name = name,
-        .first_operand = parser->operands.count - taken,
-        .offset = parser->lexer.token.offset,
-    };
-    EDDY_TRY(eddy_list_push(parser->arena, &parser->pending, parser->err, begun));
-    parser->wants_operand = true;
-    return eddy_lexer_advance(&parser->lexer);
-}
-
-static eddy_status finish_innermost(eddy_parser *parser) {
-    pending done = parser->pending.items[--parser->pending.count];
-    size_t count = parser->operands.count - done.first_operand - done.has_subject;
-    EDDY_TRY(push_call(parser, done.name, count, done.offset));
-    if (done.has_subject) {
-        eddy_expr **subject = &parser->operands.items[done.first_operand];
-        eddy_expr_release(subject[0]);
-        subject[0] = subject[1];
-        parser->operands.count--;
-    }
-    return EDDY_OK;
-}
-
 // Finishes the waiting operators that hold their operands at least as tightly as `level`.
 static eddy_status finish_operators(eddy_parser *parser, precedence level) {
     while (is_inside(parser, OPERATOR) && innermost(parser)->precedence >= level) {
@@ -164,41 +67,13 @@ static eddy_status finish_operators(eddy_parser *parser, precedence level) {
             return eddy_fail_at(parser->err, parser->lexer.text, parser->lexer.token.offset,
                                 "comparisons cannot be chained; use AND or BETWEEN");
         }
-        EDDY_TRY(finish_innermost(parser));
+        EDDY_TRY(eddy_parser_finish(parser));
     }
     return EDDY_OK;
 }
 
-// After "(" or ",", where the list may end at once.
-static eddy_status finish_arguments_if_closed(eddy_parser *parser) {
-    bool is_closed = false;
-    EDDY_TRY(eddy_lexer_accept(&is_closed, &parser->lexer, ")"));
-    return is_closed ? finish_innermost(parser) : EDDY_OK;
-}
-
-static eddy_status begin_function(eddy_parser *parser) {
-    eddy_lexer *lexer = &parser->lexer;
-    const eddy_operator *callee = NULL;
-    if (eddy_operator_find(&callee, lexer->token.text, parser->err) != EDDY_OK) {
-        eddy_error_point(parser->err, lexer->text, lexer->token.offset);
-        return EDDY_EINVAL;
-    }
-    EDDY_TRY(begin(parser, ARGUMENTS, callee->name, LOOSEST, 0));
-    EDDY_TRY(eddy_lexer_advance(lexer));
-    if (eddy_lexer_at(lexer, "DISTINCT")) {
-        return eddy_fail_at(parser->err, lexer->text, lexer->token.offset,
-                            "DISTINCT is not supported");
-    }
-    if (callee->least_arguments == 0 && eddy_lexer_at(lexer, "*")) {
-        EDDY_TRY(eddy_lexer_advance(lexer));
-        EDDY_TRY(eddy_lexer_expect(lexer, ")"));
-        return finish_innermost(parser);
-    }
-    return finish_arguments_if_closed(parser);
-}
-
 static eddy_status begin_case(eddy_parser *parser) {
-    EDDY_TRY(begin(parser, CASE_CONDITION, "case", LOOSEST, 0));
+    EDDY_TRY(eddy_parser_begin(parser, CASE_CONDITION, "case", LOOSEST, 0));
     if (eddy_lexer_at(&parser->lexer, "WHEN"))
         return eddy_lexer_advance(&parser->lexer);
     pending *top = innermost(parser);
@@ -210,22 +85,29 @@ static eddy_status begin_case(eddy_parser *parser) {
 static eddy_status parse_before_operand(eddy_parser *parser) {
     eddy_lexer *lexer = &parser->lexer;
     if (eddy_lexer_at(lexer, "("))
-        return begin(parser, PARENTHESES, NULL, LOOSEST, 0);
+        return eddy_parser_begin(parser, PARENTHESES, NULL, LOOSEST, 0);
     if (eddy_lexer_at(lexer, "-") || eddy_lexer_at(lexer, "+"))
-        return begin(parser, OPERATOR, eddy_lexer_at(lexer, "-") ? "-" : "+", OF_SIGN, 0);
+        return eddy_parser_begin(parser, OPERATOR, eddy_lexer_at(lexer, "-") ? "-" : "+", OF_SIGN,
+                                 0);
     if (eddy_lexer_at(lexer, "NOT"))
-        return begin(parser, OPERATOR, "not", OF_NOT, 0);
+        return eddy_parser_begin(parser, OPERATOR, "not", OF_NOT, 0);
     if (eddy_lexer_at(lexer, "CASE"))
         return begin_case(parser);
     if (eddy_lexer_at(lexer, "CAST")) {
-        EDDY_TRY(begin(parser, CAST, NULL, LOOSEST, 0));
+        EDDY_TRY(eddy_parser_begin(parser, CAST, NULL, LOOSEST, 0));
         return eddy_lexer_expect(lexer, "(");
     }
+    if (eddy_lexer_at(lexer, "[") || eddy_lexer_at(lexer, "{"))
+        return eddy_parse_collection(parser);
     if (lexer->token.kind == EDDY_TOKEN_WORD && eddy_lexer_at_name(lexer)) {
         eddy_lexer ahead = *lexer;
         EDDY_TRY(eddy_lexer_advance(&ahead));
+        bool has_amount = ahead.token.kind == EDDY_TOKEN_NUMBER ||
+                          ahead.token.kind == EDDY_TOKEN_STRING || eddy_lexer_at(&ahead, "(");
+        if (has_amount && eddy_lexer_at(lexer, "INTERVAL"))
+            return eddy_parse_interval(parser);
         if (eddy_lexer_at(&ahead, "("))
-            return begin_function(parser);
+            return eddy_parse_call(parser);
     }
     return eddy_parse_leaf(parser);
 }
@@ -239,12 +121,12 @@ static eddy_status parse_is(eddy_parser *parser) {
     EDDY_TRY(eddy_lexer_accept(&is_negated, lexer, "NOT"));
     if (eddy_lexer_at(lexer, "DISTINCT")) {
         const char *name = is_negated ? "is not distinct from" : "is distinct from";
-        EDDY_TRY(begin(parser, OPERATOR, name, OF_IS, 1));
+        EDDY_TRY(eddy_parser_begin(parser, OPERATOR, name, OF_IS, 1));
         return eddy_lexer_expect(lexer, "FROM");
     }
     for (size_t i = 0; i < EDDY_COUNT_OF(TESTS); i++) {
         if (eddy_lexer_at(lexer, TESTS[i][0])) {
-            EDDY_TRY(push_call(parser, TESTS[i][1 + is_negated], 1, offset));
+            EDDY_TRY(eddy_parser_push_call(parser, TESTS[i][1 + is_negated], 1, offset));
             return eddy_lexer_advance(lexer);
         }
     }
@@ -267,20 +149,42 @@ static eddy_status parse_infix(eddy_parser *parser, const char *name, precedence
         parser->wants_operand = true;
         return eddy_lexer_expect(lexer, "AND");
     }
+    if (is_inside(parser, NEEDLE) && eddy_lexer_at(lexer, "IN"))
+        return eddy_parse_next_argument(parser);
     if (!eddy_lexer_at(lexer, "IN"))
-        return begin(parser, eddy_lexer_at(lexer, "BETWEEN") ? LOWER_BOUND : OPERATOR, name, level,
-                     1);
-    EDDY_TRY(begin(parser, ARGUMENTS, name, level, 1));
+        return eddy_parser_begin(parser, eddy_lexer_at(lexer, "BETWEEN") ? LOWER_BOUND : OPERATOR,
+                                 name, level, 1);
+    EDDY_TRY(eddy_parser_begin(parser, ARGUMENTS, name, level, 1));
     EDDY_TRY(eddy_lexer_expect(lexer, "("));
-    return finish_arguments_if_closed(parser);
+    return eddy_parse_argument_or_end(parser);
 }
 
 static eddy_status parse_negated_infix(eddy_parser *parser) {
     EDDY_TRY(eddy_lexer_advance(&parser->lexer));
     const infix *found = infix_at(&parser->lexer);
     if (found == NULL || found->negated == NULL)
-        return eddy_lexer_fail(&parser->lexer, "BETWEEN, IN or LIKE");
+        return eddy_lexer_fail(&parser->lexer, "BETWEEN, IN, LIKE or ILIKE");
     return parse_infix(parser, found->negated, found->precedence);
+}
+
+// The character after ESCAPE is a third argument of the LIKE that is waiting.
+static eddy_status parse_escape(eddy_parser *parser) {
+    EDDY_TRY(finish_operators(parser, OF_CONCATENATION));
+    if (!is_inside(parser, OPERATOR) || strstr(innermost(parser)->name, "like") == NULL ||
+        argument_count(parser) != 2) {
+        return eddy_fail_at(parser->err, parser->lexer.text, parser->lexer.token.offset,
+                            "ESCAPE must follow the pattern of LIKE or ILIKE");
+    }
+    parser->wants_operand = true;
+    return eddy_lexer_advance(&parser->lexer);
+}
+
+static eddy_status parse_at_time_zone(eddy_parser *parser) {
+    EDDY_TRY(finish_operators(parser, OF_TIME_ZONE));
+    EDDY_TRY(eddy_parser_begin(parser, OPERATOR, "timezone", OF_TIME_ZONE, 1));
+    innermost(parser)->is_reversed = true;
+    EDDY_TRY(eddy_lexer_expect(&parser->lexer, "TIME"));
+    return eddy_lexer_expect(&parser->lexer, "ZONE");
 }
 
 // A keyword leads from one part of a CASE to the next.
@@ -289,8 +193,8 @@ static eddy_status continue_case(eddy_parser *parser, pending *top) {
     construct finished = top->construct;
     if (finished == CASE_CONDITION) {
         if (top->has_subject) {
-            size_t offset = parser->operands.items[parser->operands.count - 1]->parts.offset;
-            EDDY_TRY(push_call(parser, "=", 2, offset));
+            size_t offset = last_operand(parser)->parts.offset;
+            EDDY_TRY(eddy_parser_push_call(parser, "=", 2, offset));
         }
         top->construct = CASE_VALUE;
         parser->wants_operand = true;
@@ -298,7 +202,7 @@ static eddy_status continue_case(eddy_parser *parser, pending *top) {
     }
     if (finished == CASE_ELSE || (finished == CASE_VALUE && eddy_lexer_at(lexer, "END"))) {
         EDDY_TRY(eddy_lexer_expect(lexer, "END"));
-        return finish_innermost(parser);
+        return eddy_parser_finish(parser);
     }
     parser->wants_operand = true;
     if (finished == CASE_VALUE && eddy_lexer_at(lexer, "ELSE")) {
@@ -309,7 +213,8 @@ static eddy_status continue_case(eddy_parser *parser, pending *top) {
         return eddy_lexer_fail(lexer, finished == CASE_VALUE ? "WHEN, ELSE or END" : "WHEN");
     top->construct = CASE_CONDITION;
     if (top->has_subject)
-        EDDY_TRY(push_owned(parser, eddy_expr_retain(parser->operands.items[top->first_operand])));
+        EDDY_TRY(eddy_parser_push_owned(
+            parser, eddy_expr_retain(parser->operands.items[top->first_operand])));
     return eddy_lexer_advance(lexer);
 }
 
@@ -320,14 +225,6 @@ static eddy_status continue_construct(eddy_parser *parser, pending *top) {
     case PARENTHESES:
         parser->pending.count--;
         return eddy_lexer_expect(lexer, ")");
-    case ARGUMENTS:
-        if (eddy_lexer_at(lexer, ",")) {
-            parser->wants_operand = true;
-            EDDY_TRY(eddy_lexer_advance(lexer));
-        } else if (!eddy_lexer_at(lexer, ")")) {
-            return eddy_lexer_fail(lexer, "\",\" or \")\"");
-        }
-        return finish_arguments_if_closed(parser);
     case LOWER_BOUND:
         return eddy_lexer_fail(lexer, "AND");
     case CAST:
@@ -335,8 +232,17 @@ static eddy_status continue_construct(eddy_parser *parser, pending *top) {
         EDDY_TRY(eddy_lexer_expect(lexer, "AS"));
         EDDY_TRY(push_cast(parser, top->offset));
         return eddy_lexer_expect(lexer, ")");
-    default:
+    case INTERVAL_AMOUNT:
+        return eddy_parse_interval_unit(parser);
+    case FILTER_CONDITION:
+        return eddy_parse_filter_end(parser);
+    case CASE_SUBJECT:
+    case CASE_CONDITION:
+    case CASE_VALUE:
+    case CASE_ELSE:
         return continue_case(parser, top);
+    default:
+        return eddy_parse_next_argument(parser);
     }
 }
 
@@ -358,10 +264,19 @@ static eddy_status parse_after_operand(bool *is_done, eddy_parser *parser) {
         EDDY_TRY(eddy_lexer_advance(lexer));
         return eddy_parse_path(parser, true);
     }
+    if (eddy_lexer_at(lexer, "["))
+        return eddy_parser_begin(parser, SUBSCRIPT, "subscript", LOOSEST, 1);
+    if (eddy_lexer_at(lexer, "ESCAPE"))
+        return parse_escape(parser);
+    // These two words may also be aliases.
+    if (eddy_lexer_at(lexer, "AT") && eddy_lexer_is_before(lexer, "TIME"))
+        return parse_at_time_zone(parser);
+    if (eddy_lexer_at(lexer, "FILTER") && eddy_lexer_is_before(lexer, "("))
+        return eddy_parse_filter(parser);
     if (eddy_lexer_at(lexer, "ISNULL") || eddy_lexer_at(lexer, "NOTNULL")) {
         const char *name = eddy_lexer_at(lexer, "ISNULL") ? "is null" : "is not null";
         EDDY_TRY(finish_operators(parser, OF_IS));
-        EDDY_TRY(push_call(parser, name, 1, offset));
+        EDDY_TRY(eddy_parser_push_call(parser, name, 1, offset));
         return eddy_lexer_advance(lexer);
     }
     for (size_t i = 0; i < EDDY_COUNT_OF(UNSUPPORTED); i++) {

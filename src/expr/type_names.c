@@ -16,6 +16,9 @@ typedef enum family {
     TIME,
     TIMESTAMP,
     TIMESTAMP_WITH_ZONE,
+    INTERVAL,
+    JSON,
+    VARIANT,
 } family;
 
 typedef struct type_name {
@@ -88,6 +91,9 @@ static const type_name TYPE_NAMES[] = {
     {"TIMESTAMP_US", TIMESTAMP, EDDY_MICROSECONDS},
     {"TIMESTAMP_NS", TIMESTAMP, EDDY_NANOSECONDS},
     {"TIMESTAMPTZ", TIMESTAMP_WITH_ZONE, EDDY_MICROSECONDS},
+    {"INTERVAL", INTERVAL, EDDY_MICROSECONDS},
+    {"JSON", JSON, 0},
+    {"VARIANT", VARIANT, 0},
 };
 
 // The numbers in parentheses after a name.
@@ -205,11 +211,27 @@ static eddy_status make_dtype(const eddy_dtype **out, eddy_context *context, con
         return eddy_dtype_temporal(out, context, EDDY_TEMPORAL_TIMESTAMP, unit, NULL, false, err);
     case TIMESTAMP_WITH_ZONE:
         return eddy_dtype_temporal(out, context, EDDY_TEMPORAL_TIMESTAMP, unit, "UTC", false, err);
+    case INTERVAL:
+        return eddy_dtype_temporal(out, context, EDDY_TEMPORAL_DURATION, unit, NULL, false, err);
+    case JSON:
+        return eddy_dtype_extension(out, context, eddy_bytes_of("vortex.json"),
+                                    eddy_dtype_utf8(false), eddy_bytes_of(""), err);
+    case VARIANT:
+        *out = eddy_dtype_variant(false);
+        break;
     }
     return EDDY_OK;
 }
 
-eddy_status eddy_parse_type(const eddy_dtype **out, eddy_lexer *lexer, eddy_arena *arena) {
+// Takes the outcome of making the type that was spelt at `offset`.
+static eddy_status keep(eddy_status status, const eddy_dtype *const *made, const eddy_lexer *lexer,
+                        size_t offset, eddy_arena *arena) {
+    if (status == EDDY_EINVAL || status == EDDY_ELIMIT)
+        eddy_error_point(lexer->err, lexer->text, offset);
+    return status == EDDY_OK ? eddy_dtype_tie(arena, *made, lexer->err) : status;
+}
+
+static eddy_status parse_simple_type(const eddy_dtype **out, eddy_lexer *lexer, eddy_arena *arena) {
     size_t offset = lexer->token.offset;
     const type_name *found = find_type_name(lexer->token.text);
     if (found == NULL)
@@ -221,7 +243,86 @@ eddy_status eddy_parse_type(const eddy_dtype **out, eddy_lexer *lexer, eddy_aren
     EDDY_TRY(parse_later_words(&type, lexer));
 
     eddy_status status = make_dtype(out, arena->context, &type, &given, lexer->err);
-    if (status == EDDY_EINVAL)
-        eddy_error_point(lexer->err, lexer->text, offset);
-    return status == EDDY_OK ? eddy_dtype_tie(arena, *out, lexer->err) : status;
+    return keep(status, out, lexer, offset, arena);
+}
+
+// Each [] makes a list of what stands before it, and each [3] one of a fixed size.
+static eddy_status parse_brackets(const eddy_dtype **type, eddy_lexer *lexer, eddy_arena *arena) {
+    while (eddy_lexer_at(lexer, "[")) {
+        size_t offset = lexer->token.offset;
+        int size = -1;
+        EDDY_TRY(eddy_lexer_advance(lexer));
+        if (!eddy_lexer_at(lexer, "]"))
+            EDDY_TRY(parse_parameter(&size, lexer));
+        EDDY_TRY(eddy_lexer_expect(lexer, "]"));
+        const eddy_dtype *element = eddy_dtype_with_nullable(*type, true);
+        eddy_status status = size < 0
+                                 ? eddy_dtype_list(type, arena->context, element, false, lexer->err)
+                                 : eddy_dtype_fixed_size_list(type, arena->context, element,
+                                                              (uint32_t)size, false, lexer->err);
+        EDDY_TRY(keep(status, type, lexer, offset, arena));
+    }
+    return EDDY_OK;
+}
+
+// A STRUCT( or MAP( whose members are being read.
+typedef struct open_type {
+    bool is_map;
+    size_t offset;
+    eddy_bytes next_name;
+    EDDY_LIST(eddy_field) members;
+} open_type;
+
+static eddy_status parse_member_name(open_type *parent, eddy_lexer *lexer, eddy_arena *arena) {
+    if (parent->is_map)
+        return EDDY_OK;
+    if (lexer->token.kind != EDDY_TOKEN_WORD && lexer->token.kind != EDDY_TOKEN_QUOTED_NAME)
+        return eddy_lexer_fail(lexer, "the name of a field");
+    EDDY_TRY(eddy_token_contents(&parent->next_name, &lexer->token, arena, lexer->err));
+    return eddy_lexer_advance(lexer);
+}
+
+// Adds `*type` to its parent. That becomes `*type` if it ends here, and otherwise NULL does.
+static eddy_status add_member(const eddy_dtype **type, open_type *parent, eddy_lexer *lexer,
+                              eddy_arena *arena) {
+    bool is_key = parent->is_map && parent->members.count == 0;
+    eddy_field member = {parent->next_name, eddy_dtype_with_nullable(*type, !is_key)};
+    EDDY_TRY(eddy_list_push(arena, &parent->members, lexer->err, member));
+    *type = NULL;
+    if (parent->is_map ? is_key : eddy_lexer_at(lexer, ","))
+        return eddy_lexer_expect(lexer, ",");
+
+    EDDY_TRY(eddy_lexer_expect(lexer, ")"));
+    const eddy_field *members = parent->members.items;
+    eddy_status status = parent->is_map
+                             ? eddy_dtype_map(type, arena->context, members[0].dtype,
+                                              members[1].dtype, false, false, lexer->err)
+                             : eddy_dtype_struct(type, arena->context, members,
+                                                 parent->members.count, false, lexer->err);
+    EDDY_TRY(keep(status, type, lexer, parent->offset, arena));
+    return parse_brackets(type, lexer, arena);
+}
+
+eddy_status eddy_parse_type(const eddy_dtype **out, eddy_lexer *lexer, eddy_arena *arena) {
+    EDDY_LIST(open_type) open = {0};
+    *out = NULL;
+    while (*out == NULL) {
+        if (open.count > 0)
+            EDDY_TRY(parse_member_name(&open.items[open.count - 1], lexer, arena));
+        if (eddy_lexer_at(lexer, "STRUCT") || eddy_lexer_at(lexer, "MAP")) {
+            open_type opened = {.is_map = eddy_lexer_at(lexer, "MAP"),
+                                .offset = lexer->token.offset};
+            EDDY_TRY(eddy_list_push(arena, &open, lexer->err, opened));
+            EDDY_TRY(eddy_lexer_advance(lexer));
+            EDDY_TRY(eddy_lexer_expect(lexer, "("));
+            continue;
+        }
+        EDDY_TRY(parse_simple_type(out, lexer, arena));
+        EDDY_TRY(parse_brackets(out, lexer, arena));
+        while (*out != NULL && open.count > 0) {
+            EDDY_TRY(add_member(out, &open.items[open.count - 1], lexer, arena));
+            open.count -= *out != NULL;
+        }
+    }
+    return EDDY_OK;
 }
