@@ -30,12 +30,12 @@ typedef enum eddy_arithmetic {
 } eddy_arithmetic;
 
 /// Which ends of a range lie outside it.
-typedef enum eddy_bounds {
-    EDDY_BOUNDS_CLOSED = 0,
-    EDDY_BOUNDS_OPEN_LOW = 1,
-    EDDY_BOUNDS_OPEN_HIGH = 2,
-    EDDY_BOUNDS_OPEN = 3,
-} eddy_bounds;
+typedef enum eddy_open_ends {
+    EDDY_OPEN_NEITHER = 0,
+    EDDY_OPEN_LOW = 1,
+    EDDY_OPEN_HIGH = 2,
+    EDDY_OPEN_BOTH = 3,
+} eddy_open_ends;
 
 /// Compares two arrays of the same type. Among floats -0.0 equals 0.0, and every NaN is equal and
 /// greatest. Text compares by its bytes.
@@ -45,8 +45,8 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_compare(eddy_array **out, const e
 
 /// Checked arithmetic on two numbers of the same type. Integer division truncates. Decimals gain
 /// digits: one for a sum, precision and scale double for a product, and a quotient has four more
-/// after the point. A remainder keeps the type, and has the sign of `left`. Like a quotient of
-/// integers it fails on a zero divisor, and on the least value over -1. Floats never fail.
+/// after the point. A remainder keeps the type, and has the sign of `left`. Dividing an integer or
+/// a decimal by zero fails, for a remainder too. Floats never fail.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_arithmetic(eddy_array **out, const eddy_array *left,
                                                           eddy_arithmetic operation,
                                                           const eddy_array *right, eddy_error *err);
@@ -82,7 +82,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_between(eddy_array **out, const e
 /// The same, with `<` in place of `<=` at each open end.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_in_range(eddy_array **out, const eddy_array *array,
                                                         const eddy_array *low,
-                                                        const eddy_array *high, eddy_bounds bounds,
+                                                        const eddy_array *high, eddy_open_ends open,
                                                         eddy_error *err);
 
 /// SQL's IN, with `items` of the array's type: a row that matches nothing is null if an item is.
