@@ -110,6 +110,8 @@ void eddy_context_release(eddy_context *context) {
     if (context == NULL || !eddy_refs_drop(&context->refs))
         return;
     eddy_threads_free(context->threads);
+    eddy_registry_free(&context->functions, context);
+    eddy_registry_free(&context->encodings, context);
     eddy_pool_free(context);
     context->allocator.release(context->allocator.user, context, sizeof *context);
 }

@@ -3,6 +3,7 @@
 
 #include "base/basics.h"
 #include "base/cpu.h"
+#include "base/registry.h"
 #include "base/status.h"
 #include "eddy/context.h"
 
@@ -23,6 +24,8 @@ struct eddy_context {
     atomic_size_t memory_used; // Kept only under a limit.
     struct eddy_pool *pool;
     struct eddy_threads *threads;
+    eddy_registry functions; // Row functions.
+    eddy_registry encodings;
     _Atomic uint64_t counters[EDDY_COUNTER_COUNT];
 };
 

@@ -116,9 +116,10 @@ eddy_status eddy_expr_call(eddy_expr **out, const char *name, eddy_expr *const *
         .arguments = arguments,
         .argument_count = count,
     };
-    EDDY_TRY(eddy_operator_find(&parts.callee, eddy_bytes_of(name), err));
+    eddy_context *context = count > 0 ? arguments[0]->context : NULL;
+    EDDY_TRY(eddy_operator_find(&parts.callee, context, eddy_bytes_of(name), err));
     EDDY_TRY(eddy_operator_check_count(parts.callee, count, err));
     if (count == 0)
         return eddy_fail(err, EDDY_EINVAL, "a call of \"%s\" needs an argument", name);
-    return eddy_expr_make(out, arguments[0]->context, &parts, err);
+    return eddy_expr_make(out, context, &parts, err);
 }

@@ -2,6 +2,7 @@
 
 #include "expr/letters.h"
 #include "expr/message.h"
+#include "functions/user/row_function.h"
 
 static const eddy_operator CONDITIONS[] = {
     {"=", 2, 2, eddy_bind_comparison, EDDY_EQUAL, false},
@@ -43,15 +44,31 @@ static const eddy_operator *const FAMILIES[] = {
 
 const eddy_operator eddy_operator_cast = {"cast", 1, 1, eddy_bind_cast, 0, false};
 
-eddy_status eddy_operator_find(const eddy_operator **out, eddy_bytes name, eddy_error *err) {
+const eddy_operator *eddy_operator_built_in(eddy_bytes name) {
     for (size_t i = 0; i < EDDY_COUNT_OF(FAMILIES); i++) {
-        for (*out = FAMILIES[i]; (*out)->name != NULL; ++*out) {
-            if (eddy_spells(name, (*out)->name))
-                return EDDY_OK;
+        for (const eddy_operator *row = FAMILIES[i]; row->name != NULL; row++) {
+            if (eddy_spells(name, row->name))
+                return row;
         }
     }
-    *out = NULL;
+    return NULL;
+}
+
+eddy_status eddy_operator_find(const eddy_operator **out, const eddy_context *context,
+                               eddy_bytes name, eddy_error *err) {
+    *out = eddy_operator_built_in(name);
+    if (*out != NULL)
+        return EDDY_OK;
     eddy_nearest nearest = {.misspelt = name};
+    const eddy_entry *entry = context != NULL ? context->functions.first : NULL;
+    for (; entry != NULL; entry = entry->next) {
+        const eddy_operator *callee = ((const eddy_user_function *)entry)->callee;
+        if (eddy_spells(name, callee->name)) {
+            *out = callee;
+            return EDDY_OK;
+        }
+        eddy_nearest_consider(&nearest, eddy_bytes_of(callee->name));
+    }
     if (!eddy_spells(name, eddy_operator_cast.name))
         eddy_nearest_consider(&nearest, eddy_bytes_of(eddy_operator_cast.name));
     for (size_t i = 0; i < EDDY_COUNT_OF(FAMILIES); i++) {

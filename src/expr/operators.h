@@ -34,8 +34,12 @@ extern const eddy_operator eddy_number_operators[], eddy_text_operators[], eddy_
 // Its target is in the node, so it cannot be called by name.
 extern const eddy_operator eddy_operator_cast;
 
-// Finds a name in any case, or fails and suggests another.
-eddy_status eddy_operator_find(const eddy_operator **out, eddy_bytes name, eddy_error *err);
+// Finds one of Eddy's own by its name in any case, or gives NULL.
+const eddy_operator *eddy_operator_built_in(eddy_bytes name);
+
+// Also looks among the functions of `context`, which may be NULL. Fails and suggests another name.
+eddy_status eddy_operator_find(const eddy_operator **out, const eddy_context *context,
+                               eddy_bytes name, eddy_error *err);
 
 eddy_status eddy_operator_check_count(const eddy_operator *callee, size_t count, eddy_error *err);
 

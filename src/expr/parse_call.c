@@ -102,7 +102,7 @@ static eddy_status parse_extract(eddy_parser *parser) {
 
 static eddy_status find_callee(const eddy_operator **out, const eddy_parser *parser,
                                eddy_bytes name) {
-    return eddy_operator_find(out, name, parser->err);
+    return eddy_operator_find(out, parser->arena->context, name, parser->err);
 }
 
 // f(DISTINCT x) is a call of "f distinct".

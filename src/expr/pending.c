@@ -26,7 +26,8 @@ eddy_status eddy_parser_push(eddy_parser *parser, eddy_expr_parts parts) {
 eddy_status eddy_parser_push_call(eddy_parser *parser, const char *name, size_t count,
                                   size_t offset) {
     eddy_expr_parts parts = {.kind = EDDY_EXPR_CALL, .argument_count = count, .offset = offset};
-    eddy_status status = eddy_operator_find(&parts.callee, eddy_bytes_of(name), parser->err);
+    eddy_status status =
+        eddy_operator_find(&parts.callee, parser->arena->context, eddy_bytes_of(name), parser->err);
     if (status == EDDY_OK)
         status = eddy_operator_check_count(parts.callee, count, parser->err);
     if (status != EDDY_OK) {
