@@ -56,6 +56,9 @@ typedef struct eddy_function {
     size_t struct_size;
     const char *id;
     eddy_null_class null_class;
+    // It must not run on a dictionary in place of the rows, because it is unsafe on values that no
+    // wanted row has, or because its results change over time.
+    bool must_see_rows;
     // Gives values that do not point into the arguments' data; the engine adds the validity. It
     // returns an error only for trouble such as lack of memory, never for a row.
     eddy_status (*run)(eddy_vector *out, eddy_call *call, eddy_error *err);

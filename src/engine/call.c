@@ -63,8 +63,6 @@ static eddy_status pass_arguments(eddy_call *call, bool *is_constant, eddy_machi
         eddy_vector *argument = &call->arguments[i];
         *argument = *eddy_step_argument(machine, step, i);
         *is_constant &= argument->form == EDDY_FORM_CONSTANT;
-        EDDY_TRY(eddy_machine_need(&machine->spare[i], machine, EDDY_LANE_I256, err));
-        call->spare[i] = machine->spare[i];
         if (argument->form == EDDY_FORM_CODED) {
             void **flat = &machine->spare[EDDY_MAX_STRICT_ARGUMENTS + i];
             EDDY_TRY(eddy_machine_need(flat, machine, EDDY_LANE_I256, err));
@@ -75,7 +73,7 @@ static eddy_status pass_arguments(eddy_call *call, bool *is_constant, eddy_machi
         call->arguments[i].count = 1;
         call->arguments[i].valid = NULL;
     }
-    return EDDY_OK;
+    return eddy_machine_need_spares(call, machine, step, err);
 }
 
 static eddy_status pass_storage(eddy_call *call, eddy_register *out, eddy_machine *machine,
@@ -107,15 +105,23 @@ static const uint64_t *with_added_nulls(eddy_register *out, const uint64_t *vali
 eddy_status eddy_run_call(eddy_register *out, eddy_machine *machine, const eddy_step *step,
                           const uint64_t *demand, eddy_error *err) {
     const uint64_t *valid = NULL;
-    for (size_t i = 0; i < step->argument_count; i++)
-        valid =
-            eddy_block_and(out->valid.words, valid, eddy_step_argument(machine, step, i)->valid);
+    bool has_codes = false;
+    for (size_t i = 0; i < step->argument_count; i++) {
+        const eddy_vector *argument = eddy_step_argument(machine, step, i);
+        valid = eddy_block_and(out->valid.words, valid, argument->valid);
+        has_codes |= argument->form == EDDY_FORM_CODED;
+    }
     eddy_block_bits live_storage;
     const uint64_t *live = eddy_block_and(live_storage.words, demand, valid);
     if (valid != NULL && !eddy_bits_any(live, machine->count)) {
         out->vector = eddy_vector_all_null(step->lane, machine->count);
         return EDDY_OK;
     }
+    bool is_done = false;
+    if (has_codes)
+        EDDY_TRY(eddy_run_mapped(&is_done, out, machine, step, valid, live, err));
+    if (is_done)
+        return EDDY_OK;
 
     eddy_block_bits valid_storage;
     eddy_call call = {
@@ -133,6 +139,7 @@ eddy_status eddy_run_call(eddy_register *out, eddy_machine *machine, const eddy_
     eddy_vector *result = &out->vector;
     const eddy_function *function = eddy_array_function(call.node);
     EDDY_TRY(function->run(result, &call, err));
+    machine->binding->reader->counters.of[EDDY_COUNTER_VALUES_COMPUTED] += call.count;
     if (function->null_class == EDDY_CLASS_ADDS_NULLS)
         valid = with_added_nulls(out, valid, is_constant);
     if (call.failure != EDDY_OK)

@@ -102,10 +102,24 @@ static void run_logic(eddy_register *out, const eddy_machine *machine, const edd
         out->vector.valid = out->valid.words;
 }
 
-static void run_unary(eddy_register *out, const eddy_machine *machine, const eddy_step *step,
-                      const uint64_t *demand) {
+static eddy_status run_test(eddy_register *out, eddy_machine *machine, const eddy_step *step,
+                            const uint64_t *demand, eddy_error *err) {
     const eddy_vector *argument = eddy_step_argument(machine, step, 0);
+    bool is_done = false;
+    if (argument->form == EDDY_FORM_CODED)
+        EDDY_TRY(eddy_run_mapped(&is_done, out, machine, step, argument->valid, demand, err));
+    if (is_done)
+        return EDDY_OK;
     eddy_reader *reader = machine->binding->reader;
+    eddy_predicate_test(&out->bits, step->term->predicate, argument, demand, reader->isa);
+    reader->counters.of[EDDY_COUNTER_VALUES_TESTED] += machine->count;
+    out->vector = eddy_vector_flat(EDDY_LANE_BIT, out->bits.words, machine->count);
+    out->vector.valid = argument->valid;
+    return EDDY_OK;
+}
+
+static void run_unary(eddy_register *out, const eddy_machine *machine, const eddy_step *step) {
+    const eddy_vector *argument = eddy_step_argument(machine, step, 0);
     out->vector = eddy_vector_flat(EDDY_LANE_BIT, out->bits.words, machine->count);
     if (step->op == EDDY_OP_TRUTH) {
         out->vector.data = eddy_vector_truth(argument, out->bits.words);
@@ -116,11 +130,6 @@ static void run_unary(eddy_register *out, const eddy_machine *machine, const edd
         return;
     }
     out->vector.valid = argument->valid;
-    if (step->op == EDDY_OP_TEST) {
-        eddy_predicate_test(&out->bits, step->term->predicate, argument, demand, reader->isa);
-        reader->counters.of[EDDY_COUNTER_VALUES_TESTED] += machine->count;
-        return;
-    }
     for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
         out->bits.words[i] = ~((const uint64_t *)argument->data)[i];
 }
@@ -176,10 +185,11 @@ static eddy_status run_step(eddy_register *out, eddy_machine *machine, const edd
         out->vector = eddy_vector_constant_bit(step->op != EDDY_OP_FALSE, machine->count);
         break;
     case EDDY_OP_TEST:
+        return run_test(out, machine, step, demand, err);
     case EDDY_OP_NOT:
     case EDDY_OP_TRUTH:
     case EDDY_OP_VALID:
-        run_unary(out, machine, step, demand);
+        run_unary(out, machine, step);
         break;
     case EDDY_OP_AND:
     case EDDY_OP_OR:

@@ -3,9 +3,12 @@
 
 #include "engine/machine.h"
 
+typedef struct eddy_mapping eddy_mapping;
+
 typedef struct eddy_register {
     eddy_vector vector;
-    void *state; // A load's cursor, or a kernel's own state.
+    void *state;           // A load's cursor, or a kernel's own state.
+    eddy_mapping *mapping; // A step's results for the entries of a dictionary.
     void *target;
     eddy_lane target_lane;
     eddy_block_bits bits;
@@ -50,6 +53,15 @@ static inline eddy_status eddy_machine_need(void **storage, eddy_machine *machin
     return *storage != NULL ? EDDY_OK : eddy_fail_memory(err);
 }
 
+static inline eddy_status eddy_machine_need_spares(eddy_call *call, eddy_machine *machine,
+                                                   const eddy_step *step, eddy_error *err) {
+    for (size_t i = 0; i < step->argument_count; i++) {
+        EDDY_TRY(eddy_machine_need(&machine->spare[i], machine, EDDY_LANE_I256, err));
+        call->spare[i] = machine->spare[i];
+    }
+    return EDDY_OK;
+}
+
 static inline const eddy_vector *eddy_step_argument(const eddy_machine *machine,
                                                     const eddy_step *step, size_t index) {
     return &machine->registers[step->arguments[index]].vector;
@@ -60,3 +72,9 @@ eddy_status eddy_run_call(eddy_register *out, eddy_machine *machine, const eddy_
                           const uint64_t *demand, eddy_error *err);
 eddy_status eddy_run_check(eddy_machine *machine, const eddy_step *step, const uint64_t *demand,
                            eddy_error *err);
+
+// Runs a call or a test on the entries of its arguments' dictionaries, if it can and that pays.
+// `valid` has the rows where all arguments are, and `live` those of them that are wanted.
+eddy_status eddy_run_mapped(bool *is_done, eddy_register *out, eddy_machine *machine,
+                            const eddy_step *step, const uint64_t *valid, const uint64_t *live,
+                            eddy_error *err);
