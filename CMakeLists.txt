@@ -37,6 +37,7 @@ include(cmake/library.cmake)
 if(EDDY_BUILD_CLI AND NOT EDDY_KERNEL_TESTS_ONLY)
   add_subdirectory(cli)
   add_subdirectory(examples)
+  add_subdirectory(bench/arrays EXCLUDE_FROM_ALL)
 endif()
 
 if(EDDY_BUILD_PYTHON)

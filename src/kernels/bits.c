@@ -2,6 +2,10 @@
 
 #include "kernels/simd.h"
 
+static const size_t REGISTER_WORDS = EDDY_VECTOR_BYTES / 8;
+
+typedef uint64_t word_pair __attribute__((vector_size(16), aligned(1), may_alias));
+
 // Word `index`, without the bits past `count`.
 EDDY_INLINE uint64_t word_at(const uint64_t *words, size_t index, size_t count) {
     return words[index] & eddy_low_bits(count - 64 * index);
@@ -14,6 +18,19 @@ static size_t count_bits(const uint64_t *words, size_t count) {
     if (count % 64 != 0)
         total += (size_t)__builtin_popcountll(word_at(words, count / 64, count));
     return total;
+}
+
+static void invert(uint64_t *out, const uint64_t *in, size_t count) {
+    size_t words = eddy_words_for(count);
+    size_t i = 0;
+    for (; i + 4 * REGISTER_WORDS <= words; i += 4 * REGISTER_WORDS) {
+        for (size_t k = i; k < i + 4 * REGISTER_WORDS; k += REGISTER_WORDS)
+            *(eddy_vec_u64 *)(out + k) = ~*(const eddy_vec_u64 *)(in + k);
+    }
+    for (; i + 2 <= words; i += 2)
+        *(word_pair *)(out + i) = ~*(const word_pair *)(in + i);
+    if (i < words)
+        out[i] = ~in[i];
 }
 
 static size_t positions(uint64_t *out, const uint64_t *words, size_t count, uint64_t base) {
@@ -80,6 +97,7 @@ static void from_bytes(uint64_t *out, const uint8_t *bytes, size_t count) {
 
 const eddy_bit_kernels EDDY_PER_ISA(eddy_bit_kernels) = {
     .count = count_bits,
+    .invert = invert,
     .positions = positions,
     .compress = compress,
     .from_bytes = from_bytes,

@@ -7,6 +7,8 @@
 // Bits past `count` in an input's last word are ignored.
 typedef struct eddy_bit_kernels {
     size_t (*count)(const uint64_t *words, size_t count);
+    // Inverts the words that hold `count` bits. `out` may be `in`.
+    void (*invert)(uint64_t *out, const uint64_t *in, size_t count);
     // Writes `base` plus the position of each set bit, and returns how many. May write 8 more.
     size_t (*positions)(uint64_t *out, const uint64_t *words, size_t count, uint64_t base);
     // Packs the bits of `in` that `keep` selects.
