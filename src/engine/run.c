@@ -6,7 +6,6 @@
 #include "array/logic.h"
 #include "encodings/finish.h"
 #include "engine/selection.h"
-#include "functions/aggregates.h"
 #include "kernels/bits.h"
 
 typedef struct program_cursor {
@@ -58,16 +57,8 @@ void eddy_reader_finish(eddy_reader *reader) {
     reader->counters = (eddy_counters){0};
 }
 
-// One part of one array, compiled and bound.
-typedef struct job {
-    eddy_reader reader;
-    eddy_binding binding;
-    eddy_program program;
-    eddy_machine *machine;
-} job;
-
-// End the job whether or not this succeeds.
-static eddy_status start_job(job *out, const eddy_array *array, eddy_part part, eddy_error *err) {
+eddy_status eddy_job_start(eddy_job *out, const eddy_array *array, eddy_part part,
+                           eddy_error *err) {
     out->reader = eddy_reader_start(array->context);
     out->binding = (eddy_binding){.reader = &out->reader, .arena = {.context = array->context}};
     eddy_terms terms = {.arena = &out->binding.arena};
@@ -75,13 +66,13 @@ static eddy_status start_job(job *out, const eddy_array *array, eddy_part part, 
     return eddy_machine_new(&out->machine, &out->program, &out->binding, err);
 }
 
-static eddy_status end_job(job *ended, eddy_status status) {
+eddy_status eddy_job_end(eddy_job *ended, eddy_status status) {
     eddy_arena_reset(&ended->binding.arena);
     eddy_reader_finish(&ended->reader);
     return status;
 }
 
-static eddy_status fill(eddy_builder **out, job *work, eddy_lane lane, uint64_t start,
+static eddy_status fill(eddy_builder **out, eddy_job *work, eddy_lane lane, uint64_t start,
                         uint64_t stop, eddy_error *err) {
     eddy_selection rows = eddy_selection_of(start, stop);
     EDDY_TRY(eddy_builder_new(out, &work->binding, lane, rows.count, err));
@@ -91,14 +82,14 @@ static eddy_status fill(eddy_builder **out, job *work, eddy_lane lane, uint64_t 
 static eddy_status materialize_rows(eddy_array **out, const eddy_array *array, uint64_t start,
                                     uint64_t stop, eddy_strings strings, eddy_error *err) {
     *out = NULL;
-    job work;
+    eddy_job work;
     eddy_builder *builder = NULL;
-    eddy_status status = start_job(&work, array, EDDY_PART_VALUE, err);
+    eddy_status status = eddy_job_start(&work, array, EDDY_PART_VALUE, err);
     if (status == EDDY_OK)
         status = fill(&builder, &work, array->dtype->lane, start, stop, err);
     if (status == EDDY_OK)
         status = eddy_plain_from_builder(out, builder, array->dtype, strings, &work.binding, err);
-    return end_job(&work, status);
+    return eddy_job_end(&work, status);
 }
 
 eddy_status eddy_array_materialize(eddy_array **out, const eddy_array *array, eddy_strings strings,
@@ -124,15 +115,15 @@ eddy_status eddy_array_get(eddy_scalar **out, const eddy_array *array, uint64_t 
                          array->length);
     if (array->dtype->lane == EDDY_LANE_SPAN)
         return get_nested(out, array, row, err);
-    job work;
+    eddy_job work;
     eddy_rows one = {.indices = &row, .count = 1};
-    eddy_status status = start_job(&work, array, EDDY_PART_VALUE, err);
+    eddy_status status = eddy_job_start(&work, array, EDDY_PART_VALUE, err);
     if (status == EDDY_OK)
         status = eddy_machine_run(work.machine, &one, 0, err);
     if (status == EDDY_OK)
         status = eddy_vector_scalar(out, array->context, array->dtype,
                                     eddy_machine_output(work.machine, 0), 0, err);
-    return end_job(&work, status);
+    return eddy_job_end(&work, status);
 }
 
 eddy_status eddy_array_null_count(uint64_t *out, const eddy_array *array, eddy_error *err) {
@@ -140,8 +131,8 @@ eddy_status eddy_array_null_count(uint64_t *out, const eddy_array *array, eddy_e
     if (array->validity_kind != EDDY_VALIDITY_ARRAY)
         return EDDY_OK;
     const eddy_bit_kernels *bits = eddy_bit_kernels_for(array->context->isa);
-    job work;
-    eddy_status status = start_job(&work, array, EDDY_PART_VALIDITY, err);
+    eddy_job work;
+    eddy_status status = eddy_job_start(&work, array, EDDY_PART_VALIDITY, err);
     for (uint64_t start = 0; start < array->length && status == EDDY_OK; start += EDDY_BLOCK) {
         eddy_rows rows = {.start = start, .count = EDDY_MIN(array->length - start, EDDY_BLOCK)};
         status = eddy_machine_run(work.machine, &rows, 0, err);
@@ -149,7 +140,7 @@ eddy_status eddy_array_null_count(uint64_t *out, const eddy_array *array, eddy_e
             *out +=
                 rows.count - bits->count(eddy_machine_output(work.machine, 0)->data, rows.count);
     }
-    return end_job(&work, status);
+    return eddy_job_end(&work, status);
 }
 
 eddy_status eddy_array_filter(eddy_array **out, const eddy_array *array, const eddy_array *mask,
@@ -157,45 +148,12 @@ eddy_status eddy_array_filter(eddy_array **out, const eddy_array *array, const e
     *out = NULL;
     EDDY_TRY(eddy_array_expect_boolean(mask, "a filter", err));
     EDDY_TRY(eddy_arrays_expect_same_length(array, mask, err));
-    job work;
+    eddy_job work;
     eddy_builder *kept = NULL;
-    eddy_status status = start_job(&work, mask, EDDY_PART_TRUTH, err);
+    eddy_status status = eddy_job_start(&work, mask, EDDY_PART_TRUTH, err);
     if (status == EDDY_OK)
         status = fill(&kept, &work, EDDY_LANE_BIT, 0, mask->length, err);
     if (status == EDDY_OK)
         status = eddy_filter_new(out, array, kept->values, err);
-    return end_job(&work, status);
-}
-
-static eddy_status aggregate_all(eddy_scalar **out, job *work, const eddy_array *array,
-                                 const eddy_aggregate *aggregate, eddy_error *err) {
-    eddy_context *context = array->context;
-    eddy_accumulator accumulator = {
-        aggregate, array->dtype, eddy_arena_zeroed(&work->binding.arena, 1, aggregate->state_size)};
-    if (accumulator.state == NULL)
-        return eddy_fail_memory(err);
-    eddy_selection rows = eddy_selection_of(0, array->length);
-    eddy_status status =
-        eddy_selection_aggregate(&rows, work->machine, &accumulator, 1, context, err);
-    if (status == EDDY_OK)
-        status = aggregate->finish(out, context, array->dtype, accumulator.state, err);
-    if (aggregate->release != NULL)
-        aggregate->release(accumulator.state, context);
-    return status;
-}
-
-eddy_status eddy_array_aggregate(eddy_scalar **out, const eddy_array *array,
-                                 eddy_aggregation aggregation, eddy_error *err) {
-    *out = NULL;
-    const eddy_aggregate *aggregate = eddy_aggregate_for(aggregation);
-    if (aggregate == NULL)
-        return eddy_fail(err, EDDY_EINVAL, "there is no aggregation number %d", (int)aggregation);
-    const eddy_dtype *result = NULL;
-    EDDY_TRY(aggregate->result_dtype(&result, array->context, array->dtype, err));
-    eddy_dtype_release(result);
-    job work;
-    eddy_status status = start_job(&work, array, eddy_aggregate_part(aggregate), err);
-    if (status == EDDY_OK)
-        status = aggregate_all(out, &work, array, aggregate, err);
-    return end_job(&work, status);
+    return eddy_job_end(&work, status);
 }

@@ -105,22 +105,14 @@ eddy_status eddy_selection_settle(eddy_selection *selection, eddy_context *conte
     return EDDY_OK;
 }
 
-// A block's worth of a selection, as eddy_machine_run() takes it.
-typedef struct piece {
-    eddy_rows rows;
-    size_t kept;
-    uint64_t position; // Of the next piece: a row from `start`, or a place in `indices`.
-} piece;
-
-// Starts from a zeroed piece, and returns false after the last.
-static bool next_piece(piece *next, const eddy_selection *selection, eddy_isa isa) {
+bool eddy_selection_next(eddy_piece *next, const eddy_selection *selection, eddy_isa isa) {
     uint64_t total =
         selection->indices != NULL ? selection->count : selection->stop - selection->start;
     while (next->position < total) {
         uint64_t position = next->position;
         size_t count = EDDY_MIN(total - position, EDDY_BLOCK);
-        *next = (piece){.rows = {.start = selection->start + position, .count = count},
-                        .position = position + count};
+        *next = (eddy_piece){.rows = {.start = selection->start + position, .count = count},
+                             .position = position + count};
         if (selection->indices != NULL) {
             const uint64_t *indices = selection->indices + position;
             next->rows.start = indices[0];
@@ -146,7 +138,7 @@ eddy_status eddy_selection_filter(eddy_selection *selection, eddy_machine *machi
                                   eddy_context *context, eddy_error *err) {
     EDDY_TRY(need_bits(selection, context, err));
     size_t listed = 0;
-    for (piece next = {0}; next_piece(&next, selection, context->isa);) {
+    for (eddy_piece next = {0}; eddy_selection_next(&next, selection, context->isa);) {
         EDDY_TRY(eddy_machine_run(machine, &next.rows, 0, err));
         const uint64_t *passes = eddy_machine_output(machine, 0)->data;
         size_t first = next.position - next.rows.count;
@@ -166,7 +158,7 @@ eddy_status eddy_selection_filter(eddy_selection *selection, eddy_machine *machi
 eddy_status eddy_selection_compute(const eddy_selection *selection, eddy_machine *machine,
                                    eddy_builder *builders, size_t count, eddy_isa isa,
                                    eddy_error *err) {
-    for (piece next = {0}; next_piece(&next, selection, isa);) {
+    for (eddy_piece next = {0}; eddy_selection_next(&next, selection, isa);) {
         for (size_t i = 0; i < count; i++) {
             eddy_builder_aim(&builders[i], &next.rows);
             eddy_machine_aim(machine, i, &next.rows);
@@ -176,29 +168,4 @@ eddy_status eddy_selection_compute(const eddy_selection *selection, eddy_machine
             EDDY_TRY(eddy_builder_append(&builders[i], eddy_machine_output(machine, i), err));
     }
     return EDDY_OK;
-}
-
-static eddy_status accumulate(const eddy_selection *selection, eddy_machine *machine,
-                              const eddy_accumulator *accumulators, size_t count,
-                              eddy_context *context, void *spare, eddy_error *err) {
-    for (piece next = {0}; next_piece(&next, selection, context->isa);) {
-        EDDY_TRY(eddy_machine_run(machine, &next.rows, next.kept, err));
-        for (size_t i = 0; i < count; i++) {
-            const eddy_accumulator *into = &accumulators[i];
-            EDDY_TRY(into->aggregate->update(into->state, context, into->input,
-                                             eddy_machine_output(machine, i), spare, err));
-        }
-    }
-    return EDDY_OK;
-}
-
-eddy_status eddy_selection_aggregate(const eddy_selection *selection, eddy_machine *machine,
-                                     const eddy_accumulator *accumulators, size_t count,
-                                     eddy_context *context, eddy_error *err) {
-    eddy_buffer spare;
-    EDDY_TRY(eddy_buffer_new(&spare, context, eddy_block_size(EDDY_LANE_I256), err));
-    eddy_status status =
-        accumulate(selection, machine, accumulators, count, context, spare.data, err);
-    eddy_buffer_release(&spare);
-    return status;
 }

@@ -39,6 +39,16 @@ void eddy_selection_truncate(eddy_selection *selection, uint64_t count);
 eddy_status eddy_selection_settle(eddy_selection *selection, eddy_context *context,
                                   eddy_error *err);
 
+// A block's worth of a selection, as eddy_machine_run() takes it.
+typedef struct eddy_piece {
+    eddy_rows rows;
+    size_t kept;
+    uint64_t position; // Of the next piece: a row from `start`, or a place in `indices`.
+} eddy_piece;
+
+// Starts from a zeroed piece, and returns false after the last.
+bool eddy_selection_next(eddy_piece *next, const eddy_selection *selection, eddy_isa isa);
+
 // Keeps the rows where the machine's one output, which is never null, is true.
 eddy_status eddy_selection_filter(eddy_selection *selection, eddy_machine *machine,
                                   eddy_context *context, eddy_error *err);
@@ -47,20 +57,3 @@ eddy_status eddy_selection_filter(eddy_selection *selection, eddy_machine *machi
 eddy_status eddy_selection_compute(const eddy_selection *selection, eddy_machine *machine,
                                    eddy_builder *builders, size_t count, eddy_isa isa,
                                    eddy_error *err);
-
-// One aggregate's progress.
-typedef struct eddy_accumulator {
-    const eddy_aggregate *aggregate;
-    const eddy_dtype *input;
-    void *state;
-} eddy_accumulator;
-
-// The part of its input that an aggregate is given.
-static inline eddy_part eddy_aggregate_part(const eddy_aggregate *aggregate) {
-    return aggregate->needs_only_validity ? EDDY_PART_VALIDITY : EDDY_PART_VALUE;
-}
-
-// Adds each of `count` outputs to its accumulator.
-eddy_status eddy_selection_aggregate(const eddy_selection *selection, eddy_machine *machine,
-                                     const eddy_accumulator *accumulators, size_t count,
-                                     eddy_context *context, eddy_error *err);

@@ -5,7 +5,7 @@
 #include "arrow/fields.h"
 #include "base/sort.h"
 #include "encodings/sequence.h"
-#include "engine/selection.h"
+#include "engine/aggregate.h"
 #include "file/arrow_fields.h"
 
 // Further conjuncts share the last stage.
