@@ -106,8 +106,8 @@ eddy_status eddy_estimate_booleans(uint64_t *out, eddy_chooser *chooser, const e
     return EDDY_OK;
 }
 
-eddy_status eddy_choose_booleans(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
-                                 eddy_error *err) {
+eddy_status eddy_choose_booleans(eddy_array **out, eddy_chooser *chooser,
+                                 const eddy_compress_job *job, eddy_error *err) {
     eddy_encoder *encoder = &chooser->encoder;
     bit_plan plan;
     EDDY_TRY(plan_booleans(&plan, encoder, &job->values, err));

@@ -22,7 +22,8 @@ static eddy_status compress_child(eddy_array **out, eddy_encoder *encoder,
     if (eddy_dtype_is_string(dtype))
         return eddy_strings_compress(out, encoder, NULL, values, dtype, role, err);
     eddy_history none = {0};
-    return eddy_choose(out, (eddy_chooser *)encoder, &(eddy_job){*values, dtype, role, &none}, err);
+    return eddy_choose(out, (eddy_chooser *)encoder,
+                       &(eddy_compress_job){*values, dtype, role, &none}, err);
 }
 
 eddy_chooser eddy_chooser_start(eddy_arena *arena, unsigned oldest_reader, bool is_compact) {
@@ -38,7 +39,7 @@ eddy_chooser eddy_chooser_start(eddy_arena *arena, unsigned oldest_reader, bool 
 
 // Older releases turn a constant instant into a scalar. Packed in no bits, it is as small.
 static eddy_status avoid_far_constant(eddy_array **storage, eddy_encoder *encoder,
-                                      const eddy_job *job, eddy_error *err) {
+                                      const eddy_compress_job *job, eddy_error *err) {
     const eddy_scalar *constant = eddy_array_as_constant(*storage);
     if (constant == NULL || constant->is_null ||
         encoder->oldest_reader >= EDDY_FIRST_READER_OF_FAR_INSTANTS)
@@ -49,9 +50,9 @@ static eddy_status avoid_far_constant(eddy_array **storage, eddy_encoder *encode
     return eddy_bitpacked_encode(storage, encoder, &job->values, (*storage)->dtype, cut, err);
 }
 
-static eddy_status choose_storage(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
-                                  eddy_error *err) {
-    eddy_job storage = *job;
+static eddy_status choose_storage(eddy_array **out, eddy_chooser *chooser,
+                                  const eddy_compress_job *job, eddy_error *err) {
+    eddy_compress_job storage = *job;
     storage.dtype = eddy_dtype_with_nullable(job->dtype->element, job->dtype->is_nullable);
     eddy_array *child = NULL;
     EDDY_TRY(eddy_choose(&child, chooser, &storage, err));
@@ -60,7 +61,7 @@ static eddy_status choose_storage(eddy_array **out, eddy_chooser *chooser, const
 }
 
 // Parts help only when times are coarser than their unit: whole minutes, or thousands of units.
-static bool has_round_times(const eddy_job *job) {
+static bool has_round_times(const eddy_compress_job *job) {
 
     const eddy_vector *values = &job->values;
     int64_t grain = eddy_timestamp_second(job->dtype) == 1 ? 60 : 1000;
@@ -85,7 +86,7 @@ static bool has_early_times(const eddy_vector *values) {
     return is_early;
 }
 
-static bool may_split(const eddy_chooser *chooser, const eddy_job *job) {
+static bool may_split(const eddy_chooser *chooser, const eddy_compress_job *job) {
     if (job->dtype->temporal != EDDY_TEMPORAL_TIMESTAMP || eddy_timestamp_second(job->dtype) == 0 ||
         !has_round_times(job))
         return false;
@@ -93,8 +94,8 @@ static bool may_split(const eddy_chooser *chooser, const eddy_job *job) {
            !has_early_times(&job->values);
 }
 
-static eddy_status choose_timestamps(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
-                                     eddy_error *err) {
+static eddy_status choose_timestamps(eddy_array **out, eddy_chooser *chooser,
+                                     const eddy_compress_job *job, eddy_error *err) {
     eddy_history *history = job->history;
 
     bool is_settled = eddy_is_resting(&history->parts_rest);
@@ -114,7 +115,7 @@ static eddy_status choose_timestamps(eddy_array **out, eddy_chooser *chooser, co
     return EDDY_OK;
 }
 
-eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
+eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_compress_job *job,
                         eddy_error *err) {
     eddy_encoder *encoder = &chooser->encoder;
     const eddy_vector *values = &job->values;
@@ -144,7 +145,7 @@ eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_job 
     return eddy_choose_numbers(out, chooser, job, err);
 }
 
-eddy_status eddy_estimate(uint64_t *out, eddy_chooser *chooser, const eddy_job *job,
+eddy_status eddy_estimate(uint64_t *out, eddy_chooser *chooser, const eddy_compress_job *job,
                           eddy_error *err) {
     const eddy_vector *values = &job->values;
     if (values->lane == EDDY_LANE_VIEW)

@@ -64,31 +64,31 @@ static inline bool eddy_chooser_has_pco(const eddy_chooser *chooser) {
 }
 
 // Some values to store.
-typedef struct eddy_job {
+typedef struct eddy_compress_job {
     eddy_vector values;
     const eddy_dtype *dtype;
     eddy_role role;
     eddy_history *history; // Never NULL.
-} eddy_job;
+} eddy_compress_job;
 
 // For any dtype that is not nested, and any number of rows.
-eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
+eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_compress_job *job,
                         eddy_error *err);
 
 // These take at least one valid row.
-eddy_status eddy_choose_booleans(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
-                                 eddy_error *err);
-eddy_status eddy_choose_numbers(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
-                                eddy_error *err);
-eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
-                                 eddy_error *err);
+eddy_status eddy_choose_booleans(eddy_array **out, eddy_chooser *chooser,
+                                 const eddy_compress_job *job, eddy_error *err);
+eddy_status eddy_choose_numbers(eddy_array **out, eddy_chooser *chooser,
+                                const eddy_compress_job *job, eddy_error *err);
+eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser,
+                                 const eddy_compress_job *job, eddy_error *err);
 
 // Roughly the stored size of what they would make without a dictionary. The first is for any dtype.
-eddy_status eddy_estimate(uint64_t *out, eddy_chooser *chooser, const eddy_job *job,
+eddy_status eddy_estimate(uint64_t *out, eddy_chooser *chooser, const eddy_compress_job *job,
                           eddy_error *err);
 eddy_status eddy_estimate_booleans(uint64_t *out, eddy_chooser *chooser, const eddy_vector *values,
                                    eddy_error *err);
-eddy_status eddy_estimate_numbers(uint64_t *out, eddy_chooser *chooser, const eddy_job *job,
-                                  eddy_error *err);
-eddy_status eddy_estimate_decimals(uint64_t *out, eddy_chooser *chooser, const eddy_job *job,
-                                   eddy_error *err);
+eddy_status eddy_estimate_numbers(uint64_t *out, eddy_chooser *chooser,
+                                  const eddy_compress_job *job, eddy_error *err);
+eddy_status eddy_estimate_decimals(uint64_t *out, eddy_chooser *chooser,
+                                   const eddy_compress_job *job, eddy_error *err);

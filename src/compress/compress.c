@@ -134,7 +134,7 @@ static eddy_status compress_plain(eddy_array **out, pass *self, column *state,
     eddy_encoder *encoder = &self->chooser.encoder;
     const eddy_dtype *dtype = plain->dtype;
     if (dtype->lane != EDDY_LANE_SPAN) {
-        eddy_job job = {.dtype = dtype, .history = &state->history};
+        eddy_compress_job job = {.dtype = dtype, .history = &state->history};
         EDDY_TRY(read_values(&job.values, self, plain, err));
         return eddy_choose(out, &self->chooser, &job, err);
     }
@@ -164,8 +164,8 @@ static eddy_status compress_plain(eddy_array **out, pass *self, column *state,
 static eddy_status compress_values(eddy_array **out, pass *self, eddy_compressor *compressor,
                                    const eddy_vector *values, eddy_error *err) {
     EDDY_TRY(check_rows(values->count, err));
-    eddy_job job = {*values, compressor->dtype, compressor->settings.role,
-                    &compressor->root.history};
+    eddy_compress_job job = {*values, compressor->dtype, compressor->settings.role,
+                             &compressor->root.history};
     if (!job.dtype->is_nullable)
         job.values.valid = NULL;
     eddy_array *result = NULL;
@@ -226,7 +226,7 @@ eddy_status eddy_compress_estimate(uint64_t *out, eddy_context *context, const e
     pass work;
     start_pass(&work, context, settings);
     eddy_history none = {0};
-    eddy_job job = {*values, dtype, settings.role, &none};
+    eddy_compress_job job = {*values, dtype, settings.role, &none};
     eddy_status status = eddy_estimate(out, &work.chooser, &job, err);
     end_pass(&work);
     return status;

@@ -44,15 +44,16 @@ static eddy_status narrow(eddy_vector *out, eddy_encoder *encoder, const eddy_ve
     return eddy_encode_narrow(out, encoder, out, err);
 }
 
-static eddy_job integer_job(const eddy_job *job, const eddy_vector *integers) {
+static eddy_compress_job integer_job(const eddy_compress_job *job, const eddy_vector *integers) {
     const eddy_dtype *dtype =
         eddy_dtype_primitive((eddy_ptype)integers->lane, job->dtype->is_nullable);
-    return (eddy_job){*integers, dtype, job->role, job->history};
+    return (eddy_compress_job){*integers, dtype, job->role, job->history};
 }
 
 // For filled values that cannot be integers: all that can be saved is their repeats.
-static eddy_status choose_whole(eddy_array **out, eddy_encoder *encoder, const eddy_job *job,
-                                const eddy_vector *values, eddy_error *err) {
+static eddy_status choose_whole(eddy_array **out, eddy_encoder *encoder,
+                                const eddy_compress_job *job, const eddy_vector *values,
+                                eddy_error *err) {
     size_t limit = job->role == EDDY_ROLE_ENTRIES ? 1 : values->count - values->count / 4;
     eddy_vector codes;
     eddy_vector entries;
@@ -73,8 +74,8 @@ static eddy_status choose_whole(eddy_array **out, eddy_encoder *encoder, const e
     return eddy_dict_encode(out, encoder, &codes, child, err);
 }
 
-eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
-                                 eddy_error *err) {
+eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser,
+                                 const eddy_compress_job *job, eddy_error *err) {
     eddy_encoder *encoder = &chooser->encoder;
     eddy_vector values;
     EDDY_TRY(narrow(&values, encoder, &job->values, err));
@@ -89,7 +90,7 @@ eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser, const 
         EDDY_TRY(eddy_encode_resize(&values, encoder, &values, eddy_lane_log2(EDDY_LANE_I64), err));
     }
 
-    eddy_job integers = integer_job(job, &values);
+    eddy_compress_job integers = integer_job(job, &values);
     eddy_array *child = NULL;
     EDDY_TRY(eddy_choose_numbers(&child, chooser, &integers, err));
     if (eddy_array_as_constant(child) != NULL)
@@ -103,15 +104,15 @@ eddy_status eddy_choose_decimals(eddy_array **out, eddy_chooser *chooser, const 
                               err);
 }
 
-eddy_status eddy_estimate_decimals(uint64_t *out, eddy_chooser *chooser, const eddy_job *job,
-                                   eddy_error *err) {
+eddy_status eddy_estimate_decimals(uint64_t *out, eddy_chooser *chooser,
+                                   const eddy_compress_job *job, eddy_error *err) {
     eddy_vector values;
     EDDY_TRY(narrow(&values, &chooser->encoder, &job->values, err));
     if (eddy_lane_size(values.lane) > sizeof(int64_t)) {
         *out = EDDY_LEAF_COST + values.count * eddy_lane_size(values.lane);
         return EDDY_OK;
     }
-    eddy_job integers = integer_job(job, &values);
+    eddy_compress_job integers = integer_job(job, &values);
     EDDY_TRY(eddy_estimate_numbers(out, chooser, &integers, err));
     *out += EDDY_NODE_COST;
     return EDDY_OK;

@@ -95,7 +95,7 @@ static eddy_status find_best(eddy_plan *plan, eddy_error *err) {
 }
 
 // Plans are large, and this recurses, so they live in the arena.
-static eddy_status make_plan(eddy_plan **out, eddy_chooser *chooser, const eddy_job *job,
+static eddy_status make_plan(eddy_plan **out, eddy_chooser *chooser, const eddy_compress_job *job,
                              eddy_error *err) {
     eddy_plan *plan = eddy_arena_zeroed(chooser->encoder.arena, 1, sizeof *plan);
     if (plan == NULL)
@@ -199,7 +199,7 @@ static eddy_status try_alp(eddy_array **best, const eddy_plan *plan, eddy_error 
 // The plan's children may use pco too, so only making it tells its size.
 static eddy_status choose_compact(eddy_array **out, eddy_plan *plan, eddy_error *err) {
     eddy_encoder *encoder = &plan->chooser.encoder;
-    const eddy_job *job = plan->job;
+    const eddy_compress_job *job = plan->job;
     eddy_array *pco = NULL;
     if (eddy_is_resting(&job->history->pco_rest)) {
         EDDY_TRY(eddy_pco_encode(&pco, encoder, &plan->survey.values, job->dtype, err));
@@ -224,15 +224,15 @@ static eddy_status choose_compact(eddy_array **out, eddy_plan *plan, eddy_error 
     return EDDY_OK;
 }
 
-eddy_status eddy_choose_numbers(eddy_array **out, eddy_chooser *chooser, const eddy_job *job,
-                                eddy_error *err) {
+eddy_status eddy_choose_numbers(eddy_array **out, eddy_chooser *chooser,
+                                const eddy_compress_job *job, eddy_error *err) {
     eddy_plan *plan = NULL;
     EDDY_TRY(make_plan(&plan, chooser, job, err));
     return may_use_pco(plan) ? choose_compact(out, plan, err) : carry_out(out, plan, err);
 }
 
-eddy_status eddy_estimate_numbers(uint64_t *out, eddy_chooser *chooser, const eddy_job *job,
-                                  eddy_error *err) {
+eddy_status eddy_estimate_numbers(uint64_t *out, eddy_chooser *chooser,
+                                  const eddy_compress_job *job, eddy_error *err) {
     eddy_chooser without = eddy_chooser_without(chooser, EDDY_SCHEME_DICTIONARY);
     eddy_plan *plan = NULL;
     EDDY_TRY(make_plan(&plan, &without, job, err));

@@ -24,7 +24,7 @@ typedef enum eddy_method {
 
 typedef struct eddy_plan {
     eddy_chooser chooser;
-    const eddy_job *job;
+    const eddy_compress_job *job;
     eddy_survey survey;
 
     eddy_method method;

@@ -129,7 +129,7 @@ void eddy_plan_runs(eddy_plan *plan) {
 
 eddy_status eddy_make_masked(eddy_array **out, const eddy_plan *plan, eddy_error *err) {
     eddy_chooser below = plan->chooser;
-    const eddy_job *job = plan->job;
+    const eddy_compress_job *job = plan->job;
     eddy_vector filled = plan->survey.values;
     filled.valid = NULL;
     eddy_array *child = NULL;
