@@ -1,11 +1,11 @@
-// The result types of + - * / and of signs.
+// The result types of + - * / % and of signs.
 
-#include "functions/arithmetic.h"
+#include "expr/arithmetic.h"
 
 #include "expr/coerce.h"
 #include "expr/comparisons.h"
 #include "expr/literals.h"
-#include "expr/operators.h"
+#include "functions/arithmetic.h"
 
 typedef eddy_status make_arithmetic(eddy_array **, const eddy_array *, eddy_arithmetic,
                                     const eddy_array *, eddy_error *);
@@ -21,8 +21,8 @@ static eddy_status apply(eddy_operand *out, eddy_binder *binder, make_arithmetic
     return eddy_binder_keep_array(out, binder, made);
 }
 
-static eddy_status check_number(eddy_binder *binder, const eddy_bound_call *call,
-                                const eddy_operand *operand) {
+eddy_status eddy_expect_number(eddy_binder *binder, const eddy_bound_call *call,
+                               const eddy_operand *operand) {
     if (eddy_dtype_is_number(operand->dtype) || operand->dtype->kind == EDDY_KIND_NULL)
         return EDDY_OK;
     binder->blamed = operand->expr;
@@ -104,28 +104,33 @@ static eddy_status bind_decimal(eddy_operand *out, eddy_binder *binder, eddy_ope
     return apply(out, binder, eddy_decimal_arithmetic_mixed, sides, operation);
 }
 
-eddy_status eddy_bind_arithmetic(eddy_operand *out, eddy_binder *binder,
-                                 const eddy_bound_call *call) {
-    eddy_arithmetic operation = (eddy_arithmetic)call->option;
-    for (size_t i = 0; i < call->count; i++)
-        EDDY_TRY(check_number(binder, call, &call->arguments[i]));
-    if (call->count == 1)
-        return bind_sign(out, binder, &call->arguments[0], operation == EDDY_SUBTRACT);
-
-    eddy_operand sides[2] = {call->arguments[0], call->arguments[1]};
+eddy_status eddy_combine_numbers(eddy_operand *out, eddy_binder *binder, const eddy_operand *left,
+                                 eddy_arithmetic operation, const eddy_operand *right) {
+    eddy_operand sides[2] = {*left, *right};
     const eddy_dtype *common = NULL;
     EDDY_TRY(eddy_unify(&common, binder, sides, 2, "combine"));
     if (common->kind == EDDY_KIND_NULL)
         return eddy_binder_null(out, binder, eddy_dtype_primitive(EDDY_I64, true));
-    if (common->kind == EDDY_KIND_DECIMAL && operation != EDDY_DIVIDE)
+    if (common->kind == EDDY_KIND_DECIMAL && operation < EDDY_DIVIDE)
         return bind_decimal(out, binder, sides, operation, common);
     bool are_integers =
         eddy_dtype_is_integer(sides[0].dtype) && eddy_dtype_is_integer(sides[1].dtype);
-    if (common->kind == EDDY_KIND_DECIMAL && !are_integers)
+    if (common->kind == EDDY_KIND_DECIMAL && operation == EDDY_DIVIDE && !are_integers)
         common = eddy_dtype_primitive(EDDY_F64, false);
 
     EDDY_TRY(eddy_coerce(&sides[0], binder, &sides[0], common));
     EDDY_TRY(eddy_coerce(&sides[1], binder, &sides[1], common));
     EDDY_TRY(apply(out, binder, eddy_array_arithmetic, sides, operation));
-    return common->kind == EDDY_KIND_DECIMAL ? truncate_quotient(out, binder, common) : EDDY_OK;
+    bool has_fraction = common->kind == EDDY_KIND_DECIMAL && operation == EDDY_DIVIDE;
+    return has_fraction ? truncate_quotient(out, binder, common) : EDDY_OK;
+}
+
+eddy_status eddy_bind_arithmetic(eddy_operand *out, eddy_binder *binder,
+                                 const eddy_bound_call *call) {
+    eddy_arithmetic operation = (eddy_arithmetic)call->option;
+    for (size_t i = 0; i < call->count; i++)
+        EDDY_TRY(eddy_expect_number(binder, call, &call->arguments[i]));
+    if (call->count == 1)
+        return bind_sign(out, binder, &call->arguments[0], operation == EDDY_SUBTRACT);
+    return eddy_combine_numbers(out, binder, &call->arguments[0], operation, &call->arguments[1]);
 }

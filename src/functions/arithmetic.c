@@ -1,10 +1,12 @@
-// The type rules of + - * and /, and their float kernels.
+// The type rules of + - * / and %, and their float kernels.
 #include "functions/arithmetic.h"
 
+#include <math.h>
+
 #include "array/constant.h"
+#include "functions/division.h"
 #include "functions/exact.h"
-#include "functions/rows.h"
-#include "kernels/arithmetic.h"
+#include "functions/operands.h"
 
 enum {
     NARROW_PRECISION = 38, // The most digits that 128 bits hold.
@@ -12,7 +14,7 @@ enum {
     QUOTIENT_EXTRA_SCALE = 4
 };
 
-static const char *const SIGNS[] = {"+", "-", "*", "/"};
+static const char *const SIGNS[] = {"+", "-", "*", "/", "%"};
 
 // The shape of a decimal, which may lie beyond what a dtype allows.
 typedef struct digits {
@@ -20,21 +22,35 @@ typedef struct digits {
     int scale;
 } digits;
 
+// A remainder is exact in any width.
+static void float_remainders(void *out, eddy_lane lane, const eddy_operands *operands) {
+    for (size_t row = 0; row < operands->count; row++) {
+        double rest =
+            fmod(eddy_float_at(operands->left, lane, operands->is_left_constant ? 0 : row),
+                 eddy_float_at(operands->right, lane, operands->is_right_constant ? 0 : row));
+        if (lane == EDDY_LANE_F64)
+            ((double *)out)[row] = rest;
+        else
+            ((float *)out)[row] = (float)rest;
+    }
+}
+
 // f32 has over twice the digits of f16, so rounding by way of it gives the nearest f16.
 static eddy_vector apply_floats(eddy_call *call, eddy_arithmetic operation) {
     eddy_lane lane = call->node->dtype->lane;
     eddy_vector *left = &call->arguments[0], *right = &call->arguments[1];
-    eddy_vector_widen_halves(left, call->spare[0]);
-    eddy_vector_widen_halves(right, call->spare[1]);
+    eddy_widen_halves(left, call->spare[0], call);
+    eddy_widen_halves(right, call->spare[1], call);
     eddy_operands operands = {left->data, right->data, left->form == EDDY_FORM_CONSTANT,
                               right->form == EDDY_FORM_CONSTANT, call->count};
     void *results = lane == EDDY_LANE_F16 ? eddy_second_half(call->spare[0]) : call->storage;
     const eddy_arithmetic_kernels *kernels = eddy_arithmetic_kernels_for(call->isa);
-    kernels->floating[operation][lane == EDDY_LANE_F64](results, &operands);
-    if (lane == EDDY_LANE_F16) {
-        for (size_t row = 0; row < call->count; row++)
-            ((uint16_t *)call->storage)[row] = eddy_half_from_double(((float *)results)[row]);
-    }
+    if (operation == EDDY_REMAINDER)
+        float_remainders(results, left->lane, &operands);
+    else
+        kernels->floating[operation][lane == EDDY_LANE_F64](results, &operands);
+    if (lane == EDDY_LANE_F16)
+        eddy_unary_kernels_for(call->isa)->round_to_halves(call->storage, results, call->count);
     return eddy_vector_flat(lane, call->storage, call->count);
 }
 
@@ -47,7 +63,9 @@ static eddy_status arithmetic_run(eddy_vector *out, eddy_call *call, eddy_error 
     if (eddy_dtype_is_float(dtype))
         *out = apply_floats(call, operation);
     else if (operation == EDDY_DIVIDE)
-        *out = eddy_exact_divide(call, dtype->scale);
+        *out = eddy_exact_divide(call, dtype->scale, false);
+    else if (operation == EDDY_REMAINDER)
+        *out = eddy_exact_divide(call, 0, true);
     else
         *out = eddy_exact_apply(call, call->arguments, operation, call->spare, REASONS[operation]);
     return EDDY_OK;
@@ -100,9 +118,11 @@ static bool is_number(const eddy_dtype *dtype) {
     return dtype->kind == EDDY_KIND_PRIMITIVE || dtype->kind == EDDY_KIND_DECIMAL;
 }
 
-static bool is_safe_divisor(const eddy_array *divisor) {
+static bool is_safe_divisor(const eddy_array *divisor, eddy_arithmetic operation) {
     const eddy_scalar *value = eddy_array_as_constant(divisor);
-    return value != NULL && eddy_i256_compare(value->number.integer, eddy_i256_of(0)) != 0 &&
+    if (value == NULL || eddy_i256_compare(value->number.integer, eddy_i256_of(0)) == 0)
+        return false;
+    return operation == EDDY_REMAINDER ||
            eddy_i256_compare(value->number.integer, eddy_i256_of(-1)) != 0;
 }
 
@@ -111,15 +131,15 @@ eddy_status eddy_array_arithmetic(eddy_array **out, const eddy_array *left,
                                   eddy_error *err) {
     *out = NULL;
     const eddy_dtype *dtype = left->dtype;
-    if ((unsigned)operation > EDDY_DIVIDE)
+    if ((unsigned)operation > EDDY_REMAINDER)
         return eddy_fail(err, EDDY_EINVAL, "unknown arithmetic operation %d", (int)operation);
     if (!is_number(dtype) || !eddy_dtype_same_type(dtype, right->dtype))
         return eddy_fail(err, EDDY_ETYPE, "%s needs two numbers of the same type, not %s and %s",
                          SIGNS[operation], eddy_dtype_describe(dtype).text,
                          eddy_dtype_describe(right->dtype).text);
-    if (dtype->kind == EDDY_KIND_PRIMITIVE) {
-        bool is_safe =
-            eddy_dtype_is_float(dtype) || (operation == EDDY_DIVIDE && is_safe_divisor(right));
+    if (dtype->kind == EDDY_KIND_PRIMITIVE || operation == EDDY_REMAINDER) {
+        bool is_safe = eddy_dtype_is_float(dtype) ||
+                       (operation >= EDDY_DIVIDE && is_safe_divisor(right, operation));
         return arithmetic_new(out, dtype, left, operation, right, !is_safe, err);
     }
     digits needed = {dtype->precision + 1, dtype->scale};

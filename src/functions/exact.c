@@ -4,9 +4,7 @@
 // that has found something.
 #include "functions/exact.h"
 
-#include "functions/rows.h"
-#include "kernels/arithmetic.h"
-#include "kernels/move.h"
+#include "functions/operands.h"
 
 // Values lie below 2^bits, and are at least -2^bits if signed or else 0.
 typedef struct extent {
@@ -45,11 +43,8 @@ static extent lane_extent(eddy_lane lane) {
 }
 
 static extent measured_extent(const eddy_vector *vector, const eddy_call *call) {
-    size_t count = vector->form == EDDY_FORM_CONSTANT ? 1 : call->count;
-    extent found = lane_extent(vector->lane);
-    found.bits =
-        eddy_arithmetic_kernels_for(call->isa)->magnitude(vector->data, vector->lane, count);
-    if (count == 1)
+    extent found = {eddy_magnitude_bits(vector, call), lane_extent(vector->lane).is_signed};
+    if (eddy_stored_count(vector, call) == 1)
         found.is_signed = eddy_i256_is_negative(eddy_i256_load(vector->data, vector->lane, 0));
     return found;
 }
@@ -78,7 +73,7 @@ static bool lane_holds(eddy_lane lane, extent values) {
 static bool dtype_holds(const eddy_dtype *dtype, extent values) {
     if (dtype->kind != EDDY_KIND_DECIMAL)
         return lane_holds(dtype->lane, values);
-    return values.bits <= (unsigned)dtype->precision * 3321 / 1000; // Just under log2(10).
+    return values.bits <= eddy_precision_bits(dtype->precision);
 }
 
 // The values must fit 64 bits.
@@ -92,24 +87,8 @@ static eddy_lane narrowest_lane(extent values) {
     return EDDY_LANE_U64;
 }
 
-// Lanes of one size have the same bits for every value that both hold.
-static const void *values_in(eddy_lane lane, const eddy_vector *vector, void *room,
-                             const eddy_call *call) {
-    if (eddy_lane_size(vector->lane) == eddy_lane_size(lane))
-        return vector->data;
-    size_t count = vector->form == EDDY_FORM_CONSTANT ? 1 : call->count;
-    eddy_move_kernels_for(call->isa)->convert(room, lane, vector->data, vector->lane, count);
-    return room;
-}
-
 static eddy_operands operands_in(eddy_lane lane, const task *work) {
-    return (eddy_operands){
-        .left = values_in(lane, &work->operands[0], work->room[0], work->call),
-        .right = values_in(lane, &work->operands[1], work->room[1], work->call),
-        .is_left_constant = work->operands[0].form == EDDY_FORM_CONSTANT,
-        .is_right_constant = work->operands[1].form == EDDY_FORM_CONSTANT,
-        .count = work->call->count,
-    };
+    return eddy_operands_in(lane, work->operands, work->room, work->call);
 }
 
 static eddy_vector stored_result(const task *work) {
@@ -170,6 +149,29 @@ static eddy_vector apply_rows_64(const task *work) {
             eddy_call_fail(call, row, EDDY_EOVERFLOW, work->reason);
     }
     return lane == target ? stored_result(work) : store(work, out, lane);
+}
+
+// For a decimal of 128 bits that holds every product of two operands that fit 64.
+static eddy_vector multiply_widening(const task *work) {
+    eddy_operands operands = operands_in(EDDY_LANE_I64, work);
+    const int64_t *left = operands.left, *right = operands.right;
+    size_t left_step = !operands.is_left_constant, right_step = !operands.is_right_constant;
+    eddy_i128 *out = work->call->storage;
+    for (size_t row = 0; row < operands.count; row++, left += left_step, right += right_step)
+        out[row] = (eddy_i128)*left * *right;
+    return stored_result(work);
+}
+
+// For a decimal of 128 bits that holds every sum or difference.
+static eddy_vector add_unchecked_128(const task *work) {
+    eddy_operands operands = operands_in(EDDY_LANE_I128, work);
+    const eddy_i128 *left = operands.left, *right = operands.right;
+    size_t left_step = !operands.is_left_constant, right_step = !operands.is_right_constant;
+    bool is_sum = work->operation == EDDY_ADD;
+    eddy_i128 *out = work->call->storage;
+    for (size_t row = 0; row < operands.count; row++, left += left_step, right += right_step)
+        out[row] = is_sum ? *left + *right : *left - *right;
+    return stored_result(work);
 }
 
 // For a decimal dtype, when operands and results are known to fit 128 bits.
@@ -259,66 +261,11 @@ eddy_vector eddy_exact_apply(eddy_call *call, const eddy_vector operands[2],
         return apply_unchecked(&work, results);
     if (!is_decimal)
         return apply_rows_64(&work);
+    if (dtype->lane == EDDY_LANE_I128 && dtype_holds(dtype, results)) {
+        if (!is_product)
+            return add_unchecked_128(&work);
+        if (EDDY_MAX(left.bits, right.bits) <= 63)
+            return multiply_widening(&work);
+    }
     return results.bits < 128 ? apply_rows_128(&work) : apply_rows_256(&work);
-}
-
-static const char DIVISION_BY_ZERO[] = "division by zero";
-
-static eddy_vector divide_primitives(const task *work) {
-    eddy_call *call = work->call;
-    eddy_lane target = work->dtype->lane;
-    bool is_signed = !eddy_lane_is_unsigned(target);
-    eddy_lane lane = is_signed ? EDDY_LANE_I64 : EDDY_LANE_U64;
-    eddy_operands operands = operands_in(lane, work);
-    uint64_t *out = lane == target ? call->storage : eddy_second_half(work->room[0]);
-    uint64_t least = (uint64_t)eddy_lane_min(target);
-    for (size_t row = 0; row < operands.count; row++) {
-        uint64_t a = ((const uint64_t *)operands.left)[operands.is_left_constant ? 0 : row];
-        uint64_t b = ((const uint64_t *)operands.right)[operands.is_right_constant ? 0 : row];
-        if (EDDY_UNLIKELY(b == 0)) {
-            out[row] = 0;
-            eddy_call_fail(call, row, EDDY_EDIVISION, DIVISION_BY_ZERO);
-        } else if ((a | b) >> 32 == 0) {
-            out[row] = (uint32_t)a / (uint32_t)b; // Several times faster on older CPUs.
-        } else if (is_signed && b == UINT64_MAX) {
-            out[row] = 0 - a;
-            if (a == least)
-                eddy_call_fail(call, row, EDDY_EOVERFLOW, work->reason);
-        } else {
-            out[row] = is_signed ? (uint64_t)((int64_t)a / (int64_t)b) : a / b;
-        }
-    }
-    return lane == target ? stored_result(work) : store(work, out, lane);
-}
-
-static eddy_vector divide_decimals(const task *work, int exponent) {
-    eddy_call *call = work->call;
-    eddy_integer_range range = eddy_stored_range(work->dtype);
-    eddy_i256 zero = eddy_i256_of(0);
-    for (size_t row = 0; row < call->count; row++) {
-        store_wide(work, row, zero);
-        if (!eddy_bit_or_all(call->live, row))
-            continue;
-        eddy_i256 dividend = wide_at(&work->operands[0], row);
-        eddy_i256 divisor = wide_at(&work->operands[1], row);
-        if (eddy_i256_compare(divisor, zero) == 0) {
-            eddy_call_fail(call, row, EDDY_EDIVISION, DIVISION_BY_ZERO);
-            continue;
-        }
-        if (exponent < 0 && eddy_scale_up(&divisor, (unsigned)-exponent))
-            continue; // Beyond any dividend, so the quotient is zero.
-        bool overflows = exponent > 0 && eddy_scale_up(&dividend, (unsigned)exponent);
-        eddy_i256 quotient = eddy_i256_divide(dividend, divisor, NULL);
-        if (overflows || !eddy_range_holds(&range, quotient))
-            eddy_call_fail(call, row, EDDY_EOVERFLOW, work->reason);
-        store_wide(work, row, quotient);
-    }
-    return stored_result(work);
-}
-
-eddy_vector eddy_exact_divide(eddy_call *call, int exponent) {
-    const eddy_dtype *dtype = call->node->dtype->storage;
-    task work = {call, dtype, call->arguments, EDDY_DIVIDE, call->spare, "overflow in division"};
-    return dtype->kind == EDDY_KIND_DECIMAL ? divide_decimals(&work, exponent)
-                                            : divide_primitives(&work);
 }

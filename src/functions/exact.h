@@ -10,6 +10,11 @@ static inline bool eddy_range_holds(const eddy_integer_range *range, eddy_i256 v
     return eddy_i256_compare(range->low, value) <= 0 && eddy_i256_compare(value, range->high) <= 0;
 }
 
+// Every integer within 2^bits of zero has at most `precision` digits. 3.321 is just under log2(10).
+static inline unsigned eddy_precision_bits(int precision) {
+    return (unsigned)precision * 3321 / 1000;
+}
+
 // Multiplies by 10^exponent, for any exponent. Returns true on overflow.
 bool eddy_scale_up(eddy_i256 *value, unsigned exponent);
 
@@ -18,6 +23,3 @@ bool eddy_scale_up(eddy_i256 *value, unsigned exponent);
 // not a decimal, it must be able to store the operands too.
 eddy_vector eddy_exact_apply(eddy_call *call, const eddy_vector operands[2],
                              eddy_arithmetic operation, void *const room[2], const char *reason);
-
-// The call's first argument times 10^exponent over its second, truncated.
-eddy_vector eddy_exact_divide(eddy_call *call, int exponent);

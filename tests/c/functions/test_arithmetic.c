@@ -11,9 +11,11 @@ static bool scale_up(eddy_i256 *value, int exponent) {
 static eddy_status exact_row(eddy_i256 *out, const eddy_dtype *dtype, eddy_i256 a, int scale_a,
                              eddy_arithmetic operation, eddy_i256 b, int scale_b) {
     bool overflows = false;
-    if (operation == EDDY_DIVIDE) {
-        if (eddy_i256_compare(b, eddy_i256_of(0)) == 0)
-            return EDDY_EDIVISION;
+    if (operation >= EDDY_DIVIDE && eddy_i256_compare(b, eddy_i256_of(0)) == 0)
+        return EDDY_EDIVISION;
+    if (operation == EDDY_REMAINDER) {
+        eddy_i256_divide(a, b, out);
+    } else if (operation == EDDY_DIVIDE) {
         overflows = scale_up(&a, dtype->scale);
         *out = eddy_i256_divide(a, b, NULL);
     } else if (operation == EDDY_MULTIPLY) {
@@ -35,7 +37,7 @@ static void check(eddy_array *result, const sample *left, eddy_arithmetic operat
         if (eddy_dtype_is_float(dtype)) {
             double a = as_double(dtype->lane, left->values[i]);
             double b = as_double(dtype->lane, right->values[i]);
-            double results[] = {a + b, a - b, a * b, a / b};
+            double results[] = {a + b, a - b, a * b, a / b, fmod(a, b)};
             expected->values[i] = floating(dtype->lane, results[operation]);
         } else if (expected->valid[i]) {
             expected->statuses[i] =
@@ -62,10 +64,10 @@ static eddy_array *mix(const eddy_array *left, eddy_arithmetic operation, const 
 
 static void like_types_match_a_row_loop(void **state) {
     (void)state;
-    for (int round = 0; round < 800; round++) {
+    for (int round = 0; round < 1000; round++) {
         const eddy_dtype *dtype = random_dtype(false);
         sample *left = random_sample(dtype), *right = random_sample(dtype);
-        check(apply(left->array, round % 4, right->array), left, round % 4, right);
+        check(apply(left->array, round % 5, right->array), left, round % 5, right);
         eddy_arena_reset(&pool);
     }
 }
@@ -150,11 +152,131 @@ static void negation_keeps_the_type(void **state) {
     assert_reads(kept(result), "-0.0|0.0");
 }
 
+static void signs_match_a_row_loop(void **state) {
+    (void)state;
+    for (int round = 0; round < 200; round++) {
+        const eddy_dtype *dtype = random_dtype(false);
+        sample *input = random_sample(dtype);
+        outcome *magnitudes = new_outcome(), *nans = new_outcome();
+        for (size_t i = 0; i < ROWS; i++) {
+            magnitudes->valid[i] = nans->valid[i] = input->valid[i];
+            eddy_i256 value = input->values[i].integer;
+            if (eddy_dtype_is_float(dtype)) {
+                double number = as_double(dtype->lane, input->values[i]);
+                magnitudes->values[i] = floating(dtype->lane, fabs(number));
+                nans->values[i] = integer(isnan(number) != 0);
+                continue;
+            }
+            value = eddy_i256_is_negative(value) ? eddy_i256_negate(value) : value;
+            magnitudes->values[i].integer = value;
+            magnitudes->statuses[i] = dtype_can_hold(dtype, value) ? EDDY_OK : EDDY_EOVERFLOW;
+        }
+        eddy_array *result = NULL;
+        assert_ok(eddy_array_abs(&result, input->array, &test_error));
+        assert_outcome(kept(result), magnitudes);
+        assert_ok(eddy_array_is_nan(&result, input->array, &test_error));
+        assert_outcome(kept(result), nans);
+        eddy_arena_reset(&pool);
+    }
+}
+
+static void choices_match_a_row_loop(void **state) {
+    (void)state;
+    for (int round = 0; round < 60; round++) {
+        const eddy_dtype *dtype = random_dtype(false);
+        sample *first = random_sample(dtype), *second = random_sample(dtype);
+        outcome *merged = new_outcome(), *zipped = new_outcome(), *differing = new_outcome();
+        bool picks[ROWS], is_known[ROWS];
+        for (size_t i = 0; i < ROWS; i++) {
+            picks[i] = pick(2);
+            is_known[i] = pick(4) != 0;
+            const sample *valid = first->valid[i] ? first : second;
+            const sample *picked = picks[i] && is_known[i] ? first : second;
+            merged->values[i] = valid->values[i];
+            merged->valid[i] = valid->valid[i];
+            zipped->values[i] = picked->values[i];
+            zipped->valid[i] = picked->valid[i];
+            differing->values[i] = first->values[i];
+            differing->valid[i] = first->valid[i] &&
+                                  (!second->valid[i] ||
+                                   order_of(dtype->lane, first->values[i], second->values[i]) != 0);
+        }
+        eddy_array *result = NULL, *both[] = {first->array, second->array};
+        assert_ok(eddy_array_coalesce(&result, both, 2, &test_error));
+        assert_outcome(kept(result), merged);
+        eddy_array *condition = booleans(picks, booleans(is_known, NULL, ROWS), ROWS);
+        assert_ok(eddy_array_zip(&result, condition, both[0], both[1], &test_error));
+        assert_outcome(kept(result), zipped);
+        assert_ok(eddy_array_null_if(&result, both[0], both[1], &test_error));
+        assert_outcome(kept(result), differing);
+        eddy_arena_reset(&pool);
+    }
+}
+
+static eddy_array *small_integers(const int *values, const bool *valid, size_t count) {
+    eddy_number stored[8];
+    for (size_t i = 0; i < count; i++)
+        stored[i] = integer(values[i]);
+    return numbers(primitive(EDDY_I32), EDDY_LANE_I32, stored, valid, count);
+}
+
+static void a_fill_leaves_no_validity_to_compute(void **state) {
+    eddy_array *holed = small_integers((int[]){1, 2, 3}, (bool[]){true, false, true}, 3);
+    for (int is_nullable = 0; is_nullable < 2; is_nullable++) {
+        eddy_scalar *fill = NULL;
+        eddy_array *filled = NULL;
+        const eddy_dtype *dtype = eddy_dtype_primitive(EDDY_I32, is_nullable);
+        assert_ok(eddy_scalar_int(&fill, *state, dtype, 9, &test_error));
+        assert_ok(eddy_array_fill_null(&filled, holed, kept_scalar(fill), &test_error));
+        assert_reads(kept(filled), "1|9|3");
+        assert_int_equal(filled->validity_kind, is_nullable ? EDDY_ALL_VALID : EDDY_NON_NULLABLE);
+    }
+    eddy_array *refused = NULL;
+    assert_fails(eddy_array_fill_null(&refused, holed, row_of(holed, 1), &test_error), EDDY_EINVAL,
+                 "null");
+}
+
+static void a_fallback_fails_only_where_it_is_chosen(void **state) {
+    (void)state;
+    eddy_array *holed = small_integers((int[]){1, 2, 3}, (bool[]){true, false, true}, 3);
+    eddy_array *sixes = small_integers((int[]){6, 6, 6}, NULL, 3), *result = NULL;
+    eddy_array *arrays[] = {holed,
+                            apply(sixes, EDDY_DIVIDE, small_integers((int[]){0, 2, 0}, NULL, 3))};
+    assert_ok(eddy_array_coalesce(&result, arrays, 2, &test_error));
+    assert_reads(kept(result), "1|3|3");
+    arrays[1] = apply(sixes, EDDY_DIVIDE, small_integers((int[]){1, 0, 1}, NULL, 3));
+    assert_ok(eddy_array_coalesce(&result, arrays, 2, &test_error));
+    assert_computing_fails(kept(result), EDDY_EDIVISION, "row 1");
+}
+
+static void ranges_have_open_or_closed_ends(void **state) {
+    (void)state;
+    static const char *const EXPECTED[] = {
+        "true|true|true|false|null", "false|true|true|false|null", "true|true|false|false|null",
+        "false|true|false|false|null"};
+    eddy_array *values = small_integers((int[]){1, 2, 3, 4, 2}, NULL, 5);
+    eddy_array *low =
+        small_integers((int[]){1, 1, 1, 1, 1}, (bool[]){true, true, true, false, false}, 5);
+    eddy_array *high = repeated(row_of(values, 2), 5);
+    for (eddy_open_ends open = EDDY_OPEN_NEITHER; open <= EDDY_OPEN_BOTH; open++) {
+        eddy_array *result = NULL;
+        assert_ok(eddy_array_in_range(&result, values, low, high, open, &test_error));
+        assert_reads(kept(result), EXPECTED[open]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        column_test(like_types_match_a_row_loop), column_test(unlike_decimals_match_a_row_loop),
-        column_test(decimals_gain_digits),        column_test(failures_name_their_cause),
+        column_test(like_types_match_a_row_loop),
+        column_test(unlike_decimals_match_a_row_loop),
+        column_test(decimals_gain_digits),
+        column_test(failures_name_their_cause),
         column_test(negation_keeps_the_type),
+        column_test(signs_match_a_row_loop),
+        column_test(choices_match_a_row_loop),
+        column_test(a_fill_leaves_no_validity_to_compute),
+        column_test(a_fallback_fails_only_where_it_is_chosen),
+        column_test(ranges_have_open_or_closed_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
