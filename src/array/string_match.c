@@ -1,6 +1,7 @@
 #include "array/string_match.h"
 
 #include "array/like.h"
+#include "array/string_order.h"
 
 enum {
     PREFIX_SIZE = 4,
@@ -16,7 +17,8 @@ typedef struct block {
     const eddy_heap_entry *heap;
     size_t count;
     size_t words;
-    const eddy_text_kernels *kernels;
+    eddy_isa isa;
+    size_t (*find)(eddy_bytes text, eddy_bytes needle); // Heeds case or not, as the test does.
 } block;
 
 typedef bool row_test(const block *rows, const eddy_view *view, const void *argument);
@@ -39,7 +41,8 @@ static void keep_views(uint64_t *bits, const block *rows, eddy_view_words value,
     eddy_block_bits matches;
     value.head &= mask.head;
     value.tail &= mask.tail;
-    rows->kernels->match_views(matches.words, rows->views, rows->count, value, mask);
+    eddy_text_kernels_for(rows->isa)->match_views(matches.words, rows->views, rows->count, value,
+                                                  mask);
     for (size_t i = 0; i < rows->words; i++)
         bits[i] &= matches.words[i];
 }
@@ -82,25 +85,16 @@ static void keep_prefixed(uint64_t *bits, const block *rows, eddy_bytes prefix) 
         keep_if(bits, rows, starts_with, &prefix);
 }
 
-// Orders as the strings do, wherever two keys differ.
-static uint32_t key_of(const eddy_view *view) {
-    return __builtin_bswap32(eddy_load_u32(view->prefix));
-}
-
-typedef struct keyed_range {
-    const eddy_string_range *range;
-    uint32_t low;
-    uint32_t high;
-} keyed_range;
-
-static bool is_in_range(const block *rows, const eddy_view *view, const void *argument) {
-    const keyed_range *keys = argument;
-    uint32_t key = key_of(view);
-    if (key != keys->low && key != keys->high)
-        return (key > keys->low) & (key < keys->high);
-    eddy_bytes text = eddy_view_bytes(view, rows->heap);
-    return eddy_bytes_compare(text, keys->range->low) >= 0 &&
-           (!keys->range->has_high || eddy_bytes_compare(text, keys->range->high) < 0);
+// Keeps the rows that come before `bound`, or without `are_below`, the others.
+static void keep_side(uint64_t *bits, const block *rows, eddy_bytes bound, bool are_below) {
+    eddy_view view = eddy_view_of(bound, 0, 0);
+    eddy_heap_entry entry = {.bytes = {.data = (uint8_t *)bound.data, .size = bound.size}};
+    eddy_vector left = {.data = rows->views, .heap = rows->heap};
+    eddy_vector right = {.form = EDDY_FORM_CONSTANT, .data = &view, .heap = &entry};
+    eddy_block_bits below;
+    eddy_strings_compare(below.words, &left, &right, true, rows->count, bits, rows->isa);
+    for (size_t i = 0; i < rows->words; i++)
+        bits[i] &= are_below ? below.words[i] : ~below.words[i];
 }
 
 bool eddy_string_range_is_one_value(const eddy_string_range *range) {
@@ -114,13 +108,10 @@ static void keep_in_range(uint64_t *bits, const block *rows, const eddy_string_r
         keep_equal(bits, rows, range->low);
         return;
     }
-    eddy_view low = eddy_view_of(range->low, 0, 0);
-    keyed_range keys = {range, key_of(&low), UINT32_MAX};
-    if (range->has_high) {
-        eddy_view high = eddy_view_of(range->high, 0, 0);
-        keys.high = key_of(&high);
-    }
-    keep_if(bits, rows, is_in_range, &keys);
+    if (range->low.size > 0)
+        keep_side(bits, rows, range->low, false);
+    if (range->has_high)
+        keep_side(bits, rows, range->high, true);
 }
 
 static size_t filter_slot(uint64_t head) {
@@ -174,7 +165,7 @@ static void keep_members(uint64_t *bits, const block *rows, const eddy_string_se
 
 static bool contains(const block *rows, const eddy_view *view, const void *needle) {
     eddy_bytes text = eddy_view_bytes(view, rows->heap);
-    return rows->kernels->find(text, *(const eddy_bytes *)needle) != SIZE_MAX;
+    return rows->find(text, *(const eddy_bytes *)needle) != SIZE_MAX;
 }
 
 // Short strings lie in the views, so those are searched as one text.
@@ -182,7 +173,7 @@ static void find_inline(uint64_t *found, const block *rows, eddy_bytes needle) {
     const uint8_t *bytes = (const uint8_t *)rows->views;
     size_t size = rows->count * sizeof(eddy_view);
     for (size_t at = 0; at < size;) {
-        size_t hit = rows->kernels->find((eddy_bytes){bytes + at, size - at}, needle);
+        size_t hit = rows->find((eddy_bytes){bytes + at, size - at}, needle);
         if (hit == SIZE_MAX)
             return;
         size_t row = (at + hit) / sizeof(eddy_view);
@@ -205,7 +196,7 @@ static void find_in_run(uint64_t *found, const block *rows, const uint16_t *run,
     size_t stop = end_of(&views[run[count - 1]]);
     for (size_t i = 0; i < count;) {
         size_t from = views[run[i]].offset;
-        size_t hit = rows->kernels->find((eddy_bytes){bytes + from, stop - from}, needle);
+        size_t hit = rows->find((eddy_bytes){bytes + from, stop - from}, needle);
         if (hit == SIZE_MAX)
             return;
         while (end_of(&views[run[i]]) < from + hit + needle.size)
@@ -250,7 +241,18 @@ static void keep_containing(uint64_t *bits, const block *rows, eddy_bytes needle
 }
 
 static bool is_like(const block *rows, const eddy_view *view, const void *like) {
-    return eddy_like_matches(like, eddy_view_bytes(view, rows->heap), rows->kernels);
+    return eddy_like_matches(like, eddy_view_bytes(view, rows->heap), rows->isa);
+}
+
+static void keep_like_folded(uint64_t *bits, block rows, const eddy_like *like) {
+    const eddy_like_piece *first = &like->pieces[0];
+    // An anchored start rules a row out sooner than a search of all of it.
+    bool is_anchored = !first->is_open && first->literal.size > 0 && like->is_safe_as_ascii;
+    rows.find = eddy_letter_kernels_for(rows.isa)->find_lowered;
+    if (like->lowered_needle.size > 0 && !is_anchored)
+        keep_containing(bits, &rows, like->lowered_needle);
+    if (!like->is_decided_by_needle)
+        keep_if(bits, &rows, is_like, like);
 }
 
 static void keep_like(uint64_t *bits, const block *rows, const eddy_like *like) {
@@ -276,13 +278,17 @@ static void keep_like(uint64_t *bits, const block *rows, const eddy_like *like) 
             keep_containing(bits, rows, like->needle);
         keep_if(bits, rows, is_like, like);
         return;
+    case EDDY_LIKE_FOLDED:
+        keep_like_folded(bits, *rows, like);
+        return;
     }
 }
 
 void eddy_string_test(eddy_block_bits *out, const eddy_predicate *predicate,
                       const eddy_vector *views, const uint64_t *demand, eddy_isa isa) {
-    block rows = {views->data, views->heap, views->count, eddy_words_for(views->count),
-                  eddy_text_kernels_for(isa)};
+    block rows = {views->data,  views->heap,
+                  views->count, eddy_words_for(views->count),
+                  isa,          eddy_text_kernels_for(isa)->find};
     eddy_block_bits bits = EDDY_NO_BITS;
     for (size_t i = 0; i < rows.words; i++) {
         uint64_t wanted = demand != NULL ? demand[i] : UINT64_MAX;

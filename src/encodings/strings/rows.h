@@ -4,6 +4,15 @@
 #include "array/cursor.h"
 #include "kernels/text.h"
 
+// A target in this lane tells a cursor of strings that only their sizes are wanted. It may answer
+// with those, or with views as ever. The wish travels as far as any target does: through all that
+// hands on its child's values unchanged.
+#define EDDY_SIZES_LANE EDDY_LANE_U32
+
+static inline bool eddy_rows_want_sizes(const eddy_rows *rows) {
+    return rows->target != NULL && rows->target_lane == EDDY_SIZES_LANE;
+}
+
 // How many of the rows are wanted.
 size_t eddy_wanted_count(const eddy_rows *rows, eddy_isa isa);
 

@@ -206,6 +206,8 @@ static eddy_status check_lengths(const eddy_view *views, eddy_token_cursor *curs
 static eddy_status token_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
                               eddy_error *err) {
     eddy_token_cursor *cursor = (eddy_token_cursor *)base;
+    if (eddy_rows_want_sizes(rows))
+        return eddy_cursor_read_as(out, cursor->lengths, rows, EDDY_SIZES_LANE, rows->target, err);
     eddy_view *views = eddy_cursor_output(base, rows, EDDY_LANE_VIEW);
     bool is_dense = eddy_rows_are_dense(rows, eddy_cursor_isa(base));
     bool is_done = false;

@@ -126,9 +126,50 @@ static eddy_status read_each(eddy_view *views, varbin_cursor *cursor, const eddy
     return EDDY_OK;
 }
 
+// The same for the sizes alone, which the offsets tell.
+static eddy_status read_run_of_sizes(bool *is_done, uint32_t *sizes, varbin_cursor *cursor,
+                                     const eddy_rows *rows, eddy_error *err) {
+    EDDY_TRY(eddy_extents_read_all(cursor->extents, rows, err));
+    const uint64_t *offsets = cursor->extents->all;
+    const uint32_t *bounds = cursor->bounds;
+    size_t count = rows->count;
+    *is_done = offsets[count] <= cursor->base.array->buffers[0].size &&
+               offsets[count] - offsets[0] <= EDDY_MAX_STRING_SIZE &&
+               eddy_text_kernels_for(eddy_cursor_isa(&cursor->base))
+                   ->bounds_from_offsets(cursor->bounds, offsets, count, offsets[0]);
+    if (!*is_done)
+        return EDDY_OK;
+    for (size_t i = 0; i < count; i++)
+        sizes[i] = bounds[i + 1] - bounds[i];
+    return EDDY_OK;
+}
+
+static eddy_status read_sizes(eddy_vector *out, varbin_cursor *cursor, const eddy_rows *rows,
+                              eddy_error *err) {
+    uint32_t *sizes = rows->target;
+    *out = eddy_vector_flat(EDDY_SIZES_LANE, sizes, rows->count);
+    bool is_done = false;
+    if (eddy_rows_are_dense(rows, eddy_cursor_isa(&cursor->base)))
+        EDDY_TRY(read_run_of_sizes(&is_done, sizes, cursor, rows, err));
+    if (is_done)
+        return EDDY_OK;
+    eddy_extents *extents = cursor->extents;
+    EDDY_TRY(eddy_extents_read_wanted(extents, rows, cursor->base.array->buffers[0].size, err));
+    memset(sizes, 0, rows->count * sizeof *sizes);
+    for (size_t i = 0; i < extents->count; i++) {
+        uint64_t size = extents->pairs[2 * i + 1] - extents->pairs[2 * i];
+        if (size > EDDY_MAX_STRING_SIZE)
+            return eddy_fail(err, EDDY_ELIMIT, "a string is longer than the limit of 2 GiB");
+        sizes[extents->places[i]] = (uint32_t)size;
+    }
+    return EDDY_OK;
+}
+
 static eddy_status varbin_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
                                eddy_error *err) {
     varbin_cursor *cursor = (varbin_cursor *)base;
+    if (eddy_rows_want_sizes(rows))
+        return read_sizes(out, cursor, rows, err);
     eddy_view *views = eddy_cursor_output(base, rows, EDDY_LANE_VIEW);
     bool is_done = false;
     eddy_string_heap_restart(&cursor->heap);

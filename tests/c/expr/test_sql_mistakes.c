@@ -81,7 +81,7 @@ static void mistakes_in_filters(void **state) {
         {"INTERVAL 3 @DYAS", EDDY_EINVAL, "did you mean \"days\"?"},
         {"INTERVAL @'3 moons'", EDDY_EINVAL, "'3 moons' is not an interval"},
         {"INTERVAL @'999999999999 years'", EDDY_EINVAL, "too long"},
-        {"i8::STRUCT(a INT @b INT)", EDDY_EINVAL, "expected \")\""},
+        {"i8::STRUCT(a DOUBLE @b INT)", EDDY_EINVAL, "expected \")\""},
         {"i8::MAP(INT@)", EDDY_EINVAL, "expected \",\""},
         {"i8 @FILTER (WHERE flag)", EDDY_EINVAL, "FILTER must follow"},
         {"@end > 1", EDDY_EINVAL, "needs double quotes"},
