@@ -70,6 +70,11 @@ typedef struct eddy_function {
     // Optional: whether the node gives its one argument's stored values unchanged, as a cast from
     // i32 to i64 does. It then costs nothing, and predicates pass through it.
     bool (*is_identity)(const eddy_array *node);
+    // Optional: if the other arguments are constants, and a greater stored integer in the first
+    // never gives a lesser result, gives the result for `value` and returns true. The row fails if
+    // and only if the dtype cannot store that. Tests of the result then become tests of the
+    // argument.
+    bool (*apply_in_order)(eddy_i128 *out, const eddy_array *node, eddy_i128 value);
     void (*describe)(eddy_printer *printer, const eddy_array *node);
 } eddy_function;
 
