@@ -83,9 +83,9 @@ typedef struct eddy_row_function {
     eddy_status failure_status;  ///< The default is EDDY_EINVAL.
     /// A promise that lets Eddy run the function ahead of the conditions that guard it.
     bool never_fails;
-    /// Without this, the body also runs on the arbitrary values under nulls and in rows that nobody
-    /// wants, which is faster. Set it if some value would trap, such as a zero divisor. It is
-    /// implied where an argument or the result is text or binary.
+    /// Without this, the body may also run on values that no wanted row has: whatever lies under a
+    /// null, or a dictionary's entries in place of its rows. That is faster, and such strings are
+    /// safe to read, though they may not be UTF-8. Set it if a value could trap, as a divisor can.
     bool valid_rows_only;
 
     /// It must not own an object of the same context, or neither would ever be freed.

@@ -105,6 +105,6 @@ const char *eddy_user_values_check(eddy_block_bits *bad, const eddy_vector *vect
         find_bad_decimals(bad, vector, storage->precision, isa);
     if (!eddy_bits_any(eddy_block_and(bad->words, bad->words, rows), vector->count))
         return NULL;
-    return storage->kind == EDDY_KIND_UTF8 ? "a result is not UTF-8"
-                                           : "a result has more digits than its type allows";
+    return storage->kind == EDDY_KIND_UTF8 ? "a value is not UTF-8"
+                                           : "a value has more digits than its type allows";
 }

@@ -3,6 +3,10 @@
 
 #include "array/vector.h"
 
+static inline bool eddy_dtype_suits_users(const eddy_dtype *dtype) {
+    return dtype->lane != EDDY_LANE_SPAN && dtype->storage->kind != EDDY_KIND_NULL;
+}
+
 // The size of one such value.
 static inline size_t eddy_user_value_size(eddy_lane lane) {
     return lane == EDDY_LANE_VIEW ? sizeof(eddy_bytes) : eddy_lane_size(lane);

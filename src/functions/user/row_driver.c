@@ -95,10 +95,10 @@ static eddy_status pass_argument(driver *self, eddy_call *call, size_t index, ed
 }
 
 // Settles the rows to run, and returns whether that leaves any out.
-static bool choose_rows(driver *self, const eddy_call *call, bool valid_rows_only) {
+static bool choose_rows(driver *self, const eddy_call *call, bool skips_rows) {
     bool is_selective =
         call->live != NULL &&
-        (valid_rows_only ||
+        (skips_rows ||
          eddy_bit_kernels_for(call->isa)->count(call->live, call->count) * SPARSE < call->count);
     memcpy(self->rows, is_selective ? call->live : EDDY_ALL_BITS.words, sizeof self->rows);
     size_t last = (call->count - 1) / EDDY_ROW_GROUP;
@@ -153,7 +153,7 @@ eddy_status eddy_user_function_run(eddy_vector *out, eddy_call *call, eddy_error
 
     eddy_lane lane = given->result->lane;
     // Rows that are left out must not show what the memory held before.
-    if (choose_rows(self, call, given->valid_rows_only) && lane < EDDY_LANE_BIT)
+    if (choose_rows(self, call, function->skips_rows) && lane < EDDY_LANE_BIT)
         memset(call->storage, 0, call->count * eddy_lane_size(lane));
     self->block.results = lane == EDDY_LANE_VIEW ? self->strings : call->storage;
     self->block.failed = call->failed.words;

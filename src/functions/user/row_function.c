@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "array/user_values.h"
+
 static uint8_t lower_case(uint8_t byte) {
     return byte >= 'A' && byte <= 'Z' ? byte | 32 : byte;
 }
@@ -111,7 +113,7 @@ static eddy_status adopt_type(const eddy_dtype **dtype, eddy_user_function *func
     const char *name = function->given.name;
     if (*dtype == NULL)
         return eddy_fail(err, EDDY_EINVAL, "the %s of %s() has no dtype", place, name);
-    if ((*dtype)->lane == EDDY_LANE_SPAN || (*dtype)->storage->kind == EDDY_KIND_NULL) {
+    if (!eddy_dtype_suits_users(*dtype)) {
         return eddy_fail(err, EDDY_ETYPE, "the %s of %s() is %s, which no row function can have",
                          place, name, eddy_dtype_describe(*dtype).text);
     }
@@ -121,8 +123,8 @@ static eddy_status adopt_type(const eddy_dtype **dtype, eddy_user_function *func
                          "the %s of %s() is %s, so its C type must be %s of %u bytes", place, name,
                          eddy_dtype_describe(*dtype).text, CLASSES[wanted.type_class], wanted.size);
     }
-    // Nothing says that the text under a null is UTF-8, and building a result is worth skipping.
-    function->given.valid_rows_only |= wanted.type_class == EDDY_ROW_BYTES;
+    // No loop over strings vectorises, so any row of them is worth skipping.
+    function->skips_rows |= wanted.type_class == EDDY_ROW_BYTES;
     return copy_dtype(dtype, function, *dtype, err);
 }
 
@@ -140,6 +142,7 @@ static eddy_status adopt_kernel(eddy_user_function *function, eddy_isa isa, eddy
         return eddy_fail(err, EDDY_EINVAL, "%s() has a %s, which its kernel does not take",
                          given->name, PLACES[count]);
     }
+    function->function.must_see_rows = function->skips_rows = given->valid_rows_only;
     function->loop = kernel->baseline;
     if ((isa == EDDY_ISA_AVX2 || isa == EDDY_ISA_AVX512) && kernel->avx2 != NULL)
         function->loop = kernel->avx2;

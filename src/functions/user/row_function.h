@@ -10,6 +10,7 @@ typedef struct eddy_user_function {
     eddy_row_function given; // With the defaults filled in, and pointing at copies.
     eddy_row_kernel kernel;
     void (*loop)(const eddy_row_block *block); // For the context's instruction set.
+    bool skips_rows;                           // Those that are null or unwanted.
     const struct eddy_operator *callee;        // How SQL reaches it.
     // A dtype retains its context, so those that `given` names belong to this other one.
     eddy_context *dtype_context;
