@@ -52,6 +52,8 @@ typedef struct eddy_ipc_writer_options {
     /// The oldest release of Vortex that must read the stream, from "0.36" on. The default is the
     /// current core edition.
     const char *oldest_reader;
+    /// Sends the encodings of encoding.h as they are, for a reader that has registered them.
+    bool keep_registered_encodings;
 } eddy_ipc_writer_options;
 
 /// Writes the stream's first message, its dtype. Fails before any byte is written with EDDY_EINVAL

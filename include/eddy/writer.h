@@ -20,6 +20,12 @@ typedef struct eddy_key_value {
     eddy_bytes value;
 } eddy_key_value;
 
+/// Asks for a column to be stored in an encoding that the writer's context has registered.
+typedef struct eddy_column_encoding {
+    const char *column;   ///< Such as "a", or "a.b" for a field; "" for rows that are no struct.
+    const char *encoding; ///< Its id.
+} eddy_column_encoding;
+
 /// Nothing that these point to is needed once the writer has been made.
 typedef struct eddy_writer_options {
     size_t struct_size;
@@ -47,6 +53,16 @@ typedef struct eddy_writer_options {
     /// reserved. Vortex allows a file 16 entries, of which Eddy keeps 4 for itself.
     const eddy_key_value *metadata;
     size_t metadata_count;
+
+    // These give columns that only a context with the same encodings can read: see encoding.h.
+
+    /// Each chunk of such a column goes to the encoding's `encode`, on any of the threads. Eddy
+    /// compresses those that it declines.
+    const eddy_column_encoding *column_encodings;
+    size_t column_encoding_count;
+    /// A batch's column that is itself in an encoding of the writer's context is stored as it is,
+    /// as one chunk, whatever its size. The file then does depend on the batches.
+    bool keep_registered_encodings;
 } eddy_writer_options;
 
 /// Starts a file of rows of `dtype`, which is usually a non-nullable struct of columns. `path`

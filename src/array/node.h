@@ -8,7 +8,8 @@
 // return at any point. Failures are prefixed with the encoding's id by the caller.
 struct eddy_node {
     eddy_context *context;
-    eddy_arena *arena;       // Reset when the whole tree is parsed.
+    const eddy_encoding *encoding; // Only users' encodings, which share a parser, look at it.
+    eddy_arena *arena;             // Reset when the whole tree is parsed.
     const eddy_dtype *dtype; // From the parent, like the length, which is at most EDDY_MAX_ROWS.
     uint64_t length;
     eddy_bytes metadata;

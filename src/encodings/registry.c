@@ -1,5 +1,7 @@
 #include "encodings/registry.h"
 
+#include "encodings/user/user.h"
+
 // A new encoding is one more line here.
 #define EACH_ENCODING(X)                                                                           \
     X(alp)                                                                                         \
@@ -52,10 +54,19 @@ EACH_ENCODING(DECLARE)
 
 static const eddy_encoding *const ENCODINGS[] = {EACH_ENCODING(ADDRESS)};
 
+const eddy_encoding *eddy_builtin_encoding(size_t index) {
+    return index < EDDY_COUNT_OF(ENCODINGS) ? ENCODINGS[index] : NULL;
+}
+
 const eddy_encoding *eddy_encoding_find(eddy_bytes id) {
     for (size_t i = 0; i < EDDY_COUNT_OF(ENCODINGS); i++) {
         if (eddy_bytes_are(id, ENCODINGS[i]->id))
             return ENCODINGS[i];
     }
     return NULL;
+}
+
+const eddy_encoding *eddy_encoding_find_in(const eddy_context *context, eddy_bytes id) {
+    const eddy_user_encoding *registered = eddy_user_encoding_find(context, id);
+    return registered != NULL ? &registered->encoding : eddy_encoding_find(id);
 }

@@ -9,7 +9,7 @@ struct eddy_ipc_writer {
     eddy_context *context;
     eddy_sink *sink;
     const eddy_dtype *dtype;
-    unsigned oldest_reader;
+    eddy_segment_form form;
     eddy_flat_builder builder;
     eddy_error failure; // Of the sink, which may have taken part of a message.
 };
@@ -60,7 +60,10 @@ eddy_status eddy_ipc_writer_new(eddy_ipc_writer **out, eddy_context *context, ed
         return eddy_fail_memory(err);
     writer->context = eddy_context_retain(context);
     writer->dtype = eddy_dtype_retain(dtype);
-    writer->oldest_reader = oldest_reader;
+    writer->form =
+        (eddy_segment_form){.oldest_reader = oldest_reader,
+                            .is_packed = true,
+                            .registrar = chosen.keep_registered_encodings ? context : NULL};
     writer->builder.context = context;
     eddy_status status = eddy_sink_open_callback(&writer->sink, context, sink, user, err);
     if (status == EDDY_OK)
@@ -86,7 +89,8 @@ void eddy_ipc_writer_release(eddy_ipc_writer *writer) {
 
 static eddy_status send_segment(eddy_ipc_writer *writer, eddy_segment *segment, eddy_error *err) {
     eddy_encodings_used encodings = {0};
-    eddy_segment_number(segment, &encodings);
+    if (!eddy_segment_number(segment, &encodings))
+        return eddy_fail_too_many_encodings(err);
     eddy_flat_builder *builder = &writer->builder;
     eddy_flat_clear(builder);
     eddy_flat_ref ids[EDDY_COUNT_OF(encodings.items)] = {0};
@@ -117,7 +121,7 @@ eddy_status eddy_ipc_writer_append(eddy_ipc_writer *writer, const eddy_array *ar
     if (array->length > UINT32_MAX)
         return eddy_fail(err, EDDY_ELIMIT, "an array in a stream has fewer than 2^32 rows");
     eddy_segment segment;
-    EDDY_TRY(eddy_segment_serialize_packed(&segment, array, writer->oldest_reader, err));
+    EDDY_TRY(eddy_segment_serialize_as(&segment, array, writer->form, err));
     eddy_status status = send_segment(writer, &segment, err);
     eddy_segment_release(&segment);
     return status;

@@ -25,19 +25,20 @@ typedef struct walker {
     eddy_table_list children;
 } walker;
 
-static eddy_status find_encoding(const eddy_encoding **out, const eddy_encoding_ids *encodings,
-                                 size_t index, eddy_error *err) {
+static eddy_status find_encoding(const eddy_encoding **out, const tree *whole, size_t index,
+                                 eddy_error *err) {
+    const eddy_encoding_ids *encodings = whole->encodings;
     if (index >= encodings->count)
         return eddy_fail_corrupt(err, "an array names encoding %zu, and only %zu are listed", index,
                                  encodings->count);
-    *out = atomic_load_explicit(&encodings->found[index], memory_order_relaxed);
+    *out = atomic_load_explicit(&encodings->found[index], memory_order_acquire);
     if (*out != NULL)
         return EDDY_OK;
-    *out = eddy_encoding_find(encodings->ids[index]);
+    *out = eddy_encoding_find_in(whole->context, encodings->ids[index]);
     if (*out == NULL)
         return eddy_fail(err, EDDY_EUNSUPPORTED, "the encoding \"%.*s\" is not known",
                          EDDY_BYTES_ARGS(encodings->ids[index]));
-    atomic_store_explicit(&encodings->found[index], *out, memory_order_relaxed);
+    atomic_store_explicit(&encodings->found[index], *out, memory_order_release);
     return EDDY_OK;
 }
 
@@ -83,14 +84,13 @@ static eddy_status parse_node(eddy_array **out, tree *whole, eddy_table table,
     size_t encoding_index = eddy_table_uint(table, 0, 2);
     EDDY_TRY(find_buffers(&node, whole, eddy_table_bytes(table, 3, sizeof(uint16_t)), err));
     EDDY_TRY(eddy_flatbuffer_check(&whole->flatbuffer, "an array's metadata", err));
-    const eddy_encoding *encoding = NULL;
-    EDDY_TRY(find_encoding(&encoding, whole->encodings, encoding_index, err));
+    EDDY_TRY(find_encoding(&node.encoding, whole, encoding_index, err));
 
     whole->depth++;
-    eddy_status status = encoding->deserialize(out, &node, err);
+    eddy_status status = node.encoding->deserialize(out, &node, err);
     whole->depth--;
     if (status != EDDY_OK)
-        eddy_error_context(err, "%s", encoding->id);
+        eddy_error_context(err, "%s", node.encoding->id);
     return status;
 }
 

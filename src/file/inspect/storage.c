@@ -145,7 +145,8 @@ static eddy_status find_or_add(node **out, walker *state, const place *at, eddy_
         .id = id,
         .role = at->role,
         .is_layout = is_layout,
-        .is_known = is_layout ? eddy_layout_is_known(id) : eddy_encoding_find(id) != NULL,
+        .is_known = is_layout ? eddy_layout_is_known(id)
+                              : eddy_encoding_find_in(state->arena->context, id) != NULL,
         .next_sibling = *link,
     };
     *link = &added->shown;

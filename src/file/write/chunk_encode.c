@@ -1,4 +1,5 @@
 // The work on a chunk that any thread can do.
+#include "encodings/user/user.h"
 #include "engine/run.h"
 #include "file/write/chunk_values.h"
 #include "file/write/column.h"
@@ -13,14 +14,25 @@ static eddy_status check_precision(const eddy_bounds *zone, const eddy_dtype *dt
     return eddy_fail_precision(err, dtype);
 }
 
-static eddy_status summarise(eddy_chunk *chunk, eddy_vector values, eddy_arena *arena,
-                             eddy_error *err) {
+static eddy_status make_zones(eddy_chunk *chunk, eddy_error *err) {
+    const eddy_write_settings *settings = chunk->column->settings;
+    uint64_t phase = chunk->rows.start % settings->zone_rows;
+    uint64_t count = eddy_divide_up(phase + chunk->rows.count, settings->zone_rows);
+    EDDY_TRY(
+        eddy_buffer_new_items(&chunk->zones, settings->context, count, sizeof(eddy_bounds), err));
+    memset(chunk->zones.data, 0, chunk->zones.size);
+    return EDDY_OK;
+}
+
+// Adds `values`, which are the chunk's rows from `first`, to its zones.
+static eddy_status summarise(eddy_chunk *chunk, eddy_vector values, uint64_t first,
+                             eddy_arena *arena, eddy_error *err) {
     const eddy_column *column = chunk->column;
     uint64_t zone_rows = column->settings->zone_rows;
-    uint64_t phase = chunk->rows.start % zone_rows;
+    uint64_t position = chunk->rows.start % zone_rows + first;
+    uint64_t phase = position % zone_rows;
     size_t count = eddy_divide_up(phase + values.count, zone_rows);
-    EDDY_TRY(eddy_buffer_new_items(&chunk->zones, arena->context, count, sizeof(eddy_bounds), err));
-    eddy_bounds *zones = memset(chunk->zones.data, 0, chunk->zones.size);
+    eddy_bounds *zones = (eddy_bounds *)chunk->zones.data + position / zone_rows;
     void *scratch = eddy_arena_allocate(arena, eddy_block_size(values.lane));
     if (scratch == NULL)
         return eddy_fail_memory(err);
@@ -33,11 +45,16 @@ static eddy_status summarise(eddy_chunk *chunk, eddy_vector values, eddy_arena *
     places.valid = values.valid;
     for (size_t i = 0, start = 0; i < count; i++) {
         size_t stop = EDDY_MIN((i + 1) * zone_rows - phase, values.count);
+        eddy_bounds part = {0};
         if (is_by_code)
-            eddy_bounds_add_coded(&zones[i], &coded->entries, &places, start, stop - start);
+            eddy_bounds_add_coded(&part, &coded->entries, &places, start, stop - start);
         else
-            eddy_bounds_add(&zones[i], &values, start, stop - start, scratch, arena->context->isa);
-        EDDY_TRY(check_precision(&zones[i], column->dtype, err));
+            eddy_bounds_add(&part, &values, start, stop - start, scratch, arena->context->isa);
+        EDDY_TRY(check_precision(&part, column->dtype, err));
+        if (zones[i].row_count == 0)
+            zones[i] = part;
+        else
+            eddy_bounds_merge(&zones[i], &part, column->dtype->lane);
         start = stop;
     }
     return EDDY_OK;
@@ -69,10 +86,47 @@ static eddy_status compress(eddy_chunk *chunk, const eddy_vector *values, eddy_a
     return status;
 }
 
+static eddy_status store_registered(eddy_chunk *chunk, const eddy_array *array, eddy_error *err) {
+    const eddy_write_settings *settings = chunk->column->settings;
+    eddy_segment_form form = {.oldest_reader = settings->oldest_reader,
+                              .registrar = settings->context};
+    return eddy_segment_serialize_as(&chunk->data, array, form, err);
+}
+
+// Such an array may be of any length, so it is decoded for its zones a piece at a time.
+static eddy_status keep_rows(eddy_chunk *chunk, bool is_plain, eddy_binding *binding,
+                             eddy_error *err) {
+    eddy_column *column = chunk->column;
+    if (!is_plain) {
+        EDDY_TRY(eddy_shared_dictionary_close(&chunk->coded.closed, &column->dictionary,
+                                              &binding->arena, err));
+    }
+    uint64_t step = column->stage.most_rows;
+    for (uint64_t first = 0; first < chunk->rows.count; first += step) {
+        eddy_chunk_rows piece = {
+            .count = EDDY_MIN(chunk->rows.count - first, step),
+            .rest = eddy_array_retain(chunk->rows.rest),
+            .rest_start = first,
+            .arena = {.context = binding->arena.context},
+        };
+        eddy_vector values;
+        eddy_status status = eddy_chunk_values(&values, &piece, column->dtype, binding, err);
+        if (status == EDDY_OK)
+            status = summarise(chunk, values, first, &binding->arena, err);
+        eddy_chunk_rows_release(&piece);
+        eddy_arena_reset(&binding->arena);
+        EDDY_TRY(status);
+    }
+    return store_registered(chunk, chunk->rows.rest, err);
+}
+
 static eddy_status encode_rows(eddy_chunk *chunk, bool is_plain, eddy_binding *binding,
                                eddy_error *err) {
     eddy_column *column = chunk->column;
     eddy_arena *arena = &binding->arena;
+    EDDY_TRY(make_zones(chunk, err));
+    if (chunk->rows.is_kept)
+        return keep_rows(chunk, is_plain, binding, err);
     eddy_vector values;
     EDDY_TRY(eddy_chunk_values(&values, &chunk->rows, column->dtype, binding, err));
     eddy_vector stored = values;
@@ -82,7 +136,12 @@ static eddy_status encode_rows(eddy_chunk *chunk, bool is_plain, eddy_binding *b
     if (!is_plain && !(chunk->is_last && chunk->index == 0))
         EDDY_TRY(
             eddy_shared_dictionary_add(&chunk->coded, &column->dictionary, &stored, arena, err));
-    EDDY_TRY(summarise(chunk, values, arena, err));
+    EDDY_TRY(summarise(chunk, values, 0, arena, err));
+    eddy_array *encoded = NULL;
+    if (column->encoder != NULL)
+        EDDY_TRY(eddy_user_encode(&encoded, column->encoder, &stored, column->dtype, arena, err));
+    if (encoded != NULL)
+        return store_registered(chunk, encoded, err);
     bool is_coded = chunk->coded.places.count > 0;
     return is_coded ? EDDY_OK : compress(chunk, &stored, arena, err);
 }

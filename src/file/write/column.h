@@ -25,6 +25,7 @@ typedef struct eddy_column {
     const eddy_dtype *dtype;
     bool is_validity; // Of a struct. Its false rows are counted as nulls.
     bool has_zone_map;
+    const struct eddy_user_encoding *encoder; // If the user has named one.
     eddy_stage stage;
     uint64_t issued;
 

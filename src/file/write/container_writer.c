@@ -113,7 +113,8 @@ static eddy_status add_layout_table(eddy_layout_ref *out, eddy_container_writer 
 static eddy_status append_segment(eddy_layout_ref *out, eddy_container_writer *writer,
                                   eddy_segment *segment, eddy_error *err) {
     static const uint8_t ZEROS[64] = {0};
-    eddy_segment_number(segment, &writer->encodings);
+    if (!eddy_segment_number(segment, &writer->encodings))
+        return eddy_fail_too_many_encodings(err);
     uint64_t checksum = eddy_segment_checksum(segment, writer->context->isa);
     uint32_t index = (uint32_t)(writer->checksums.size / sizeof checksum);
     eddy_segment_spec spec = {

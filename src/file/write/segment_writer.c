@@ -2,6 +2,7 @@
 
 #include "array/node_writer.h"
 #include "encodings/dict.h"
+#include "encodings/user/user.h"
 #include "engine/run.h"
 #include "kernels/checksum.h"
 #include "wire/flatbuffer_builder.h"
@@ -32,6 +33,7 @@ typedef struct tree {
     eddy_flat_builder builder;
     unsigned oldest_reader;
     bool is_packed;
+    const eddy_context *registrar;
     size_t data_size;
     size_t alignment;
     EDDY_LIST(buffer_spec) specs;
@@ -112,6 +114,8 @@ static eddy_status add_table(eddy_flat_ref *out, tree *whole, node_parts parts, 
 }
 
 static place place_of_child(place at, const eddy_array *parent, const eddy_array *child) {
+    if (eddy_encoding_as_user(parent->encoding) != NULL) // It names its children's dtypes in full.
+        return (place){.depth = at.depth + 1};
     // The children of a nested value have dtypes of their own; other children follow the parent's.
     bool is_nested = parent->dtype->lane == EDDY_LANE_SPAN;
     bool follows =
@@ -203,6 +207,13 @@ static eddy_status write_computed(eddy_flat_ref *out, tree *whole, const eddy_ar
     return write_array(out, whole, plain, at, err);
 }
 
+static bool is_readable(const tree *whole, const eddy_array *array,
+                        const eddy_encoding *stored_as) {
+    if (eddy_encoding_as_user(stored_as) != NULL)
+        return array->context == whole->registrar;
+    return eddy_release_reads(whole->oldest_reader, stored_as->id);
+}
+
 static eddy_status write_encoded(eddy_flat_ref *out, tree *whole, const eddy_array *array, place at,
                                  eddy_error *err) {
     eddy_node_writer node = {
@@ -216,7 +227,7 @@ static eddy_status write_encoded(eddy_flat_ref *out, tree *whole, const eddy_arr
     if (array->encoding->serialize == NULL || !suits_place(array, at))
         return write_computed(out, whole, array, at, err);
     EDDY_TRY(array->encoding->serialize(&node, array, err));
-    if (node.has_declined || !eddy_release_reads(whole->oldest_reader, node.encoding->id))
+    if (node.has_declined || !is_readable(whole, array, node.encoding))
         return write_computed(out, whole, array, at, err);
     if (!lacks_validity(&node, array))
         return write_node(out, whole, array, &node, at, err);
@@ -324,14 +335,15 @@ static eddy_status write_tree(eddy_segment *out, tree *whole, const eddy_array *
     return EDDY_OK;
 }
 
-static eddy_status serialize(eddy_segment *out, const eddy_array *array, unsigned oldest_reader,
-                             bool is_packed, eddy_error *err) {
+eddy_status eddy_segment_serialize_as(eddy_segment *out, const eddy_array *array,
+                                      eddy_segment_form form, eddy_error *err) {
     *out = (eddy_segment){0};
     tree whole = {
         .arena = {.context = array->context},
         .builder = {.context = array->context},
-        .oldest_reader = oldest_reader,
-        .is_packed = is_packed,
+        .oldest_reader = form.oldest_reader,
+        .is_packed = form.is_packed,
+        .registrar = form.registrar,
         .alignment = METADATA_ALIGNMENT,
     };
     eddy_status status = write_tree(out, &whole, array, err);
@@ -342,24 +354,23 @@ static eddy_status serialize(eddy_segment *out, const eddy_array *array, unsigne
 
 eddy_status eddy_segment_serialize(eddy_segment *out, const eddy_array *array,
                                    unsigned oldest_reader, eddy_error *err) {
-    return serialize(out, array, oldest_reader, false, err);
+    return eddy_segment_serialize_as(out, array,
+                                     (eddy_segment_form){.oldest_reader = oldest_reader}, err);
 }
 
-eddy_status eddy_segment_serialize_packed(eddy_segment *out, const eddy_array *array,
-                                          unsigned oldest_reader, eddy_error *err) {
-    return serialize(out, array, oldest_reader, true, err);
-}
-
-void eddy_segment_number(eddy_segment *segment, eddy_encodings_used *list) {
+bool eddy_segment_number(eddy_segment *segment, eddy_encodings_used *list) {
     for (size_t i = 0; i < segment->use_count; i++) {
         eddy_encoding_use use = segment->uses[i];
         uint16_t number = 0;
         while (number < list->count && list->items[number] != use.encoding)
             number++;
+        if (number == EDDY_COUNT_OF(list->items))
+            return false;
         if (number == list->count)
             list->items[list->count++] = use.encoding;
         memcpy(segment->bytes.data + use.position, &number, sizeof number);
     }
+    return true;
 }
 
 uint64_t eddy_segment_checksum(const eddy_segment *segment, eddy_isa isa) {

@@ -26,9 +26,15 @@ typedef struct eddy_encoding_use {
 eddy_status eddy_segment_serialize(eddy_segment *out, const eddy_array *array,
                                    unsigned oldest_reader, eddy_error *err);
 
-// The same without padding or a hash, as the body of an IPC message.
-eddy_status eddy_segment_serialize_packed(eddy_segment *out, const eddy_array *array,
-                                          unsigned oldest_reader, eddy_error *err);
+typedef struct eddy_segment_form {
+    unsigned oldest_reader;
+    bool is_packed; // Without padding or a hash, as the body of an IPC message.
+    // If set, its registered encodings are stored too. It must outlive the segment's numbers.
+    const eddy_context *registrar;
+} eddy_segment_form;
+
+eddy_status eddy_segment_serialize_as(eddy_segment *out, const eddy_array *array,
+                                      eddy_segment_form form, eddy_error *err);
 
 // Also takes a zeroed segment, and leaves one.
 static inline void eddy_segment_release(eddy_segment *segment) {
@@ -36,14 +42,24 @@ static inline void eddy_segment_release(eddy_segment *segment) {
     *segment = (eddy_segment){0};
 }
 
+enum {
+    EDDY_MAX_ENCODINGS = 128 // The core editions have about a quarter of this.
+};
+
 // The encodings in use, in order of first use. Start it zeroed.
 typedef struct eddy_encodings_used {
-    const eddy_encoding *items[64]; // More than the core editions have.
+    const eddy_encoding *items[EDDY_MAX_ENCODINGS];
     size_t count;
 } eddy_encodings_used;
 
-// Writes each encoding's place in `list` into the segment, adding those that are new.
-void eddy_segment_number(eddy_segment *segment, eddy_encodings_used *list);
+// Writes each encoding's place in `list` into the segment, adding those that are new. Returns
+// false if they do not fit.
+bool eddy_segment_number(eddy_segment *segment, eddy_encodings_used *list);
+
+static inline eddy_status eddy_fail_too_many_encodings(eddy_error *err) {
+    return eddy_fail(err, EDDY_ELIMIT, "more than the limit of %d encodings are in use",
+                     EDDY_MAX_ENCODINGS);
+}
 
 // The XXH3 of a segment that has been numbered. Call it once.
 uint64_t eddy_segment_checksum(const eddy_segment *segment, eddy_isa isa);

@@ -29,6 +29,7 @@ eddy_status eddy_write_settings_init(eddy_write_settings *out, eddy_context *con
     *out = (eddy_write_settings){
         .context = context,
         .is_compact = options->compact,
+        .keeps_registered = options->keep_registered_encodings,
         .threads = EDDY_MIN(EDDY_MAX(options->threads, 1), MAX_THREADS),
         .chunk_rows = options->chunk_rows,
         .zone_rows = options->zone_rows > 0 ? options->zone_rows : DEFAULT_ZONE_ROWS,

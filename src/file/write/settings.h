@@ -7,6 +7,7 @@
 typedef struct eddy_write_settings {
     eddy_context *context;
     bool is_compact;
+    bool keeps_registered;
     unsigned oldest_reader;
     unsigned threads;
     uint64_t chunk_rows; // 0 leaves it to the size of the values.

@@ -1,5 +1,6 @@
 #include "file/write/stage.h"
 
+#include "encodings/user/user.h"
 #include "engine/run.h"
 #include "file/scan/plan.h"
 #include "file/write/bounds.h"
@@ -154,10 +155,32 @@ static eddy_status stage_fixed(eddy_stage *stage, const eddy_array *array, uint6
     return eddy_chunk_rows_read(rows, array, start, count, err);
 }
 
+static bool is_kept(const eddy_stage *stage, const eddy_array *array) {
+    return stage->settings->keeps_registered && eddy_encoding_as_user(array->encoding) != NULL &&
+           array->context == stage->settings->context &&
+           (stage->dtype->is_nullable || !array->dtype->is_nullable);
+}
+
+// Rows that are staged already first end their chunk.
+static void stage_kept(eddy_stage *stage, const eddy_array *array, uint64_t *row) {
+    eddy_chunk_rows *rows = &stage->rows;
+    stage->is_full = true;
+    if (rows->count > 0)
+        return;
+    rows->is_kept = true;
+    rows->rest = eddy_array_retain(array);
+    rows->count = *row = array->length;
+    rows->bytes = EDDY_MIN(array->length, stage->most_rows) * eddy_lane_size(stage->dtype->lane);
+}
+
 eddy_status eddy_stage_fill(eddy_stage *stage, const eddy_array *array, uint64_t *row,
                             eddy_error *err) {
     if (*row == array->length)
         return EDDY_OK;
+    if (is_kept(stage, array)) {
+        stage_kept(stage, array, row);
+        return EDDY_OK;
+    }
     if (stage->dtype->lane == EDDY_LANE_VIEW)
         return eddy_stage_strings(stage, array, row, err);
     if (stage->dtype->lane == EDDY_LANE_SPAN)

@@ -17,6 +17,7 @@ typedef struct eddy_chunk_rows {
     eddy_builder builder;
     eddy_array *rest;
     uint64_t rest_start;
+    bool is_kept; // The rows are all of `rest`, which is stored as it is.
 
     // Nested values, as plain arrays.
     eddy_arena arena;

@@ -1,5 +1,7 @@
 #include "file/write/tree.h"
 
+#include "encodings/user/user.h"
+
 enum {
     // Earlier releases have no place for a struct layout's validity.
     FIRST_READER_OF_NULLABLE_STRUCTS = 55,
@@ -96,6 +98,38 @@ void eddy_tree_node_blame(const eddy_tree_node *node, eddy_error *err) {
     eddy_printer printer = eddy_printer_into(path, sizeof path);
     print_path(&printer, node);
     eddy_error_context(err, "column \"%s\"", path);
+}
+
+static bool has_path(const eddy_tree_node *node, eddy_bytes path) {
+    for (; node->parent != NULL; node = node->parent) {
+        if (path.size < node->name.size)
+            return false;
+        path.size -= node->name.size;
+        if (!eddy_bytes_equal(node->name, (eddy_bytes){path.data + path.size, node->name.size}))
+            return false;
+        if (node->parent->parent != NULL && (path.size == 0 || path.data[--path.size] != '.'))
+            return false;
+    }
+    return path.size == 0;
+}
+
+eddy_status eddy_column_tree_choose(eddy_column_tree *tree, const eddy_context *context,
+                                    eddy_column_encoding choice, eddy_error *err) {
+    eddy_bytes path = eddy_bytes_of(choice.column != NULL ? choice.column : "");
+    for (size_t i = 0; i < tree->count; i++) {
+        const eddy_tree_node *node = tree->nodes[i];
+        if (!has_path(node, path))
+            continue;
+        eddy_column *column = node->column;
+        column->is_plain = true; // Or a shared dictionary would take the chunks.
+        eddy_status status =
+            eddy_user_encoder_named(&column->encoder, context, choice.encoding, node->dtype, err);
+        if (status != EDDY_OK)
+            eddy_tree_node_blame(node, err);
+        return status;
+    }
+    return eddy_fail(err, EDDY_EINVAL, "there is no stored column \"%.*s\" to give an encoding",
+                     EDDY_BYTES_ARGS(path));
 }
 
 static bool have_same_names(const eddy_dtype *left, const eddy_dtype *right) {

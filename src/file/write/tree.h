@@ -26,6 +26,10 @@ eddy_status eddy_column_tree_init(eddy_column_tree *out, eddy_write_settings *se
                                   const eddy_dtype *dtype, eddy_arena *arena, eddy_error *err);
 void eddy_column_tree_release(eddy_column_tree *tree);
 
+// Has the column that `choice` names stored in its encoding.
+eddy_status eddy_column_tree_choose(eddy_column_tree *tree, const eddy_context *context,
+                                    eddy_column_encoding choice, eddy_error *err);
+
 // Fails with EDDY_ETYPE unless a batch of `dtype` can be written.
 eddy_status eddy_column_tree_check(const eddy_column_tree *tree, const eddy_dtype *dtype,
                                    eddy_error *err);

@@ -71,6 +71,9 @@ static eddy_status set_up(eddy_writer *writer, destination to, const eddy_writer
     EDDY_TRY(eddy_write_settings_init(settings, context, options, err));
     EDDY_TRY(eddy_check_storable(context, writer->dtype, settings->oldest_reader, err));
     EDDY_TRY(eddy_column_tree_init(&writer->tree, settings, writer->dtype, &writer->arena, err));
+    for (size_t i = 0; i < options->column_encoding_count; i++)
+        EDDY_TRY(
+            eddy_column_tree_choose(&writer->tree, context, options->column_encodings[i], err));
     size_t count = writer->tree.count;
     writer->arrays =
         (eddy_array **)eddy_arena_zeroed(&writer->arena, count, sizeof *writer->arrays);

@@ -98,7 +98,8 @@ static void the_oldest_reader_is_checked_before_any_byte(void **state) {
     for (size_t i = 0; i < EDDY_COUNT_OF(CASES); i++) {
         static output stream;
         stream.size = 0;
-        eddy_ipc_writer_options options = {sizeof options, CASES[i].release};
+        eddy_ipc_writer_options options = {.struct_size = sizeof options,
+                                           .oldest_reader = CASES[i].release};
         eddy_ipc_writer *writer = NULL;
         assert_int_equal(eddy_ipc_writer_new(&writer, *state, collect, &stream,
                                              eddy_dtype_variant(true), &options, NULL),

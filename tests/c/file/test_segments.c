@@ -67,7 +67,9 @@ static eddy_array *read_back(eddy_segment *segment, const eddy_array *array, uns
 // Gives what a reader finds, with padding. The form without is checked too.
 static eddy_array *stored_as(const eddy_array *array, unsigned reader, const char *id) {
     eddy_segment segment;
-    assert_ok(eddy_segment_serialize_packed(&segment, array, reader, &test_error));
+    assert_ok(eddy_segment_serialize_as(
+        &segment, array, (eddy_segment_form){.oldest_reader = reader, .is_packed = true},
+        &test_error));
     read_back(&segment, array, reader);
     assert_ok(eddy_segment_serialize(&segment, array, reader, &test_error));
     eddy_array *stored = read_back(&segment, array, reader);
