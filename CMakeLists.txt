@@ -1,22 +1,28 @@
 cmake_minimum_required(VERSION 3.18)
 project(eddy VERSION 0.1.0 LANGUAGES C)
 
+# As another project's subdirectory, Eddy builds only its library and installs nothing.
+string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} is_top_level)
+
 option(EDDY_WERROR "Treat warnings as errors" OFF)
-option(EDDY_BUILD_CLI "Build the eddy command" ON)
+option(EDDY_BUILD_CLI "Build the eddy command and the examples" ${is_top_level})
+option(EDDY_INSTALL "Install the library, its headers and the command" ${is_top_level})
 option(EDDY_BUILD_TESTS "Build the C tests, which need cmocka" OFF)
 option(EDDY_KERNEL_TESTS_ONLY "Link only the kernel tests, which need no library but libc" OFF)
 option(EDDY_BUILD_PYTHON "Build the Python package, which needs Python's headers" OFF)
 option(EDDY_STATIC_DEPENDENCIES "Link zstd and utf8proc statically, where there are archives" OFF)
 set(EDDY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(NOT CMAKE_BUILD_TYPE AND is_top_level)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(is_top_level)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wvla
@@ -38,6 +44,10 @@ if(EDDY_BUILD_CLI AND NOT EDDY_KERNEL_TESTS_ONLY)
   add_subdirectory(cli)
   add_subdirectory(examples)
   add_subdirectory(bench/arrays EXCLUDE_FROM_ALL)
+endif()
+
+if(EDDY_INSTALL AND NOT EDDY_KERNEL_TESTS_ONLY)
+  include(cmake/install.cmake)
 endif()
 
 if(EDDY_BUILD_PYTHON)

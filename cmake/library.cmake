@@ -1,4 +1,5 @@
 # The library: every source under src/, with those in src/kernels/ built once per instruction set.
+# `eddy` is the static library, and `eddy_shared` the shared one.
 
 find_package(Threads REQUIRED)
 if(NOT EDDY_KERNEL_TESTS_ONLY)
@@ -18,10 +19,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/kernels/[^/]*$")
 
-add_library(eddy STATIC ${sources})
-target_include_directories(eddy PUBLIC include PRIVATE src ${EDDY_DEPENDENCY_INCLUDES})
-target_compile_definitions(eddy PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(eddy PRIVATE Threads::Threads m ${EDDY_DEPENDENCY_LIBRARIES})
+add_library(eddy_objects OBJECT ${sources})
+target_include_directories(eddy_objects PRIVATE include src ${EDDY_DEPENDENCY_INCLUDES})
+target_compile_definitions(eddy_objects PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
+set(objects $<TARGET_OBJECTS:eddy_objects>)
 
 function(eddy_add_kernels isa)
   string(TOUPPER ${isa} upper)
@@ -29,7 +30,7 @@ function(eddy_add_kernels isa)
   target_include_directories(eddy_kernels_${isa} PRIVATE include src)
   target_compile_definitions(eddy_kernels_${isa} PRIVATE EDDY_ISA=${isa} EDDY_FOR_${upper})
   target_compile_options(eddy_kernels_${isa} PRIVATE ${ARGN})
-  target_sources(eddy PRIVATE $<TARGET_OBJECTS:eddy_kernels_${isa}>)
+  set(objects ${objects} $<TARGET_OBJECTS:eddy_kernels_${isa}> PARENT_SCOPE)
 endfunction()
 
 eddy_add_kernels(baseline)
@@ -40,4 +41,21 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   eddy_add_kernels(neon)
 else()
   message(FATAL_ERROR "Eddy supports x86-64 and aarch64, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+function(eddy_add_library name kind public_name)
+  add_library(${name} ${kind} ${objects})
+  add_library(eddy::${public_name} ALIAS ${name})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME eddy EXPORT_NAME ${public_name})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${name} PRIVATE Threads::Threads m ${EDDY_DEPENDENCY_LIBRARIES})
+endfunction()
+
+eddy_add_library(eddy STATIC static)
+if(NOT EDDY_KERNEL_TESTS_ONLY)
+  eddy_add_library(eddy_shared SHARED eddy)
+  # No release breaks an earlier one's programs, so the soname does not follow the version.
+  set_target_properties(eddy_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  target_link_options(eddy_shared PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map LINKER:-Bsymbolic-functions)
 endif()

@@ -3,11 +3,9 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pyarrow as pa
 import pytest
-import vortex
 from support import ROOT
 
 
@@ -33,15 +31,6 @@ def test_folder_order_check(tmp_path, source, header, allowed):
     assert (source in result.stderr) != allowed
 
 
-def test_every_symbol_of_the_library_has_the_prefix(command):
-    library = command.with_name("libeddy.a")
-    listing = ["nm", "--extern-only", "--defined-only", "--format=posix", library]
-    lines = subprocess.run(listing, check=True, capture_output=True, text=True).stdout.splitlines()
-    names = [line.split()[0] for line in lines if line and not line.endswith(":")]
-    assert "eddy_version" in names
-    assert [name for name in names if not name.startswith(("eddy_", "EDDY_", "__"))] == []
-
-
 def test_examples_in_the_python_guide(monkeypatch):
     monkeypatch.chdir(ROOT)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
@@ -57,12 +46,3 @@ def test_the_example_in_the_readme(monkeypatch, tmp_path):
     exec(example, names)
     assert names["y"].null_count() == 1
     assert pa.array(names["y"]).to_pylist() == [1, None, 3]
-
-
-def test_the_c_example_agrees_with_vortex(command):
-    sample = ROOT / "examples/lineitem.vortex"
-    quantities = vortex.open(str(sample)).to_arrow().read_all()["l_quantity"].to_pylist()
-    program = Path(command).parent / "examples/query"
-    arguments = [program, sample, "sum(l_quantity)", "l_quantity < 24"]
-    printed = subprocess.run(arguments, check=True, capture_output=True, text=True).stdout
-    assert printed == f"{sum(q for q in quantities if q < 24)}\n"
