@@ -30,6 +30,10 @@ function(eddy_add_kernels isa)
   target_include_directories(eddy_kernels_${isa} PRIVATE include src)
   target_compile_definitions(eddy_kernels_${isa} PRIVATE EDDY_ISA=${isa} EDDY_FOR_${upper})
   target_compile_options(eddy_kernels_${isa} PRIVATE ${ARGN})
+  if(EDDY_FUZZ)
+    # Tracing the comparisons of inner loops would take most of the time, and find nothing.
+    target_compile_options(eddy_kernels_${isa} PRIVATE -fno-sanitize-coverage=trace-cmp)
+  endif()
   set(objects ${objects} $<TARGET_OBJECTS:eddy_kernels_${isa}> PARENT_SCOPE)
 endfunction()
 

@@ -2,7 +2,7 @@
 
 import struct
 
-LAYOUT, STATISTICS, FOOTER = 1, 2, 3
+DTYPE, LAYOUT, STATISTICS, FOOTER = 0, 1, 2, 3
 MIN, MAX, NULL_COUNT, NAN_COUNT = 0, 2, 8, 10
 
 
@@ -37,10 +37,14 @@ class FileBytes:
         start, count = self.vector(table, index)
         return [self.follow(start + 4 * i) for i in range(count)]
 
-    def part(self, which):
+    def extent(self, which):
+        """Where one of the footer's parts starts, and its size."""
         postscript = self.follow(len(self.data) - 8 - self.read("H", len(self.data) - 6))
         place = self.follow(self.slot(postscript, which))
-        return self.follow(self.read("Q", self.slot(place, 0)))
+        return self.read("Q", self.slot(place, 0)), self.read("I", self.slot(place, 1))
+
+    def part(self, which):
+        return self.follow(self.extent(which)[0])
 
     def statistics(self, column):
         return self.tables(self.part(STATISTICS), 0)[column]
