@@ -77,8 +77,9 @@ static eddy_status replace_row(eddy_view *out, eddy_string_heap *heap, const edd
     EDDY_TRY(eddy_string_heap_reserve(&room, heap, size, err));
     uint8_t *end = room.bytes + room.offset;
     for (; count > 0; count--) {
-        const uint8_t *kept = text.data;
-        end = append(end, kept, pass_next(&text, from, call->isa));
+        eddy_bytes kept = text;
+        size_t before = pass_next(&text, from, call->isa);
+        end = append(end, kept.data, EDDY_MIN(before, kept.size));
         end = append(end, to.data, to.size);
     }
     append(end, text.data, text.size);
