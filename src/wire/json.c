@@ -1,0 +1,260 @@
+#include "wire/json.h"
+
+// What may come next.
+enum {
+    VALUE,
+    VALUE_OR_END,
+    NAME_OR_END,
+    COMMA_OR_END
+};
+
+static eddy_json_token fail(eddy_json_reader *reader, const char *problem) {
+    reader->problem = problem;
+    return (eddy_json_token){.kind = EDDY_JSON_INVALID};
+}
+
+// Past the end it gives 0, which JSON allows nowhere.
+static inline uint8_t byte_at(eddy_bytes text, size_t position) {
+    return position < text.size ? text.data[position] : 0;
+}
+
+static inline uint8_t skip_space(eddy_json_reader *reader) {
+    for (;; reader->position++) {
+        uint8_t next = byte_at(reader->text, reader->position);
+        if (next > ' ' || (next != ' ' && next != '\n' && next != '\r' && next != '\t'))
+            return next;
+    }
+}
+
+static inline bool is_digit(uint8_t byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+// The code unit of the \u escape at `position`, or -1.
+static int32_t code_unit_at(eddy_bytes text, size_t position) {
+    if (byte_at(text, position) != '\\' || byte_at(text, position + 1) != 'u')
+        return -1;
+    int32_t unit = 0;
+    for (size_t i = 2; i < 6; i++) {
+        uint8_t digit = byte_at(text, position + i);
+        uint8_t letter = digit | 0x20;
+        if (!is_digit(digit) && (letter < 'a' || letter > 'f'))
+            return -1;
+        unit = unit * 16 + (is_digit(digit) ? digit - '0' : letter - 'a' + 10);
+    }
+    return unit;
+}
+
+// Reads the escape at `position`, and returns its size, or 0 if it is malformed.
+static size_t read_escape(uint32_t *code_point, eddy_bytes text, size_t position) {
+    static const char SPELT[] = "\"\\/bfnrt";
+    static const char MEANT[] = "\"\\/\b\f\n\r\t";
+    const char *simple = memchr(SPELT, byte_at(text, position + 1), sizeof SPELT - 1);
+    if (simple != NULL) {
+        *code_point = (uint8_t)MEANT[simple - SPELT];
+        return 2;
+    }
+    int32_t unit = code_unit_at(text, position);
+    *code_point = (uint32_t)unit;
+    if (unit < 0xd800 || unit > 0xdfff)
+        return unit < 0 ? 0 : 6;
+    int32_t low = code_unit_at(text, position + 6);
+    if (unit > 0xdbff || low < 0xdc00 || low > 0xdfff)
+        return 0;
+    *code_point = (uint32_t)(0x10000 + ((unit - 0xd800) << 10) + (low - 0xdc00));
+    return 12;
+}
+
+// The next quote, backslash or control character, eight bytes at a time. A borrow can mark a byte
+// wrongly, but only after one that is marked rightly.
+static inline size_t skip_ordinary(eddy_bytes text, size_t position) {
+    const uint64_t ones = 0x0101010101010101;
+    for (; position + 8 <= text.size; position += 8) {
+        uint64_t word = eddy_load_u64(text.data + position);
+        uint64_t marks =
+            ((word ^ (ones * '"')) - ones) | ((word ^ (ones * '\\')) - ones) | (word - ones * ' ');
+        marks &= ~word & (ones * 0x80);
+        if (marks != 0)
+            return position + (size_t)__builtin_ctzll(marks) / 8;
+    }
+    for (;; position++) {
+        uint8_t next = byte_at(text, position);
+        if (next < ' ' || next == '"' || next == '\\')
+            return position;
+    }
+}
+
+static eddy_json_token read_string(eddy_json_reader *reader, eddy_json_kind kind) {
+    eddy_json_token token = {.kind = kind};
+    size_t start = ++reader->position;
+    for (;;) {
+        reader->position = skip_ordinary(reader->text, reader->position);
+        uint8_t next = byte_at(reader->text, reader->position);
+        if (next == '"')
+            break;
+        if (reader->position == reader->text.size)
+            return fail(reader, "bad JSON: a string has no closing quote");
+        if (next != '\\')
+            return fail(reader, "bad JSON: a string holds a control character");
+        uint32_t code_point = 0;
+        size_t size = read_escape(&code_point, reader->text, reader->position);
+        if (size == 0)
+            return fail(reader, "bad JSON: a string holds a malformed escape");
+        reader->position += size;
+        token.has_escapes = true;
+    }
+    token.text = (eddy_bytes){reader->text.data + start, reader->position++ - start};
+    return token;
+}
+
+// Returns whether there were any.
+static inline bool skip_digits(eddy_json_reader *reader) {
+    size_t start = reader->position;
+    size_t stop = start;
+    while (is_digit(byte_at(reader->text, stop)))
+        stop++;
+    reader->position = stop;
+    return stop > start;
+}
+
+static inline bool accept(eddy_json_reader *reader, uint8_t byte) {
+    bool is_there = byte_at(reader->text, reader->position) == byte;
+    reader->position += is_there;
+    return is_there;
+}
+
+static eddy_json_token read_number(eddy_json_reader *reader) {
+    eddy_json_kind kind = EDDY_JSON_INTEGER;
+    size_t start = reader->position;
+    accept(reader, '-');
+    bool is_sound = accept(reader, '0') ? !skip_digits(reader) : skip_digits(reader);
+    if (is_sound && accept(reader, '.')) {
+        kind = EDDY_JSON_NUMBER;
+        is_sound = skip_digits(reader);
+    }
+    if (is_sound && (accept(reader, 'e') || accept(reader, 'E'))) {
+        kind = EDDY_JSON_NUMBER;
+        if (!accept(reader, '+'))
+            accept(reader, '-');
+        is_sound = skip_digits(reader);
+    }
+    if (!is_sound)
+        return fail(reader, "bad JSON: a number is malformed");
+    return (eddy_json_token){.kind = kind,
+                             .text = {reader->text.data + start, reader->position - start}};
+}
+
+static inline eddy_json_token read_word(eddy_json_reader *reader, const char *word,
+                                        eddy_json_kind kind) {
+    size_t size = strlen(word);
+    if (reader->text.size - reader->position < size ||
+        memcmp(reader->text.data + reader->position, word, size) != 0)
+        return fail(reader, "bad JSON: expected a value");
+    reader->position += size;
+    return (eddy_json_token){.kind = kind};
+}
+
+static eddy_json_token open_container(eddy_json_reader *reader, bool is_object) {
+    if (reader->depth == EDDY_JSON_MAX_DEPTH) {
+        reader->problem = "JSON nests deeper than the limit of 64";
+        return (eddy_json_token){.kind = EDDY_JSON_TOO_DEEP};
+    }
+    reader->position++;
+    reader->depth++;
+    reader->in_object = reader->in_object << 1 | is_object;
+    reader->expects = is_object ? NAME_OR_END : VALUE_OR_END;
+    return (eddy_json_token){.kind = is_object ? EDDY_JSON_OBJECT : EDDY_JSON_ARRAY};
+}
+
+static eddy_json_token read_value(eddy_json_reader *reader, uint8_t first) {
+    reader->expects = COMMA_OR_END;
+    switch (first) {
+    case '"':
+        return read_string(reader, EDDY_JSON_STRING);
+    case '{':
+    case '[':
+        return open_container(reader, first == '{');
+    case 'n':
+        return read_word(reader, "null", EDDY_JSON_NULL);
+    case 'f':
+        return read_word(reader, "false", EDDY_JSON_FALSE);
+    case 't':
+        return read_word(reader, "true", EDDY_JSON_TRUE);
+    default:
+        if (first == '-' || is_digit(first))
+            return read_number(reader);
+        return fail(reader, "bad JSON: expected a value");
+    }
+}
+
+static eddy_json_token read_name(eddy_json_reader *reader, uint8_t first) {
+    if (first != '"')
+        return fail(reader, "bad JSON: expected a name in double quotes");
+    eddy_json_token name = read_string(reader, EDDY_JSON_NAME);
+    if (name.kind != EDDY_JSON_NAME)
+        return name;
+    if (skip_space(reader) != ':')
+        return fail(reader, "bad JSON: expected a colon after a name");
+    reader->position++;
+    reader->expects = VALUE;
+    return name;
+}
+
+eddy_json_token eddy_json_next(eddy_json_reader *reader) {
+    uint8_t next = skip_space(reader);
+    if (reader->expects == VALUE)
+        return read_value(reader, next);
+    if (reader->depth == 0) {
+        if (reader->position < reader->text.size)
+            return fail(reader, "bad JSON: more text follows the value");
+        return (eddy_json_token){.kind = EDDY_JSON_END};
+    }
+    bool in_object = reader->in_object & 1;
+    if (next == (in_object ? '}' : ']')) {
+        reader->position++;
+        reader->depth--;
+        reader->in_object >>= 1;
+        reader->expects = COMMA_OR_END;
+        return (eddy_json_token){.kind = in_object ? EDDY_JSON_OBJECT_END : EDDY_JSON_ARRAY_END};
+    }
+    if (reader->expects == COMMA_OR_END) {
+        if (!accept(reader, ','))
+            return fail(reader, "bad JSON: expected a comma or a closing bracket");
+        next = skip_space(reader);
+    }
+    return in_object ? read_name(reader, next) : read_value(reader, next);
+}
+
+static size_t put_utf8(uint8_t *out, uint32_t code_point) {
+    static const uint8_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
+    size_t last = (size_t)(code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+    for (size_t i = last; i > 0; i--, code_point >>= 6)
+        out[i] = 0x80 | (code_point & 0x3f);
+    out[0] = (uint8_t)(LEADS[last] | code_point);
+    return last + 1;
+}
+
+size_t eddy_json_unescape(uint8_t *out, eddy_bytes text) {
+    size_t size = 0;
+    for (size_t position = 0; position < text.size;) {
+        if (text.data[position] != '\\') {
+            out[size++] = text.data[position++];
+            continue;
+        }
+        uint32_t code_point = 0;
+        position += read_escape(&code_point, text, position);
+        size += put_utf8(out + size, code_point);
+    }
+    return size;
+}
+
+bool eddy_json_integer(int64_t *out, eddy_bytes text) {
+    bool is_negative = text.data[0] == '-';
+    if (text.size - is_negative > 19)
+        return false;
+    uint64_t magnitude = 0;
+    for (size_t i = is_negative; i < text.size; i++)
+        magnitude = magnitude * 10 + (text.data[i] - (unsigned)'0');
+    *out = (int64_t)(is_negative ? 0 - magnitude : magnitude);
+    return magnitude <= (uint64_t)INT64_MAX + is_negative;
+}
