@@ -2,6 +2,7 @@
 
 #include "expr/fit.h"
 #include "expr/literals.h"
+#include "expr/nested_types.h"
 #include "expr/operators.h"
 #include "expr/type_names.h"
 #include "functions/cast.h"
@@ -77,22 +78,6 @@ static eddy_status common_temporal(const eddy_dtype **out, eddy_binder *binder,
     return eddy_dtype_tie(binder->arena, *out, binder->err);
 }
 
-// Recursion is bounded by the depth of dtypes.
-static eddy_status common_list(const eddy_dtype **out, eddy_binder *binder, const eddy_dtype *left,
-                               const eddy_dtype *right) {
-    const eddy_dtype *element = NULL;
-    EDDY_TRY(eddy_common_type(&element, binder, left->element, right->element));
-    if (element == NULL)
-        return EDDY_OK;
-    element = eddy_dtype_with_nullable(element,
-                                       left->element->is_nullable || right->element->is_nullable);
-    EDDY_TRY(left->kind == EDDY_KIND_LIST
-                 ? eddy_dtype_list(out, binder->context, element, false, binder->err)
-                 : eddy_dtype_fixed_size_list(out, binder->context, element, left->list_size, false,
-                                              binder->err));
-    return eddy_dtype_tie(binder->arena, *out, binder->err);
-}
-
 // Whether the values of `narrow` are taken as `wide` when the two meet.
 static bool gives_way_to(const eddy_dtype *narrow, const eddy_dtype *wide) {
     return narrow->kind == EDDY_KIND_NULL ||
@@ -102,7 +87,6 @@ static bool gives_way_to(const eddy_dtype *narrow, const eddy_dtype *wide) {
 eddy_status eddy_common_type(const eddy_dtype **out, eddy_binder *binder, const eddy_dtype *left,
                              const eddy_dtype *right) {
     *out = NULL;
-    bool is_list = left->kind == EDDY_KIND_LIST || left->kind == EDDY_KIND_FIXED_SIZE_LIST;
     if (eddy_dtype_same_type(left, right) || gives_way_to(right, left))
         *out = left;
     else if (gives_way_to(left, right))
@@ -111,8 +95,8 @@ eddy_status eddy_common_type(const eddy_dtype **out, eddy_binder *binder, const 
         return common_number(out, binder, left, right);
     else if (eddy_temporals_mix(left, right))
         return common_temporal(out, binder, left, right);
-    else if (is_list && left->kind == right->kind && left->list_size == right->list_size)
-        return common_list(out, binder, left, right);
+    else if (left->lane == EDDY_LANE_SPAN)
+        return eddy_common_nested_type(out, binder, left, right);
     return EDDY_OK;
 }
 

@@ -197,17 +197,3 @@ eddy_status eddy_bind_not_distinct(eddy_operand *out, eddy_binder *binder,
     EDDY_TRY(eddy_apply_binary(&both_null, binder, eddy_array_and, &is_null[0], &is_null[1]));
     return eddy_apply_binary(out, binder, eddy_array_or, out, &both_null);
 }
-
-eddy_status eddy_bind_like(eddy_operand *out, eddy_binder *binder, const eddy_bound_call *call) {
-    eddy_operand sides[2] = {call->arguments[0], call->arguments[1]};
-    for (size_t i = 0; i < 2; i++) {
-        if (sides[i].dtype->kind == EDDY_KIND_NULL) {
-            EDDY_TRY(eddy_binder_null(&sides[i], binder, eddy_dtype_utf8(true)));
-        } else if (sides[i].dtype->storage->kind != EDDY_KIND_UTF8) {
-            binder->blamed = sides[i].expr;
-            return eddy_fail(binder->err, EDDY_ETYPE, "LIKE needs text, but this is %s",
-                             eddy_type_text(sides[i].dtype).text);
-        }
-    }
-    return eddy_apply_binary(out, binder, eddy_array_like, &sides[0], &sides[1]);
-}

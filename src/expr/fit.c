@@ -4,6 +4,7 @@
 
 #include "expr/coerce.h"
 #include "expr/literals.h"
+#include "expr/nested_types.h"
 #include "types/calendar.h"
 #include "types/extension.h"
 #include "types/half.h"
@@ -196,5 +197,5 @@ eddy_status eddy_fit_literal(eddy_fit *out, eddy_binder *binder, const eddy_oper
         return fit_number(out, binder, &given, dtype);
     if (eddy_dtype_is_uuid(given.dtype) && eddy_dtype_is_uuid(dtype))
         return fit_uuid(out, binder, given.literal, dtype);
-    return EDDY_OK;
+    return eddy_fit_nested(out, binder, given.literal, dtype);
 }

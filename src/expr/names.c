@@ -166,6 +166,17 @@ static eddy_status fail_unknown(eddy_binder *binder, const eddy_dtype *dtype, co
     return EDDY_EINVAL;
 }
 
+eddy_status eddy_respell_field(eddy_bytes *name, eddy_binder *binder, const eddy_dtype *dtype) {
+    size_t index = SIZE_MAX;
+    EDDY_TRY(find_field(&index, binder, dtype, *name, false));
+    if (index == SIZE_MAX) {
+        eddy_path path = {.joined = *name, .ends = &name->size, .count = 1};
+        return fail_unknown(binder, dtype, &path, 0, "field");
+    }
+    *name = dtype->fields[index].name;
+    return EDDY_OK;
+}
+
 // Field `index` of `parent`, or that column if it is NULL. The same one gives the same array, so
 // that the engine sees its uses together.
 static eddy_status get_field(const eddy_array **out, eddy_binder *binder, const eddy_array *parent,

@@ -4,6 +4,7 @@
 #include "array/constant.h"
 #include "array/logic.h"
 #include "functions/casts/conversion.h"
+#include "functions/casts/nested.h"
 #include "functions/casts/not_null.h"
 #include "types/number_text.h"
 
@@ -65,10 +66,8 @@ static eddy_status convert_scalar(eddy_scalar **out, const eddy_conversion *conv
 }
 
 static eddy_status refuse(const eddy_dtype *from, const eddy_dtype *to, eddy_error *err) {
-    bool is_nested = from->lane == EDDY_LANE_SPAN && to->lane == EDDY_LANE_SPAN;
-    return eddy_fail(err, EDDY_ETYPE, "cannot cast %s to %s%s", eddy_dtype_describe(from).text,
-                     eddy_dtype_describe(to).text,
-                     is_nested ? ": casts between nested types are not supported" : "");
+    return eddy_fail(err, EDDY_ETYPE, "cannot cast %s to %s", eddy_dtype_describe(from).text,
+                     eddy_dtype_describe(to).text);
 }
 
 // The result is as nullable as `array`.
@@ -82,6 +81,8 @@ static eddy_status change_type(eddy_array **out, const eddy_array *array, const 
     }
     if (from->kind == EDDY_KIND_NULL)
         return eddy_constant_null(out, array->context, to, array->length, err);
+    if (eddy_is_nested_cast(from, to))
+        return eddy_cast_nested(out, array, to, is_sql, err);
     eddy_conversion conversion;
     if (!eddy_conversion_plan(&conversion, from, to, is_sql))
         return refuse(from, target, err);

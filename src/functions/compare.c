@@ -1,6 +1,8 @@
 // Comparisons, BETWEEN and IN.
 #include "kernels/compare.h"
 #include "array/constant.h"
+#include "array/string_order.h"
+#include "functions/nested/order.h"
 #include "functions/rows.h"
 
 // The narrowest lane that holds the values of both, given that `widest` does.
@@ -49,33 +51,8 @@ static void compare_booleans(uint64_t *out, const uint64_t *left, const uint64_t
         out[i] = is_less ? ~left[i] & right[i] : ~(left[i] ^ right[i]);
 }
 
-// The sizes and prefixes in the views settle most rows.
-static bool text_row_passes(const eddy_vector *left, const eddy_vector *right, size_t row,
-                            bool is_less) {
-    const eddy_view *a = (const eddy_view *)left->data + eddy_vector_slot(left, row);
-    const eddy_view *b = (const eddy_view *)right->data + eddy_vector_slot(right, row);
-    uint32_t prefix_a = __builtin_bswap32(eddy_load_u32(a->prefix));
-    uint32_t prefix_b = __builtin_bswap32(eddy_load_u32(b->prefix));
-    if (prefix_a != prefix_b)
-        return is_less && prefix_a < prefix_b;
-    if (is_less)
-        return eddy_bytes_compare(eddy_text_at(left, row), eddy_text_at(right, row)) < 0;
-    if (a->size <= EDDY_INLINE_SIZE)
-        return memcmp(a, b, sizeof *a) == 0;
-    return eddy_bytes_equal(eddy_text_at(left, row), eddy_text_at(right, row));
-}
-
-static void compare_text(uint64_t *out, const eddy_vector *left, const eddy_vector *right,
-                         bool is_less, const eddy_call *call) {
-    for (size_t row = 0; row < call->count; row++) {
-        if (eddy_bit_or_all(call->live, row))
-            out[row / 64] |= (uint64_t)text_row_passes(left, right, row, is_less) << (row % 64);
-    }
-}
-
 // Every comparison is `=` or `<`, with its sides swapped or its outcome inverted.
 static eddy_status compare_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
-    (void)err;
     eddy_comparison comparison = (eddy_comparison)eddy_function_options(call->node);
     bool is_less = comparison != EDDY_EQUAL && comparison != EDDY_NOT_EQUAL;
     bool is_swapped = comparison == EDDY_GREATER || comparison == EDDY_LESS_EQUAL;
@@ -88,7 +65,10 @@ static eddy_status compare_run(eddy_vector *out, eddy_call *call, eddy_error *er
     if (left->lane == EDDY_LANE_BIT)
         compare_booleans(passed.words, left->data, right->data, is_less);
     else if (left->lane == EDDY_LANE_VIEW)
-        compare_text(passed.words, left, right, is_less, call);
+        eddy_strings_compare(passed.words, left, right, is_less, call->count, call->live,
+                             call->isa);
+    else if (left->lane == EDDY_LANE_SPAN)
+        EDDY_TRY(eddy_compare_nested(passed.words, call, is_less, is_swapped, err));
     else
         compare_numbers(passed.words, left, right, is_less, call);
 
@@ -107,7 +87,7 @@ static eddy_status compare_as_predicate(eddy_predicate *out, size_t *argument,
     eddy_comparison comparison = (eddy_comparison)eddy_function_options(node);
     for (size_t tested = 0; tested < 2; tested++) {
         const eddy_scalar *value = eddy_array_as_constant(node->children[1 - tested]);
-        if (value == NULL || value->is_null)
+        if (value == NULL || value->is_null || value->dtype->lane == EDDY_LANE_SPAN)
             continue;
         *argument = tested;
         return eddy_predicate_compare(out, arena, tested == 0 ? comparison : MIRRORED[comparison],
@@ -130,23 +110,12 @@ static const eddy_function COMPARE = {
     .describe = compare_describe,
 };
 
-static eddy_status check_comparable(const eddy_dtype *left, const eddy_dtype *right,
-                                    eddy_error *err) {
-    if (!eddy_dtype_same_type(left, right))
-        return eddy_fail(err, EDDY_ETYPE, "cannot compare %s with %s",
-                         eddy_dtype_describe(left).text, eddy_dtype_describe(right).text);
-    if (left->lane == EDDY_LANE_SPAN)
-        return eddy_fail(err, EDDY_ETYPE, "comparing nested values such as %s is not supported",
-                         eddy_dtype_describe(left).text);
-    return EDDY_OK;
-}
-
 eddy_status eddy_array_compare(eddy_array **out, const eddy_array *left, eddy_comparison comparison,
                                const eddy_array *right, eddy_error *err) {
     *out = NULL;
     if ((unsigned)comparison > EDDY_GREATER_EQUAL)
         return eddy_fail(err, EDDY_EINVAL, "unknown comparison %d", (int)comparison);
-    EDDY_TRY(check_comparable(left->dtype, right->dtype, err));
+    EDDY_TRY(eddy_check_comparable(left->dtype, right->dtype, err));
     eddy_array *arguments[] = {(eddy_array *)left, (eddy_array *)right};
     eddy_function_parts parts = {.function = &COMPARE,
                                  .dtype = eddy_dtype_bool(false),
@@ -190,6 +159,14 @@ static const eddy_function IN_SET = {
     .describe = in_set_describe,
 };
 
+static const eddy_function IN_NESTED_SET = {
+    .struct_size = sizeof(eddy_function),
+    .id = "vortex.list.contains",
+    .null_class = EDDY_CLASS_STRICT,
+    .run = eddy_in_nested_set_run,
+    .describe = in_set_describe,
+};
+
 static eddy_status in_set_new(eddy_array **out, const eddy_array *array, eddy_scalar *const *items,
                               size_t count, eddy_error *err) {
     const eddy_dtype *element = eddy_dtype_with_nullable(array->dtype, true);
@@ -200,7 +177,8 @@ static eddy_status in_set_new(eddy_array **out, const eddy_array *array, eddy_sc
         status = eddy_scalar_nested(&list, array->context, list_dtype, items, count, err);
     if (status == EDDY_OK) {
         eddy_array *argument = (eddy_array *)array;
-        eddy_function_parts parts = {.function = &IN_SET,
+        eddy_function_parts parts = {.function =
+                                         element->lane == EDDY_LANE_SPAN ? &IN_NESTED_SET : &IN_SET,
                                      .dtype = eddy_dtype_bool(false),
                                      .arguments = &argument,
                                      .argument_count = 1,
@@ -215,10 +193,10 @@ static eddy_status in_set_new(eddy_array **out, const eddy_array *array, eddy_sc
 eddy_status eddy_array_in_list(eddy_array **out, const eddy_array *array, eddy_scalar *const *items,
                                size_t count, eddy_error *err) {
     *out = NULL;
-    EDDY_TRY(check_comparable(array->dtype, array->dtype, err));
+    EDDY_TRY(eddy_check_comparable(array->dtype, array->dtype, err));
     bool has_null = false;
     for (size_t i = 0; i < count; i++) {
-        EDDY_TRY(check_comparable(array->dtype, items[i]->dtype, err));
+        EDDY_TRY(eddy_check_comparable(array->dtype, items[i]->dtype, err));
         has_null |= items[i]->is_null;
     }
     const eddy_dtype *nullable_bool = eddy_dtype_bool(true);

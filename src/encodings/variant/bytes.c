@@ -66,7 +66,7 @@ static eddy_status take_primitive(eddy_variant_parts *parts, eddy_bytes *rest, s
     return take(&parts->payload.data, rest, parts->payload.size, err);
 }
 
-static eddy_status parse_outline(eddy_variant_parts *out, eddy_bytes bytes, eddy_error *err) {
+eddy_status eddy_variant_outline(eddy_variant_parts *out, eddy_bytes bytes, eddy_error *err) {
     eddy_bytes rest = bytes;
     size_t first = 0;
     EDDY_TRY(take_number(&first, &rest, 1, err));
@@ -95,11 +95,11 @@ static eddy_status parse_outline(eddy_variant_parts *out, eddy_bytes bytes, eddy
 }
 
 eddy_status eddy_variant_parse(eddy_variant_parts *out, eddy_bytes bytes, eddy_error *err) {
-    EDDY_TRY(parse_outline(out, bytes, err));
+    EDDY_TRY(eddy_variant_outline(out, bytes, err));
     size_t total = 0;
     for (size_t i = 0; i < out->count; i++) {
         eddy_variant_parts item;
-        EDDY_TRY(parse_outline(&item, eddy_variant_item(out, i), err));
+        EDDY_TRY(eddy_variant_outline(&item, eddy_variant_item(out, i), err));
         total += item.whole.size;
         if (total > out->payload.size)
             return eddy_fail_corrupt(err, "the items of a variant overlap");

@@ -63,6 +63,9 @@ eddy_status eddy_variant_name(eddy_bytes *out, const eddy_variant_parts *names, 
 // much, so that walking a value takes time in proportion to its size.
 eddy_status eddy_variant_parse(eddy_variant_parts *out, eddy_bytes bytes, eddy_error *err);
 
+// The same without a look at its items, for picking one of them.
+eddy_status eddy_variant_outline(eddy_variant_parts *out, eddy_bytes bytes, eddy_error *err);
+
 // Bytes that start with an item of a parsed object or array.
 eddy_bytes eddy_variant_item(const eddy_variant_parts *parts, size_t index);
 size_t eddy_variant_field_id(const eddy_variant_parts *object, size_t index);

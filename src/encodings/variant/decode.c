@@ -25,8 +25,8 @@ static eddy_status uuid_dtype(const eddy_dtype **out, eddy_context *context, edd
     return status;
 }
 
-static eddy_status primitive_dtype(const eddy_dtype **out, eddy_context *context,
-                                   const eddy_variant_parts *parts, eddy_error *err) {
+eddy_status eddy_variant_dtype(const eddy_dtype **out, eddy_context *context,
+                               const eddy_variant_parts *parts, eddy_error *err) {
     static const int PRECISIONS[] = {9, 18, 38};
     eddy_variant_type type = parts->type;
     bool is_utc = type == EDDY_VARIANT_UTC_MICROSECONDS || type == EDDY_VARIANT_UTC_NANOSECONDS;
@@ -106,10 +106,10 @@ static eddy_status decode_as(eddy_scalar **out, eddy_context *context, const edd
     return eddy_scalar_wide_int(out, context, dtype, payload, err);
 }
 
-static eddy_status decode_primitive(eddy_scalar **out, eddy_context *context,
-                                    const eddy_variant_parts *parts, eddy_error *err) {
+eddy_status eddy_variant_primitive(eddy_scalar **out, eddy_context *context,
+                                   const eddy_variant_parts *parts, eddy_error *err) {
     const eddy_dtype *dtype = NULL;
-    EDDY_TRY(primitive_dtype(&dtype, context, parts, err));
+    EDDY_TRY(eddy_variant_dtype(&dtype, context, parts, err));
     eddy_status status = decode_as(out, context, dtype, parts, err);
     eddy_dtype_release(dtype);
     return status;
@@ -163,7 +163,7 @@ static eddy_status decode(eddy_scalar **out, const decoder *self, const eddy_dty
     EDDY_TRY(eddy_variant_parse(&parts, bytes, err));
     eddy_scalar *inner = NULL;
     EDDY_TRY(parts.shape == EDDY_VARIANT_PRIMITIVE
-                 ? decode_primitive(&inner, self->context, &parts, err)
+                 ? eddy_variant_primitive(&inner, self->context, &parts, err)
                  : decode_container(&inner, self, &parts, depth, err));
     eddy_status status = eddy_scalar_nested(out, self->context, dtype, &inner, 1, err);
     eddy_scalar_release(inner);

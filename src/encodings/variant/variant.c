@@ -5,52 +5,62 @@
 #include "array/constant.h"
 #include "array/node.h"
 #include "array/node_writer.h"
-#include "encodings/finish.h"
+#include "encodings/nested/block.h"
 #include "encodings/nested/nested.h"
 #include "types/wire_forms.h"
-
-extern const eddy_encoding eddy_encoding_variant;
 
 typedef struct merging_cursor {
     eddy_cursor base;
     eddy_cursor *core;
     eddy_cursor *shredded;
-    eddy_binding block; // Its arena holds the arrays of the last read.
+    eddy_cursor *own_rows; // Spans into the node itself.
+    eddy_binding *block;   // Its arena holds the arrays of the last read.
     eddy_heap_entry merged;
     eddy_block_bits live;
-    eddy_block_bits kept;
 } merging_cursor;
 
-// The rows of `vector` as a plain array, null outside `live`.
-static eddy_status finish_block(eddy_array **out, merging_cursor *cursor, eddy_vector vector,
-                                const eddy_dtype *dtype, const uint64_t *live, eddy_error *err) {
-    eddy_builder *builder = NULL;
-    EDDY_TRY(eddy_builder_new(&builder, &cursor->block, dtype->lane, vector.count, err));
-    vector.valid = eddy_block_and(cursor->kept.words, vector.valid, live);
-    EDDY_TRY(eddy_builder_append(builder, &vector, err));
-    EDDY_TRY(eddy_plain_from_builder(out, builder, eddy_dtype_with_nullable(dtype, true),
-                                     EDDY_STRINGS_VIEW, &cursor->block, err));
-    return eddy_array_tie(&cursor->block.arena, *out, err);
+eddy_status eddy_variant_array(eddy_array **out, eddy_arena *arena, eddy_array *const *children,
+                               eddy_error *err) {
+    eddy_array_parts parts = {
+        .encoding = &eddy_encoding_parquet_variant,
+        .dtype = eddy_dtype_variant(false),
+        .length = children[0]->length,
+        .children = children,
+        .child_count = 2,
+        .is_checked = true,
+    };
+    EDDY_TRY(eddy_array_make(out, arena->context, &parts, err));
+    return eddy_array_tie(arena, *out, err);
 }
 
 static eddy_status merge_block(merging_cursor *cursor, const eddy_array *core,
                                const eddy_array *shredded, eddy_error *err) {
-    eddy_arena *arena = &cursor->block.arena;
+    eddy_arena *arena = &cursor->block->arena;
     bool is_grouped = cursor->base.array->encoding == &eddy_encoding_parquet_variant;
     eddy_array *children[2] = {0};
     EDDY_TRY(eddy_variant_merge(children, arena, core, shredded, is_grouped, err));
-    eddy_array_parts parts = eddy_array_parts_of(core);
-    parts.children = children;
     eddy_array *merged = NULL;
-    EDDY_TRY(eddy_array_make(&merged, arena->context, &parts, err));
+    EDDY_TRY(eddy_variant_array(&merged, arena, children, err));
     cursor->merged.array = merged;
-    return eddy_array_tie(arena, merged, err);
+    return EDDY_OK;
+}
+
+static eddy_status read_unmerged(eddy_vector *out, merging_cursor *cursor, const eddy_rows *rows,
+                                 eddy_error *err) {
+    eddy_rows untargeted = eddy_rows_untargeted(rows);
+    EDDY_TRY(eddy_cursor_read(out, cursor->core, &untargeted, err));
+    const uint64_t *valid = out->valid;
+    EDDY_TRY(eddy_cursor_read(out, cursor->own_rows, &untargeted, err));
+    out->valid = valid;
+    return EDDY_OK;
 }
 
 static eddy_status merging_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
                                 eddy_error *err) {
     merging_cursor *cursor = (merging_cursor *)base;
-    eddy_arena_reset(&cursor->block.arena);
+    if (rows->target != NULL && rows->target_lane == EDDY_LANE_UNMERGED)
+        return read_unmerged(out, cursor, rows, err);
+    eddy_arena_reset(&cursor->block->arena);
     eddy_rows wanted = eddy_rows_untargeted(rows);
     const eddy_dtype *shredded_dtype = base->array->children[base->array->child_count - 1]->dtype;
     eddy_array *core = NULL;
@@ -58,23 +68,16 @@ static eddy_status merging_read(eddy_vector *out, eddy_cursor *base, const eddy_
     EDDY_TRY(eddy_cursor_read(out, cursor->core, &wanted, err));
     const uint64_t *valid = out->valid;
     wanted.demand = eddy_block_and(cursor->live.words, valid, rows->demand);
-    EDDY_TRY(finish_block(&core, cursor, *out, base->dtype, wanted.demand, err));
+    EDDY_TRY(eddy_plain_from_vector(&core, out, base->dtype, wanted.demand, cursor->block, err));
     EDDY_TRY(eddy_cursor_read(out, cursor->shredded, &wanted, err));
-    EDDY_TRY(finish_block(&shredded, cursor, *out, shredded_dtype, wanted.demand, err));
+    EDDY_TRY(
+        eddy_plain_from_vector(&shredded, out, shredded_dtype, wanted.demand, cursor->block, err));
     EDDY_TRY(merge_block(cursor, core, shredded, err));
 
-    eddy_span *spans = eddy_cursor_output(base, rows, EDDY_LANE_SPAN);
-    for (size_t i = 0; i < rows->count; i++)
-        spans[i] = (eddy_span){.offset = i, .size = 1};
-    *out = eddy_vector_flat(EDDY_LANE_SPAN, spans, rows->count);
+    *out = eddy_block_spans(eddy_cursor_output(base, rows, EDDY_LANE_SPAN), rows->count, 1,
+                            &cursor->merged);
     out->valid = valid;
-    out->heap = &cursor->merged;
-    out->heap_count = 1;
     return EDDY_OK;
-}
-
-static void reset_arena(void *arena) {
-    eddy_arena_reset(arena);
 }
 
 // Opens a cursor that leaves the shredded values out.
@@ -96,9 +99,9 @@ static eddy_status variant_open(eddy_cursor **out, const eddy_array *array, eddy
         return eddy_fail_memory(err);
     cursor->base.read = merging_read;
     cursor->base.gather = merging_read;
-    cursor->block = eddy_binding_below(&cursor->base);
-    EDDY_TRY(eddy_arena_defer(&binding->arena, reset_arena, &cursor->block.arena, err));
+    EDDY_TRY(eddy_block_binding_new(&cursor->block, binding, err));
     EDDY_TRY(open_core(&cursor->core, array, binding, err));
+    EDDY_TRY(eddy_even_spans_open(&cursor->own_rows, array, array, 1, binding, err));
     EDDY_TRY(eddy_cursor_open(&cursor->shredded, array->children[shredded], binding, err));
     *out = &cursor->base;
     return EDDY_OK;

@@ -2,6 +2,15 @@
 #pragma once
 
 #include "array/array.h"
+#include "encodings/variant/bytes.h"
+
+// Children: the core variants, and perhaps the shredded values.
+extern const eddy_encoding eddy_encoding_variant;
+
+// A target in this lane, which variants never have, says that the caller can take spans into a
+// shredded node itself. Like any target it reaches only the cursor whose values become the result,
+// and where it is dropped the values come merged.
+#define EDDY_LANE_UNMERGED EDDY_LANE_VIEW
 
 typedef struct eddy_variant {
     eddy_bytes metadata; // The names that objects refer to by number.
@@ -10,6 +19,17 @@ typedef struct eddy_variant {
 
 // A row of a plain array of variants.
 eddy_variant eddy_variant_at(const eddy_array *plain, uint64_t row);
+
+// The dtype and the value of a parsed primitive.
+eddy_status eddy_variant_dtype(const eddy_dtype **out, eddy_context *context,
+                               const eddy_variant_parts *parts, eddy_error *err);
+eddy_status eddy_variant_primitive(eddy_scalar **out, eddy_context *context,
+                                   const eddy_variant_parts *parts, eddy_error *err);
+
+// A finished array of the variants with these metadata and value `children`, which belongs to
+// `arena`. It has no validity.
+eddy_status eddy_variant_array(eddy_array **out, eddy_arena *arena, eddy_array *const *children,
+                               eddy_error *err);
 
 // An object becomes a struct of variants, and an array a list of them.
 eddy_status eddy_variant_to_scalar(eddy_scalar **out, eddy_context *context,

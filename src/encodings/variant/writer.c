@@ -5,7 +5,8 @@
 #include "encodings/finish/parts.h"
 
 enum {
-    LONGEST_SHORT_STRING = 63
+    LONGEST_SHORT_STRING = 63,
+    MOST_NAMES_UNHASHED = 32
 };
 
 // Opens a gap of `size` bytes at `position`.
@@ -51,9 +52,18 @@ eddy_status eddy_variant_start_row(eddy_variant_writer *writer, eddy_bytes metad
     if (metadata.size == 0)
         metadata = (eddy_bytes){NO_NAMES, sizeof NO_NAMES};
     writer->added_names.count = 0;
+    writer->slot_count = 0;
     EDDY_TRY(mark_row(writer->arena, &writer->metadata, err));
     EDDY_TRY(mark_row(writer->arena, &writer->values, err));
     return eddy_variant_parse_names(&writer->names, metadata, err);
+}
+
+void eddy_variant_clear_row(eddy_variant_writer *writer) {
+    const eddy_variant_column *values = &writer->values;
+    writer->values.bytes.count = (size_t)values->starts.items[values->starts.count - 1];
+    writer->entries.count = 0;
+    writer->added_names.count = 0;
+    writer->slot_count = 0;
 }
 
 static eddy_status name_at(eddy_bytes *out, const eddy_variant_writer *writer, size_t id,
@@ -131,14 +141,51 @@ eddy_status eddy_variant_put_copy(eddy_variant_writer *writer, const eddy_varian
     return eddy_variant_close(writer, parts.shape, first_entry, err);
 }
 
+// The slot that holds an added name, or else the free one where it belongs.
+static uint32_t *name_slot(const eddy_variant_writer *writer, eddy_bytes name) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < name.size; i++)
+        hash = (hash + name.data[i] + 1) * 0x9e3779b97f4a7c15;
+    for (size_t next = hash >> 32;; next++) {
+        uint32_t *slot = &writer->name_slots[next & (writer->slot_count - 1)];
+        if (*slot == 0 || eddy_bytes_equal(writer->added_names.items[*slot - 1], name))
+            return slot;
+    }
+}
+
+static eddy_status find_hashed_name(size_t *id, eddy_variant_writer *writer, eddy_bytes name,
+                                    eddy_error *err) {
+    size_t count = writer->added_names.count;
+    if (2 * count >= writer->slot_count) {
+        // Both ways of getting here make the count a power of two.
+        writer->name_slots = eddy_arena_zeroed(writer->arena, 4 * count, sizeof(uint32_t));
+        if (writer->name_slots == NULL)
+            return eddy_fail_memory(err);
+        writer->slot_count = 4 * count;
+        for (size_t i = 0; i < count; i++)
+            *name_slot(writer, writer->added_names.items[i]) = (uint32_t)i + 1;
+    }
+    uint32_t *slot = name_slot(writer, name);
+    if (*slot == 0) {
+        EDDY_TRY(eddy_list_push(writer->arena, &writer->added_names, err, name));
+        *slot = (uint32_t)count + 1;
+    }
+    *id = writer->names.count + *slot - 1;
+    return EDDY_OK;
+}
+
 static eddy_status find_name(size_t *id, eddy_variant_writer *writer, eddy_bytes name,
                              eddy_error *err) {
-    for (*id = 0; *id < writer->names.count + writer->added_names.count; (*id)++) {
+    bool is_hashed = writer->added_names.count >= MOST_NAMES_UNHASHED;
+    size_t searched = writer->names.count + (is_hashed ? 0 : writer->added_names.count);
+    for (*id = 0; *id < searched; (*id)++) {
         eddy_bytes known;
         EDDY_TRY(name_at(&known, writer, *id, err));
         if (eddy_bytes_equal(known, name))
             return EDDY_OK;
     }
+    if (is_hashed)
+        return find_hashed_name(id, writer, name, err);
     return eddy_list_push(writer->arena, &writer->added_names, err, name);
 }
 
@@ -152,9 +199,22 @@ eddy_status eddy_variant_add_item(eddy_variant_writer *writer, const eddy_bytes 
     return eddy_list_push(writer->arena, &writer->entries, err, entry);
 }
 
-static int compare_names(const void *left, const void *right) {
-    return eddy_bytes_compare(((const eddy_variant_entry *)left)->name,
-                              ((const eddy_variant_entry *)right)->name);
+static int compare_entries(const void *left, const void *right) {
+    const eddy_variant_entry *first = left;
+    const eddy_variant_entry *second = right;
+    int order = eddy_bytes_compare(first->name, second->name);
+    return order != 0 ? order : (first->start > second->start) - (first->start < second->start);
+}
+
+// Sorts by name, and returns how many are left. The bytes of those dropped stay, unused.
+static size_t sort_fields(eddy_variant_entry *entries, size_t count) {
+    qsort(entries, count, sizeof *entries, compare_entries);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 == count || entries[i].id != entries[i + 1].id)
+            entries[kept++] = entries[i];
+    }
+    return kept;
 }
 
 eddy_status eddy_variant_close(eddy_variant_writer *writer, eddy_variant_shape shape,
@@ -168,7 +228,7 @@ eddy_status eddy_variant_close(eddy_variant_writer *writer, eddy_variant_shape s
         greatest_id = EDDY_MAX(greatest_id, entries[i].id);
     bool is_object = shape == EDDY_VARIANT_OBJECT;
     if (is_object && count > 0)
-        qsort(entries, count, sizeof *entries, compare_names);
+        count = sort_fields(entries, count);
 
     size_t is_large = count > 0xff;
     size_t count_size = is_large ? 4 : 1;

@@ -23,6 +23,9 @@ typedef struct eddy_variant_writer {
     eddy_variant_column values;
     eddy_variant_parts names;          // Those that the row came with,
     EDDY_LIST(eddy_bytes) added_names; // and those that follow them.
+    // Once there are many of those, a hash table of their numbers, counted from 1.
+    uint32_t *name_slots;
+    size_t slot_count;
     EDDY_LIST(eddy_variant_entry) entries;
 } eddy_variant_writer;
 
@@ -30,6 +33,9 @@ typedef struct eddy_variant_writer {
 eddy_status eddy_variant_start_row(eddy_variant_writer *writer, eddy_bytes metadata,
                                    eddy_error *err);
 eddy_status eddy_variant_end_row(eddy_variant_writer *writer, eddy_error *err);
+
+// Takes back all that the row has been given.
+void eddy_variant_clear_row(eddy_variant_writer *writer);
 
 eddy_status eddy_variant_put_primitive(eddy_variant_writer *writer, eddy_variant_type type,
                                        eddy_bytes payload, eddy_error *err);
@@ -42,7 +48,8 @@ eddy_status eddy_variant_put_copy(eddy_variant_writer *writer, const eddy_varian
 eddy_status eddy_variant_add_item(eddy_variant_writer *writer, const eddy_bytes *name, size_t start,
                                   eddy_error *err);
 
-// Wraps the items from `first_entry` on in an object or an array.
+// Wraps the items from `first_entry` on in an object or an array. Of an object's items
+// with one name, the last is kept.
 eddy_status eddy_variant_close(eddy_variant_writer *writer, eddy_variant_shape shape,
                                size_t first_entry, eddy_error *err);
 

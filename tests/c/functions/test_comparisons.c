@@ -136,8 +136,8 @@ static void wrong_types_are_refused(void **state) {
     eddy_scalar *item = row_of(text, 0);
     eddy_bytes name = eddy_bytes_of("a");
     assert_ok(eddy_array_pack(&rows, *state, &name, &column, 1, 3, &test_error));
-    assert_fails(eddy_array_compare(&result, kept(rows), EDDY_LESS, rows, &test_error), EDDY_ETYPE,
-                 "nested");
+    assert_fails(eddy_array_compare(&result, kept(rows), EDDY_LESS, text, &test_error), EDDY_ETYPE,
+                 "cannot compare");
     assert_fails(eddy_array_compare(&result, column, EDDY_LESS, text, &test_error), EDDY_ETYPE,
                  "cannot compare");
     assert_fails(eddy_array_in_list(&result, column, &item, 1, &test_error), EDDY_ETYPE,

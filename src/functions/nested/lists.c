@@ -1,0 +1,136 @@
+// The length of a list, and its element at an index. Both work on the spans alone.
+#include "encodings/nested/sources.h"
+#include "functions/nested/nested.h"
+
+static eddy_status length_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
+    (void)err;
+    const eddy_span *spans = call->arguments[0].data;
+    uint64_t *lengths = call->storage;
+    size_t count = call->count;
+    for (size_t row = 0; row < count; row++)
+        lengths[row] = spans[row].size;
+    *out = eddy_vector_flat(call->node->dtype->lane, lengths, count);
+    return EDDY_OK;
+}
+
+static const eddy_function LENGTH = {
+    .struct_size = sizeof(eddy_function),
+    .id = "vortex.list.length",
+    .null_class = EDDY_CLASS_STRICT,
+    .run = length_run,
+};
+
+static eddy_status length_node(eddy_array **out, const eddy_array *list, eddy_ptype ptype,
+                               eddy_error *err) {
+    *out = NULL;
+    EDDY_TRY(eddy_expect_list(list->dtype, "list_length", err));
+    eddy_function_parts parts = {.function = &LENGTH,
+                                 .dtype = eddy_dtype_primitive(ptype, false),
+                                 .arguments = (eddy_array *const *)&list,
+                                 .argument_count = 1};
+    return eddy_function_node(out, &parts, err);
+}
+
+eddy_status eddy_array_list_length(eddy_array **out, const eddy_array *list, eddy_error *err) {
+    return length_node(out, list, EDDY_U64, err);
+}
+
+eddy_status eddy_array_list_length_signed(eddy_array **out, const eddy_array *list,
+                                          eddy_error *err) {
+    return length_node(out, list, EDDY_I64, err);
+}
+
+static eddy_status element_open_test(eddy_cursor **out, const eddy_array *array,
+                                     const eddy_predicate *predicate, eddy_binding *binding,
+                                     eddy_error *err) {
+    return eddy_follow_open(out, array, eddy_whole_source, EDDY_LANE_SPAN, predicate, binding, err);
+}
+
+static eddy_status element_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                                eddy_error *err) {
+    return element_open_test(out, array, NULL, binding, err);
+}
+
+// An encoding and not a function, so that predicates go on down to the elements.
+static const eddy_encoding ELEMENT = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "eddy.list.element",
+    .nulls = EDDY_NULLS_CUSTOM,
+    .open = element_open,
+    .open_test = element_open_test,
+};
+
+eddy_status eddy_array_elements_at(eddy_array **out, const eddy_array *places, eddy_error *err) {
+    eddy_array_parts parts = {
+        .encoding = &ELEMENT,
+        .dtype = eddy_dtype_with_nullable(places->dtype->storage->element, true),
+        .length = places->length,
+        .children = (eddy_array *const *)&places,
+        .child_count = 1,
+    };
+    return eddy_array_make(out, places->context, &parts, err);
+}
+
+// The options are the index of the first element.
+static eddy_status locate_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
+    const eddy_vector *lists = &call->arguments[0];
+    eddy_vector *indices = &call->arguments[1];
+    bool is_signed = !eddy_lane_is_unsigned(call->node->children[1]->dtype->lane);
+    indices->count = call->count;
+    eddy_vector_flatten(indices, EDDY_LANE_U64, call->spare[1], call->isa);
+    uint64_t first = eddy_function_options(call->node);
+    eddy_span *places = call->spare[0];
+    uint64_t *found = memset(call->valid_storage, 0, sizeof(eddy_block_bits));
+    for (size_t row = 0; row < call->count; row++) {
+        eddy_span list = eddy_span_at(lists, row);
+        uint64_t index = ((const uint64_t *)indices->data)[row];
+        // What lies before the list wraps, and so lies after it.
+        index += is_signed && (int64_t)index < 0 ? list.size : 0 - first;
+        bool is_inside = index < list.size;
+        places[row] = (eddy_span){list.offset + (is_inside ? index : 0), list.source, is_inside};
+        found[row / 64] |= (uint64_t)is_inside << (row % 64);
+    }
+    *out = eddy_vector_flat(EDDY_LANE_SPAN, places, call->count);
+    out->valid = found;
+    out->heap = lists->heap;
+    out->heap_count = lists->heap_count;
+    return eddy_call_keep_spans(out, (eddy_builder **)call->state, call, err);
+}
+
+static const eddy_function LOCATE = {
+    .struct_size = sizeof(eddy_function),
+    .id = "eddy.list.locate",
+    .null_class = EDDY_CLASS_ADDS_NULLS,
+    .run = locate_run,
+};
+
+static eddy_status extract(eddy_array **out, const eddy_array *list, const eddy_array *index,
+                           uint64_t first, eddy_error *err) {
+    *out = NULL;
+    EDDY_TRY(eddy_expect_list(list->dtype, "list_extract", err));
+    if (!eddy_dtype_is_integer(index->dtype))
+        return eddy_fail(err, EDDY_ETYPE, "an index into a list must be an integer, not %s",
+                         eddy_dtype_describe(index->dtype).text);
+    eddy_array *arguments[] = {(eddy_array *)list, (eddy_array *)index};
+    eddy_function_parts parts = {
+        .function = &LOCATE, .arguments = arguments, .argument_count = 2, .options = first};
+    EDDY_TRY(
+        eddy_dtype_list(&parts.dtype, list->context, list->dtype->storage->element, true, err));
+    eddy_array *places = NULL;
+    eddy_status status = eddy_function_node(&places, &parts, err);
+    if (status == EDDY_OK)
+        status = eddy_array_elements_at(out, places, err);
+    eddy_array_release(places);
+    eddy_dtype_release(parts.dtype);
+    return status;
+}
+
+eddy_status eddy_array_list_extract(eddy_array **out, const eddy_array *list,
+                                    const eddy_array *index, eddy_error *err) {
+    return extract(out, list, index, 0, err);
+}
+
+eddy_status eddy_array_list_extract_from_one(eddy_array **out, const eddy_array *list,
+                                             const eddy_array *index, eddy_error *err) {
+    return extract(out, list, index, 1, err);
+}

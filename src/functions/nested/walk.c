@@ -1,0 +1,90 @@
+#include "functions/nested/walk.h"
+
+#include "functions/nested/nested.h"
+
+enum {
+    // From this many consecutive elements on, a read of their own beats a share in a gather.
+    LONG_RUN = 64
+};
+
+eddy_status eddy_walk_new(eddy_walk **out, eddy_binding *binding, eddy_source_view *view,
+                          const eddy_predicate *predicate, eddy_error *err) {
+    eddy_walk *walk = eddy_arena_allocate(&binding->arena, sizeof *walk);
+    if (walk == NULL)
+        return eddy_fail_memory(err);
+    walk->sources = (eddy_sources){.view = view, .predicate = predicate};
+    EDDY_TRY(eddy_sources_start(&walk->sources, binding, err));
+    *out = walk;
+    return EDDY_OK;
+}
+
+void eddy_walk_start(eddy_walk *walk, const eddy_vector *lists, size_t count,
+                     const uint64_t *live) {
+    walk->lists = lists;
+    walk->live = live;
+    walk->row_count = count;
+    walk->row = 0;
+    walk->skipped = 0;
+    walk->piece_count = 0;
+}
+
+static void list_indices(uint64_t *out, uint64_t start, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = start + i;
+}
+
+// Adds `count` elements from `start` to a read, unless they are better left to the next one.
+static bool extend(eddy_rows *rows, uint64_t *indices, uint64_t start, size_t count) {
+    if (rows->count + count > EDDY_BLOCK)
+        return false;
+    if (rows->count == 0)
+        rows->start = start;
+    bool is_range = rows->indices == NULL;
+    if (!is_range || start != rows->start + rows->count) {
+        if (count >= LONG_RUN || (is_range && rows->count >= LONG_RUN))
+            return false;
+        if (is_range)
+            list_indices(indices, rows->start, rows->count);
+        list_indices(indices + rows->count, start, count);
+        rows->indices = indices;
+        rows->start = 0;
+    }
+    rows->count += count;
+    return true;
+}
+
+eddy_status eddy_walk_next(eddy_walk *walk, eddy_error *err) {
+    const eddy_vector lists = *walk->lists;
+    const eddy_array *source = NULL;
+    eddy_rows rows = {0};
+    size_t piece_count = 0;
+    size_t row = walk->row;
+    uint32_t skipped = walk->skipped;
+    while (row < walk->row_count) {
+        eddy_span span = eddy_span_at(&lists, row);
+        if (skipped < span.size && eddy_bit_or_all(walk->live, row)) {
+            const eddy_array *array = lists.heap[span.source].array;
+            uint32_t count = EDDY_MIN(span.size - skipped, (uint32_t)EDDY_BLOCK);
+            size_t first = rows.count;
+            if ((source != NULL && array != source) ||
+                !extend(&rows, walk->indices, span.offset + skipped, count))
+                break;
+            source = array;
+            walk->pieces[piece_count++] =
+                (eddy_piece){(uint16_t)row, (uint16_t)first, (uint16_t)count, skipped};
+            skipped += count;
+            if (skipped < span.size)
+                break;
+        }
+        row++;
+        skipped = 0;
+    }
+    walk->row = row;
+    walk->skipped = skipped;
+    walk->piece_count = piece_count;
+    if (source == NULL)
+        return EDDY_OK;
+    eddy_cursor *cursor = NULL;
+    EDDY_TRY(eddy_sources_find(&cursor, &walk->sources, source, err));
+    return eddy_cursor_read(&walk->values, cursor, &rows, err);
+}
