@@ -221,6 +221,47 @@ static void byte_length_reads_no_string(void **state) {
     test_strings_free(samples);
 }
 
+// The comparison is the first byte of `which`.
+static void plain_compare_with_empty(answer *out, eddy_bytes text, eddy_bytes which) {
+    bool is_empty = text.size == 0;
+    bool outcomes[] = {is_empty, !is_empty, false, is_empty, !is_empty, true};
+    out->number = outcomes[which.data[0]];
+}
+
+static uint64_t values_decoded_by(const eddy_array *array) {
+    uint64_t before = eddy_context_counter(pool.context, EDDY_COUNTER_VALUES_DECODED);
+    computed(array);
+    return eddy_context_counter(pool.context, EDDY_COUNTER_VALUES_DECODED) - before;
+}
+
+static void prefixes_and_empty_strings_are_tested_on_codes(void **state) {
+    test_strings *samples = test_strings_new(*state, false, false);
+    eddy_bytes prefix = eddy_bytes_of("a prefix that is longer than any token");
+    for (size_t row = 0; row < TEST_STRING_ROWS; row += 2)
+        samples->rows[row] = (eddy_bytes){prefix.data, prefix.size - row / 2 % 5};
+    prefix.size -= 2;
+    for (test_string_form form = TEST_FSST; form <= TEST_ONPAIR; form++) {
+        eddy_array *stored = stored_as(samples, form);
+        eddy_array *result = NULL;
+        assert_ok(eddy_array_starts_with(
+            &result, stored, constant_of(prefix, stored->dtype, stored->length), &test_error));
+        check_function(kept(result), plain_starts_with, samples, &prefix, 1, pool.context->isa);
+        // The count has offsets and codes in it too, but neither lengths nor strings.
+        assert_true(values_decoded_by(result) + TEST_STRING_ROWS / 2 < values_decoded_by(stored));
+
+        eddy_array *empty = constant_of(eddy_bytes_of(""), stored->dtype, stored->length);
+        for (uint8_t which = EDDY_EQUAL; which <= EDDY_GREATER_EQUAL; which++) {
+            assert_ok(
+                eddy_array_compare(&result, stored, (eddy_comparison)which, empty, &test_error));
+            check_function(kept(result), plain_compare_with_empty, samples,
+                           &(eddy_bytes){&which, 1}, 1, pool.context->isa);
+            assert_in_range(values_decoded_by(result), 0, TEST_STRING_ROWS);
+        }
+    }
+    eddy_arena_reset(&pool);
+    test_strings_free(samples);
+}
+
 static void views_order_as_their_bytes_do(void **state) {
     (void)state;
     static const uint8_t BYTES[] = {0, 'a', 0x80, 0xff};
@@ -385,6 +426,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         column_test(functions_agree_with_plain_loops),
         column_test(byte_length_reads_no_string),
+        column_test(prefixes_and_empty_strings_are_tested_on_codes),
         column_test(views_order_as_their_bytes_do),
         column_test(full_case_may_change_the_length),
         column_test(ascii_case_at_every_size),
