@@ -247,7 +247,7 @@ static bool is_like(const block *rows, const eddy_view *view, const void *like) 
 static void keep_like_folded(uint64_t *bits, block rows, const eddy_like *like) {
     const eddy_like_piece *first = &like->pieces[0];
     // An anchored start rules a row out sooner than a search of all of it.
-    bool is_anchored = !first->is_open && first->literal.size > 0 && like->is_safe_as_ascii;
+    bool is_anchored = !first->is_open && first->literal.size > 0;
     rows.find = eddy_letter_kernels_for(rows.isa)->find_lowered;
     if (like->lowered_needle.size > 0 && !is_anchored)
         keep_containing(bits, &rows, like->lowered_needle);

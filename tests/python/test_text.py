@@ -151,15 +151,16 @@ def like(text, pattern, ignores_case):
     return re.fullmatch(regex, text) is not None
 
 
-PATTERNS = r"""
-%google% %GoOgLe %sales% k% %K %S_S% _b% HTTP://%.COM/% %É% %ς% %ß% %ss% %İ% %i% % _ A %\%% %\
-%a%B%z% AB%
-""".split()
+PATTERNS = [
+    *["%google%", "%GoOgLe", "%sales%", "k%", "%K", "%S_S%", "_b%", "HTTP://%.COM/%", "AB%"],
+    *["%É%", "%ς%", "%ß%", "%ss%", "%İ%", "%i%", "%\u212a%", "%a%B%z%"],
+    *["", "%", "_", "A", "%\\%%", "%\\"],
+]
 
 
 def test_like_and_ilike_against_regular_expressions(file, table):
     texts = table["s"].to_pylist()
-    for pattern in [*PATTERNS, "%\u212a%", ""]:
+    for pattern in PATTERNS:
         check(file, f"s ILIKE '{pattern}'", [like(text, pattern, True) for text in texts])
     pairs = list(zip(texts, table["pattern"].to_pylist(), strict=True))
     check(file, "s LIKE pattern", [like(*pair, False) for pair in pairs])

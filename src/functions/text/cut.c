@@ -19,33 +19,54 @@ static void narrow_integer_arguments(eddy_call *call) {
     }
 }
 
+// Whether each of the first `size` bytes of an argument's string is a character.
+static inline bool is_bytewise(const eddy_call *call, eddy_bytes text, size_t size) {
+    if (!eddy_call_is_on_text(call))
+        return true;
+    if (size > EDDY_INLINE_SIZE)
+        return eddy_text_kernels_for(call->isa)->is_ascii(text.data, size);
+    return ((eddy_load_u64(text.data) | eddy_load_u32(text.data + 8)) & EDDY_HIGH_BITS) == 0;
+}
+
 static eddy_i128 character_count(const eddy_call *call, eddy_bytes text) {
     return eddy_call_is_on_text(call) ? eddy_letter_kernels_for(call->isa)->count(text) : text.size;
 }
 
-// The size of the first `count` characters, or of as many as there are.
-static inline size_t size_of_characters(const eddy_call *call, eddy_bytes text, eddy_i128 count) {
-    if (count <= 0 || count >= text.size)
-        return count <= 0 ? 0 : text.size;
-    size_t wanted = (size_t)count;
-    if (!eddy_call_is_on_text(call) ||
-        eddy_text_kernels_for(call->isa)->is_ascii(text.data, wanted))
-        return wanted;
-    size_t size = 0;
-    for (; size < text.size; size++) {
-        if (!eddy_utf8_is_continuation(text.data[size]) && wanted-- == 0)
+// Where the text goes on after `count` more characters from `at`, or as many as there are.
+static size_t after_characters(eddy_bytes text, size_t at, size_t count) {
+    if (count >= text.size - at)
+        return text.size;
+    for (; at < text.size; at++) {
+        if (!eddy_utf8_is_continuation(text.data[at]) && count-- == 0)
             break;
     }
-    return size;
+    return at;
 }
 
-// The characters from `first` up to `stop`, counted from 0.
-static inline eddy_bytes characters_between(const eddy_call *call, eddy_bytes text, eddy_i128 first,
-                                            eddy_i128 stop) {
-    size_t skipped = size_of_characters(call, text, first);
-    eddy_bytes rest = {text.data + skipped, text.size - skipped};
-    rest.size = size_of_characters(call, rest, stop - EDDY_MAX(first, 0));
-    return rest;
+// Makes the view of the bytes from `begin` up to `end` of an argument's string.
+static inline eddy_status copy_bytes(eddy_view *out, eddy_string_heap *heap, eddy_bytes text,
+                                     size_t begin, size_t end, eddy_error *err) {
+    size_t size = end - begin;
+    if (size > EDDY_INLINE_SIZE)
+        return eddy_string_heap_copy(out, heap, (eddy_bytes){text.data + begin, size}, err);
+    size_t loaded_from = EDDY_MIN(begin, EDDY_MAX(text.size, EDDY_INLINE_SIZE) - EDDY_INLINE_SIZE);
+    eddy_u128 bytes = eddy_load_inline(text.data + loaded_from) >> (8 * (begin - loaded_from));
+    eddy_store_inline(out, bytes & (((eddy_u128)1 << (8 * size)) - 1), size);
+    return EDDY_OK;
+}
+
+// The same for characters, counted from 0, where `first` is at most `stop`.
+static inline eddy_status copy_characters(eddy_view *out, eddy_string_heap *heap,
+                                          const eddy_call *call, eddy_bytes text, eddy_i128 first,
+                                          eddy_i128 stop, eddy_error *err) {
+    size_t begin = first <= 0 ? 0 : (size_t)EDDY_MIN(first, text.size);
+    size_t end = stop <= 0 ? 0 : (size_t)EDDY_MIN(stop, text.size);
+    if (!is_bytewise(call, text, end)) {
+        size_t count = end - begin;
+        begin = after_characters(text, 0, begin);
+        end = after_characters(text, begin, count);
+    }
+    return copy_bytes(out, heap, text, begin, end, err);
 }
 
 static eddy_status substring_row(eddy_view *out, eddy_string_heap *heap, const eddy_call *call,
@@ -55,8 +76,8 @@ static eddy_status substring_row(eddy_view *out, eddy_string_heap *heap, const e
     eddy_i128 first = start >= 0 ? start - 1 : character_count(call, text) + start;
     eddy_i128 other_end = call->node->child_count > 2 ? first + integer_argument(call, 2, row)
                                                       : EDDY_MAX(first, 0) + (eddy_i128)text.size;
-    text = characters_between(call, text, EDDY_MIN(first, other_end), EDDY_MAX(first, other_end));
-    return eddy_string_heap_copy(out, heap, text, err);
+    return copy_characters(out, heap, call, text, EDDY_MIN(first, other_end),
+                           EDDY_MAX(first, other_end), err);
 }
 
 static eddy_status substring_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
@@ -99,7 +120,7 @@ static eddy_status end_row(eddy_view *out, eddy_string_heap *heap, const eddy_ca
         stop = count >= 0 ? count : character_count(call, text) + count;
     else
         first = count >= 0 ? character_count(call, text) - count : -count;
-    return eddy_string_heap_copy(out, heap, characters_between(call, text, first, stop), err);
+    return copy_characters(out, heap, call, text, first, stop, err);
 }
 
 static eddy_status end_run(eddy_vector *out, eddy_call *call, eddy_error *err) {

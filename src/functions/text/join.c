@@ -7,19 +7,14 @@ static uint8_t *append(uint8_t *end, const uint8_t *bytes, size_t size) {
     return end + size;
 }
 
-// The twelve bytes in which a short string lies, with their padding of zeros.
-static eddy_u128 inline_bytes(eddy_bytes text) {
-    return eddy_load_u64(text.data) | (eddy_u128)eddy_load_u32(text.data + 8) << 64;
-}
-
 static eddy_status concat_row(eddy_view *out, eddy_string_heap *heap, const eddy_call *call,
                               size_t row, eddy_error *err) {
     eddy_bytes left = eddy_argument_text(call, 0, row);
     eddy_bytes right = eddy_argument_text(call, 1, row);
     size_t size = left.size + right.size;
     if (size <= EDDY_INLINE_SIZE) {
-        eddy_u128 view = size | (inline_bytes(left) | inline_bytes(right) << (8 * left.size)) << 32;
-        memcpy(out, &view, sizeof *out);
+        eddy_u128 later = eddy_load_inline(right.data) << (8 * left.size);
+        eddy_store_inline(out, eddy_load_inline(left.data) | later, size);
         return EDDY_OK;
     }
     eddy_string_room room;

@@ -26,6 +26,17 @@ static inline eddy_bytes eddy_argument_text(const eddy_call *call, size_t argume
     return eddy_view_bytes(&views[vector->form == EDDY_FORM_FLAT ? row : 0], vector->heap);
 }
 
+// EDDY_INLINE_SIZE bytes as a number. An argument's short string has as many, padded with zeros.
+static inline eddy_u128 eddy_load_inline(const uint8_t *bytes) {
+    return eddy_load_u64(bytes) | (eddy_u128)eddy_load_u32(bytes + 8) << 64;
+}
+
+// Makes the view of a short string in registers. `bytes` is zero past `size`.
+static inline void eddy_store_inline(eddy_view *out, eddy_u128 bytes, size_t size) {
+    uint64_t words[] = {size | (uint64_t)bytes << 32, (uint64_t)(bytes >> 32)};
+    memcpy(out, words, sizeof words);
+}
+
 // Lends a heap for the strings that a call makes in this block, kept in its `state`. They last
 // until its next block, or for as long as someone retains their buffers.
 eddy_status eddy_call_heap(eddy_string_heap **out, eddy_call *call, eddy_error *err);
