@@ -58,7 +58,8 @@ typedef enum eddy_aggregation {
 /// An option has no effect on an aggregate that it does not name.
 typedef struct eddy_aggregate_options {
     size_t struct_size;
-    /// Counts, sums, means, minima and maxima treat NaN as they treat null.
+    /// Counts, sums, means, minima and maxima treat NaN as they treat null, except
+    /// that the sum of nothing but NaN is 0.
     bool skip_nans;
     /// EDDY_IS_SORTED allows no two equal rows, and so at most one null.
     bool strict;
@@ -80,6 +81,12 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_aggregate_with(eddy_scalar **out,
                                                               eddy_aggregation aggregation,
                                                               const eddy_aggregate_options *options,
                                                               eddy_error *err);
+
+/// Whether the result of EDDY_BLOOM_FILTER may hold `value`, which must be of the type that it was
+/// made from. False is certain. Fails with EDDY_EINVAL if no filter has that size.
+EDDY_API EDDY_NODISCARD eddy_status eddy_bloom_filter_may_contain(bool *out, eddy_bytes filter,
+                                                                  const eddy_scalar *value,
+                                                                  eddy_error *err);
 
 /// One aggregate's progress in each of some groups, which are numbered from 0. Use it from one
 /// thread at a time: give each thread its own, and merge them.

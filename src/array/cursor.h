@@ -1,7 +1,7 @@
 // Cursors: how values are read from any array, a block at a time.
 #pragma once
 
-#include "array/aggregate.h"
+#include "array/vector.h"
 
 // Cursors call their children, so this bounds the stack that reading needs.
 enum {
@@ -57,10 +57,16 @@ enum {
 typedef eddy_status eddy_read(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                               eddy_error *err);
 
+typedef struct eddy_stretch eddy_stretch;
+typedef struct eddy_reducer eddy_reducer;
+
 // The first member of each encoding's own cursor struct.
 struct eddy_cursor {
     eddy_read *read;   // Consecutive rows.
     eddy_read *gather; // Rows by index. If NULL, the blocks that hold them are read.
+    // Optional: gives an aggregate any number of rows without spelling each out. See reduce.h.
+    eddy_status (*reduce)(eddy_cursor *cursor, const eddy_stretch *rows, eddy_reducer *reducer,
+                          eddy_error *err);
     const eddy_array *array;
     eddy_binding *binding;
     const eddy_dtype *dtype; // Of what it gives: the array's, or bool for a test.

@@ -1,7 +1,7 @@
 // Opening cursors, and what is wrapped around an encoding's own: its validity, and a default test.
 #include "array/predicate.h"
 
-#include "array/cursor.h"
+#include "array/reduce.h"
 
 void *eddy_cursor_new(eddy_binding *binding, const eddy_array *array, size_t size,
                       size_t scratch_size) {
@@ -30,12 +30,21 @@ static eddy_status read_fixed(eddy_vector *out, eddy_cursor *cursor, const eddy_
     return EDDY_OK;
 }
 
+static eddy_status reduce_fixed(eddy_cursor *cursor, const eddy_stretch *rows,
+                                eddy_reducer *reducer, eddy_error *err) {
+    eddy_vector value = ((fixed_cursor *)cursor)->vector;
+    value.count = 1;
+    uint64_t repeats = eddy_stretch_wanted(rows, eddy_cursor_isa(cursor));
+    return reducer->add(reducer, &value, &repeats, err);
+}
+
 eddy_status eddy_cursor_open_constant(eddy_cursor **out, const eddy_array *array,
                                       eddy_vector vector, eddy_binding *binding, eddy_error *err) {
     fixed_cursor *cursor = eddy_cursor_new(binding, array, sizeof *cursor, 0);
     if (cursor == NULL)
         return eddy_fail_memory(err);
     cursor->base.read = cursor->base.gather = read_fixed;
+    cursor->base.reduce = reduce_fixed;
     cursor->vector = vector;
     *out = &cursor->base;
     return EDDY_OK;

@@ -10,6 +10,8 @@
 #include "array/node.h"
 #include "array/node_writer.h"
 #include "array/predicate.h"
+#include "array/reduce.h"
+#include "encodings/entry_use.h"
 #include "encodings/repeat.h"
 #include "kernels/bits.h"
 #include "kernels/match.h"
@@ -44,6 +46,8 @@ typedef struct dict_cursor {
     eddy_vector narrow;      // The same integers in the narrowest lane; made on first need.
     eddy_predicate by_code;  // The codes that pass the test, or else those of valid values.
     eddy_cursor *codes_test; // NULL if no value passes.
+
+    eddy_entry_use *use; // For aggregates; made on first need.
 
     eddy_block_bits valid;
     eddy_block_bits bits;
@@ -134,14 +138,15 @@ static eddy_status replace_garbage(eddy_vector *codes, dict_cursor *self, const 
     return EDDY_OK;
 }
 
-// Gives codes that are constant or flat, unsigned, and in range unless the dictionary is empty.
-static eddy_status read_codes(eddy_vector *codes, dict_cursor *self, const eddy_rows *rows,
-                              eddy_error *err) {
-    if (self->codes == NULL)
-        EDDY_TRY(eddy_cursor_open(&self->codes, child_of(self, CODES), &self->below, err));
-    eddy_rows untargeted = eddy_rows_untargeted(rows);
-    EDDY_TRY(eddy_cursor_read(codes, self->codes, &untargeted, err));
+static eddy_status need_codes(dict_cursor *self, eddy_error *err) {
+    if (self->codes != NULL)
+        return EDDY_OK;
+    return eddy_cursor_open(&self->codes, child_of(self, CODES), &self->below, err);
+}
 
+// Makes codes constant or flat, unsigned, and in range unless the dictionary is empty.
+static eddy_status check_codes(eddy_vector *codes, dict_cursor *self, const eddy_rows *rows,
+                               eddy_error *err) {
     eddy_isa isa = eddy_cursor_isa(&self->base);
     uint64_t value_count = child_of(self, VALUES)->length;
     eddy_lane stored_lane = self->codes->dtype->lane;
@@ -239,13 +244,67 @@ static eddy_status dict_read(eddy_vector *out, eddy_cursor *cursor, const eddy_r
     }
 
     eddy_vector codes;
-    EDDY_TRY(read_codes(&codes, self, rows, err));
+    eddy_rows untargeted = eddy_rows_untargeted(rows);
+    EDDY_TRY(need_codes(self, err));
+    EDDY_TRY(eddy_cursor_read(&codes, self->codes, &untargeted, err));
+    EDDY_TRY(check_codes(&codes, self, rows, err));
     if (eddy_vector_is_all_null(&codes) || child_of(self, VALUES)->length == 0) {
         *out = no_rows(self, rows->count);
         return EDDY_OK;
     }
     return self->is_whole ? look_up(out, self, &codes, rows, err)
                           : gather_entries(out, self, &codes, rows, err);
+}
+
+// Stands between the codes and an aggregate.
+typedef struct code_reducer {
+    eddy_reducer base;
+    dict_cursor *dictionary;
+    eddy_reducer *outer; // NULL if the codes only mark their entries as used.
+} code_reducer;
+
+static eddy_status add_codes(eddy_reducer *base, const eddy_vector *stored, const uint64_t *repeats,
+                             eddy_error *err) {
+    code_reducer *reducer = (code_reducer *)base;
+    dict_cursor *self = reducer->dictionary;
+    eddy_rows rows = {.count = stored->count};
+    eddy_vector codes = *stored;
+    EDDY_TRY(check_codes(&codes, self, &rows, err));
+    if (reducer->outer == NULL) {
+        base->is_settled = eddy_entry_use_mark(self->use, &codes);
+        return EDDY_OK;
+    }
+    eddy_vector values;
+    EDDY_TRY(look_up(&values, self, &codes, &rows, err));
+    EDDY_TRY(reducer->outer->add(reducer->outer, &values, repeats, err));
+    base->is_settled = reducer->outer->is_settled;
+    return EDDY_OK;
+}
+
+// Where repeats do not matter, each entry in use is given once, and the codes are read only until
+// all entries are.
+static eddy_status dict_reduce(eddy_cursor *cursor, const eddy_stretch *rows, eddy_reducer *reducer,
+                               eddy_error *err) {
+    dict_cursor *self = (dict_cursor *)cursor;
+    const eddy_array *values = child_of(self, VALUES);
+    if (values->length == 0 || values->can_fail ||
+        eddy_stretch_wanted(rows, eddy_cursor_isa(cursor)) < values->length)
+        return eddy_reduce_blocks(cursor, rows, reducer, err);
+    if (!self->is_whole)
+        EDDY_TRY(read_whole(self, err));
+    if (self->predicate != NULL)
+        return self->codes_test != NULL ? eddy_cursor_reduce(self->codes_test, rows, reducer, err)
+                                        : eddy_reduce_blocks(cursor, rows, reducer, err);
+
+    EDDY_TRY(need_codes(self, err));
+    code_reducer by_code = {
+        {.needs = reducer->needs | EDDY_NEEDS_EACH_VALUE, .add = add_codes}, self, reducer};
+    if (reducer->needs & (EDDY_NEEDS_COUNTS | EDDY_NEEDS_ORDER))
+        return eddy_cursor_reduce(self->codes, rows, &by_code.base, err);
+    by_code.outer = NULL;
+    EDDY_TRY(eddy_entry_use_start(&self->use, &self->whole, &self->below.arena, err));
+    EDDY_TRY(eddy_cursor_reduce(self->codes, rows, &by_code.base, err));
+    return eddy_entry_use_reduce(self->use, reducer, err);
 }
 
 static void close_below(void *arena) {
@@ -267,6 +326,7 @@ static eddy_status dict_open_test(eddy_cursor **out, const eddy_array *array,
         return eddy_fail_memory(err);
     self->base.read = dict_read;
     self->base.gather = dict_read;
+    self->base.reduce = dict_reduce;
     if (predicate != NULL)
         self->base.dtype = eddy_dtype_bool(false);
     self->predicate = predicate;

@@ -139,6 +139,23 @@ eddy_status eddy_run_ends_find(uint64_t *out, eddy_run_ends *ends, uint64_t row,
     return EDDY_OK;
 }
 
+eddy_status eddy_run_ends_lengths(uint64_t *lengths, size_t *count, uint64_t *first,
+                                  eddy_run_ends *ends, uint64_t start, uint64_t stop,
+                                  eddy_error *err) {
+    EDDY_TRY(eddy_run_ends_find(first, ends, start, err));
+    uint64_t run = *first;
+    uint64_t last = page_stop(ends, run / PAGE) - 1;
+    if (end_of(ends, last) >= stop)
+        last = search(ends, run, last + 1, stop - 1);
+    *count = last - run + 1;
+    for (; run <= last; run++) {
+        uint64_t end = EDDY_MIN(end_of(ends, run), stop);
+        *lengths++ = end - start;
+        start = end;
+    }
+    return EDDY_OK;
+}
+
 eddy_status eddy_run_ends_cover(eddy_runs *out, uint64_t *first, eddy_run_ends *ends,
                                 uint64_t start, size_t count, eddy_error *err) {
     EDDY_TRY(eddy_run_ends_find(first, ends, start, err));

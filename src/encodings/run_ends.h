@@ -27,6 +27,12 @@ eddy_status eddy_run_ends_open(eddy_run_ends *out, const eddy_array *array, uint
 // The first run whose end is above `row`.
 eddy_status eddy_run_ends_find(uint64_t *out, eddy_run_ends *ends, uint64_t row, eddy_error *err);
 
+// For up to a block of the runs that cover the rows from `start` up to `stop`: how many of those
+// rows each has. It gives their `*count`, and the index of the first.
+eddy_status eddy_run_ends_lengths(uint64_t *lengths, size_t *count, uint64_t *first,
+                                  eddy_run_ends *ends, uint64_t start, uint64_t stop,
+                                  eddy_error *err);
+
 // The runs that cover a block of rows, and the index of the first. They last until the next call.
 eddy_status eddy_run_ends_cover(eddy_runs *out, uint64_t *first, eddy_run_ends *ends,
                                 uint64_t start, size_t count, eddy_error *err);

@@ -5,12 +5,18 @@
 
 #include "array/node.h"
 #include "array/node_writer.h"
+#include "array/reduce.h"
 #include "encodings/repeat.h"
 #include "encodings/run_ends.h"
 
 enum {
     ENDS,
     VALUES
+};
+
+// With shorter runs than this, an aggregate under a demand is better off with the rows.
+enum {
+    LONG_RUN = 32
 };
 
 // Serves tests too: then `values` gives the outcome for each run.
@@ -147,6 +153,66 @@ static eddy_status runend_gather(eddy_vector *out, eddy_cursor *cursor, const ed
     return eddy_cursor_read(out, self->values, &runs, err);
 }
 
+// Where repeats do not matter, the rows stand for a stretch of the values.
+static eddy_status reduce_values(runend_cursor *self, const eddy_stretch *rows,
+                                 eddy_reducer *reducer, eddy_error *err) {
+    uint64_t first = 0;
+    uint64_t last = 0;
+    EDDY_TRY(eddy_run_ends_find(&first, &self->ends, self->offset + rows->start, err));
+    EDDY_TRY(eddy_run_ends_find(&last, &self->ends, self->offset + rows->stop - 1, err));
+    if (last < first)
+        return eddy_fail_corrupt(err, "the ends of a run-end array do not ascend");
+    return eddy_cursor_reduce(self->values, &(eddy_stretch){.start = first, .stop = last + 1},
+                              reducer, err);
+}
+
+// Turns the lengths of runs from `start` on into the numbers of their wanted rows, leaving out the
+// runs that have none. Gives how many are left, and marks them in the cursor's `demand`.
+static size_t count_wanted(uint64_t *lengths, size_t count, runend_cursor *self,
+                           const eddy_stretch *rows, uint64_t start) {
+    size_t kept = 0;
+    self->demand = EDDY_NO_BITS;
+    for (size_t i = 0; i < count; i++) {
+        eddy_stretch run = eddy_stretch_part(rows, start, start + lengths[i], 0);
+        start = run.stop;
+        lengths[kept] = eddy_stretch_wanted(&run, eddy_cursor_isa(&self->base));
+        eddy_bit_put(self->demand.words, i, lengths[kept] > 0);
+        kept += lengths[kept] > 0;
+    }
+    return kept;
+}
+
+static eddy_status runend_reduce(eddy_cursor *cursor, const eddy_stretch *rows,
+                                 eddy_reducer *reducer, eddy_error *err) {
+    runend_cursor *self = (runend_cursor *)cursor;
+    if (rows->demand != NULL && self->ends.count > cursor->array->length / LONG_RUN)
+        return eddy_reduce_blocks(cursor, rows, reducer, err);
+    self->held_count = 0;
+    if (rows->demand == NULL && (reducer->needs & (EDDY_NEEDS_COUNTS | EDDY_NEEDS_ORDER)) == 0)
+        return reduce_values(self, rows, reducer, err);
+
+    uint64_t *lengths = self->staging;
+    for (uint64_t start = rows->start; start < rows->stop && !reducer->is_settled;) {
+        eddy_rows runs = {0};
+        EDDY_TRY(eddy_run_ends_lengths(lengths, &runs.count, &runs.start, &self->ends,
+                                       self->offset + start, self->offset + rows->stop, err));
+        uint64_t first_row = start;
+        for (size_t i = 0; i < runs.count; i++)
+            start += lengths[i];
+        size_t kept = rows->demand != NULL
+                          ? count_wanted(lengths, runs.count, self, rows, first_row)
+                          : runs.count;
+        if (kept == 0)
+            continue;
+        eddy_vector values;
+        runs.demand = kept < runs.count ? self->demand.words : NULL;
+        EDDY_TRY(runs.demand != NULL ? eddy_cursor_select(&values, self->values, &runs, kept, err)
+                                     : eddy_cursor_read(&values, self->values, &runs, err));
+        EDDY_TRY(reducer->add(reducer, &values, lengths, err));
+    }
+    return EDDY_OK;
+}
+
 static eddy_status runend_open_test(eddy_cursor **out, const eddy_array *array,
                                     const eddy_predicate *predicate, eddy_binding *binding,
                                     eddy_error *err) {
@@ -158,6 +224,7 @@ static eddy_status runend_open_test(eddy_cursor **out, const eddy_array *array,
         return eddy_fail_memory(err);
     self->base.read = runend_read;
     self->base.gather = runend_gather;
+    self->base.reduce = runend_reduce;
     self->base.dtype = dtype;
     self->offset = ((const eddy_runend_state *)array->state)->offset;
     self->staging = (uint8_t *)self->base.scratch + block_size;

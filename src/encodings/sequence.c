@@ -5,6 +5,7 @@
 #include "array/node.h"
 #include "array/node_writer.h"
 #include "array/predicate.h"
+#include "array/reduce.h"
 #include "encodings/integers.h"
 #include "kernels/match.h"
 #include "kernels/move.h"
@@ -94,6 +95,26 @@ static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy
     return EDDY_OK;
 }
 
+// The two ends are the extremes and tell the order. With the middle row of an odd number, and half
+// of the others each, they also have the same total as all the rows.
+static eddy_status reduce_values(eddy_cursor *cursor, const eddy_stretch *rows,
+                                 eddy_reducer *reducer, eddy_error *err) {
+    const sequence_state *state = cursor->array->state;
+    uint64_t count = rows->stop - rows->start;
+    bool needs_counts = reducer->needs & EDDY_NEEDS_COUNTS;
+    bool needs_all = (reducer->needs & EDDY_NEEDS_EACH_VALUE) ||
+                     (needs_counts && (reducer->needs & EDDY_NEEDS_ORDER));
+    if (rows->demand != NULL || state->wraps || count < 2 || (needs_all && state->step != 0))
+        return eddy_reduce_blocks(cursor, rows, reducer, err);
+    uint64_t indices[] = {rows->start, rows->stop - 1, rows->start + count / 2};
+    uint64_t repeats[] = {count / 2, count / 2, 1};
+    bool repeats_rows = needs_counts || state->step == 0;
+    eddy_rows picked = {.indices = indices, .count = 2 + (repeats_rows ? count % 2 : 0)};
+    eddy_vector values;
+    EDDY_TRY(read_values(&values, cursor, &picked, err));
+    return reducer->add(reducer, &values, repeats_rows ? repeats : NULL, err);
+}
+
 static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
                                eddy_error *err) {
     size_t scratch_size =
@@ -102,6 +123,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
     if (cursor == NULL)
         return eddy_fail_memory(err);
     cursor->read = cursor->gather = read_values;
+    cursor->reduce = reduce_values;
     *out = cursor;
     return EDDY_OK;
 }

@@ -2,6 +2,7 @@
 #include "array/builder.h"
 #include "array/constant.h"
 #include "array/node_writer.h"
+#include "array/reduce.h"
 #include "encodings/patches.h"
 #include "encodings/repeat.h"
 
@@ -86,13 +87,19 @@ static eddy_status patch_wide(eddy_vector *vector, sparse_cursor *self, const ed
     return EDDY_OK;
 }
 
+static eddy_status need_fill(sparse_cursor *self, eddy_error *err) {
+    if (self->fill.count > 0)
+        return EDDY_OK;
+    eddy_vector fill;
+    EDDY_TRY(eddy_cursor_read(&fill, self->fill_cursor, &(eddy_rows){.count = 1}, err));
+    self->fill = fill;
+    return EDDY_OK;
+}
+
 static eddy_status sparse_read(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                                eddy_error *err) {
     sparse_cursor *self = (sparse_cursor *)cursor;
-    if (self->fill.count == 0) {
-        EDDY_TRY(eddy_cursor_read(out, self->fill_cursor, &(eddy_rows){.count = 1}, err));
-        self->fill = *out;
-    }
+    EDDY_TRY(need_fill(self, err));
     eddy_patch_hits hits;
     EDDY_TRY(eddy_patches_find(&hits, &self->patches, rows, err));
     *out = eddy_vector_repeat(&self->fill, 0, rows->count);
@@ -106,6 +113,34 @@ static eddy_status sparse_read(eddy_vector *out, eddy_cursor *cursor, const eddy
     return EDDY_OK;
 }
 
+// Gives the wanted patches, and then the fill for all the other wanted rows.
+static eddy_status sparse_reduce(eddy_cursor *cursor, const eddy_stretch *rows,
+                                 eddy_reducer *reducer, eddy_error *err) {
+    if (reducer->needs & EDDY_NEEDS_ORDER)
+        return eddy_reduce_blocks(cursor, rows, reducer, err);
+    sparse_cursor *self = (sparse_cursor *)cursor;
+    eddy_patch_reader *patches = &self->patches;
+    EDDY_TRY(need_fill(self, err));
+    // Any search loads the patches, and leaves its list of hits free for the picks.
+    eddy_patch_hits hits;
+    EDDY_TRY(
+        eddy_patches_find(&hits, patches, &(eddy_rows){.start = rows->start, .count = 1}, err));
+    uint64_t *picks = patches->hit_patch;
+    uint64_t unpatched = eddy_stretch_wanted(rows, eddy_cursor_isa(cursor));
+    size_t stop = eddy_lower_bound(patches->rows, patches->patches.count, rows->stop);
+    for (size_t next = eddy_lower_bound(patches->rows, stop, rows->start); next < stop;) {
+        size_t count = 0;
+        for (; next < stop && count < EDDY_BLOCK; next++) {
+            picks[count] = next;
+            count += eddy_bit_or_all(rows->demand, patches->rows[next] - rows->origin);
+        }
+        unpatched -= count;
+        EDDY_TRY(eddy_reduce_picked(reducer, &patches->values, picks, count, err));
+    }
+    eddy_vector fill = eddy_vector_repeat(&self->fill, 0, 1);
+    return unpatched > 0 ? reducer->add(reducer, &fill, &unpatched, err) : EDDY_OK;
+}
+
 static eddy_status sparse_open_test(eddy_cursor **out, const eddy_array *array,
                                     const eddy_predicate *predicate, eddy_binding *binding,
                                     eddy_error *err) {
@@ -116,6 +151,7 @@ static eddy_status sparse_open_test(eddy_cursor **out, const eddy_array *array,
         return eddy_fail_memory(err);
     self->base.read = sparse_read;
     self->base.gather = sparse_read;
+    self->base.reduce = sparse_reduce;
     self->base.dtype = dtype;
     self->patches = eddy_patch_reader_of(&self->base, *(const eddy_patches *)array->state,
                                          array->children, predicate, dtype->lane);

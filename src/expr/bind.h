@@ -3,6 +3,7 @@
 
 #include "array/function.h"
 #include "eddy/scan.h"
+#include "functions/aggregates/aggregator.h"
 
 // Columns are asked for one at a time, since a file opens only those that are used.
 typedef struct eddy_columns {
@@ -15,15 +16,26 @@ typedef struct eddy_columns {
 
 typedef struct eddy_select_item {
     eddy_bytes name;
-    const eddy_array *array;         // For an aggregate, its input; count(*) has a constant.
-    const eddy_aggregate *aggregate; // Set in every item of a list, or in none.
-    const eddy_dtype *dtype;         // Of the result.
-    size_t column;                   // For a bare column, its index plus 1; otherwise 0.
+    // In a list with aggregates it has one row, and can be read once they have their results.
+    const eddy_array *array;
+    const eddy_aggregator *aggregate; // If the item is one call of an aggregate and nothing more.
+    const eddy_dtype *dtype;          // Of the result.
+    size_t column;                    // For a bare column, its index plus 1; otherwise 0.
 } eddy_select_item;
+
+// A call of an aggregate, anywhere in a select list.
+typedef struct eddy_select_aggregate {
+    const eddy_aggregator *aggregator;
+    const eddy_array *input;  // count(*) has a constant.
+    eddy_bytes name;          // Of the item that it is in.
+    const eddy_array *result; // For the list's user to set: one row, which the items read.
+} eddy_select_aggregate;
 
 typedef struct eddy_select_list {
     eddy_select_item *items;
     size_t count;
+    eddy_select_aggregate **aggregates;
+    size_t aggregate_count;
 } eddy_select_list;
 
 // Binds a select list: that of `text`, which may be NULL, and then `count` more items. `arena` owns

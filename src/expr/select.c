@@ -3,10 +3,8 @@
 #include "expr/bind.h"
 #include "expr/message.h"
 #include "expr/names.h"
-#include "expr/operators.h"
 #include "expr/parser.h"
-#include "expr/type_names.h"
-#include "functions/aggregates.h"
+#include "expr/totals.h"
 
 // An item as it is written.
 typedef struct entry {
@@ -15,6 +13,7 @@ typedef struct entry {
     size_t offset;
     eddy_bytes name; // Its alias, or else its text.
     bool has_alias;
+    const eddy_aggregator *aggregate;
 } entry;
 
 typedef EDDY_LIST(entry) entry_list;
@@ -60,11 +59,6 @@ static eddy_status parse_entries(entry_list *out, eddy_parser *parser) {
     return EDDY_OK;
 }
 
-static bool is_aggregate(const entry *item) {
-    const eddy_operator *callee = item->expr != NULL ? item->expr->parts.callee : NULL;
-    return callee != NULL && callee->bind == NULL;
-}
-
 static eddy_status add_all_columns(item_list *items, eddy_binder *binder, eddy_arena *owner) {
     const eddy_columns *columns = binder->columns;
     for (size_t i = 0; i < columns->dtype->field_count; i++) {
@@ -97,37 +91,15 @@ static eddy_status choose_name(eddy_select_item *out, eddy_binder *binder, const
     return EDDY_OK;
 }
 
-static eddy_status bind_input(eddy_operand *out, eddy_binder *binder, const entry *item) {
-    const eddy_expr_parts *parts = &item->expr->parts;
-    if (!is_aggregate(item)) {
-        binder->aggregate_rule = "must be a whole item of the select list";
-        return eddy_bind(out, binder, item->expr);
-    }
-    if (parts->argument_count == 0)
-        return eddy_binder_bool(out, binder, true);
-    binder->aggregate_rule = "cannot be used inside another";
-    return eddy_bind(out, binder, parts->arguments[0]);
-}
-
 static eddy_status add_expression(item_list *items, eddy_binder *binder, const entry *written,
                                   eddy_arena *owner) {
-    eddy_select_item item = {0};
+    eddy_select_item item = {.aggregate = written->aggregate};
     eddy_operand input;
-    EDDY_TRY(bind_input(&input, binder, written));
+    EDDY_TRY(eddy_bind(&input, binder, written->expr));
     EDDY_TRY(eddy_operand_array(&item.array, binder, &input));
     EDDY_TRY(eddy_array_tie(owner, eddy_array_retain(item.array), binder->err));
     EDDY_TRY(choose_name(&item, binder, written, owner));
     item.dtype = item.array->dtype;
-    if (is_aggregate(written)) {
-        item.aggregate = eddy_aggregate_for((eddy_aggregation)written->expr->parts.callee->option);
-        eddy_status status = item.aggregate->result_dtype(&item.dtype, binder->context,
-                                                          item.array->dtype, binder->err);
-        if (status == EDDY_ETYPE)
-            eddy_expr_point(written->expr, binder->err);
-        if (status != EDDY_OK)
-            return status;
-        EDDY_TRY(eddy_dtype_tie(owner, item.dtype, binder->err));
-    }
     return eddy_list_push(owner, items, binder->err, item);
 }
 
@@ -147,28 +119,47 @@ static eddy_status list_entries(entry_list *out, eddy_binder *binder, const char
     return EDDY_OK;
 }
 
-static eddy_status refuse_mixture(const entry *plain, eddy_error *err) {
-    static const char REASON[] = "is not an aggregate, but others in the list are; there is no "
-                                 "GROUP BY, so it must be all or none";
-    if (plain->text.size > 0)
-        return eddy_fail_at(err, plain->text, plain->offset, "this item %s", REASON);
-    return eddy_fail(err, EDDY_EINVAL, "\"%.*s\" %s", EDDY_BYTES_ARGS(plain->name), REASON);
+#define NO_GROUPS                                                                                  \
+    "is not an aggregate, but the list has some; there is no GROUP BY, so a column must be "       \
+    "inside one"
+
+static eddy_status refuse_column(const eddy_array **out, void *owner, size_t index,
+                                 eddy_error *err) {
+    *out = NULL;
+    const eddy_dtype *table = owner;
+    return eddy_fail(err, EDDY_EINVAL, "\"%.*s\" " NO_GROUPS,
+                     EDDY_BYTES_ARGS(table->fields[index].name));
 }
 
-static eddy_status bind_entries(item_list *items, eddy_binder *binder, entry_list entries,
+// What is left of a list with aggregates, once they are taken out, is computed on one row.
+static eddy_status bind_entries(eddy_select_list *out, eddy_binder *binder, entry_list entries,
                                 eddy_arena *owner) {
-    const entry *first_plain = NULL;
-    bool has_aggregate = false;
+    eddy_totals totals = {.binder = binder, .owner = owner};
+    for (size_t i = 0; i < entries.count; i++) {
+        entry *item = &entries.items[i];
+        if (item->expr != NULL)
+            EDDY_TRY(eddy_totals_extract(&item->expr, &item->aggregate, &totals, item->name));
+    }
+    const eddy_dtype *table = binder->columns->dtype;
+    eddy_columns refused = {table, 1, refuse_column, (void *)table};
+    eddy_binder one_row = {.context = binder->context,
+                           .arena = binder->arena,
+                           .err = binder->err,
+                           .columns = &refused,
+                           .length = 1};
+    item_list items = {0};
     for (size_t i = 0; i < entries.count; i++) {
         const entry *item = &entries.items[i];
-        EDDY_TRY(item->expr != NULL ? add_expression(items, binder, item, owner)
-                                    : add_all_columns(items, binder, owner));
-        has_aggregate |= is_aggregate(item);
-        if (first_plain == NULL && !is_aggregate(item))
-            first_plain = item;
+        if (item->expr != NULL)
+            EDDY_TRY(
+                add_expression(&items, totals.calls.count > 0 ? &one_row : binder, item, owner));
+        else if (totals.calls.count > 0)
+            return eddy_fail_at(binder->err, item->text, item->offset, "* " NO_GROUPS);
+        else
+            EDDY_TRY(add_all_columns(&items, binder, owner));
     }
-    return has_aggregate && first_plain != NULL ? refuse_mixture(first_plain, binder->err)
-                                                : EDDY_OK;
+    *out = (eddy_select_list){items.items, items.count, totals.calls.items, totals.calls.count};
+    return EDDY_OK;
 }
 
 eddy_status eddy_bind_outputs(eddy_select_list *out, eddy_arena *arena, const char *text,
@@ -185,13 +176,10 @@ eddy_status eddy_bind_outputs(eddy_select_list *out, eddy_arena *arena, const ch
         .columns = columns,
         .length = columns->length,
     };
-    item_list items = {0};
     entry_list entries = {0};
     eddy_status status = list_entries(&entries, &binder, text, outputs, count);
     if (status == EDDY_OK)
-        status = bind_entries(&items, &binder, entries, arena);
+        status = bind_entries(out, &binder, entries, arena);
     eddy_arena_reset(&scratch);
-    if (status == EDDY_OK)
-        *out = (eddy_select_list){items.items, items.count};
     return status;
 }

@@ -4,9 +4,7 @@
 
 #include "encodings/chunked.h"
 #include "file/scan/fetch.h"
-#include "file/scan/query.h"
 #include "file/zones.h"
-#include "functions/aggregates.h"
 
 // Chunks that nest deeper than this are taken to have no statistics.
 enum {
@@ -141,27 +139,4 @@ eddy_status eddy_summarize(eddy_summary *out, const eddy_array *column, eddy_are
 eddy_status eddy_summarize_zone_maps(eddy_summary *out, const eddy_array *column, eddy_arena *arena,
                                      eddy_error *err) {
     return summarize(out, column, true, arena, err);
-}
-
-// Stored sums are never used: writers leave out batches that overflow.
-eddy_status eddy_output_answer(eddy_output *output, eddy_arena *arena, eddy_error *err) {
-    const eddy_select_item *item = &output->item;
-    bool is_count = item->aggregate == eddy_aggregate_for(EDDY_COUNT);
-    bool is_min = item->aggregate == eddy_aggregate_for(EDDY_MIN);
-    if (!is_count && !is_min && item->aggregate != eddy_aggregate_for(EDDY_MAX))
-        return EDDY_OK;
-    eddy_summary summary;
-    EDDY_TRY(eddy_summarize(&summary, item->array, arena, err));
-    if (is_count && summary.has_null_count) {
-        EDDY_TRY(eddy_scalar_int(&output->answer, arena->context, item->dtype,
-                                 (int64_t)(item->array->length - summary.null_count), err));
-        return eddy_scalar_tie(arena, output->answer, err);
-    }
-    // NaN is the greatest value, and statistics leave it out.
-    bool has_no_nan = summary.has_nan_count && summary.nan_count == 0;
-    if (is_min && summary.min.is_exact && (has_no_nan || !summary.min.value->is_null))
-        output->answer = summary.min.value;
-    else if (!is_min && !is_count && summary.max.is_exact && has_no_nan)
-        output->answer = summary.max.value;
-    return EDDY_OK;
 }

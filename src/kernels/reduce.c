@@ -129,8 +129,37 @@ static uint64_t extreme(const void *values, eddy_lane lane, size_t count, bool i
     }
 }
 
+#define DEFINE_KEEPS_ORDER(lane, T)                                                                \
+    static bool keeps_order_##lane(const T *values, size_t count, T flip, unsigned allowed) {      \
+        T falls = 0, ties = 0;                                                                     \
+        for (size_t i = 1; i < count; i++) {                                                       \
+            falls |= (T)(values[i] ^ flip) < (T)(values[i - 1] ^ flip);                            \
+            ties |= values[i] == values[i - 1];                                                    \
+        }                                                                                          \
+        /* Values that never fall have risen if the ends differ. */                                \
+        return !falls && (!ties || (allowed & EDDY_TIES)) &&                                       \
+               (values[0] == values[count - 1] || (allowed & EDDY_RISES));                         \
+    }
+
+EDDY_FOR_EACH_UINT(DEFINE_KEEPS_ORDER)
+
+static bool keeps_order(const void *values, eddy_lane lane, size_t count, unsigned allowed) {
+    uint64_t flip = sign_bit_of(lane);
+    switch (eddy_lane_size(lane)) {
+    case 1:
+        return keeps_order_u8(values, count, (uint8_t)flip, allowed);
+    case 2:
+        return keeps_order_u16(values, count, (uint16_t)flip, allowed);
+    case 4:
+        return keeps_order_u32(values, count, (uint32_t)flip, allowed);
+    default:
+        return keeps_order_u64(values, count, flip, allowed);
+    }
+}
+
 const eddy_reduce_kernels EDDY_PER_ISA(eddy_reduce_kernels) = {
     .sum_integers = sum_integers,
     .sum_floats = sum_floats,
     .extreme = extreme,
+    .keeps_order = keeps_order,
 };

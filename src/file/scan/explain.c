@@ -198,10 +198,10 @@ size_t eddy_scan_explain(char *out, size_t capacity, const eddy_scan *scan) {
         eddy_print(&printer, "\n");
     }
     size_t used = 0;
-    for (size_t i = 0; i < query->output_count; i++) {
-        if (query->outputs[i].answer != NULL)
+    for (size_t i = 0; i < query->total_count; i++) {
+        if (query->totals[i].answer != NULL)
             eddy_print(&printer, "from statistics: %.*s\n",
-                       EDDY_BYTES_ARGS(query->outputs[i].item.name));
+                       EDDY_BYTES_ARGS(query->totals[i].call->name));
     }
     for (size_t i = 0; i < query->file->dtype->field_count; i++)
         used += query->uses_column[i];

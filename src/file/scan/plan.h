@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eddy/scan.h"
-#include "engine/aggregate.h"
+#include "engine/selection.h"
 #include "file/scan/fetch.h"
 
 // The most rows of a file that a thread keeps segments for at one time.

@@ -5,7 +5,6 @@
 #include "arrow/fields.h"
 #include "base/sort.h"
 #include "encodings/sequence.h"
-#include "engine/aggregate.h"
 #include "file/arrow_fields.h"
 
 // Further conjuncts share the last stage.
@@ -174,20 +173,13 @@ static eddy_status bind_outputs(eddy_query *query, const eddy_columns *columns, 
     if (query->outputs == NULL || fields == NULL)
         return eddy_fail_memory(err);
     query->output_count = list.count;
-    bool is_whole_file =
-        query->stages.count == 0 && options->rows == NULL && options->deleted_row_count == 0;
     for (size_t i = 0; i < list.count; i++) {
-        eddy_output *output = &query->outputs[i];
-        output->item = list.items[i];
-        fields[i] = (eddy_field){output->item.name, output->item.dtype};
-        query->is_aggregate = output->item.aggregate != NULL;
-        if (query->is_aggregate) {
-            output->state_offset = query->states_size;
-            query->states_size += eddy_align_up(output->item.aggregate->state_size, 16);
-        }
-        if (query->is_aggregate && is_whole_file && !options->no_pruning)
-            EDDY_TRY(eddy_output_answer(output, &query->arena, err));
+        query->outputs[i].item = list.items[i];
+        fields[i] = (eddy_field){list.items[i].name, list.items[i].dtype};
     }
+    query->is_aggregate = list.aggregate_count > 0;
+    if (query->is_aggregate)
+        EDDY_TRY(eddy_query_plan_totals(query, &list, err));
     EDDY_TRY(eddy_query_find_fields(query, err));
     for (size_t i = 0; i < list.count && options->keep_dictionaries && !query->is_aggregate; i++) {
         const struct ArrowSchema *field = query->outputs[i].field;
@@ -214,13 +206,9 @@ static eddy_status compile_outputs(eddy_query *query, eddy_error *err) {
     size_t computed = 0;
     for (size_t i = 0; i < count; i++) {
         const eddy_select_item *item = &query->outputs[i].item;
-        if (query->outputs[i].answer != NULL)
-            continue;
-        eddy_part part =
-            item->aggregate != NULL ? eddy_aggregate_part(item->aggregate) : EDDY_PART_VALUE;
-        EDDY_TRY(eddy_lower(&terms[computed], &query->terms, item->array, part, err));
+        EDDY_TRY(eddy_lower(&terms[computed], &query->terms, item->array, EDDY_PART_VALUE, err));
         items[count + i] = i;
-        if (terms[computed]->op == EDDY_OP_LOAD && !query->is_aggregate)
+        if (terms[computed]->op == EDDY_OP_LOAD)
             EDDY_TRY(add_group(query, &terms[computed], &items[count + i], 1, err));
         else
             items[computed++] = i;
@@ -247,7 +235,7 @@ eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file,
     out->options.select = out->options.where = out->options.row_index_name = NULL;
     out->options.filter = NULL;
     out->options.outputs = NULL;
-    return compile_outputs(out, err);
+    return out->is_aggregate ? EDDY_OK : compile_outputs(out, err);
 }
 
 void eddy_query_release(eddy_query *query) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "array/builder.h"
-#include "engine/program.h"
+#include "engine/aggregate.h"
 #include "expr/bind.h"
 #include "file/file.h"
 #include "file/scan/prune.h"
@@ -27,9 +27,14 @@ typedef struct eddy_output {
     const uint32_t *new_codes;       // If any were: what each stored code becomes.
     const struct ArrowSchema *field; // What the file records of a bare column, if anything.
     eddy_strings strings;            // The form that its strings are computed in.
-    eddy_scalar *answer;             // An aggregate that statistics settle.
-    size_t state_offset;             // Of an aggregate, among all of their states.
 } eddy_output;
+
+// One of the aggregates in a select list.
+typedef struct eddy_total {
+    eddy_select_aggregate *call;
+    eddy_scalar *answer; // If statistics settle it.
+    size_t state_offset; // Among the states of all of them.
+} eddy_total;
 
 typedef struct eddy_query {
     eddy_file *file;
@@ -41,7 +46,10 @@ typedef struct eddy_query {
     bool *uses_column;
     eddy_output *outputs;
     size_t output_count;
-    bool is_aggregate;
+    bool is_aggregate; // The outputs are one row, made from the totals.
+    eddy_total *totals;
+    size_t total_count;
+    eddy_passes passes;   // In the place of groups.
     bool has_fields;      // Some output has one.
     bool workers_restore; // Batches are bound for Arrow, so workers lay them out as the fields.
     eddy_bytes metadata;  // Of the Arrow schema.
@@ -72,5 +80,19 @@ eddy_status eddy_output_dictionary_column(eddy_array **out, const eddy_output *o
                                           eddy_builder *codes, eddy_binding *binding,
                                           eddy_error *err);
 
-// Sets the `answer` of an aggregate over a whole column, if the files' statistics settle it.
-eddy_status eddy_output_answer(eddy_output *output, eddy_arena *arena, eddy_error *err);
+// totals.c
+
+// Lays out the states of the list's aggregates, and plans those that statistics do not settle.
+eddy_status eddy_query_plan_totals(eddy_query *query, const eddy_select_list *list,
+                                   eddy_error *err);
+
+// `states` is zeroed memory of `states_size` from the context, or NULL. This frees it too.
+void eddy_query_release_states(const eddy_query *query, void *states);
+
+// Adds the `later` states, and says whether no further row can matter.
+eddy_status eddy_query_merge_states(bool *is_settled, const eddy_query *query, void *states,
+                                    const void *later, eddy_error *err);
+
+// Computes the one row of each output. The query owns them.
+eddy_status eddy_query_finish_totals(eddy_array **columns, eddy_query *query, const void *states,
+                                     eddy_error *err);

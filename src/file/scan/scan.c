@@ -1,8 +1,6 @@
 #include "file/scan/scan.h"
 
-#include "array/constant.h"
 #include "arrow/export.h"
-#include "engine/run.h"
 #include "file/arrow_fields.h"
 
 eddy_status eddy_scan_new(eddy_scan **out, const eddy_file *file, const eddy_scan_options *options,
@@ -77,37 +75,17 @@ static eddy_status next_rows(eddy_array **out, eddy_scan *scan) {
 
 // Splits are merged in file order, so a float sum is the same on any number of threads.
 static eddy_status merge_splits(uint8_t *total, eddy_scan *scan) {
-    const eddy_query *query = &scan->query;
     eddy_status status = EDDY_OK;
-    while (status == EDDY_OK && !eddy_pipeline_is_done(scan->pipeline)) {
+    bool is_settled = false;
+    while (status == EDDY_OK && !is_settled && !eddy_pipeline_is_done(scan->pipeline)) {
         eddy_split_result result;
         status = next_result(&result, scan, UINT64_MAX);
-        for (size_t i = 0; result.states != NULL && i < query->output_count && status == EDDY_OK;
-             i++) {
-            const eddy_output *output = &query->outputs[i];
-            status = output->item.aggregate->merge(
-                total + output->state_offset, query->file->context, output->item.array->dtype,
-                (uint8_t *)result.states + output->state_offset, &scan->error);
-        }
-        eddy_split_result_release(&result, query);
+        if (status == EDDY_OK && result.states != NULL)
+            status = eddy_query_merge_states(&is_settled, &scan->query, total, result.states,
+                                             &scan->error);
+        eddy_split_result_release(&result, &scan->query);
     }
     return status;
-}
-
-static eddy_status finish_aggregate(eddy_array **out, eddy_query *query, const eddy_output *output,
-                                    const uint8_t *total, eddy_error *err) {
-    const eddy_select_item *item = &output->item;
-    eddy_scalar *value = output->answer;
-    if (value == NULL) {
-        EDDY_TRY(item->aggregate->finish(&value, query->file->context, item->array->dtype,
-                                         total + output->state_offset, err));
-        EDDY_TRY(eddy_scalar_tie(&query->arena, value, err));
-    }
-    eddy_array *row = NULL;
-    EDDY_TRY(eddy_constant_new(&row, item->dtype, value, 1, err));
-    EDDY_TRY(eddy_array_tie(&query->arena, row, err));
-    EDDY_TRY(eddy_array_materialize(out, row, query->options.strings, err));
-    return eddy_array_tie(&query->arena, *out, err);
 }
 
 static eddy_status aggregate_row(eddy_array **out, eddy_scan *scan) {
@@ -118,13 +96,8 @@ static eddy_status aggregate_row(eddy_array **out, eddy_scan *scan) {
         (eddy_array **)eddy_arena_zeroed(&query->arena, query->output_count, sizeof(eddy_array *));
     eddy_status status = total.states != NULL && columns != NULL ? merge_splits(total.states, scan)
                                                                  : eddy_fail_memory(&scan->error);
-    for (size_t i = 0; i < query->output_count && status == EDDY_OK; i++) {
-        status =
-            finish_aggregate(&columns[i], query, &query->outputs[i], total.states, &scan->error);
-        if (status != EDDY_OK)
-            eddy_error_context(&scan->error, "column \"%.*s\"",
-                               EDDY_BYTES_ARGS(query->outputs[i].item.name));
-    }
+    if (status == EDDY_OK)
+        status = eddy_query_finish_totals(columns, query, total.states, &scan->error);
     if (status == EDDY_OK)
         status = eddy_batch_new(out, query, columns, 1, &scan->error);
     eddy_split_result_release(&total, query);

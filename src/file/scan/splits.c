@@ -73,7 +73,7 @@ void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned th
         .range_count = options->rows != NULL ? options->row_range_count : 1,
         .split_rows = choose_split_rows(query),
     };
-    if (query->is_aggregate && query->groups.count == 0)
+    if (query->is_aggregate && query->passes.count == 0)
         out->range_count = 0;
     if (options->has_limit && query->stages.count == 0 && !query->is_aggregate &&
         options->limit < out->whole.stop)

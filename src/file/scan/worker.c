@@ -40,6 +40,7 @@ void eddy_worker_init(eddy_worker *out, const eddy_query *query, eddy_exchange *
 static void close_cursors(eddy_worker *worker) {
     eddy_arena_reset(&worker->binding.arena);
     worker->machines = NULL;
+    worker->runners = NULL;
 }
 
 void eddy_worker_release(eddy_worker *worker) {
@@ -211,23 +212,7 @@ static eddy_status compute_group(job *work, const eddy_group *group, eddy_machin
     return status;
 }
 
-static eddy_status aggregate_group(job *work, const eddy_group *group, eddy_machine *machine,
-                                   uint8_t *states) {
-    size_t count = group->program.output_count;
-    eddy_accumulator *accumulators =
-        eddy_arena_zeroed(&work->scratch.arena, count, sizeof *accumulators);
-    if (accumulators == NULL)
-        return eddy_fail_memory(work->err);
-    for (size_t i = 0; i < count; i++) {
-        const eddy_output *output = &work->query->outputs[group->items[i]];
-        accumulators[i] = (eddy_accumulator){output->item.aggregate, output->item.array->dtype,
-                                             states + output->state_offset};
-    }
-    return eddy_selection_aggregate(&work->selection, machine, accumulators, count, work->context,
-                                    work->err);
-}
-
-static eddy_status run_group(job *work, size_t index, void *states) {
+static eddy_status run_group(job *work, size_t index) {
     const eddy_query *query = work->query;
     const eddy_group *group = &query->groups.items[index];
     eddy_binding brief = {.reader = work->scratch.reader, .arena = {.context = work->context}};
@@ -237,8 +222,7 @@ static eddy_status run_group(job *work, size_t index, void *states) {
             ? eddy_machine_new(&machine, &group->program, &brief, work->err)
             : machine_for(&machine, work, query->stages.count + index, &group->program);
     if (status == EDDY_OK)
-        status = query->is_aggregate ? aggregate_group(work, group, machine, states)
-                                     : compute_group(work, group, machine);
+        status = compute_group(work, group, machine);
     eddy_arena_reset(&brief.arena);
     if (status != EDDY_OK && group->program.output_count == 1)
         eddy_error_context(work->err, "column \"%.*s\"",
@@ -265,19 +249,39 @@ static eddy_status run_outputs(eddy_split_result *out, job *work) {
         EDDY_TRY(eddy_plan_program(fetcher, &query->groups.items[i].program, &work->selection,
                                    work->stretch, work->err));
     EDDY_TRY(eddy_fetch_pending(fetcher, work->err));
-    if (query->is_aggregate)
-        out->states = eddy_allocate_zeroed(work->context, query->states_size);
-    else
-        work->columns = (eddy_array **)eddy_arena_zeroed(&work->scratch.arena, query->output_count,
-                                                         sizeof(eddy_array *));
-    if (out->states == NULL && work->columns == NULL)
+    work->columns = (eddy_array **)eddy_arena_zeroed(&work->scratch.arena, query->output_count,
+                                                     sizeof(eddy_array *));
+    if (work->columns == NULL)
         return eddy_fail_memory(work->err);
     for (size_t i = 0; i < query->groups.count; i++)
-        EDDY_TRY(run_group(work, i, out->states));
-    if (query->is_aggregate)
-        return EDDY_OK;
+        EDDY_TRY(run_group(work, i));
     EDDY_TRY(eddy_batch_new(&out->batch, query, work->columns, work->selection.count, work->err));
     return query->workers_restore ? restore_fields(out, work) : EDDY_OK;
+}
+
+static eddy_status run_passes(eddy_split_result *out, job *work) {
+    eddy_worker *worker = work->worker;
+    const eddy_passes *passes = &work->query->passes;
+    for (size_t i = 0; i < passes->count; i++)
+        EDDY_TRY(eddy_plan_program(&worker->fetcher, &passes->items[i].program, &work->selection,
+                                   work->stretch, work->err));
+    EDDY_TRY(eddy_fetch_pending(&worker->fetcher, work->err));
+    out->states = eddy_allocate_zeroed(work->context, work->query->states_size);
+    if (worker->runners == NULL)
+        worker->runners =
+            eddy_arena_zeroed(&worker->binding.arena, passes->count, sizeof *worker->runners);
+    if (out->states == NULL || worker->runners == NULL)
+        return eddy_fail_memory(work->err);
+    for (size_t i = 0; i < passes->count; i++) {
+        const eddy_pass *pass = &passes->items[i];
+        eddy_status status = eddy_pass_run(pass, &worker->runners[i], &worker->binding,
+                                           &work->selection, out->states, work->err);
+        if (status != EDDY_OK && pass->program.output_count == 1)
+            eddy_error_context(work->err, "column \"%.*s\"",
+                               EDDY_BYTES_ARGS(pass->feeds.items[0].name));
+        EDDY_TRY(status);
+    }
+    return EDDY_OK;
 }
 
 static eddy_status run_job(eddy_split_result *out, job *work, const eddy_split *split,
@@ -304,7 +308,9 @@ static eddy_status run_job(eddy_split_result *out, job *work, const eddy_split *
         return status;
     }
     EDDY_TRY(apply_limit(work, limit));
-    return selection->count > 0 ? run_outputs(out, work) : EDDY_OK;
+    if (selection->count == 0)
+        return EDDY_OK;
+    return work->query->is_aggregate ? run_passes(out, work) : run_outputs(out, work);
 }
 
 eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const eddy_split *split,
@@ -350,14 +356,7 @@ eddy_status eddy_batch_new(eddy_array **out, const eddy_query *query, eddy_array
 }
 
 void eddy_split_result_release(eddy_split_result *result, const eddy_query *query) {
-    eddy_context *context = query->file->context;
-    for (size_t i = 0; result->states != NULL && i < query->output_count; i++) {
-        const eddy_output *output = &query->outputs[i];
-        if (output->item.aggregate->release != NULL)
-            output->item.aggregate->release((uint8_t *)result->states + output->state_offset,
-                                            context);
-    }
-    eddy_free(context, result->states, query->states_size);
+    eddy_query_release_states(query, result->states);
     eddy_array_release(result->batch);
     *result = (eddy_split_result){0};
 }

@@ -9,8 +9,9 @@ typedef struct eddy_worker {
     const eddy_query *query;
     eddy_fetcher fetcher;
     eddy_binding binding;
-    eddy_machine **machines; // For each stage and then each group; made on first use.
-    uint64_t position;       // The end of the latest split.
+    eddy_machine **machines;   // For each stage and then each group; made on first use.
+    eddy_pass_runner *runners; // For each pass, likewise.
+    uint64_t position;         // The end of the latest split.
 } eddy_worker;
 
 // What a split gives: a batch, which is NULL if no row passed, or the states of aggregates.
