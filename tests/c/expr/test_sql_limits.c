@@ -138,7 +138,9 @@ static void any_allocation_may_fail(void **state) {
     (void)state;
     const char *text = "CASE i8 WHEN 1 THEN price * -1.5 ELSE size.height END AS \"a\"\"b\", *, "
                        "day IN ('2024-01-15', NULL, seconds), u64 / i8 < 2 * 12, '7'::INT, "
-                       "bytes IS DISTINCT FROM X'00' AND name LIKE 'a%'";
+                       "bytes IS DISTINCT FROM X'00' AND name LIKE 'a%', "
+                       "name ILIKE upper('a long pattern!%') ESCAPE '!', concat(name, i8), "
+                       "substring(name FOR position('a' IN name)), strlen('abc' || 'def')";
     eddy_status status = EDDY_ENOMEM;
     for (size_t failing = 0; status != EDDY_OK; failing++) {
         budget left = {.allocations_left = SIZE_MAX};

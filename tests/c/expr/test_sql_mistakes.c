@@ -73,6 +73,10 @@ static void mistakes_in_filters(void **state) {
         {"i8 IN (1 @2)", EDDY_EINVAL, "expected \",\" or \")\""},
         {"i8 @^ 2 = 0", EDDY_EINVAL, "^ is not supported"},
         {"name = 'a' @ESCAPE '!'", EDDY_EINVAL, "must follow the pattern"},
+        {"name LIKE 'a' ESCAPE @'!!'", EDDY_EINVAL, "one character"},
+        {"substring(name, @1.5) = ''", EDDY_ETYPE, "substring needs an integer"},
+        {"lower(@i8) = ''", EDDY_ETYPE, "lower needs text, but this is i8"},
+        {"name || @size = ''", EDDY_ETYPE, "|| needs text"},
         {"[1, 2@)", EDDY_EINVAL, "expected \",\" or \"]\""},
         {"{'a' @1}", EDDY_EINVAL, "expected \":\""},
         {"size[1@, 2]", EDDY_EINVAL, "expected \"]\""},
@@ -174,10 +178,15 @@ static void mistakes_in_built_expressions(void **state) {
 
 static void any_sequence_of_tokens_is_bound_or_explained(void **state) {
     static const char *const TOKENS[] = {
-        "(",     ")",    ",",    "+",    "-",       "/",    "=",     "<",    "AND",  "OR",
-        "NOT",   "IS",   "NULL", "IN (", "BETWEEN", "CASE", "WHEN",  "THEN", "ELSE", "END",
-        "CAST(", "AS",   "INT",  "::",   ".",       "sum(", "*",     "1",    "2.5",  "'a'",
-        "i8",    "flag", "name", "size", "LIKE",    "u64",  "price", "DATE", "TRUE", "'",
+        "(",       ")",        ",",        "+",       "-",         "/",          "=",
+        "<",       "AND",      "OR",       "NOT",     "IS",        "NULL",       "IN (",
+        "BETWEEN", "CASE",     "WHEN",     "THEN",    "ELSE",      "END",        "CAST(",
+        "AS",      "INT",      "::",       ".",       "sum(",      "*",          "1",
+        "2.5",     "'a'",      "i8",       "flag",    "name",      "size",       "LIKE",
+        "u64",     "price",    "DATE",     "TRUE",    "'",         "[",          "]",
+        "{",       "}",        ":",        "||",      "%",         "ESCAPE",     "INTERVAL",
+        "DAY",     "FROM",     "FOR",      "IN",      "position(", "substring(", "struct_pack(",
+        ":=",      "FILTER (", "count(*)", "STRUCT(",
     };
     eddy_array *table = sql_table(*state);
     uint64_t seed = 1;
