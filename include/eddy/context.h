@@ -20,6 +20,16 @@ typedef struct eddy_allocator {
     void *user;
 } eddy_allocator;
 
+/// The host's threads. Eddy offers them jobs, and never depends on one being started: the calling
+/// thread does whatever work is left.
+typedef struct eddy_executor {
+    /// Arranges for `run(job)` to be called exactly once, on any thread and however late, and
+    /// returns true; or refuses, and returns false. It must not wait for the job. A job keeps the
+    /// context alive until it has run, and returns as soon as it finds nothing to do.
+    bool (*submit)(void *user, void (*run)(void *job), void *job);
+    void *user;
+} eddy_executor;
+
 typedef struct eddy_context_options {
     size_t struct_size;
     const eddy_allocator *allocator; ///< Copied. The default is the C library's.
@@ -28,6 +38,9 @@ typedef struct eddy_context_options {
     /// The best instruction set to use: "baseline", "avx2", "avx512" or "neon". The default is the
     /// environment variable EDDY_ISA, or else the best that the CPU has.
     const char *max_isa;
+    /// Copied. With one, Eddy starts no thread: a scan or writer with several `threads` gives the
+    /// executor up to that many jobs at once, less one.
+    const eddy_executor *executor;
 } eddy_context_options;
 
 /// Kinds of work that a context and a scan count. A count never decreases.

@@ -22,6 +22,7 @@
 #include "eddy/row_function.h"
 #include "eddy/scalar.h"
 #include "eddy/scan.h"
+#include "eddy/source.h"
 #include "eddy/statistics.h"
 #include "eddy/status.h"
 #include "eddy/text.h"

@@ -92,7 +92,7 @@ eddy_status eddy_context_new(eddy_context **out, const eddy_context_options *opt
     };
     context->pool =
         eddy_pool_new(context, chosen.pool_limit ? chosen.pool_limit : DEFAULT_POOL_LIMIT);
-    context->threads = eddy_threads_new(context);
+    context->threads = eddy_threads_new(context, chosen.executor);
     if (context->pool == NULL || context->threads == NULL) {
         eddy_context_release(context);
         return eddy_fail_memory(err);

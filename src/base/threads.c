@@ -12,8 +12,16 @@ enum {
     SPIN_NANOSECONDS = 100 * 1000
 };
 
+// A thread that is inside the executor's `submit`.
+typedef struct submitter {
+    pthread_t thread;
+    struct submitter *next;
+} submitter;
+
 struct eddy_threads {
     eddy_context *context;
+    eddy_executor executor;
+    submitter *submitters;
     pthread_mutex_t mutex;
     pthread_cond_t has_work;
     pthread_cond_t task_ended;
@@ -49,6 +57,7 @@ static void start_afresh(eddy_threads *threads) {
     pthread_cond_init(&threads->has_work, NULL);
     pthread_cond_init(&threads->task_ended, NULL);
     threads->first = NULL;
+    threads->submitters = NULL;
     threads->count = 0;
 }
 
@@ -66,10 +75,12 @@ static void recover_from_fork(eddy_threads *threads) {
         sched_yield();
 }
 
-eddy_threads *eddy_threads_new(eddy_context *context) {
+eddy_threads *eddy_threads_new(eddy_context *context, const eddy_executor *executor) {
     eddy_threads *threads = eddy_allocate_zeroed(context, sizeof *threads);
     if (threads != NULL) {
         threads->context = context;
+        if (executor != NULL)
+            threads->executor = *executor;
         threads->process = getpid();
         start_afresh(threads);
     }
@@ -103,26 +114,60 @@ static void wait_for_work(eddy_threads *threads) {
         pthread_cond_wait(&threads->has_work, &threads->mutex);
 }
 
+// Called, and returns, with the mutex held.
+static void run_first_task(eddy_threads *threads) {
+    eddy_task *task = threads->first;
+    threads->first = task->next;
+    task->is_queued = false;
+    task->running++;
+    pthread_mutex_unlock(&threads->mutex);
+    task->run(task);
+    pthread_mutex_lock(&threads->mutex);
+    task->running--;
+    pthread_cond_broadcast(&threads->task_ended);
+}
+
 static void *serve(void *argument) {
     eddy_threads *threads = argument;
     pthread_mutex_lock(&threads->mutex);
     while (!threads->is_stopping) {
-        eddy_task *task = threads->first;
-        if (task == NULL) {
+        if (threads->first == NULL)
             wait_for_work(threads);
-            continue;
-        }
-        threads->first = task->next;
-        task->is_queued = false;
-        task->running++;
-        pthread_mutex_unlock(&threads->mutex);
-        task->run(task);
-        pthread_mutex_lock(&threads->mutex);
-        task->running--;
-        pthread_cond_broadcast(&threads->task_ended);
+        else
+            run_first_task(threads);
     }
     pthread_mutex_unlock(&threads->mutex);
     return NULL;
+}
+
+static submitter **link_to_this_thread(eddy_threads *threads) {
+    submitter **link = &threads->submitters;
+    while (*link != NULL && !pthread_equal((*link)->thread, pthread_self()))
+        link = &(*link)->next;
+    return link;
+}
+
+// A task's owner may submit it with a lock held that the task needs, so an executor that runs its
+// jobs on the spot gets no work.
+static void run_job(void *job) {
+    eddy_threads *threads = job;
+    pthread_mutex_lock(&threads->mutex);
+    if (threads->first != NULL && *link_to_this_thread(threads) == NULL)
+        run_first_task(threads);
+    pthread_mutex_unlock(&threads->mutex);
+    eddy_context_release(threads->context);
+}
+
+// Called, and returns, with the mutex held.
+static void offer_job(eddy_threads *threads) {
+    submitter self = {pthread_self(), threads->submitters};
+    threads->submitters = &self;
+    pthread_mutex_unlock(&threads->mutex);
+    eddy_context_retain(threads->context);
+    if (!threads->executor.submit(threads->executor.user, run_job, threads))
+        eddy_context_release(threads->context);
+    pthread_mutex_lock(&threads->mutex);
+    *link_to_this_thread(threads) = self.next;
 }
 
 // A thread that cannot be started is done without. Ours block every signal, so that the host's
@@ -149,13 +194,16 @@ void eddy_threads_submit(eddy_threads *threads, eddy_task *task, unsigned wanted
     recover_from_fork(threads);
     wanted = EDDY_MIN(wanted, MAX_THREADS);
     pthread_mutex_lock(&threads->mutex);
-    if (threads->count < wanted)
+    bool is_hosted = threads->executor.submit != NULL;
+    if (threads->count < wanted && !is_hosted)
         start_threads(threads, wanted);
     task->process = threads->process;
     if (!task->is_queued) {
         task->is_queued = true;
         task->next = NULL;
         *link_to(threads, NULL) = task;
+        if (is_hosted)
+            offer_job(threads);
     }
     pthread_mutex_unlock(&threads->mutex);
     atomic_fetch_add(&threads->submissions, 1);

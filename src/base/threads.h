@@ -1,4 +1,4 @@
-// The context's threads. None is started until a task is submitted.
+// The context's threads, or the host's. None is started until a task is submitted.
 #pragma once
 
 #include "base/context.h"
@@ -15,7 +15,8 @@ typedef struct eddy_task {
     bool is_queued;
 } eddy_task;
 
-eddy_threads *eddy_threads_new(eddy_context *context);
+// `executor` may be NULL.
+eddy_threads *eddy_threads_new(eddy_context *context, const eddy_executor *executor);
 void eddy_threads_free(eddy_threads *threads);
 
 // Queues `task`, unless it is queued already, and starts threads up to a total of `wanted`.

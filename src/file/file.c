@@ -101,6 +101,15 @@ eddy_status eddy_file_open_memory(eddy_file **out, eddy_context *context, eddy_b
     return open_source(out, source, options, err);
 }
 
+eddy_status eddy_file_open_source(eddy_file **out, eddy_context *context,
+                                  const eddy_host_source *source, const eddy_file_options *options,
+                                  eddy_error *err) {
+    *out = NULL;
+    eddy_source *wrapped = NULL;
+    EDDY_TRY(eddy_source_open_host(&wrapped, context, source, err));
+    return open_source(out, wrapped, options, err);
+}
+
 eddy_file *eddy_file_retain(const eddy_file *file) {
     eddy_refs_add(&file->refs);
     return (eddy_file *)file;

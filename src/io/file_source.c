@@ -7,11 +7,6 @@
 #include "io/os_error.h"
 #include "io/source.h"
 
-// A system call takes about as long as copying this much from the page cache.
-enum {
-    PREAD_COST = 5 << 10
-};
-
 typedef struct file_source {
     eddy_source base;
     int descriptor;
@@ -74,7 +69,7 @@ eddy_status eddy_source_open_file(eddy_source **out, eddy_context *context, cons
     if (source == NULL)
         return eddy_fail_memory(err);
     memcpy(source->path, path, path_size);
-    source->base = (eddy_source){context, source->path, 0, PREAD_COST, read_file, close_file};
+    source->base = (eddy_source){context, source->path, 0, EDDY_PREAD_COST, read_file, close_file};
     eddy_status status = open_descriptor(source, err);
     if (status == EDDY_OK)
         *out = &source->base;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "eddy/source.h"
 
-typedef struct eddy_read_request {
-    uint64_t offset;
-    size_t size;
-    void *into;
-} eddy_read_request;
+enum {
+    // A system call takes about as long as copying this much from the page cache.
+    EDDY_PREAD_COST = 5 << 10,
+    // Plans multiply the cost by counts of rows, which must not overflow.
+    EDDY_MOST_REQUEST_COST = 1 << 30
+};
 
 // Any number of threads may read at once.
 typedef struct eddy_source {
@@ -29,6 +31,10 @@ eddy_status eddy_source_open_file(eddy_source **out, eddy_context *context, cons
 // Holds a copy of `bytes`.
 eddy_status eddy_source_open_memory(eddy_source **out, eddy_context *context, eddy_bytes bytes,
                                     eddy_error *err);
+
+// Releases the host's source on failure too.
+eddy_status eddy_source_open_host(eddy_source **out, eddy_context *context,
+                                  const eddy_host_source *given, eddy_error *err);
 
 static inline eddy_status eddy_source_read(eddy_source *source, const eddy_read_request *requests,
                                            size_t count, eddy_counters *counters, eddy_error *err) {
