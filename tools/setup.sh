@@ -52,6 +52,14 @@ missing_packages() {
             echo python3-dev
         [[ -e /usr/share/zoneinfo/UTC ]] || echo tzdata
         ;;
+    c++) has c++ || echo g++ ;;
+    sanitizers)
+        # Debian keeps clang's runtimes in a package named after its version.
+        has clang || echo clang
+        has llvm-symbolizer || echo llvm
+        compgen -G "$(clang -print-resource-dir 2>/dev/null)/lib/*/libclang_rt.fuzzer*" >/dev/null ||
+            echo libclang-rt-dev
+        ;;
     cross)
         has aarch64-linux-gnu-gcc || echo gcc-aarch64-linux-gnu
         [[ -e /usr/aarch64-linux-gnu/include/stdio.h ]] || echo libc6-dev-arm64-cross

@@ -1,0 +1,166 @@
+# Sourced by ./dev: the linters, the sanitizers and the fuzzers.
+
+c_sources() {
+    find bench cli examples include python src tests -name '*.[ch]' | sort
+}
+
+# The first argument is the folder, and the second the compiler's flags.
+configure_with_clang() {
+    CC=clang configure "$1" -DEDDY_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
+        "-DCMAKE_C_FLAGS_DEBUG=$2" "${@:3}"
+}
+
+configure_sanitizers() {
+    need build cmocka python sanitizers
+    need_python_packages test
+    configure_with_clang build-sanitize -O1 -DEDDY_SANITIZE=address,undefined -DEDDY_FUZZ=ON
+    export UBSAN_OPTIONS=print_stacktrace=1
+}
+
+fuzz_targets() {
+    basename --suffix=.c tests/fuzz/fuzz_*.c | cut -d _ -f 2-
+}
+
+make_fuzz_seeds() {
+    configure build "${with_python[@]}"
+    compile build eddy_python
+    PYTHONPATH=$PWD/build/python:$PWD/tests/python "$python" tests/fuzz/make_seeds.py "$1"
+}
+
+# Arguments: the target, the folder of inputs, and libFuzzer's flags. The log is shown on a finding.
+run_fuzzer() {
+    local log=build-sanitize/fuzz_$1.log
+    "build-sanitize/tests/fuzz/fuzz_$1" "$2/$1" -timeout=25 -max_len=12000 \
+        "-artifact_prefix=build-sanitize/$1-" "${@:3}" >"$log" 2>&1 || {
+        tail -n 60 "$log"
+        die "the $1 fuzzer found a fault; once it is fixed, put its input in tests/fuzz/findings/$1/"
+    }
+    echo "$1: $(grep DONE "$log")"
+}
+
+dev_sanitize() {
+    configure_sanitizers
+    say "C tests under AddressSanitizer and UBSan"
+    run_c_tests build-sanitize
+    say "Fuzzing briefly, from a fixed seed"
+    rm -rf build-sanitize/seeds
+    make_fuzz_seeds build-sanitize/seeds
+    for target in $(fuzz_targets); do
+        run_fuzzer "$target" build-sanitize/seeds -seed=1 -runs=4000
+    done
+}
+
+configure_coverage() {
+    configure_with_clang build-coverage "-O1 -fprofile-instr-generate -fcoverage-mapping" \
+        "${with_python[@]}"
+    compile build-coverage eddy_shared
+    export LLVM_PROFILE_FILE=$PWD/build-coverage/profiles/%2m.profraw
+}
+
+# Prints the lines reached in each folder since the last report, and fails below the percentage
+# given. build-coverage/files.txt has each file.
+report_coverage() {
+    llvm-profdata merge -sparse build-coverage/profiles/*.profraw -o build-coverage/merged.profdata
+    rm -r build-coverage/profiles
+    llvm-cov report build-coverage/libeddy.so -instr-profile=build-coverage/merged.profdata src \
+        >build-coverage/files.txt
+    awk -v least="$1" '
+        $1 ~ /\.[ch]$/ { split($1, path, "/"); all[path[1]] += $8; missed[path[1]] += $9 }
+        $1 == "TOTAL" { all["~ all"] = $8; missed["~ all"] = $9 }
+        END {
+            for (name in all) {
+                share[name] = 100 * (1 - missed[name] / all[name])
+                printf "%-10s %5.1f%% of %6d lines\n", name, share[name], all[name] | "LC_ALL=C sort"
+            }
+            exit share["~ all"] < least
+        }' build-coverage/files.txt
+}
+
+dev_coverage() {
+    need build cmocka python sanitizers
+    need_python_packages test
+    configure_coverage
+    rm -rf build-coverage/profiles
+    run_c_tests build-coverage
+    EDDY_COMMAND=$PWD/build-coverage/eddy PYTHONPATH=$PWD/build-coverage/python \
+        "$python" -m pytest --quiet --numprocesses "$jobs" \
+        --ignore tests/python/test_install.py --ignore tests/python/test_linking.py
+    report_coverage 90 || die "the tests reach under 90% of the library's lines"
+}
+
+dev_fuzz() {
+    local seconds=${1:-1200} targets=${*:2} corpus=build-sanitize/corpus
+    configure_sanitizers
+    make_fuzz_seeds $corpus
+    configure_coverage
+    for target in ${targets:-$(fuzz_targets)}; do
+        compile build-sanitize "fuzz_$target"
+        say "Fuzzing $target for $seconds seconds"
+        run_fuzzer "$target" $corpus "-max_total_time=$seconds"
+        compile build-coverage "fuzz_$target"
+        find "$corpus/$target" -type f -exec "build-coverage/tests/fuzz/fuzz_$target" {} + 2>/dev/null
+        report_coverage 0
+    done
+}
+
+dev_races() {
+    need build cmocka sanitizers
+    say "The tests of threads, under ThreadSanitizer"
+    configure_with_clang build-races -O0 -DEDDY_SANITIZE=thread
+    local tests
+    mapfile -t tests < <(find tests/c -name 'test_*threads.c' -printf '%f\n' | cut -d . -f 1)
+    compile build-races "${tests[@]}"
+    # ThreadSanitizer cannot start where addresses are randomised more than it expects.
+    local fixed_addresses=(setarch "$(uname -m)" --addr-no-randomize)
+    "${fixed_addresses[@]}" true 2>/dev/null || fixed_addresses=()
+    (cd build-races && "${fixed_addresses[@]}" ctest --parallel "$jobs" --tests-regex 'threads$' \
+        --output-on-failure --no-tests=error --timeout 600)
+}
+
+dev_instructions() {
+    need build python valgrind
+    need_python_packages
+    configure build
+    say "Instruction counts"
+    "$python" bench/instructions.py "$@"
+}
+
+# The arguments go to clang-tidy, and the sources come from standard input.
+tidy() {
+    configure_with_clang build-lint -O0 "${with_python[@]}"
+    # Its count of the warnings that it hid, in system headers, says nothing.
+    xargs -P "$jobs" -n 8 clang-tidy -p build-lint --quiet "$@" 2>&1 |
+        sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+dev_lint() {
+    need build cmocka python clang clang-format clang-tidy
+    need_python_packages lint
+    local failed=()
+    say "clang-format"
+    c_sources | xargs clang-format --dry-run --Werror || failed+=(clang-format)
+    say "ruff"
+    "$python" -m ruff format --check . || failed+=("ruff format")
+    "$python" -m ruff check . || failed+=(ruff)
+    say "mypy"
+    "$python" -m mypy || failed+=(mypy)
+    say "The order of folders"
+    "$python" tools/check_folders.py || failed+=("the order of folders")
+    say "clang-tidy"
+    c_sources | grep '\.c$' | tidy '--checks=-clang-analyzer-*' || failed+=(clang-tidy)
+    ((${#failed[@]} == 0)) || die "these checks failed: ${failed[*]}"
+}
+
+dev_analyze() {
+    need build cmocka python clang clang-tidy
+    need_python_packages
+    find cli python src -name '*.c' | sort | tidy
+}
+
+dev_format() {
+    need python clang-format
+    need_python_packages lint
+    c_sources | xargs clang-format -i
+    "$python" -m ruff check --quiet --select I --fix .
+    "$python" -m ruff format .
+}
