@@ -4,6 +4,7 @@
 #include "encodings/nested/nested.h"
 #include "encodings/plain.h"
 #include "types/extension.h"
+#include "types/interval.h"
 
 typedef struct field {
     const char *name;
@@ -77,8 +78,11 @@ static void print_format(eddy_printer *out, const field *from) {
         eddy_print(out, "b");
         break;
     case EDDY_KIND_DECIMAL:
-        eddy_print(out, "d:%d,%d%s", dtype->precision, dtype->scale,
-                   dtype->lane == EDDY_LANE_I256 ? ",256" : "");
+        if (eddy_dtype_is_interval(from->dtype))
+            eddy_print(out, "tin");
+        else
+            eddy_print(out, "d:%d,%d%s", dtype->precision, dtype->scale,
+                       dtype->lane == EDDY_LANE_I256 ? ",256" : "");
         break;
     case EDDY_KIND_UTF8:
     case EDDY_KIND_BINARY:
@@ -125,7 +129,8 @@ static void print_metadata(eddy_printer *out, const eddy_dtype *dtype) {
         eddy_bytes_of(EDDY_ARROW_NAME_KEY), dtype->id, eddy_bytes_of(EDDY_ARROW_METADATA_KEY), {0}};
     if (dtype->kind == EDDY_KIND_VARIANT)
         strings[1] = eddy_bytes_of(EDDY_ARROW_VARIANT);
-    else if (dtype->kind != EDDY_KIND_EXTENSION || dtype->temporal != EDDY_TEMPORAL_NONE)
+    else if (dtype->kind != EDDY_KIND_EXTENSION || dtype->temporal != EDDY_TEMPORAL_NONE ||
+             eddy_dtype_is_interval(dtype))
         return;
     else if (eddy_dtype_is_uuid(dtype))
         strings[1] = eddy_bytes_of(EDDY_ARROW_UUID);

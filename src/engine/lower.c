@@ -3,7 +3,7 @@
 // A goal is one part of one array. Working on a goal asks for the goals that it depends on. Any
 // that are not done go on the stack, and the goal is tried again after them.
 #include "array/slice.h"
-#include "engine/term.h"
+#include "engine/restate.h"
 
 typedef struct eddy_lowered {
     const eddy_array *array;
@@ -182,6 +182,11 @@ static eddy_status lower_test(eddy_term **out, lowering *state) {
         return binary(out, state, EDDY_OP_MASK, current->array, EDDY_PART_VALIDITY, current->array,
                       EDDY_PART_TRUTH);
     current->predicate->is_negated ^= current->part == EDDY_PART_FALSITY;
+    if (current->part != EDDY_PART_VALUE) {
+        EDDY_TRY(eddy_term_restate(out, state->terms, subject, current->predicate, state->err));
+        if (*out != NULL)
+            return EDDY_OK;
+    }
     EDDY_TRY(eddy_term_test(out, state->terms, subject, current->predicate, state->err));
     if (current->part == EDDY_PART_VALUE)
         return EDDY_OK;

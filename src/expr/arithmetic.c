@@ -5,6 +5,7 @@
 #include "expr/coerce.h"
 #include "expr/comparisons.h"
 #include "expr/literals.h"
+#include "expr/time_arithmetic.h"
 #include "functions/arithmetic.h"
 
 typedef eddy_status make_arithmetic(eddy_array **, const eddy_array *, eddy_arithmetic,
@@ -128,6 +129,9 @@ eddy_status eddy_combine_numbers(eddy_operand *out, eddy_binder *binder, const e
 eddy_status eddy_bind_arithmetic(eddy_operand *out, eddy_binder *binder,
                                  const eddy_bound_call *call) {
     eddy_arithmetic operation = (eddy_arithmetic)call->option;
+    if (eddy_dtype_counts_time(call->arguments[0].dtype) ||
+        eddy_dtype_counts_time(call->arguments[call->count - 1].dtype))
+        return eddy_bind_time_arithmetic(out, binder, call);
     for (size_t i = 0; i < call->count; i++)
         EDDY_TRY(eddy_expect_number(binder, call, &call->arguments[i]));
     if (call->count == 1)

@@ -4,6 +4,7 @@
 #include "expr/literals.h"
 #include "expr/nested_types.h"
 #include "expr/operators.h"
+#include "expr/time_arithmetic.h"
 #include "expr/type_names.h"
 #include "functions/cast.h"
 
@@ -72,16 +73,14 @@ static eddy_status common_temporal(const eddy_dtype **out, eddy_binder *binder,
         left->temporal == right->temporal ? left->temporal : EDDY_TEMPORAL_TIMESTAMP;
     eddy_time_unit finer = EDDY_MIN(left->unit, right->unit);
     eddy_bytes zone = left->zone.size > 0 ? left->zone : right->zone;
-    EDDY_TRY(eddy_dtype_temporal(out, binder->context, temporal, finer,
-                                 zone.size > 0 ? (const char *)zone.data : NULL, false,
-                                 binder->err));
-    return eddy_dtype_tie(binder->arena, *out, binder->err);
+    return eddy_binder_temporal(out, binder, temporal, finer, zone);
 }
 
 // Whether the values of `narrow` are taken as `wide` when the two meet.
 static bool gives_way_to(const eddy_dtype *narrow, const eddy_dtype *wide) {
     return narrow->kind == EDDY_KIND_NULL ||
-           (narrow->kind == EDDY_KIND_BOOL && eddy_dtype_is_number(wide));
+           (narrow->kind == EDDY_KIND_BOOL && eddy_dtype_is_number(wide)) ||
+           (narrow->temporal == EDDY_TEMPORAL_DURATION && eddy_dtype_is_interval(wide));
 }
 
 eddy_status eddy_common_type(const eddy_dtype **out, eddy_binder *binder, const eddy_dtype *left,

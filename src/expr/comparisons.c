@@ -6,26 +6,33 @@
 #include "expr/coerce.h"
 #include "expr/fit.h"
 #include "expr/operators.h"
+#include "functions/time/intervals.h"
 #include "functions/uuid.h"
 #include "types/extension.h"
+#include "types/interval.h"
 
-// Lends the operand as an array that can be compared: a UUID as its key, and all else as it is.
+// Lends the operand as an array that can be compared: a UUID as its key, an interval as its length,
+// and all else as it is.
 static eddy_status comparable_array(const eddy_array **out, eddy_binder *binder,
                                     const eddy_operand *operand) {
     eddy_operand comparable = *operand;
     if (eddy_dtype_is_uuid(operand->dtype))
         EDDY_TRY(eddy_apply_unary(&comparable, binder, eddy_array_uuid_key, operand));
+    else if (eddy_dtype_is_interval(operand->dtype))
+        EDDY_TRY(eddy_apply_unary(&comparable, binder, eddy_array_interval_length, operand));
     return eddy_operand_array(out, binder, &comparable);
 }
 
 static eddy_status comparable_literal(eddy_scalar **out, eddy_binder *binder,
                                       const eddy_operand *literal) {
     *out = (eddy_scalar *)literal->literal;
-    if (!eddy_dtype_is_uuid(literal->dtype))
+    if (!eddy_dtype_is_uuid(literal->dtype) && !eddy_dtype_is_interval(literal->dtype))
         return EDDY_OK;
     const eddy_array *constant = NULL;
     EDDY_TRY(comparable_array(&constant, binder, literal));
     *out = constant->scalar;
+    if (*out == NULL)
+        return eddy_fail(binder->err, EDDY_EOVERFLOW, "an interval is too long to compare");
     return EDDY_OK;
 }
 
@@ -90,6 +97,11 @@ eddy_status eddy_compare_operands(eddy_operand *out, eddy_binder *binder, const 
             return compare_same_type(out, binder, &sides[0], comparison, &fit.value);
         if (fit.kind != EDDY_FIT_NONE)
             return compare_inexact(out, binder, &sides[0], comparison, &fit);
+    }
+    // As a duration an interval can meet any other, however long.
+    for (size_t i = 0; i < 2; i++) {
+        if (eddy_dtype_is_interval(sides[i].dtype))
+            EDDY_TRY(eddy_apply_unary(&sides[i], binder, eddy_array_interval_length, &sides[i]));
     }
     const eddy_dtype *common = NULL;
     EDDY_TRY(eddy_unify(&common, binder, sides, 2, "compare"));

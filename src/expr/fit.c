@@ -8,6 +8,7 @@
 #include "types/calendar.h"
 #include "types/extension.h"
 #include "types/half.h"
+#include "types/interval.h"
 #include "types/number_text.h"
 
 // A real number, as the greatest integer that is not above it. The ends of the 256-bit range stand
@@ -76,6 +77,15 @@ static floored floor_ticks(const eddy_scalar *literal, eddy_time_unit unit) {
     eddy_i128 scaled = eddy_i256_low(literal->number.integer) * eddy_ticks_per_day(unit);
     return divide_down(eddy_i256_of(scaled),
                        eddy_i256_of(eddy_ticks_per_day(literal->dtype->unit)));
+}
+
+// Beside a duration, a month has 30 days and a day 24 hours.
+static floored floor_interval(const eddy_scalar *literal, eddy_time_unit unit) {
+    eddy_interval interval = eddy_interval_of(literal->number.integer);
+    int64_t day = eddy_ticks_per_day(EDDY_NANOSECONDS);
+    eddy_i128 length =
+        ((eddy_i128)interval.months * 30 + interval.days) * day + interval.nanoseconds;
+    return divide_down(eddy_i256_of(length), eddy_i256_of(day / eddy_ticks_per_day(unit)));
 }
 
 static eddy_i256 greatest_of(const eddy_dtype *storage) {
@@ -192,8 +202,10 @@ eddy_status eddy_fit_literal(eddy_fit *out, eddy_binder *binder, const eddy_oper
     out->kind = EDDY_FIT_NONE;
     if (eddy_temporals_mix(given.dtype, dtype))
         return fit_floored(out, binder, floor_ticks(given.literal, dtype->unit), dtype);
-    if (dtype->temporal == EDDY_TEMPORAL_NONE && counts_as_number(given.dtype) &&
-        counts_as_number(dtype->storage))
+    if (eddy_dtype_is_interval(given.dtype) && dtype->temporal == EDDY_TEMPORAL_DURATION)
+        return fit_floored(out, binder, floor_interval(given.literal, dtype->unit), dtype);
+    if (dtype->temporal == EDDY_TEMPORAL_NONE && !eddy_dtype_is_interval(dtype) &&
+        counts_as_number(given.dtype) && counts_as_number(dtype->storage))
         return fit_number(out, binder, &given, dtype);
     if (eddy_dtype_is_uuid(given.dtype) && eddy_dtype_is_uuid(dtype))
         return fit_uuid(out, binder, given.literal, dtype);

@@ -2,14 +2,11 @@
 
 #include "expr/letters.h"
 #include "functions/cast.h"
+#include "types/byte_text.h"
 #include "types/calendar.h"
 #include "types/extension.h"
 #include "types/number_text.h"
 #include "types/time_zone.h"
-
-enum {
-    UUID_SIZE = 16
-};
 
 static eddy_status make_decimal(eddy_scalar **out, eddy_context *context, eddy_i256 unscaled,
                                 int precision, int scale, eddy_error *err) {
@@ -63,23 +60,13 @@ eddy_status eddy_literal_from_number(eddy_scalar **out, eddy_arena *arena, eddy_
     return eddy_scalar_float(out, context, eddy_dtype_primitive(EDDY_F64, false), value, err);
 }
 
-// Two hexadecimal digits at `offset`.
-static bool parse_byte(uint8_t *out, eddy_bytes text, size_t offset) {
-    if (offset + 2 > text.size)
-        return false;
-    int high = eddy_hex_value(text.data[offset]);
-    int low = eddy_hex_value(text.data[offset + 1]);
-    *out = (uint8_t)(high * 16 + low);
-    return high >= 0 && low >= 0;
-}
-
 eddy_status eddy_literal_from_hex(eddy_scalar **out, eddy_arena *arena, eddy_bytes digits,
                                   eddy_error *err) {
     uint8_t *bytes = eddy_arena_allocate(arena, digits.size / 2 + 1);
     if (bytes == NULL)
         return eddy_fail_memory(err);
     for (size_t i = 0; i < digits.size; i += 2) {
-        if (!parse_byte(&bytes[i / 2], digits, i))
+        if (!eddy_parse_hex_byte(&bytes[i / 2], digits, i))
             return eddy_fail(err, EDDY_EINVAL, "X'...' takes two hexadecimal digits for each byte");
     }
     return eddy_scalar_bytes(out, arena->context, eddy_dtype_binary(false),
@@ -95,51 +82,34 @@ static eddy_status binary_from_text(eddy_scalar **out, eddy_arena *arena, eddy_b
     uint8_t *bytes = eddy_arena_allocate(arena, text.size);
     if (bytes == NULL)
         return eddy_fail_memory(err);
-    size_t size = 0;
-    for (size_t i = 0; i < text.size; i++, size++) {
-        bytes[size] = text.data[i];
-        if (text.data[i] != '\\')
-            continue;
-        if (!parse_byte(&bytes[size], text, i + 2) || text.data[i + 1] != 'x')
-            return fail_text(text, "binary, where a backslash starts a byte such as \\x5C", err);
-        i += 3;
-    }
+    size_t size = eddy_unescape_bytes(bytes, text);
+    if (size == SIZE_MAX)
+        return fail_text(text, "binary, where a backslash starts a byte such as \\x5C", err);
     return eddy_scalar_bytes(out, arena->context, dtype, (eddy_bytes){bytes, size}, err);
 }
 
 eddy_status eddy_uuid_dtype(const eddy_dtype **out, eddy_context *context, eddy_error *err) {
     const eddy_dtype *storage = NULL;
     EDDY_TRY(eddy_dtype_fixed_size_list(&storage, context, eddy_dtype_primitive(EDDY_U8, false),
-                                        UUID_SIZE, false, err));
+                                        EDDY_UUID_SIZE, false, err));
     eddy_status status = eddy_dtype_extension(out, context, eddy_bytes_of("vortex.uuid"), storage,
                                               (eddy_bytes){0}, err);
     eddy_dtype_release(storage);
     return status;
 }
 
-// 32 hexadecimal digits, with any hyphens between bytes.
-static bool parse_uuid(uint8_t *out, eddy_bytes text) {
-    size_t offset = 0;
-    for (size_t i = 0; i < UUID_SIZE; i++, offset += 2) {
-        offset += i > 0 && offset < text.size && text.data[offset] == '-';
-        if (!parse_byte(&out[i], text, offset))
-            return false;
-    }
-    return offset == text.size;
-}
-
 static eddy_status uuid_from_text(eddy_scalar **out, eddy_context *context, eddy_bytes text,
                                   const eddy_dtype *dtype, eddy_error *err) {
-    uint8_t bytes[UUID_SIZE];
-    if (!parse_uuid(bytes, text))
+    uint8_t bytes[EDDY_UUID_SIZE];
+    if (!eddy_parse_uuid(bytes, text))
         return fail_text(text, "a UUID", err);
-    eddy_scalar *items[UUID_SIZE] = {0};
+    eddy_scalar *items[EDDY_UUID_SIZE] = {0};
     eddy_status status = EDDY_OK;
-    for (size_t i = 0; i < UUID_SIZE && status == EDDY_OK; i++)
+    for (size_t i = 0; i < EDDY_UUID_SIZE && status == EDDY_OK; i++)
         status = eddy_scalar_int(&items[i], context, dtype->storage->element, bytes[i], err);
     if (status == EDDY_OK)
-        status = eddy_scalar_nested(out, context, dtype, items, UUID_SIZE, err);
-    for (size_t i = 0; i < UUID_SIZE; i++)
+        status = eddy_scalar_nested(out, context, dtype, items, EDDY_UUID_SIZE, err);
+    for (size_t i = 0; i < EDDY_UUID_SIZE; i++)
         eddy_scalar_release(items[i]);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "array/vector.h"
 #include "types/calendar.h"
 #include "types/extension.h"
+#include "types/interval.h"
 #include "types/number_text.h"
 
 static size_t format_timestamp(char *out, const eddy_dtype *dtype, const eddy_time_zone *zone,
@@ -31,6 +32,13 @@ static size_t format_temporal(char *out, const eddy_dtype *dtype, const eddy_tim
     else
         length = eddy_format_duration(text, ticks, dtype->unit);
     text[length] = '"';
+    return as_json ? length + 2 : length;
+}
+
+static size_t format_interval(char *out, eddy_i256 stored, bool as_json) {
+    out[0] = '"';
+    size_t length = eddy_format_interval(out + as_json, eddy_interval_of(stored));
+    out[length + as_json] = '"';
     return as_json ? length + 2 : length;
 }
 
@@ -70,6 +78,8 @@ eddy_status eddy_output_number(eddy_output *output, const eddy_dtype *dtype,
     char *out = eddy_output_end(output);
     if (eddy_lane_is_float(lane)) {
         output->size += format_float(out, values, lane, slot, as_json);
+    } else if (dtype->kind == EDDY_KIND_EXTENSION && eddy_dtype_is_interval(dtype)) {
+        output->size += format_interval(out, eddy_i256_load(values, lane, slot), as_json);
     } else if (dtype->temporal == EDDY_TEMPORAL_NONE) {
         output->size += format_integer(out, values, lane, slot, dtype->storage->scale);
     } else {

@@ -1,5 +1,6 @@
 #include "types/extension.h"
 
+#include "types/interval.h"
 #include "types/utf8.h"
 
 static const char *const TEMPORAL_IDS[] = {
@@ -79,6 +80,13 @@ static eddy_status check_json(const eddy_dtype *model, eddy_error *err) {
     return model->metadata.size == 0 ? EDDY_OK : fail_metadata(model, err);
 }
 
+static eddy_status check_interval(const eddy_dtype *model, eddy_error *err) {
+    const eddy_dtype *storage = model->element;
+    if (storage->kind != EDDY_KIND_DECIMAL || storage->precision != 38 || storage->scale != 0)
+        return fail_storage(model, err);
+    return model->metadata.size == 0 ? EDDY_OK : fail_metadata(model, err);
+}
+
 eddy_status eddy_extension_interpret(eddy_dtype *model, eddy_error *err) {
     if (!eddy_utf8_is_valid(model->id))
         return eddy_fail(err, EDDY_EINVAL, "the id of an extension type is not UTF-8");
@@ -88,6 +96,8 @@ eddy_status eddy_extension_interpret(eddy_dtype *model, eddy_error *err) {
     }
     if (eddy_dtype_is_uuid(model))
         return check_uuid(model, err);
+    if (eddy_dtype_is_interval(model))
+        return check_interval(model, err);
     return eddy_dtype_is_json(model) ? check_json(model, err) : EDDY_OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/printer.h"
 #include "types/calendar.h"
+#include "types/interval.h"
 #include "types/number_text.h"
 
 static void print_scalar(eddy_printer *printer, const eddy_scalar *scalar);
@@ -28,6 +29,8 @@ static void print_number(eddy_printer *printer, const eddy_dtype *dtype, eddy_nu
     size_t length;
     if (dtype->temporal != EDDY_TEMPORAL_NONE)
         length = format_temporal(text, dtype, (int64_t)number.integer.limbs[0]);
+    else if (eddy_dtype_is_interval(dtype))
+        length = eddy_format_interval(text, eddy_interval_of(number.integer));
     else if (dtype->lane == EDDY_LANE_F16)
         length = eddy_format_f16(text, number.f16);
     else if (dtype->lane == EDDY_LANE_F32)

@@ -8,8 +8,7 @@
 
 enum {
     HEADER_SIZE = 44,
-    TYPE_SIZE = 6,
-    MAX_OFFSET = 26 * 3600
+    TYPE_SIZE = 6
 };
 
 struct eddy_time_zone {
@@ -84,7 +83,7 @@ static bool read_offset(int32_t *out, const tzif_block *block, size_t type) {
     if (type >= block->type_count)
         return false;
     *out = (int32_t)load_big_u32(block->types + type * TYPE_SIZE);
-    return *out >= -MAX_OFFSET && *out <= MAX_OFFSET;
+    return *out >= -EDDY_MAX_UTC_OFFSET && *out <= EDDY_MAX_UTC_OFFSET;
 }
 
 static bool fill_zone(eddy_time_zone *zone, const tzif_block *block, eddy_bytes footer) {
@@ -153,6 +152,13 @@ int32_t eddy_time_zone_offset(const eddy_time_zone *zone, int64_t instant) {
     return next < zone->count ? zone->offsets[next] : eddy_zone_rule_offset(&zone->rule, instant);
 }
 
+int64_t eddy_time_zone_next_change(const eddy_time_zone *zone, int64_t instant) {
+    size_t next = eddy_upper_bound(zone->changes, zone->count, order_of(instant));
+    if (next == zone->count)
+        return eddy_zone_rule_next_change(&zone->rule, instant);
+    return (int64_t)order_of((int64_t)zone->changes[next]); // It is its own inverse.
+}
+
 static int64_t subtract_clamped(int64_t seconds, int32_t offset) {
     int64_t result;
     if (__builtin_sub_overflow(seconds, (int64_t)offset, &result))
@@ -163,10 +169,11 @@ static int64_t subtract_clamped(int64_t seconds, int32_t offset) {
 size_t eddy_time_zone_instants(const eddy_time_zone *zone, int64_t local, int64_t instants[2]) {
     // The instant is within a day of `local`, so it has one of the offsets in force around then.
     size_t count = 0;
-    for (int32_t back = MAX_OFFSET; back >= -MAX_OFFSET && count < 2; back -= MAX_OFFSET) {
+    for (int32_t back = EDDY_MAX_UTC_OFFSET; back >= -EDDY_MAX_UTC_OFFSET && count < 2;
+         back -= EDDY_MAX_UTC_OFFSET) {
         int32_t offset = eddy_time_zone_offset(zone, subtract_clamped(local, back));
         int64_t instant = subtract_clamped(local, offset);
-        if (back == MAX_OFFSET)
+        if (back == EDDY_MAX_UTC_OFFSET)
             instants[0] = instant;
         if (eddy_time_zone_offset(zone, instant) == offset && (count == 0 || instant > instants[0]))
             instants[count++] = instant;

@@ -3,6 +3,10 @@
 
 #include "base/context.h"
 
+enum {
+    EDDY_MAX_UTC_OFFSET = 26 * 3600 // No zone's offset is further from zero.
+};
+
 // Immutable, so it may be shared between threads.
 typedef struct eddy_time_zone eddy_time_zone;
 
@@ -19,6 +23,9 @@ void eddy_time_zone_free(eddy_time_zone *zone);
 
 // Instants are seconds since 1970 in UTC, and offsets are seconds east of UTC.
 int32_t eddy_time_zone_offset(const eddy_time_zone *zone, int64_t instant);
+
+// An instant after `instant` before which the offset stays the same, or INT64_MAX.
+int64_t eddy_time_zone_next_change(const eddy_time_zone *zone, int64_t instant);
 
 // The instants at which the zone's clocks show `local`, earliest first. Returns how many there are:
 // 2 for a repeated time, and 0 for a skipped one. For a skipped time `instants[0]` is still set, by

@@ -88,17 +88,41 @@ static int64_t instant_of_change(const eddy_zone_change *change, int64_t year, i
     return day_of_change(change, year) * EDDY_SECONDS_PER_DAY + change->time - offset;
 }
 
+// Dates and weekdays repeat every 400 years, and the smaller numbers cannot overflow.
+static int64_t within_era(int64_t instant) {
+    return instant % ((int64_t)146097 * EDDY_SECONDS_PER_DAY);
+}
+
+static int64_t year_of(const eddy_zone_rule *rule, int64_t instant) {
+    int64_t dropped;
+    int64_t day = eddy_divide_down(instant + rule->standard_offset, EDDY_SECONDS_PER_DAY, &dropped);
+    return eddy_civil_from_days(day).year;
+}
+
 int32_t eddy_zone_rule_offset(const eddy_zone_rule *rule, int64_t instant) {
     if (rule->summer_offset == rule->standard_offset)
         return rule->standard_offset;
-    // Dates and weekdays repeat every 400 years, and the smaller numbers cannot overflow.
-    instant %= (int64_t)146097 * EDDY_SECONDS_PER_DAY;
-    int64_t dropped;
-    int64_t day = eddy_divide_down(instant + rule->standard_offset, EDDY_SECONDS_PER_DAY, &dropped);
-    int64_t year = eddy_civil_from_days(day).year;
+    instant = within_era(instant);
+    int64_t year = year_of(rule, instant);
     int64_t start = instant_of_change(&rule->start, year, rule->standard_offset);
     int64_t end = instant_of_change(&rule->end, year, rule->summer_offset);
     bool is_summer =
         start <= end ? instant >= start && instant < end : instant >= start || instant < end;
     return is_summer ? rule->summer_offset : rule->standard_offset;
+}
+
+int64_t eddy_zone_rule_next_change(const eddy_zone_rule *rule, int64_t instant) {
+    if (rule->summer_offset == rule->standard_offset)
+        return INT64_MAX;
+    int64_t near = within_era(instant);
+    int64_t year = year_of(rule, near);
+    int64_t changes[] = {instant_of_change(&rule->start, year, rule->standard_offset),
+                         instant_of_change(&rule->end, year, rule->summer_offset)};
+    int64_t next = eddy_days_from_civil((eddy_civil_date){year + 1, 1, 1}) * EDDY_SECONDS_PER_DAY -
+                   rule->standard_offset;
+    for (size_t i = 0; i < EDDY_COUNT_OF(changes); i++) {
+        if (changes[i] > near)
+            next = EDDY_MIN(next, changes[i]);
+    }
+    return __builtin_add_overflow(instant, next - near, &next) ? INT64_MAX : next;
 }

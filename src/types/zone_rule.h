@@ -21,3 +21,6 @@ typedef struct eddy_zone_rule {
 
 bool eddy_zone_rule_parse(eddy_zone_rule *out, eddy_bytes text);
 int32_t eddy_zone_rule_offset(const eddy_zone_rule *rule, int64_t instant);
+
+// An instant after `instant` before which the offset stays the same, or INT64_MAX.
+int64_t eddy_zone_rule_next_change(const eddy_zone_rule *rule, int64_t instant);

@@ -3,12 +3,13 @@
 
 #include <math.h>
 
+#include "functions/casts/output.h"
 #include "functions/exact.h"
-#include "functions/rows.h"
-#include "kernels/arithmetic.h"
+#include "functions/operands.h"
+#include "kernels/divide.h"
 #include "kernels/floats.h"
 #include "kernels/match.h"
-#include "kernels/move.h"
+#include "types/calendar.h"
 #include "types/number_text.h"
 
 static eddy_number number_in_row(const eddy_vector *vector, size_t row) {
@@ -40,40 +41,31 @@ static eddy_vector convert_rows(const eddy_conversion *conversion, eddy_call *ca
     return eddy_vector_flat(lane, call->storage, call->count);
 }
 
-static void release_heap(void *heap) {
-    eddy_buffer_release(&((eddy_heap_entry *)heap)->bytes);
+static size_t format_row(eddy_cast_output *output, const eddy_dtype *from, eddy_number value) {
+    char *text = (char *)eddy_cast_output_next(output);
+    if (output->clock == NULL)
+        return eddy_convert_to_text(text, from, value);
+    int64_t ticks = (int64_t)value.integer.limbs[0], fraction;
+    int64_t seconds = eddy_divide_down(ticks, eddy_ticks_per_second(from->unit), &fraction);
+    return eddy_convert_instant_to_text(text, ticks, from->unit,
+                                        eddy_clock_offset(output->clock, seconds));
 }
 
-// Each block gets a buffer of its own, since whoever takes the views may keep it.
 static eddy_status format_rows(eddy_vector *out, const eddy_conversion *conversion, eddy_call *call,
                                eddy_error *err) {
-    eddy_heap_entry *heap = *call->state;
-    if (heap == NULL) {
-        heap = eddy_arena_zeroed(&call->binding->arena, 1, sizeof *heap);
-        if (heap == NULL)
-            return eddy_fail_memory(err);
-        EDDY_TRY(eddy_arena_defer(&call->binding->arena, release_heap, heap, err));
-        *call->state = heap;
-    }
     const eddy_dtype *from = conversion->from;
-    size_t longest = from->kind == EDDY_KIND_DECIMAL ? 80 + (size_t)EDDY_MAX(-from->scale, 0) : 48;
-    release_heap(heap);
-    EDDY_TRY(eddy_buffer_new(&heap->bytes, call->node->context,
-                             call->count * longest + EDDY_DECIMAL_TEXT_SIZE, err));
+    bool is_long = from->storage->kind == EDDY_KIND_DECIMAL;
+    size_t longest = is_long ? 80 + (size_t)EDDY_MAX(-from->scale, 0) : 48;
+    eddy_cast_output *output = NULL;
+    EDDY_TRY(
+        eddy_cast_output_begin(&output, call, call->count * longest + EDDY_DECIMAL_TEXT_SIZE, err));
     eddy_view *views = call->storage;
-    size_t used = 0;
     for (size_t row = 0; row < call->count; row++) {
-        uint8_t *text = heap->bytes.data + used;
-        size_t size = 0;
-        if (eddy_bit_or_all(call->live, row))
-            size = eddy_convert_to_text((char *)text, from, number_in_row(call->arguments, row));
-        views[row] = eddy_view_of((eddy_bytes){text, size}, 0, (uint32_t)used);
-        used += size > EDDY_INLINE_SIZE ? size : 0;
+        bool is_live = eddy_bit_or_all(call->live, row);
+        size_t size = is_live ? format_row(output, from, number_in_row(call->arguments, row)) : 0;
+        views[row] = eddy_cast_output_take(output, size);
     }
-    heap->bytes.size = used;
-    *out = eddy_vector_flat(EDDY_LANE_VIEW, views, call->count);
-    out->heap = heap;
-    out->heap_count = 1;
+    *out = eddy_cast_output_end(output, call);
     return EDDY_OK;
 }
 
@@ -113,14 +105,52 @@ static eddy_status scale_integers(eddy_vector *out, const eddy_conversion *conve
     return EDDY_OK;
 }
 
+// Makes the call's integers their quotients by the factor, rounded, if 64 bits hold both.
+static bool divide_integers(const eddy_conversion *conversion, eddy_call *call) {
+    eddy_vector *input = &call->arguments[0];
+    if (!eddy_i256_fits_lane(conversion->factor, EDDY_LANE_I64) ||
+        (input->lane != EDDY_LANE_I64 && eddy_magnitude_bits(input, call) > 63))
+        return false;
+    int64_t divisor = (int64_t)conversion->factor.limbs[0];
+    int64_t *quotients = eddy_spare_quarter(call->spare[0], 1);
+    int64_t *rests = eddy_spare_quarter(call->spare[0], 2);
+    eddy_divide_kernels_for(call->isa)->down(quotients, rests, eddy_call_i64(call, 0), call->count,
+                                             divisor);
+    if (conversion->rounding == EDDY_ROUND_NEVER) {
+        for (size_t row = 0; row < call->count; row++) {
+            if (rests[row] != 0)
+                eddy_call_fail(call, row, EDDY_INEXACT.status, EDDY_INEXACT.reason);
+        }
+    } else if (conversion->rounding != EDDY_ROUND_DOWN) {
+        // The greatest rests that still round down, for values from zero up and for negative ones.
+        bool is_nearest = conversion->rounding == EDDY_ROUND_NEAREST;
+        int64_t above = is_nearest ? (divisor - 1) / 2 : divisor,
+                below = is_nearest ? divisor / 2 : 0;
+        for (size_t row = 0; row < call->count; row++)
+            quotients[row] += rests[row] > (quotients[row] < 0 ? below : above);
+    }
+    *input = eddy_vector_flat(EDDY_LANE_I64, quotients, call->count);
+    return true;
+}
+
+// Makes the call's booleans bytes.
+static void expand_bits(eddy_call *call) {
+    uint8_t *bytes = eddy_spare_quarter(call->spare[0], 3);
+    for (size_t row = 0; row < call->count; row++)
+        bytes[row] = eddy_bit_get(call->arguments[0].data, row);
+    call->arguments[0] = eddy_vector_flat(EDDY_LANE_U8, bytes, call->count);
+}
+
 // Returns false where the row-by-row way is needed to round correctly or to find failures.
 static bool convert_to_floats(const eddy_conversion *conversion, eddy_call *call) {
     eddy_vector input = call->arguments[0];
     eddy_lane lane = conversion->to->lane;
     int scale = conversion->from->scale;
-    if (lane == EDDY_LANE_F16 || input.lane == EDDY_LANE_F16 || input.lane == EDDY_LANE_BIT)
-        return false;
-    if (conversion->from_class == EDDY_VALUE_FLOAT && eddy_conversion_can_fail(conversion))
+    // From f64 to f16 by way of f32 would round twice. Integers that f32 rounds are beyond f16.
+    bool is_half = lane == EDDY_LANE_F16;
+    if ((is_half && input.lane == EDDY_LANE_F64) ||
+        ((is_half || conversion->from_class == EDDY_VALUE_FLOAT) &&
+         eddy_conversion_can_fail(conversion)))
         return false;
     const eddy_arithmetic_kernels *arithmetic = eddy_arithmetic_kernels_for(call->isa);
     if (conversion->from->kind == EDDY_KIND_DECIMAL) {
@@ -132,9 +162,12 @@ static bool convert_to_floats(const eddy_conversion *conversion, eddy_call *call
     }
     if (input.lane > EDDY_LANE_F64)
         eddy_vector_flatten(&input, EDDY_LANE_I64, call->spare[0], call->isa);
-    void *whole = scale == 0 ? call->storage : eddy_second_half(call->spare[0]);
+    eddy_widen_halves(&input, call->spare[0], call);
+    void *whole = scale == 0 && !is_half ? call->storage : eddy_spare_quarter(call->spare[0], 2);
     eddy_float_kernels_for(call->isa)->from[input.lane][lane == EDDY_LANE_F64](whole, input.data,
                                                                                call->count);
+    if (is_half)
+        eddy_unary_kernels_for(call->isa)->round_to_halves(call->storage, whole, call->count);
     if (scale != 0) {
         double divisor = pow(10, scale);
         eddy_operands operands = {whole, &divisor, false, true, call->count};
@@ -145,14 +178,15 @@ static bool convert_to_floats(const eddy_conversion *conversion, eddy_call *call
 
 // Makes the call's floats 64-bit integers, which may still need narrowing, if all are in range.
 static bool round_floats(const eddy_conversion *conversion, eddy_call *call) {
-    eddy_vector *input = &call->arguments[0];
-    if (input->lane == EDDY_LANE_F16 || !eddy_dtype_is_integer(conversion->to))
+    eddy_vector input = call->arguments[0];
+    if (!eddy_dtype_is_integer(conversion->to))
         return false;
+    eddy_widen_halves(&input, eddy_spare_quarter(call->spare[0], 2), call);
     bool is_nearest = conversion->rounding == EDDY_ROUND_NEAREST;
-    if (!eddy_float_kernels_for(call->isa)->to_integers(call->spare[0], input->data, input->lane,
+    if (!eddy_float_kernels_for(call->isa)->to_integers(call->spare[0], input.data, input.lane,
                                                         call->count, is_nearest))
         return false;
-    *input = eddy_vector_flat(EDDY_LANE_I64, call->spare[0], call->count);
+    call->arguments[0] = eddy_vector_flat(EDDY_LANE_I64, call->spare[0], call->count);
     return true;
 }
 
@@ -163,7 +197,13 @@ eddy_status eddy_convert_block(eddy_vector *out, const eddy_conversion *conversi
     if (conversion->to_class == EDDY_VALUE_TEXT)
         return format_rows(out, conversion, call, err);
     bool is_bulk = input->form == EDDY_FORM_FLAT && conversion->from_class != EDDY_VALUE_TEXT &&
-                   input->lane != EDDY_LANE_BIT && conversion->to->lane != EDDY_LANE_BIT;
+                   conversion->to->lane != EDDY_LANE_BIT &&
+                   conversion->rounding != EDDY_ROUND_TIME_OF_DAY;
+    if (is_bulk && input->lane == EDDY_LANE_BIT) {
+        is_bulk = conversion->to->kind == EDDY_KIND_PRIMITIVE;
+        expand_bits(call);
+    }
+    bool keeps_values = eddy_i256_compare(conversion->factor, eddy_i256_of(1)) == 0;
     if (is_bulk && conversion->to_class == EDDY_VALUE_FLOAT) {
         if (convert_to_floats(conversion, call)) {
             *out = eddy_vector_flat(conversion->to->lane, call->storage, call->count);
@@ -174,11 +214,15 @@ eddy_status eddy_convert_block(eddy_vector *out, const eddy_conversion *conversi
             *out = narrow_integers(conversion, call);
             return EDDY_OK;
         }
-    } else if (is_bulk && eddy_conversion_keeps_integers(conversion) &&
-               input->lane <= EDDY_LANE_I64) {
+    } else if (is_bulk && keeps_values && input->lane <= EDDY_LANE_I64) {
         *out = narrow_integers(conversion, call);
         return EDDY_OK;
-    } else if (is_bulk && !conversion->divides && conversion->rounding != EDDY_ROUND_TIME_OF_DAY) {
+    } else if (is_bulk && conversion->divides) {
+        if (divide_integers(conversion, call)) {
+            *out = narrow_integers(conversion, call);
+            return EDDY_OK;
+        }
+    } else if (is_bulk) {
         bool holds_operands = conversion->to->kind == EDDY_KIND_DECIMAL ||
                               conversion->to->temporal != EDDY_TEMPORAL_NONE;
         if (holds_operands)

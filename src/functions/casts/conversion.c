@@ -6,6 +6,8 @@
 #include "functions/exact.h"
 #include "functions/rows.h"
 #include "types/calendar.h"
+#include "types/clock.h"
+#include "types/interval.h"
 #include "types/number_text.h"
 
 static bool is_number(const eddy_dtype *dtype) {
@@ -26,7 +28,7 @@ static eddy_integer_range range_of(const eddy_dtype *dtype) {
 
 // Whether the stored time is the one that a clock in its zone shows.
 static bool is_wall_time(const eddy_dtype *dtype) {
-    return dtype->zone.size == 0 || eddy_bytes_are(dtype->zone, "UTC");
+    return eddy_zone_is_utc(dtype->zone);
 }
 
 static bool plan_numbers(eddy_conversion *plan, bool is_sql) {
@@ -67,9 +69,11 @@ static bool plan_times(eddy_conversion *plan, bool is_sql) {
     return is_sql && is_wall_time(from) && (to_time || to_days);
 }
 
-static bool has_text_form(const eddy_dtype *dtype) {
+static bool has_text_form(const eddy_dtype *dtype, bool is_read) {
+    if (dtype->temporal == EDDY_TEMPORAL_DURATION || eddy_dtype_is_interval(dtype))
+        return !is_read;
     if (dtype->temporal != EDDY_TEMPORAL_NONE)
-        return dtype->temporal != EDDY_TEMPORAL_DURATION && is_wall_time(dtype);
+        return true;
     return is_number(dtype) || dtype->kind == EDDY_KIND_BOOL;
 }
 
@@ -83,7 +87,8 @@ bool eddy_conversion_plan(eddy_conversion *out, const eddy_dtype *from, const ed
                              .factor = eddy_i256_of(1)};
     bool exists = false;
     if (from->kind == EDDY_KIND_UTF8 || to->kind == EDDY_KIND_UTF8)
-        exists = is_sql && has_text_form(from->kind == EDDY_KIND_UTF8 ? to : from);
+        exists = is_sql && (from->kind == EDDY_KIND_UTF8 ? has_text_form(to, true)
+                                                         : has_text_form(from, false));
     else if (from->temporal != EDDY_TEMPORAL_NONE && to->temporal != EDDY_TEMPORAL_NONE)
         exists = plan_times(out, is_sql);
     else if ((is_number(from) || from->kind == EDDY_KIND_BOOL) &&
@@ -151,12 +156,30 @@ static eddy_refusal exact_to_exact(eddy_i256 *out, const eddy_conversion *conver
     }
     if (conversion->divides) {
         if (!divide(&value, conversion->factor, conversion->rounding))
-            return (eddy_refusal){EDDY_EOVERFLOW, "a cast would drop digits that are not zero"};
+            return EDDY_INEXACT;
     } else if (eddy_i256_multiply(&value, value, conversion->factor)) {
         return EDDY_OUT_OF_RANGE;
     }
     *out = value;
     return eddy_range_holds(&conversion->range, value) ? EDDY_CONVERTED : EDDY_OUT_OF_RANGE;
+}
+
+static bool fits_64_bits(const eddy_dtype *dtype) {
+    return dtype->kind == EDDY_KIND_DECIMAL ? dtype->precision <= 18 : dtype->lane <= EDDY_LANE_I64;
+}
+
+bool eddy_convert_in_order(eddy_i128 *out, const eddy_conversion *conversion, eddy_i128 value) {
+    eddy_rounding rounding = conversion->rounding;
+    if (conversion->from_class != EDDY_VALUE_EXACT || conversion->to_class != EDDY_VALUE_EXACT ||
+        !fits_64_bits(conversion->from) || conversion->to->lane == EDDY_LANE_BIT ||
+        !eddy_i256_fits_lane(conversion->factor, EDDY_LANE_I64) ||
+        rounding == EDDY_ROUND_TIME_OF_DAY || (conversion->divides && rounding == EDDY_ROUND_NEVER))
+        return false;
+    eddy_i256 result = eddy_i256_of(value);
+    if (conversion->divides)
+        divide(&result, conversion->factor, rounding);
+    *out = conversion->divides ? eddy_i256_low(result) : value * eddy_i256_low(conversion->factor);
+    return true;
 }
 
 // For a whole number below 2^255.

@@ -41,6 +41,7 @@ typedef struct eddy_refusal {
 #define EDDY_CONVERTED ((eddy_refusal){EDDY_OK, NULL})
 #define EDDY_OUT_OF_RANGE                                                                          \
     ((eddy_refusal){EDDY_EOVERFLOW, "overflow in cast: a value does not fit the target type"})
+#define EDDY_INEXACT ((eddy_refusal){EDDY_EOVERFLOW, "a cast would drop digits that are not zero"})
 
 // Returns false if there is no such cast. `is_sql` asks for eddy_array_cast_rounding()'s rules.
 bool eddy_conversion_plan(eddy_conversion *out, const eddy_dtype *from, const eddy_dtype *to,
@@ -54,11 +55,18 @@ bool eddy_conversion_can_fail(const eddy_conversion *conversion);
 eddy_refusal eddy_convert_number(eddy_number *out, const eddy_conversion *conversion,
                                  eddy_number value);
 
+// What an exact value of at most 64 bits becomes, whether or not the target can hold that. Returns
+// false unless greater values never give lesser ones, and only the target's range can fail them.
+bool eddy_convert_in_order(eddy_i128 *out, const eddy_conversion *conversion, eddy_i128 value);
+
 eddy_refusal eddy_convert_from_text(eddy_number *out, const eddy_conversion *conversion,
                                     eddy_bytes text);
 
-// Writes at most EDDY_DECIMAL_TEXT_SIZE bytes, and returns how many.
+// Writes at most EDDY_DECIMAL_TEXT_SIZE bytes, and returns how many. An instant shows in UTC.
 size_t eddy_convert_to_text(char *out, const eddy_dtype *from, eddy_number value);
+
+// The same for a timestamp with a zone, as clocks `offset` seconds east of UTC show it.
+size_t eddy_convert_instant_to_text(char *out, int64_t ticks, eddy_time_unit unit, int32_t offset);
 
 // Converts one block: the `run` of a cast function.
 eddy_status eddy_convert_block(eddy_vector *out, const eddy_conversion *conversion, eddy_call *call,

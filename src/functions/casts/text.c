@@ -3,6 +3,7 @@
 
 #include "functions/exact.h"
 #include "types/calendar.h"
+#include "types/interval.h"
 #include "types/number_text.h"
 
 static bool is_space(uint8_t byte) {
@@ -96,18 +97,34 @@ static size_t append(char *out, size_t size, eddy_bytes text) {
     return size + text.size;
 }
 
+size_t eddy_convert_instant_to_text(char *out, int64_t ticks, eddy_time_unit unit, int32_t offset) {
+    char text[EDDY_TEMPORAL_TEXT_SIZE];
+    size_t size = eddy_format_timestamp(text, ticks, unit, ' ', &offset);
+    size_t offset_size = offset % 60 != 0 ? strlen("+01:02:03") : strlen("+01:02");
+    size_t local_size = size - offset_size;
+    memcpy(out, text, local_size);
+    eddy_bytes shown = {(const uint8_t *)text + local_size,
+                        offset % 3600 != 0 ? offset_size : strlen("+01")};
+    return append(out, trim_fraction(out, local_size), shown);
+}
+
 static size_t format_moment(char *out, const eddy_dtype *from, int64_t ticks) {
     if (from->temporal == EDDY_TEMPORAL_DATE)
         return eddy_format_date(out, ticks, from->unit);
     if (from->temporal == EDDY_TEMPORAL_TIME)
         return trim_fraction(out, eddy_format_time(out, ticks, from->unit));
-    size_t size = trim_fraction(out, eddy_format_timestamp(out, ticks, from->unit, ' ', NULL));
-    return from->zone.size > 0 ? append(out, size, eddy_bytes_of("+00")) : size;
+    if (from->temporal == EDDY_TEMPORAL_DURATION)
+        return eddy_format_duration_as_interval(out, ticks, from->unit);
+    if (from->zone.size > 0)
+        return eddy_convert_instant_to_text(out, ticks, from->unit, 0);
+    return trim_fraction(out, eddy_format_timestamp(out, ticks, from->unit, ' ', NULL));
 }
 
 size_t eddy_convert_to_text(char *out, const eddy_dtype *from, eddy_number value) {
     if (from->temporal != EDDY_TEMPORAL_NONE)
         return format_moment(out, from, (int64_t)value.integer.limbs[0]);
+    if (eddy_dtype_is_interval(from))
+        return eddy_format_interval(out, eddy_interval_of(value.integer));
     switch (from->lane) {
     case EDDY_LANE_BIT:
         return append(out, 0, eddy_bytes_of(value.integer.limbs[0] != 0 ? "true" : "false"));
