@@ -82,6 +82,7 @@ EDDY_FOR_EACH_UINT(DEFINE_DIVIDE)
 
 // Adding and subtracting `magic` rounds. Readers encode the constants of filters by this very
 // formula, so no other integer will do. What `limit` or a NaN rules out becomes 0, and so a miss.
+// The formula leaves a half on some large negative values, so the check decodes what is stored.
 #define DEFINE_ALP(name, F, integers, magic, limit)                                                \
     static uint64_t alp_word_##name(void *out, const F *in, const eddy_alp_factors *factors) {     \
         const eddy_alp_factors by = *factors;                                                      \
@@ -91,10 +92,12 @@ EDDY_FOR_EACH_UINT(DEFINE_DIVIDE)
             eddy_vec_##name whole = (value * (F)by.up * (F)by.down + (magic)) - (magic);           \
             integers fits = (integers)((whole > -(limit)) & (whole < (limit)));                    \
             whole = (eddy_vec_##name)((integers)whole & fits);                                     \
+            integers stored = __builtin_convertvector(whole, integers);                            \
+            whole = __builtin_convertvector(stored, eddy_vec_##name);                              \
             eddy_vec_##name back = whole * (F)by.back_up * (F)by.back_down;                        \
             eddy_vec_u8 differs = (eddy_vec_u8)((integers)back != (integers)value);                \
             missed |= eddy_lanes_to_bits(differs, sizeof(F)) << i;                                 \
-            *(integers *)((F *)out + i) = __builtin_convertvector(whole, integers);                \
+            *(integers *)((F *)out + i) = stored;                                                  \
         }                                                                                          \
         return missed;                                                                             \
     }                                                                                              \

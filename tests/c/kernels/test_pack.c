@@ -160,6 +160,23 @@ static void encodes_floats_by_the_formula(void **state) {
     for_each_width(check_alp, 2);
 }
 
+// The rounding formula does not round these, and no integer stands for them.
+static void check_halves(const eddy_pack_kernels *kernels, unsigned log2, uint64_t *seed) {
+    (void)seed;
+    float singles[] = {-5594037.5F, -5594037.0F};
+    double doubles[] = {-0x1.4p51 - 0.5, -0x1.4p51};
+    uint64_t out[2];
+    uint64_t missed = 0;
+    kernels->alp[log2](out, &missed, log2 == 2 ? (void *)singles : doubles, 2,
+                       &(eddy_alp_factors){1, 1, 1, 1});
+    assert_int_equal(missed, 1);
+}
+
+static void misses_large_negative_halves(void **state) {
+    (void)state;
+    for_each_width(check_halves, 2);
+}
+
 static void check_split(const eddy_pack_kernels *kernels, unsigned log2, uint64_t *seed) {
     static uint64_t values[COUNT];
     static uint16_t left[COUNT];
@@ -188,6 +205,7 @@ int main(void) {
         cmocka_unit_test(puts_the_sign_in_the_lowest_bit),
         cmocka_unit_test(divides_only_what_divides_exactly),
         cmocka_unit_test(encodes_floats_by_the_formula),
+        cmocka_unit_test(misses_large_negative_halves),
         cmocka_unit_test(splits_bits_in_two),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
