@@ -202,6 +202,10 @@ eddy_status eddy_coerce_condition(eddy_operand *out, eddy_binder *binder,
 eddy_status eddy_bind_cast(eddy_operand *out, eddy_binder *binder, const eddy_bound_call *call) {
     const eddy_dtype *target = call->expr->parts.target;
     eddy_operand operand = call->arguments[0];
+    // In text, INTERVAL names a duration, but must not make 30 days of an interval's month.
+    if (call->expr->parts.source != NULL && eddy_dtype_is_interval(operand.dtype) &&
+        target->temporal == EDDY_TEMPORAL_DURATION)
+        target = operand.dtype;
     if (eddy_operand_is_bare_text(&operand)) {
         eddy_scalar *value = NULL;
         eddy_status status =

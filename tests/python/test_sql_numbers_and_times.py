@@ -172,6 +172,7 @@ e + clock
 e + INTERVAL 1 MONTH
 e - INTERVAL 1 YEAR
 e + to_months(n)
+e + to_months(n)::INTERVAL
 e + INTERVAL (n) WEEK
 e + INTERVAL 90 MINUTE
 INTERVAL 1 DAY + at_us
@@ -270,6 +271,9 @@ def test_a_zone_acts_as_duckdbs_session_zone_does(tmp_path, zone):
         pair.check(f"zoned + INTERVAL {interval}")
         pair.check(f"zoned - INTERVAL {interval}")
     pair.check(f"at_us AT TIME ZONE '{zone}'")
+    pair.check(
+        f"(at_us AT TIME ZONE '{zone}')::TIMESTAMP", f"timezone('UTC', timezone('{zone}', at_us))"
+    )
     pair.check("zoned AT TIME ZONE 'America/St_Johns'")
 
 

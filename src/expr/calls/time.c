@@ -197,7 +197,7 @@ static eddy_status bind_date_trunc(eddy_operand *out, eddy_binder *binder,
     return out->dtype->temporal == EDDY_TEMPORAL_DATE ? as_timestamp(out, binder, out) : EDDY_OK;
 }
 
-// An instant becomes what the zone's clocks show, and what they show becomes an instant.
+// An instant becomes what the zone's clocks show, and what they show becomes an instant in UTC.
 static eddy_status bind_at_time_zone(eddy_operand *out, eddy_binder *binder,
                                      const eddy_bound_call *call) {
     if (call->count == 1)
@@ -220,6 +220,10 @@ static eddy_status bind_at_time_zone(eddy_operand *out, eddy_binder *binder,
     }
     EDDY_TRY(eddy_array_replace_time_zone(&made, array, zone, EDDY_CLOCK_LATEST, EDDY_CLOCK_LATEST,
                                           binder->err));
+    EDDY_TRY(eddy_binder_keep_array(out, binder, made));
+    if (zone == NULL)
+        return EDDY_OK;
+    EDDY_TRY(eddy_array_convert_time_zone(&made, out->array, "UTC", binder->err));
     return eddy_binder_keep_array(out, binder, made);
 }
 
