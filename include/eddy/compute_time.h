@@ -58,7 +58,8 @@ typedef enum eddy_clock_policy {
 } eddy_clock_policy;
 
 /// A part of each date, time, timestamp or duration, as i64; EDDY_TIME_EPOCH is f64. A date's time
-/// is midnight. A time has no parts of a day or more, and a duration none above its whole days.
+/// is midnight. A time has only the parts up to an hour and the epoch, and a duration those and its
+/// whole days (EDDY_ETYPE).
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_extract(eddy_array **out, const eddy_array *array,
                                                        eddy_time_part part, eddy_error *err);
 
@@ -67,8 +68,9 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_date_trunc(eddy_array **out, cons
                                                           eddy_time_part period, eddy_error *err);
 
 /// Moves each date or timestamp by an integer number of months, or of days, and keeps its type and
-/// its time of day. A day that the new month lacks becomes that month's last. Where the zone's
-/// clocks repeat or skip the result, it is read as by EDDY_CLOCK_LATEST.
+/// its time of day. A day that the new month lacks becomes that month's last. A time that the
+/// zone's clocks skip moves forward, and one that they show twice keeps the offset from UTC that it
+/// had.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_add_months(eddy_array **out, const eddy_array *array,
                                                           const eddy_array *months,
                                                           eddy_error *err);

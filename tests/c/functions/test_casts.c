@@ -158,6 +158,25 @@ static void only_wanted_nulls_fail_a_non_nullable_cast(void **state) {
     assert_reads(kept(part), "1|null|null");
 }
 
+static void a_test_of_a_non_nullable_cast_finds_its_nulls(void **state) {
+    (void)state;
+    eddy_number values[] = {integer(1), integer(2), integer(3)};
+    eddy_array *column =
+        numbers(primitive(EDDY_I32), EDDY_LANE_I32, values, (bool[]){true, true, false}, 3);
+    eddy_array *strict = cast(column, eddy_dtype_primitive(EDDY_I32, false), false);
+    eddy_array *is_large = NULL, *part = NULL;
+    assert_ok(eddy_array_compare(&is_large, strict, EDDY_GREATER, repeated(row_of(strict, 0), 3),
+                                 &test_error));
+    assert_computing_fails(kept(is_large), EDDY_EINVAL, "non-nullable type i32");
+    assert_ok(eddy_array_slice(&part, is_large, 0, 2, &test_error));
+    assert_reads(kept(part), "false|true");
+
+    // With no null to find there is nothing left of it to run.
+    column = numbers(primitive(EDDY_I32), EDDY_LANE_I32, values, NULL, 3);
+    strict = cast(column, eddy_dtype_primitive(EDDY_I32, false), false);
+    assert_string_equal(eddy_array_encoding(strict), "vortex.primitive");
+}
+
 static void constants_fold_unless_they_fail(void **state) {
     eddy_scalar *value = NULL;
     assert_ok(eddy_scalar_int(&value, *state, primitive(EDDY_I32), 300, &test_error));
@@ -195,6 +214,7 @@ int main(void) {
         column_test(long_text_outlives_its_block),
         column_test(dates_become_finer),
         column_test(only_wanted_nulls_fail_a_non_nullable_cast),
+        column_test(a_test_of_a_non_nullable_cast_finds_its_nulls),
         column_test(constants_fold_unless_they_fail),
         column_test(the_array_cast_refuses_what_only_sql_allows),
     };
