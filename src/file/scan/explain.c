@@ -3,6 +3,7 @@
 
 #include "array/string_match.h"
 #include "file/scan/scan.h"
+#include "functions/dynamic.h"
 
 enum {
     MAX_DEPTH = 6,
@@ -88,7 +89,9 @@ static void print_predicate(eddy_printer *printer, const eddy_array *array,
         eddy_print(printer, " is not null");
         return;
     case EDDY_PREDICATE_LIKE:
-        eddy_print(printer, " like '%.*s'", EDDY_BYTES_ARGS(eddy_like_pattern(predicate->like)));
+        eddy_print(printer, " %s '%.*s'",
+                   eddy_like_ignores_case(predicate->like) ? "ilike" : "like",
+                   EDDY_BYTES_ARGS(eddy_like_pattern(predicate->like)));
         return;
     case EDDY_PREDICATE_INTEGER_RANGE:
         eddy_print(printer, " in ");
@@ -130,7 +133,10 @@ static void print_term(eddy_printer *printer, const eddy_file *file, const eddy_
         term = term->arguments[0];
     if (term->op == EDDY_OP_LOAD || term->op == EDDY_OP_LOAD_TEST) {
         const eddy_array *array = (term->op == EDDY_OP_LOAD ? term : term->subject)->array;
-        print_column(printer, file, array);
+        const eddy_dynamic *dynamic = eddy_array_as_dynamic(array);
+        print_column(printer, file, dynamic != NULL ? array->children[0] : array);
+        if (dynamic != NULL)
+            eddy_print(printer, " %s a dynamic bound", eddy_dynamic_symbol(dynamic));
         if (term->op == EDDY_OP_LOAD_TEST)
             print_predicate(printer, array, term->predicate);
         return;

@@ -1,6 +1,7 @@
 // What a query reads before its first split.
 #include "file/scan/fetch.h"
 #include "file/scan/query.h"
+#include "functions/dynamic.h"
 
 // The pruner's lists die with its binding.
 static eddy_status keep_ranges(eddy_row_ranges *out, eddy_query *query, eddy_row_ranges ranges,
@@ -23,16 +24,26 @@ static eddy_row_range hull_of_rows(const eddy_query *query) {
     return hull;
 }
 
+static bool has_dynamic_bound(const eddy_program *program) {
+    for (size_t i = 0; i < program->step_count; i++) {
+        const eddy_step *step = &program->steps[i];
+        if (step->op == EDDY_OP_LOAD && eddy_array_as_dynamic(step->term->array) != NULL)
+            return true;
+    }
+    return false;
+}
+
 static eddy_status prune(eddy_query *query, eddy_binding *binding, eddy_error *err) {
     eddy_row_range hull = hull_of_rows(query);
     eddy_row_ranges open = {&hull, hull.start < hull.stop, 1};
-    eddy_pruner pruner = {.terms = &query->terms, .binding = binding};
+    eddy_pruner pruner = {.terms = &query->terms, .binding = binding, .results = &binding->arena};
     bool prunes = !query->options.no_pruning;
     for (size_t i = 0; i < query->stages.count && prunes; i++)
         EDDY_TRY(eddy_prune(&open, &pruner, query->stages.items[i].term, true, &open, err));
     EDDY_TRY(keep_ranges(&query->open, query, open, err));
     for (size_t i = 0; i < query->stages.count; i++) {
         eddy_stage *stage = &query->stages.items[i];
+        stage->has_bound = prunes && has_dynamic_bound(&stage->program);
         eddy_row_ranges doubtful = open;
         if (prunes)
             EDDY_TRY(eddy_prune(&doubtful, &pruner, stage->term, false, &open, err));

@@ -2,6 +2,7 @@
 
 #include "encodings/chunked.h"
 #include "file/scan/zone_test.h"
+#include "functions/dynamic.h"
 
 // Past these a term is left open, which is always right. They bound the stack and the time.
 enum {
@@ -31,7 +32,7 @@ size_t eddy_row_ranges_find(const eddy_row_ranges *ranges, uint64_t row) {
 static eddy_status append(eddy_row_ranges *ranges, eddy_pruner *pruner, eddy_row_range range,
                           eddy_error *err) {
     if (ranges->count == 0 || ranges->items[ranges->count - 1].stop < range.start)
-        return eddy_list_push(&pruner->binding->arena, ranges, err, range);
+        return eddy_list_push(pruner->results, ranges, err, range);
     eddy_row_range *last = &ranges->items[ranges->count - 1];
     last->stop = EDDY_MAX(last->stop, range.stop);
     return EDDY_OK;
@@ -131,6 +132,31 @@ static eddy_status prune_array(eddy_row_ranges *out, const question *asked, cons
     return EDDY_OK;
 }
 
+// `*out` starts as `*within`.
+static eddy_status prune_dynamic(eddy_row_ranges *out, question asked, const eddy_array *node,
+                                 const eddy_row_ranges *within) {
+    const eddy_dynamic *dynamic = eddy_array_as_dynamic(node);
+    eddy_arena *arena = asked.pruner->results;
+    eddy_scalar *value = eddy_dynamic_bound_get(dynamic->bound);
+    if (value == NULL) {
+        if (dynamic->otherwise != asked.outcome)
+            *out = (eddy_row_ranges){0};
+        return EDDY_OK;
+    }
+    EDDY_TRY(eddy_scalar_tie(arena, value, asked.err));
+    if (value->dtype->lane == EDDY_LANE_SPAN)
+        return EDDY_OK;
+    eddy_predicate predicate;
+    EDDY_TRY(eddy_predicate_compare(&predicate, arena, dynamic->comparison, value, asked.err));
+    asked.predicate = &predicate;
+    const eddy_array *column = node->children[0];
+    const eddy_function *cast = eddy_array_function(column);
+    if (cast != NULL && cast->is_identity != NULL && cast->is_identity(column))
+        column = column->children[0];
+    *out = (eddy_row_ranges){0};
+    return prune_array(out, &asked, column, 0, within);
+}
+
 static eddy_status prune_term(eddy_row_ranges *out, eddy_pruner *pruner, eddy_term *term,
                               bool outcome, const eddy_row_ranges *within, int depth,
                               eddy_error *err);
@@ -138,7 +164,10 @@ static eddy_status prune_term(eddy_row_ranges *out, eddy_pruner *pruner, eddy_te
 static eddy_status prune_logic(eddy_row_ranges *out, eddy_pruner *pruner, eddy_term *term,
                                bool outcome, const eddy_row_ranges *within, int depth,
                                eddy_error *err) {
-    EDDY_TRY(eddy_term_operands(pruner->terms, term, err));
+    if (pruner->terms != NULL)
+        EDDY_TRY(eddy_term_operands(pruner->terms, term, err));
+    if (term->operands == NULL)
+        return EDDY_OK;
     bool needs_all = (term->op == EDDY_OP_AND) == outcome;
     *out = needs_all ? *within : (eddy_row_ranges){0};
     for (size_t i = 0; i < term->operand_count; i++) {
@@ -179,6 +208,10 @@ static eddy_status prune_term(eddy_row_ranges *out, eddy_pruner *pruner, eddy_te
     }
     if (load->op != EDDY_OP_LOAD || load->offset != 0)
         return EDDY_OK;
+    if (eddy_array_as_dynamic(load->array) != NULL) {
+        bool is_known = pruner->terms == NULL && term->op != EDDY_OP_LOAD_TEST;
+        return is_known ? prune_dynamic(out, asked, load->array, within) : EDDY_OK;
+    }
     *out = (eddy_row_ranges){0};
     return prune_array(out, &asked, load->array, 0, within);
 }

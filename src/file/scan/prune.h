@@ -9,10 +9,12 @@
 // Ascending, and neither empty nor touching.
 typedef EDDY_LIST(eddy_row_range) eddy_row_ranges;
 
-// Start one with the first two members. Its results live as long as `binding`.
+// Start one with the first three members.
 typedef struct eddy_pruner {
+    // NULL once the scan runs: terms are then constant, and dynamic bounds count as they stand.
     eddy_terms *terms;
     eddy_binding *binding;
+    eddy_arena *results;
     eddy_memo known; // The zones of each array, so that they are read once.
     size_t visits;
     bool counts_zones;

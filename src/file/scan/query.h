@@ -12,6 +12,7 @@ typedef struct eddy_stage {
     eddy_term *term;
     eddy_program program;
     eddy_row_ranges doubtful; // Elsewhere statistics show that every row passes.
+    bool has_bound;           // A dynamic one, so each split is pruned again.
 } eddy_stage;
 
 // Items that are computed together. A bare column is alone, so that its cursors stay in cache.

@@ -45,6 +45,7 @@ static void close_cursors(eddy_worker *worker) {
 
 void eddy_worker_release(eddy_worker *worker) {
     close_cursors(worker);
+    eddy_late_pruner_release(&worker->late);
     eddy_fetcher_release(&worker->fetcher);
 }
 
@@ -289,6 +290,9 @@ static eddy_status run_job(eddy_split_result *out, job *work, const eddy_split *
     eddy_worker *worker = work->worker;
     eddy_selection *selection = &work->selection;
     EDDY_TRY(split->listed != NULL ? select_listed(work, split) : select_run(work, split->rows));
+    if (selection->count > 0)
+        EDDY_TRY(eddy_prune_late(&worker->late, work->query, selection,
+                                 &worker->fetcher.reader.counters, work->err));
     if (selection->count == 0)
         return EDDY_OK;
     work->stretch = split->listed != NULL ? (eddy_row_range){selection->start, selection->stop}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/machine.h"
-#include "file/scan/fetch.h"
+#include "file/scan/late_pruning.h"
 #include "file/scan/splits.h"
 
 typedef struct eddy_worker {
@@ -12,6 +12,7 @@ typedef struct eddy_worker {
     eddy_machine **machines;   // For each stage and then each group; made on first use.
     eddy_pass_runner *runners; // For each pass, likewise.
     uint64_t position;         // The end of the latest split.
+    eddy_late_pruner late;
 } eddy_worker;
 
 // What a split gives: a batch, which is NULL if no row passed, or the states of aggregates.
