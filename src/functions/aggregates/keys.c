@@ -3,6 +3,7 @@
 // No key is the start of another of the same type, so keys can simply follow each other.
 #include "encodings/finish/parts.h"
 #include "functions/aggregates/families.h"
+#include "types/interval.h"
 
 // What a key starts with. The end of a list is least, so a prefix sorts first, and then a null.
 enum {
@@ -13,6 +14,8 @@ enum {
 
 // The depth of a dtype is bounded, and with it this recursion and put_key()'s.
 static bool has_order(const eddy_dtype *dtype) {
+    if (eddy_dtype_is_interval(dtype))
+        return false;
     dtype = dtype->storage;
     for (size_t i = 0; i < dtype->field_count; i++) {
         if (!has_order(dtype->fields[i].dtype))
@@ -24,7 +27,7 @@ static bool has_order(const eddy_dtype *dtype) {
 
 eddy_status eddy_require_order(eddy_aggregator *self, eddy_error *err) {
     self->needs_keys = true;
-    return has_order(self->input) ? EDDY_OK : eddy_refuse_input(self, "values that compare", err);
+    return has_order(self->input) ? EDDY_OK : eddy_refuse_input(self, "values that are stored in their order", err);
 }
 
 static void put_byte(eddy_proto_writer *writer, uint8_t byte) {
