@@ -27,6 +27,7 @@
 #include "eddy/statistics.h"
 #include "eddy/status.h"
 #include "eddy/text.h"
+#include "eddy/text_reader.h"
 #include "eddy/writer.h"
 
 #endif

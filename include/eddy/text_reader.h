@@ -1,0 +1,78 @@
+/// Reading tables from text: CSV and its relatives, JSON Lines, and a JSON array of objects.
+///
+/// Whatever the options leave open is detected. No value is changed or dropped to fit a type: a
+/// column gets a type that holds all of its values exactly. Malformed or ambiguous text gives
+/// EDDY_ECORRUPT, with a message that names the line, the cause and the option that settles it.
+#ifndef EDDY_TEXT_READER_H
+#define EDDY_TEXT_READER_H
+
+#include "eddy/source.h"
+#include "eddy/text.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Reads one table, a batch at a time and in order. Use it from one thread at a time.
+typedef struct eddy_text_reader eddy_text_reader;
+
+/// Gives a column its type, in place of detection.
+typedef struct eddy_column_type {
+    const char *column;
+    const char *type; ///< As SQL's CAST spells it, such as "DECIMAL(15, 2)".
+} eddy_column_type;
+
+/// Nothing that these point to is needed once the reader has been made.
+typedef struct eddy_text_reader_options {
+    size_t struct_size;
+    /// EDDY_TEXT_JSON_LINES also reads one array of objects.
+    eddy_text_format format;
+    /// How many threads work, the caller's included. The default starts none.
+    unsigned threads;
+    /// Takes the types from a sample, and saves a pass over the text. If a later value does not
+    /// fit, eddy_text_reader_next() fails, and eddy_text_reader_restart() can start over.
+    bool is_provisional;
+    const eddy_column_type *column_types;
+    size_t column_type_count;
+} eddy_text_reader_options;
+
+/// Detects the form and the types. `path` must be a regular file, since it may be read twice.
+EDDY_API EDDY_NODISCARD eddy_status eddy_text_reader_open(eddy_text_reader **out,
+                                                          eddy_context *context, const char *path,
+                                                          const eddy_text_reader_options *options,
+                                                          eddy_error *err);
+
+/// The same over the host's reads. The source is released with the reader, or on failure.
+EDDY_API EDDY_NODISCARD eddy_status eddy_text_reader_open_source(
+    eddy_text_reader **out, eddy_context *context, const eddy_host_source *source,
+    const eddy_text_reader_options *options, eddy_error *err);
+
+/// Batches stay valid.
+EDDY_API void eddy_text_reader_release(eddy_text_reader *reader);
+
+/// The dtype of every batch: a non-nullable struct. It lasts until a restart.
+EDDY_API const eddy_dtype *eddy_text_reader_dtype(const eddy_text_reader *reader);
+
+/// The next batch, which is not empty, or NULL at the end.
+EDDY_API EDDY_NODISCARD eddy_status eddy_text_reader_next(eddy_array **out,
+                                                          eddy_text_reader *reader,
+                                                          eddy_error *err);
+
+/// Whether the last call failed only because the provisional types did not hold.
+EDDY_API bool eddy_text_reader_can_restart(const eddy_text_reader *reader);
+
+/// Settles the types from all of the text, and goes back to the first row.
+EDDY_API EDDY_NODISCARD eddy_status eddy_text_reader_restart(eddy_text_reader *reader,
+                                                             eddy_error *err);
+
+/// The share of the text, from 0 to 1, that the batches so far came from.
+EDDY_API double eddy_text_reader_progress(const eddy_text_reader *reader);
+
+/// Says what was detected, in lines for people. The buffer is used as by eddy_dtype_format().
+EDDY_API size_t eddy_text_reader_describe(char *out, size_t capacity,
+                                          const eddy_text_reader *reader);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
