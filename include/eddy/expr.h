@@ -39,6 +39,15 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_expr_call(eddy_expr **out, const char *
                                                    eddy_expr *const *arguments, size_t count,
                                                    eddy_error *err);
 
+/// SQL's CAST, which rounds and converts text. The result is as nullable as `operand`, whatever
+/// `dtype` is at its top level. A literal that is cast keeps its new type wherever it is used.
+EDDY_API EDDY_NODISCARD eddy_status eddy_expr_cast(eddy_expr **out, const eddy_expr *operand,
+                                                   const eddy_dtype *dtype, eddy_error *err);
+
+/// Parses a type as CAST spells it, such as "DECIMAL(15, 2)" or "u8". It is not nullable.
+EDDY_API EDDY_NODISCARD eddy_status eddy_dtype_parse(const eddy_dtype **out, eddy_context *context,
+                                                     const char *text, eddy_error *err);
+
 EDDY_API eddy_expr *eddy_expr_retain(const eddy_expr *expr);
 EDDY_API void eddy_expr_release(eddy_expr *expr);
 
