@@ -180,8 +180,12 @@ static eddy_status place_bits(const void **out, eddy_buffer *copy, const eddy_ar
 
 static uint64_t count_nulls(const eddy_array *validity) {
     const eddy_bit_kernels *kernels = eddy_bit_kernels_for(validity->context->isa);
-    uint64_t nulls = 0;
-    for (uint64_t row = 0; row < validity->length; row += EDDY_BLOCK) {
+    // Whole words that are aligned, as computed ones are, can be counted where they lie.
+    const uint8_t *first = validity->buffers[0].data + bit_offset(validity) / 8;
+    bool is_aligned = bit_offset(validity) % 8 == 0 && (uintptr_t)first % sizeof(uint64_t) == 0;
+    uint64_t row = is_aligned ? validity->length / 64 * 64 : 0;
+    uint64_t nulls = row > 0 ? row - kernels->count((const uint64_t *)first, row) : 0;
+    for (; row < validity->length; row += EDDY_BLOCK) {
         size_t count = EDDY_MIN(validity->length - row, EDDY_BLOCK);
         eddy_block_bits bits;
         eddy_bits_copy(bits.words, 0, validity->buffers[0].data, bit_offset(validity) + row, count);
