@@ -5,19 +5,24 @@ can all be used with it, and none of them is needed.
 """
 
 from . import _core
-from ._array import Array, Validity, array
+from ._accumulator import Accumulator
+from ._array import Array, Validity, array, concatenate
 from ._core import FormatError, UnsupportedError
-from ._dtype import DType, Field, Schema
+from ._dtype import DType, Field, Schema, dtype
+from ._expr import Expr, col, lit, sql
 from ._file import File, open
+from ._functions import call, coalesce, count, list_value, struct, when, where
 from ._ipc import IpcStream, read_ipc, write_ipc
 from ._metadata import ColumnReport, Finding, Statistics, StorageNode
 from ._scan import Scan
 from ._write import Writer, Written, write
 
 __all__ = [
+    "Accumulator",
     "Array",
     "ColumnReport",
     "DType",
+    "Expr",
     "Field",
     "File",
     "Finding",
@@ -32,10 +37,22 @@ __all__ = [
     "Writer",
     "Written",
     "array",
+    "call",
+    "coalesce",
+    "col",
+    "concatenate",
+    "count",
     "counters",
+    "dtype",
     "isa",
+    "list_value",
+    "lit",
     "open",
     "read_ipc",
+    "sql",
+    "struct",
+    "when",
+    "where",
     "write",
     "write_ipc",
 ]

@@ -2,32 +2,71 @@
 
 from __future__ import annotations
 
-import datetime as dt
-import decimal
 import operator
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal, NamedTuple, NoReturn, SupportsIndex, TypeAlias, overload
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import EllipsisType
+from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, Unpack, overload
 
-from . import _core
-from ._arrow import ArrowData, Strings, import_arrow, is_arrow, strings_code
-from ._dtype import DType, find_field
+from . import _core, _numpy, _pickling
+from ._aggregates import Aggregate, Options, is_aggregate
+from ._arrow import ArrowData, Strings, is_arrow, strings_code
+from ._dtype import DType, Kind, Parts, TypeLike, dtype, find_field
+from ._expr import Expr, Form, to_outputs
+from ._node import Node, range_array
+from ._operations import Operations
+from ._read import from_scalar, to_list
 from ._rows import Rows, to_positions
-from ._values import from_scalar, to_literal
+from ._show import show_rows
+from ._values import HoldsArray, NumpyLike, import_column, is_column, to_literal
 
-Value: TypeAlias = (
-    bool | int | float | str | bytes | decimal.Decimal | dt.date | dt.time | dt.timedelta | None
-)
-Operand: TypeAlias = ArrowData | Value
+Column: TypeAlias = ArrowData | NumpyLike | Iterable[Any] | Expr
 ValidityKind: TypeAlias = Literal["non_nullable", "all_valid", "all_invalid", "array"]
 
-# The C API's eddy_validity_kind and eddy_aggregation.
+# The C API's eddy_validity_kind.
 _VALIDITY_KINDS: tuple[ValidityKind, ...] = ("non_nullable", "all_valid", "all_invalid", "array")
-_COUNT, _SUM, _MIN, _MAX, _MEAN = range(5)
+_ROWS_PER_STEP = 4096  # Of an iteration.
+_MAX_DTYPE_TEXT = 200
+_SIMPLE_VALUES = frozenset((int, float, str, bool, bytes))
 
 
-def array(data: ArrowData) -> Array:
-    """Wraps Arrow data without copying it. A table becomes an array of structs."""
-    return data if isinstance(data, Array) else Array(import_arrow(data))
+def array(data: Column | Mapping[str, Column], type: TypeLike | None = None) -> Array:
+    """An array of Arrow data, a NumPy array, a list of values, or a dict of such columns.
+
+    Memory is shared wherever its layout allows, so it must not be changed afterwards. A table
+    becomes an array of structs. With a `type`, Python's values must be of it, and other data is
+    cast to it lazily.
+    """
+    wanted = None if type is None else dtype(type)
+    if isinstance(data, Array):
+        made = data
+    elif isinstance(data, Expr):
+        made = Array(_core.expr_apply(data._handle, None))
+    elif isinstance(data, Mapping):
+        made = _pack([(name, array(column)) for name, column in data.items()])
+    else:
+        made = Array(import_column(data, None if wanted is None else wanted._handle))
+    if wanted is None or made.dtype == wanted:
+        return made
+    return Array(_core.array_cast(made.cast(wanted)._handle, wanted._handle))
+
+
+def concatenate(arrays: Iterable[Column]) -> Array:
+    """The rows of arrays of one type, one after another. Nothing is copied or computed."""
+    return Array(_core.array_concatenate(tuple(array(chunk)._handle for chunk in arrays)))
+
+
+def restore_array(saved: bytes | Node) -> Array:
+    return Array(_pickling.restore(saved))
+
+
+def _pack(fields: list[tuple[str, Array]]) -> Array:
+    names = tuple(name for name, _ in fields)
+    handles = tuple(field._handle for _, field in fields)
+    return Array(_core.array_pack(names, handles, len(fields[0][1]) if fields else 0))
+
+
+def _list_depth(of: DType) -> int:
+    return 0 if of.element is None or of.kind == "extension" else 1 + _list_depth(of.element)
 
 
 class Validity(NamedTuple):
@@ -38,18 +77,15 @@ class Validity(NamedTuple):
     """For the kind "array", booleans that are true where a row is not null. They may be lazy."""
 
 
-class Array:
+class Array(HoldsArray, Operations[Any]):
     """An immutable column. `eddy.array()` makes one.
 
-    Operators, slices, `take` and `mask` are lazy: they check types and compute nothing. Operands
-    are converted to a common type as in SQL, and a null operand gives a null result.
+    Operators, functions, slices, `take` and `mask` are lazy: they check types and compute nothing.
+    Operands are converted to a common type as in SQL, and a null operand gives a null result.
     """
 
-    __slots__ = ("_handle",)
-    __array_ufunc__ = None  # Makes a NumPy number on the left defer to the operators here.
-
-    def __init__(self, handle: _core.ArrayHandle) -> None:
-        self._handle = handle
+    __slots__ = ()
+    __array_priority__ = 1000  # Makes a NumPy operand on the left defer to the operators here.
 
     @property
     def dtype(self) -> DType:
@@ -70,10 +106,6 @@ class Array:
         """The tree of encodings and pending work, a line for each node."""
         return _core.array_tree(self._handle)
 
-    def null_count(self) -> int:
-        """Counts nulls exactly, computing only what the validity needs."""
-        return _core.array_null_count(self._handle)
-
     def compute(self, strings: Strings = None) -> Array:
         """Does all the pending work, and gives a plain array."""
         return Array(_core.array_compute(self._handle, strings_code(strings)))
@@ -82,165 +114,247 @@ class Array:
         """Computes the rows and encodes them as a file would. `compact` adds pco and zstd."""
         return Array(_core.array_compress(self._handle, compact))
 
+    def copy(self) -> Array:
+        """The same rows in memory of their own. Pending work is done, and encodings are kept."""
+        return restore_array(_pickling.save(self._handle))
+
+    def cast(self, type: TypeLike) -> Array:
+        cast = _core.expr_cast(_core.expr_array(self._handle), dtype(type)._handle)
+        return Array(_core.expr_apply(cast, None))
+
+    # Choosing rows and columns.
+
     def take(self, indices: Rows) -> Array:
         """The rows at `indices`. A null index gives null; one out of range fails when computed."""
         if is_arrow(indices):
-            handle = self._operand(indices)
+            handle = import_column(indices, None)
+        elif isinstance(indices, list) and any(index is None for index in indices):
+            handle = array(indices, "i64")._handle
         else:
-            handle = _core.import_integers(to_positions(indices, len(self)), 8, True)
+            positions = to_positions(indices, len(self))
+            handle = Node.of_numbers("l", positions, len(positions) // 8).to_array()
         return Array(_core.array_take(self._handle, handle))
 
-    def filter(self, mask: ArrowData) -> Array:
+    def filter(self, mask: Column) -> Array:
         """The rows where `mask` is true. It is computed now, since it settles the length."""
-        return Array(_core.array_filter(self._handle, array(mask)._handle))
+        return Array(_core.array_filter(self._handle, self._condition(mask)))
 
-    def mask(self, mask: ArrowData) -> Array:
+    def mask(self, mask: Column) -> Array:
         """This array where `mask` is true, and null elsewhere."""
-        return Array(_core.array_mask(self._handle, array(mask)._handle))
+        return Array(_core.array_mask(self._handle, self._condition(mask)))
 
-    def is_null(self) -> Array:
-        return self._call("is null", self)
+    def apply(self, expr: Expr) -> Array:
+        """The expression, lazily, with this array's fields as its columns."""
+        if not isinstance(expr, Expr):
+            raise TypeError(f"expected an Expr, as eddy.sql() gives, not {type(expr).__name__}")
+        return Array(_core.expr_apply(expr._handle, self._handle))
 
-    def is_not_null(self) -> Array:
-        return ~self.is_null()
+    def select(self, *items: str | Expr, **named: str | Expr) -> Array:
+        """Structs of these fields and expressions, lazily; or of these aggregates, in one row."""
+        outputs = to_outputs([*items, *(expr.alias(name) for name, expr in _named(named))])
+        totals = [self._total(expr) for _, expr in outputs]
+        if all(total is None for total in totals):
+            return _pack([(name, self.apply(expr)) for name, expr in outputs])
+        fields = [(n, t) for (n, _), t in zip(outputs, totals, strict=True) if t is not None]
+        if len(fields) < len(outputs):
+            raise ValueError("either every item must be an aggregate, or none")
+        return _pack(fields)
 
-    def between(self, low: Operand, high: Operand) -> Array:
-        """SQL's BETWEEN, which includes both ends."""
-        return self._call("between", self, low, high)
+    # Aggregates, beyond those that expressions have too.
 
-    def is_in(self, items: Iterable[Value]) -> Array:
-        """SQL's IN: a row that matches nothing is null if an item is None."""
-        if isinstance(items, (str, bytes)):
-            raise TypeError("is_in() takes a list of values, not one value")
-        return self._call("in", self, *items)
+    def aggregate(self, name: str, **options: Unpack[Options]) -> Any:
+        """Any aggregate by its name, as a Python value."""
+        return from_scalar(_core.array_aggregate(self._handle, Aggregate.named(name, **options)))
 
-    def like(self, pattern: str | ArrowData) -> Array:
-        """SQL's LIKE: `%` matches any text, `_` one character, and a backslash escapes."""
-        return self._call("like", self, pattern)
+    def null_count(self) -> int:
+        """Counts nulls exactly, computing only what the validity needs."""
+        return _core.array_null_count(self._handle)
 
-    def count(self) -> int:
-        """How many rows are not null."""
-        return int(self._aggregate(_COUNT))
+    def any(self) -> bool:
+        """Whether some row is true."""
+        return (self | False).max() is True
 
-    def sum(self) -> Any:
-        """The total, exact for integers and decimals. Like the next three, None if all is null."""
-        return self._aggregate(_SUM)
+    def all(self) -> bool:
+        """Whether no row is false."""
+        return (self & True).min() is not False
 
-    def min(self) -> Any:
-        return self._aggregate(_MIN)
+    # Values.
 
-    def max(self) -> Any:
-        return self._aggregate(_MAX)
+    def to_pylist(self) -> list[Any]:
+        """The values that pyarrow would give, except that nanoseconds are dropped."""
+        return to_list(self._handle)
 
-    def mean(self) -> Any:
-        return self._aggregate(_MEAN)
+    def tolist(self) -> list[Any]:
+        """NumPy's name for to_pylist()."""
+        return self.to_pylist()
+
+    def to_numpy(
+        self, *, null_value: Any = None, zero_copy_only: bool = False, writable: bool = False
+    ) -> Any:
+        """Computes the rows. Numbers and times with no null come as a read-only view of those.
+
+        Fixed-size lists add a dimension, and what NumPy has no dtype for comes as objects. Nulls
+        become `null_value`, or else NaN (which makes integers f64), NaT or None.
+        """
+        result = _numpy.to_numpy(self._handle, null_value)
+        if zero_copy_only and (result.flags.writeable or writable):
+            raise ValueError(f"this array of {self.dtype} cannot go to NumPy without a copy")
+        return result.copy() if writable and not result.flags.writeable else result
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        result = self.to_numpy(zero_copy_only=copy is False, writable=bool(copy))
+        if dtype is None or result.dtype == dtype:
+            return result
+        if copy is False:
+            raise ValueError(f"this array of {self.dtype} cannot become {dtype} without a copy")
+        return result.astype(dtype)
+
+    def __array_function__(
+        self, function: Callable[..., Any], types: Any, arguments: Any, keywords: dict[str, Any]
+    ) -> Any:
+        """Or else numpy.sum() and the like would call the methods here with NumPy's options."""
+        return function(*_in_numpy(arguments), **{k: _in_numpy(v) for k, v in keywords.items()})
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
-        return _core.export_array(self._handle)
+        return _core.export_array(self._handle, 0)
 
     def __len__(self) -> int:
         return _core.array_length(self._handle)
 
     @overload
-    def __getitem__(self, key: slice | str) -> Array: ...
+    def __getitem__(self, key: slice | str | EllipsisType | Column) -> Array: ...
     @overload
     def __getitem__(self, key: SupportsIndex) -> Any: ...
-    def __getitem__(self, key: slice | str | SupportsIndex) -> Any:
-        """A lazy slice, a struct's field by name, or one row as a Python value."""
+    def __getitem__(self, key: Any) -> Any:
+        """One row as a Python value; rows by a slice, positions or booleans; or fields by name."""
         if isinstance(key, str):
-            return Array(_core.array_field(self._handle, find_field(self.dtype.fields, key)))
+            return self._field(key)
+        if key is ...:
+            return self
         length = len(self)
         if isinstance(key, slice):
             start, stop, step = key.indices(length)
-            if step != 1:
-                return self.take(key)
-            return Array(_core.array_slice(self._handle, start, max(start, stop)))
+            if step == 1:
+                return Array(_core.array_slice(self._handle, start, max(start, stop)))
+            return Array(_core.array_take(self._handle, range_array(range(start, stop, step))))
+        if isinstance(key, Expr):
+            return self.filter(key)
+        if isinstance(key, list) and key and all(isinstance(name, str) for name in key):
+            return self.struct.select(*key)
+        if isinstance(key, (list, range)) or is_column(key):
+            return self._rows_at(array(key))
+        if isinstance(key, (bool, tuple)):
+            raise TypeError(f"an array cannot be indexed by a {type(key).__name__}")
         row = operator.index(key)
-        if not -length <= row < length:
-            raise IndexError(f"row {row} is out of range for {length} rows")
+        self._check_rows(row)
         return from_scalar(_core.array_get(self._handle, row % length))
 
     def __iter__(self) -> Iterator[Any]:
-        computed = self.compute()._handle
-        return (from_scalar(_core.array_get(computed, row)) for row in range(len(self)))
+        for start in range(0, len(self), _ROWS_PER_STEP):
+            yield from self[start : start + _ROWS_PER_STEP].to_pylist()
 
-    def __bool__(self) -> NoReturn:
-        raise TypeError("an array is neither true nor false: use &, | and ~ for and, or and not")
+    def __reversed__(self) -> Iterator[Any]:
+        for stop in range(len(self), 0, -_ROWS_PER_STEP):
+            yield from reversed(self[max(stop - _ROWS_PER_STEP, 0) : stop].to_pylist())
+
+    def __contains__(self, value: Any) -> bool:
+        """Whether a row equals `value`. Null equals None, and other types equal nothing."""
+        if value is None:
+            return self.null_count() > 0
+        if isinstance(value, str) and Parts.of(self.dtype._handle).storage_kind != Kind.UTF8:
+            return False  # SQL would read it as a value of this type.
+        try:
+            matches = self._call("=", self, self._one_value(value))
+        except (TypeError, ValueError):
+            return False
+        return matches.any()
+
+    def __copy__(self) -> Array:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore_array, (_pickling.save(self._handle),)
 
     def __repr__(self) -> str:
-        return f"<eddy.Array {self.dtype}, {len(self)} rows, {self.encoding}>"
+        description = f"{self.dtype}"
+        if len(description) > _MAX_DTYPE_TEXT:
+            description = description[:_MAX_DTYPE_TEXT] + "..."
+        header = f"<eddy.Array {description}, {len(self)} rows, {self.encoding}>"
+        return f"{header}\n{show_rows(self._handle)}"
 
-    def __eq__(self, other: Operand) -> Array:  # type: ignore[override]
-        return self._binary("=", other)
+    def _field(self, name: str) -> Array:
+        if self.dtype.kind != "struct":
+            return self._call("subscript", self, name)
+        return Array(_core.array_field(self._handle, find_field(self.dtype.fields, name)))
 
-    def __ne__(self, other: Operand) -> Array:  # type: ignore[override]
-        return self._binary("<>", other)
+    def _check_rows(self, *rows: int) -> None:
+        for row in rows:
+            if not -len(self) <= row < len(self):
+                raise IndexError(f"row {row} is out of range for {len(self)} rows")
 
-    def __lt__(self, other: Operand) -> Array:
-        return self._binary("<", other)
+    def _rows_at(self, key: Array) -> Array:
+        """As in NumPy, positions are checked now, and negative ones count from the end."""
+        kind = key.dtype.kind
+        if kind == "bool":
+            if len(key) != len(self):
+                raise IndexError(f"{len(key)} booleans cannot index {len(self)} rows")
+            return self.filter(key)
+        if kind != "null" and not Parts.of(key.dtype._handle).is_integer:
+            raise TypeError(f"an array is indexed by integers or booleans, not by {key.dtype}")
+        key = (key.cast("i64") if kind == "null" else key).compute()
+        low, high = key.min(), key.max()
+        if low is not None:
+            self._check_rows(low, high)
+            if low < 0:
+                key = key.where(key >= 0, key.cast("i64") + len(self))
+        return self.take(key)
 
-    def __le__(self, other: Operand) -> Array:
-        return self._binary("<=", other)
+    def _condition(self, mask: Column) -> _core.ArrayHandle:
+        if isinstance(mask, Expr) and mask._reads_columns:
+            return self.apply(mask)._handle
+        if isinstance(mask, Expr):
+            no_columns = _core.array_pack((), (), len(self))
+            return _core.expr_apply(mask._handle, no_columns)
+        return array(mask, bool if isinstance(mask, (list, tuple)) else None)._handle
 
-    def __gt__(self, other: Operand) -> Array:
-        return self._binary(">", other)
+    def _total(self, expr: Expr) -> Array | None:
+        """The one row of an aggregate, or None for any other expression."""
+        if expr._form is Form.SQL and expr._detail == "count(*)":
+            return array([len(self)], dtype("u64").with_nullable(False))
+        if expr._form is not Form.CALL or not is_aggregate(expr._detail):
+            return None
+        values = self.apply(expr._arguments[0])._handle
+        total = _core.array_aggregate(values, Aggregate.named(expr._detail))
+        return Array(_core.expr_apply(_core.scalar_literal(total), None))
 
-    def __ge__(self, other: Operand) -> Array:
-        return self._binary(">=", other)
+    def _aggregate(self, name: str) -> Any:
+        return self.aggregate(name)
 
-    def __add__(self, other: Operand) -> Array:
-        return self._binary("+", other)
-
-    def __radd__(self, other: Operand) -> Array:
-        return self._call("+", other, self)
-
-    def __sub__(self, other: Operand) -> Array:
-        return self._binary("-", other)
-
-    def __rsub__(self, other: Operand) -> Array:
-        return self._call("-", other, self)
-
-    def __mul__(self, other: Operand) -> Array:
-        return self._binary("*", other)
-
-    def __rmul__(self, other: Operand) -> Array:
-        return self._call("*", other, self)
-
-    def __truediv__(self, other: Operand) -> Array:
-        """Integers divide as in Vortex: the result is an integer, truncated toward zero."""
-        return self._binary("/", other)
-
-    def __rtruediv__(self, other: Operand) -> Array:
-        return self._call("/", other, self)
-
-    def __neg__(self) -> Array:
-        return self._call("-", self)
-
-    def __and__(self, other: Operand) -> Array:
-        return self._binary("and", other)
-
-    def __rand__(self, other: Operand) -> Array:
-        return self._call("and", other, self)
-
-    def __or__(self, other: Operand) -> Array:
-        return self._binary("or", other)
-
-    def __ror__(self, other: Operand) -> Array:
-        return self._call("or", other, self)
-
-    def __invert__(self) -> Array:
-        return self._call("not", self)
-
-    def _aggregate(self, aggregation: int) -> Any:
-        return from_scalar(_core.array_aggregate(self._handle, aggregation))
-
-    def _binary(self, name: str, other: Operand) -> Array:
-        return Array(_core.call(name, (self._handle, self._operand(other))))
-
-    def _call(self, name: str, *operands: Operand) -> Array:
+    def _call(self, name: str, *operands: Any) -> Array:
         return Array(_core.call(name, tuple(map(self._operand, operands))))
 
-    def _operand(self, value: object) -> Any:
-        if isinstance(value, Array):
+    def _one_value(self, value: Any) -> Any:
+        return Expr(Form.LITERAL, value) if isinstance(value, (list, tuple, range)) else value
+
+    def _operand(self, value: Any) -> Any:
+        """A list is a column, unless it nests no deeper than one of this array's rows."""
+        if isinstance(value, (Array, Expr)):
             return value._handle
-        return import_arrow(value) if is_arrow(value) else to_literal(value, self._handle)
+        if type(value) in _SIMPLE_VALUES:
+            return to_literal(value)
+        if not isinstance(value, (list, tuple, range)) and not is_column(value):
+            return to_literal(value)
+        column = array(value)
+        if not is_arrow(value) and _list_depth(column.dtype) < _list_depth(self.dtype):
+            return to_literal(value)
+        return column._handle
+
+
+def _named(items: Mapping[str, str | Expr]) -> list[tuple[str, Expr]]:
+    return to_outputs(items) if items else []
+
+
+def _in_numpy(value: Any) -> Any:
+    if isinstance(value, Array):
+        return value.to_numpy()
+    return type(value)(map(_in_numpy, value)) if type(value) in (list, tuple) else value

@@ -11,6 +11,7 @@ from typing import Self, TypeAlias
 from . import _core
 from ._arrow import Strings, strings_code
 from ._dtype import Schema
+from ._expr import Expr, Selection, to_outputs
 from ._metadata import ColumnReport, Finding, Statistics, inspect_column, to_path, to_statistics
 from ._rows import Rows, to_positions, to_ranges
 from ._scan import Scan
@@ -71,8 +72,8 @@ class File:
 
     def scan(
         self,
-        select: str | Iterable[str] | None = None,
-        where: str | None = None,
+        select: str | Selection | None = None,
+        where: str | Expr | None = None,
         *,
         rows: Rows | None = None,
         limit: int | None = None,
@@ -86,8 +87,9 @@ class File:
     ) -> Scan:
         """Checks a query, and gives a scan that reads nothing until it is used.
 
-        select: SQL text (columns, expressions with AS, or aggregates), or a list of exact names.
-        where: SQL text; keeps the rows where it is true.
+        select: SQL text (columns, expressions with AS, or aggregates), or else an Expr, a list of
+            those and of exact names, or a dict of such items by the names that they are to have.
+        where: SQL text or an Expr; keeps the rows where it is true.
         rows: positions in the order wanted: integers, ranges, slices, or a NumPy or Arrow array.
         limit: the most rows to return.
         threads: how many work, the reader's included; by default, all that the process can use.
@@ -99,14 +101,17 @@ class File:
         checksums: if false, does not compare what it reads with the file's checksums.
         """
         handle = self._open_handle()
-        if where is not None and not isinstance(where, str):
-            raise TypeError(f"where must be SQL text, not {type(where).__name__}")
+        if where is not None and not isinstance(where, (str, Expr)):
+            raise TypeError(f"where must be SQL text or an Expr, not {type(where).__name__}")
         if row_index is not None and not isinstance(row_index, str):
             raise TypeError(f"row_index must be a column's name, not {type(row_index).__name__}")
+        outputs = [] if select is None or isinstance(select, str) else to_outputs(select)
         query = (
             handle,
-            select if select is None or isinstance(select, str) else _quote_columns(select),
-            where,
+            select if isinstance(select, str) else None,
+            tuple((name, expr._handle) for name, expr in outputs),
+            where if isinstance(where, str) else None,
+            where._handle if isinstance(where, Expr) else None,
             None if rows is None else to_ranges(rows, _core.file_row_count(handle)),
             None if deleted is None else to_positions(deleted, _core.file_row_count(handle)),
             row_index,
@@ -179,17 +184,6 @@ class File:
 def _arrow_schema(handle: _core.FileHandle) -> object:
     """That of a whole scan, since the dtype alone does not say which form strings take."""
     return File(handle).scan(threads=1).schema.__arrow_c_schema__()
-
-
-def _quote_columns(names: Iterable[str]) -> str:
-    quoted = []
-    for name in names:
-        if not isinstance(name, str):
-            raise TypeError(f"a column's name must be text, not {type(name).__name__}")
-        quoted.append('"' + name.replace('"', '""') + '"')
-    if not quoted:
-        raise ValueError("select names no column")
-    return ", ".join(quoted)
 
 
 def thread_count(threads: int | None) -> int:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._dtype import DType, Field, find_field
-from ._values import from_scalar
+from ._read import from_scalar
 
 
 class Statistics(NamedTuple):

@@ -10,10 +10,10 @@ from typing import Any, SupportsIndex, TypeAlias
 from . import _core
 from ._arrow import ArrowData, import_arrow, is_arrow
 from ._dtype import Parts
+from ._values import import_numbers
 
 Rows: TypeAlias = SupportsIndex | slice | Iterable[SupportsIndex | range | slice] | ArrowData
 
-_INTEGER_FORMATS = frozenset("bhilqnBHILQN")
 _NOT_BOOLEANS = "rows are named by their positions, not by booleans"
 
 
@@ -22,7 +22,7 @@ def to_positions(rows: Rows, row_count: int) -> bytes:
     found = _parse(rows, row_count)
     if isinstance(found, bytes):
         return found
-    return _pack(row for part in found for row in part)
+    return b"".join(map(_pack_range, found))
 
 
 def to_ranges(rows: Rows, row_count: int) -> bytes:
@@ -31,7 +31,7 @@ def to_ranges(rows: Rows, row_count: int) -> bytes:
     if isinstance(found, bytes):
         return _core.row_ranges(found)
     return b"".join(
-        _pack((part.start, part.stop)) if part.step == 1 else _core.row_ranges(_pack(part))
+        _pack((part.start, part.stop)) if part.step == 1 else _core.row_ranges(_pack_range(part))
         for part in found
     )
 
@@ -85,18 +85,14 @@ def _pack(integers: Iterable[int]) -> bytes:
         raise IndexError("a row's position does not fit in 64 bits") from None
 
 
+def _pack_range(rows: range) -> bytes:
+    return _core.pack_range(rows.start, rows.step, len(rows))
+
+
 def _from_buffer(rows: Any) -> bytes | None:
-    """Reads a NumPy array or the like, if it holds native integers in one dimension."""
-    try:
-        view = memoryview(rows)
-    except (TypeError, ValueError):
-        return None
-    if view.ndim != 1 or view.format not in _INTEGER_FORMATS:
-        return None
-    signed = view.format.islower()
-    if signed and view.itemsize == 8:
-        return view.tobytes()
-    return _from_array(_core.import_integers(view.tobytes(), view.itemsize, signed))
+    """Reads a NumPy array or the like, if it holds native numbers in one dimension."""
+    numbers = import_numbers(rows)
+    return None if numbers is None else _from_array(numbers)
 
 
 def _from_array(rows: _core.ArrayHandle) -> bytes:

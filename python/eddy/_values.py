@@ -1,123 +1,99 @@
-"""Python's values to literals, and scalars to Python's values."""
+"""Python's values as literals, and its many kinds of columns as arrays."""
 
 from __future__ import annotations
 
 import datetime as dt
 import decimal
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol, TypeAlias
 
 from . import _core
-from ._dtype import Kind, Parts
+from ._arrow import import_arrow, is_arrow
+from ._build import build, plain, split_decimal
+from ._node import Node, number_format, range_array
+from ._numpy import from_numpy, has_fixed_width, is_numpy, type_of
+from ._time import Ticks
 
-# The C API's eddy_temporal and eddy_time_unit.
-_DATE, _TIME, _TIMESTAMP, _DURATION = range(1, 5)
-_NANOSECONDS, _MICROSECONDS, _MILLISECONDS, _SECONDS, _DAYS = range(5)
-_NANOSECONDS_IN = (1, 10**3, 10**6, 10**9, 86_400 * 10**9)
-
-_EPOCH = dt.datetime(1970, 1, 1)
-_EPOCH_UTC = _EPOCH.replace(tzinfo=dt.UTC)
-_MAX_DIGITS = 76
+Value: TypeAlias = (
+    bool | int | float | str | bytes | decimal.Decimal | dt.date | dt.time | dt.timedelta | None
+)
 
 
-def to_literal(value: Any, beside: _core.ArrayHandle) -> _core.LiteralHandle:
-    """A literal for `value`, which is about to meet the array `beside`."""
-    if isinstance(value, int) and not -(2**63) <= value < 2**63:
-        return _decimal_literal(decimal.Decimal(value))
-    if value is None or isinstance(value, (int, float, str, bytes)):
+class NumpyLike(Protocol):
+    def __array__(self) -> Any: ...
+
+
+class HoldsArray:
+    """What the modules beneath Array need to know of one."""
+
+    __slots__ = ("_handle",)
+
+    def __init__(self, handle: _core.ArrayHandle) -> None:
+        self._handle = handle
+
+
+def to_literal(value: Any) -> _core.ExprHandle:
+    value = plain(value)
+    found = type(value)
+    if found is decimal.Decimal or (found is int and not -(2**63) <= value < 2**63):
+        unscaled, precision, scale = split_decimal(value)
+        return _core.decimal_literal(unscaled.to_bytes(32, "little", signed=True), precision, scale)
+    if value is None or found in (int, float, str, bool, bytes):
         return _core.literal(value)
-    if isinstance(value, decimal.Decimal):
-        return _decimal_literal(value)
-    if isinstance(value, (dt.date, dt.time, dt.timedelta)):
-        return _temporal_literal(value, beside)
-    if isinstance(value, (bytearray, memoryview)):
-        return _core.literal(bytes(value))
-    if hasattr(value, "as_py"):  # A pyarrow scalar.
-        return to_literal(value.as_py(), beside)
-    if getattr(value, "shape", None) == () and value.dtype.kind in "biuf":  # A NumPy number.
-        return to_literal(float(value) if value.dtype.kind == "f" else value.item(), beside)
-    raise TypeError(f"cannot combine an array with a value of type {type(value).__name__}")
+    if found is Ticks:
+        return _core.temporal_literal(value.count, value.temporal, value.unit, value.zone)
+    return _core.scalar_literal(_core.array_get(build([value]), 0))
 
 
-def _decimal_literal(value: decimal.Decimal) -> _core.LiteralHandle:
-    sign, digits, exponent = value.as_tuple()
-    if not isinstance(exponent, int):
-        raise ValueError(f"a decimal must be finite, not {value}")
-    scale = max(-exponent, 0)
-    precision = max(len(digits) + max(exponent, 0), scale)
-    if precision > _MAX_DIGITS:
-        raise OverflowError(f"a number can have {_MAX_DIGITS} digits, not {precision}")
-    unscaled = int(decimal.Decimal((sign, digits, max(exponent, 0))))
-    return _core.decimal_literal(unscaled.to_bytes(32, "little", signed=True), precision, scale)
+def is_column(data: object) -> bool:
+    """Whether this can only be meant as many rows. A list might also be one value."""
+    return is_arrow(data) or (hasattr(data, "__array__") and getattr(data, "ndim", 0) > 0)
 
 
-def _temporal_literal(
-    value: dt.date | dt.time | dt.timedelta, beside: _core.ArrayHandle
-) -> _core.LiteralHandle:
-    if isinstance(value, dt.datetime):
-        if value.utcoffset() is None:
-            return _span_literal(value - _EPOCH, _TIMESTAMP)
-        # An instant is the same in every zone, so it may as well take the array's.
-        zone = Parts.of(_core.array_dtype(beside)).zone or "UTC"
-        return _span_literal(value - _EPOCH_UTC, _TIMESTAMP, zone)
-    if isinstance(value, dt.date):
-        return _core.temporal_literal((value - _EPOCH.date()).days, _DATE, _DAYS, "")
-    if isinstance(value, dt.time):
-        if value.tzinfo is not None:
-            raise ValueError("a time of day cannot have a time zone")
-        return _span_literal(dt.datetime.combine(_EPOCH, value) - _EPOCH, _TIME)
-    return _span_literal(value, _DURATION)
+def import_column(data: Any, dtype: _core.DTypeHandle | None) -> _core.ArrayHandle:
+    """Python's values are given the dtype. What has a type of its own keeps that."""
+    if isinstance(data, HoldsArray):
+        return data._handle
+    if is_arrow(data):
+        try:
+            return import_arrow(data)
+        except ImportError:  # pandas exports by way of pyarrow.
+            if not hasattr(data, "__array__"):
+                raise
+    if is_column(data):
+        if not is_numpy(data):
+            if not is_numpy(data.dtype, "dtype"):  # One of pandas' own, which has nulls or a zone.
+                missing = data.isna() if hasattr(data, "isna") else [False] * len(data)
+                rows = zip(data, missing, strict=True)
+                return build([None if is_null else value for value, is_null in rows], dtype)
+            data = data.__array__()
+        if has_fixed_width(data.dtype):
+            return from_numpy(data).to_array()
+        if data.dtype.names is not None:
+            data = [dict(zip(data.dtype.names, row, strict=True)) for row in data.tolist()]
+            return build(data, dtype)
+        if dtype is None and data.ndim == 1 and data.dtype.kind != "O":
+            dtype = type_of(data.dtype).to_dtype()
+        return build(data.tolist(), dtype)
+    if isinstance(data, range):
+        return range_array(data)
+    is_one_value = isinstance(data, (str, bytes, bytearray, Mapping)) or is_numpy(data)
+    if is_one_value or not isinstance(data, Iterable):
+        raise TypeError(
+            "expected a list of values, a NumPy array or Arrow data (an object with"
+            f" __arrow_c_array__ or __arrow_c_stream__), not {type(data).__name__}"
+        )
+    numbers = None if isinstance(data, (list, tuple)) else import_numbers(data)
+    return build(list(data), dtype) if numbers is None else numbers
 
 
-def _span_literal(span: dt.timedelta, temporal: int, zone: str = "") -> _core.LiteralHandle:
-    microseconds = (span.days * 86_400 + span.seconds) * 10**6 + span.microseconds
-    if nanoseconds := getattr(span, "nanoseconds", 0):  # pandas has them.
-        ticks = microseconds * 1000 + nanoseconds
-        return _core.temporal_literal(ticks, temporal, _NANOSECONDS, zone)
-    return _core.temporal_literal(microseconds, temporal, _MICROSECONDS, zone)
-
-
-def from_scalar(scalar: _core.ScalarHandle) -> Any:
-    """The Python value that pyarrow would give, except that nanoseconds are dropped."""
-    dtype, stored = _core.scalar_parts(scalar)
-    if stored is None:
+def import_numbers(data: Any) -> _core.ArrayHandle | None:
+    """Reads anything with the buffer protocol that holds native numbers in one dimension."""
+    try:
+        view = memoryview(data)
+    except (TypeError, ValueError):
         return None
-    parts = Parts.of(dtype)
-    if parts.temporal:
-        return _from_ticks(stored, parts)
-    if parts.storage_kind == Kind.DECIMAL:
-        # From text, since arithmetic would round to the decimal context's precision.
-        return decimal.Decimal(f"{int.from_bytes(stored, 'little', signed=True)}E{-parts.scale}")
-    if not isinstance(stored, list):
-        return stored
-    items = [from_scalar(item) for item in stored]
-    if parts.extension_id == "vortex.uuid":
-        import uuid  # Slow to import, and seldom needed.
-
-        return uuid.UUID(bytes=bytes(items))
-    if parts.storage_kind == Kind.STRUCT:
-        names = [name for name, _ in _core.dtype_fields(dtype)]
-        return dict(zip(names, items, strict=True))
-    if parts.storage_kind == Kind.MAP:
-        return [tuple(entry.values()) for entry in items]
-    return items[0] if parts.storage_kind in (Kind.VARIANT, Kind.UNION) else items
-
-
-def _from_ticks(ticks: int, parts: Parts) -> dt.date | dt.time | dt.timedelta:
-    span = dt.timedelta(microseconds=ticks * _NANOSECONDS_IN[parts.unit] // 1000)
-    if parts.temporal == _DURATION:
-        return span
-    if parts.temporal == _DATE:
-        return (_EPOCH + span).date()
-    if parts.temporal == _TIME:
-        return (_EPOCH + span).time()
-    return (_EPOCH_UTC + span).astimezone(_time_zone(parts.zone)) if parts.zone else _EPOCH + span
-
-
-def _time_zone(name: str) -> dt.tzinfo | None:
-    if name == "UTC":
-        return dt.UTC
-    if name.startswith(("+", "-")):
-        return dt.time.fromisoformat(f"00:00{name}").tzinfo
-    import zoneinfo  # Slow to import, and seldom needed.
-
-    return zoneinfo.ZoneInfo(name)
+    format = number_format(view.format, view.itemsize)
+    if view.ndim != 1 or format is None:
+        return None
+    return Node.of_numbers(format, view if view.contiguous else bytes(view), len(view)).to_array()

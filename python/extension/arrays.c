@@ -130,61 +130,58 @@ static PyObject *array_get(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return eddy_py_result(status, &EDDY_PY_SCALAR, value, &err);
 }
 
-static PyObject *array_aggregate(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    eddy_array *array = NULL;
-    int aggregation = 0;
-    if (!PyArg_ParseTuple(arguments, "O&i", eddy_py_as_array, &array, &aggregation))
+static PyObject *array_concatenate(PyObject *Py_UNUSED(module), PyObject *handles) {
+    eddy_array **chunks = eddy_py_unwrap_all(&EDDY_PY_ARRAY, handles);
+    if (chunks == NULL)
         return NULL;
     eddy_error err;
-    eddy_status status;
-    eddy_scalar *value = NULL;
-    WITHOUT_GIL(status = eddy_array_aggregate(&value, array, (eddy_aggregation)aggregation, &err));
-    return eddy_py_result(status, &EDDY_PY_SCALAR, value, &err);
+    eddy_array *whole = NULL;
+    eddy_status status =
+        eddy_array_concatenate(&whole, chunks, (size_t)PyTuple_Size(handles), &err);
+    PyMem_Free(chunks);
+    return eddy_py_result(status, &EDDY_PY_ARRAY, whole, &err);
 }
 
-// An owned expression for the handle of an array or of a literal, or NULL with an exception.
-static eddy_expr *operand_of(PyObject *handle) {
-    if (PyCapsule_IsValid(handle, EDDY_PY_EXPR.name))
-        return eddy_expr_retain(eddy_py_unwrap(&EDDY_PY_EXPR, handle));
-    const eddy_array *array = eddy_py_unwrap(&EDDY_PY_ARRAY, handle);
-    eddy_error err;
-    eddy_expr *operand = NULL;
-    if (array != NULL && eddy_expr_array(&operand, array, &err) != EDDY_OK)
-        eddy_py_raise(&err);
-    return operand;
-}
-
-static PyObject *apply(const char *name, eddy_expr *const *operands, size_t count) {
-    eddy_error err;
-    eddy_expr *expr = NULL;
-    eddy_array *array = NULL;
-    eddy_status status = eddy_expr_call(&expr, name, operands, count, &err);
-    if (status == EDDY_OK)
-        status = eddy_expr_apply(&array, expr, NULL, &err);
-    eddy_expr_release(expr);
-    return eddy_py_result(status, &EDDY_PY_ARRAY, array, &err);
-}
-
-static PyObject *call(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *name = NULL;
+static PyObject *array_pack(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *texts = NULL;
     PyObject *handles = NULL;
-    if (!PyArg_ParseTuple(arguments, "sO!", &name, &PyTuple_Type, &handles))
+    unsigned long long length = 0;
+    if (!PyArg_ParseTuple(arguments, "O!O!K", &PyTuple_Type, &texts, &PyTuple_Type, &handles,
+                          &length))
         return NULL;
     size_t count = (size_t)PyTuple_Size(handles);
-    eddy_expr **operands = PyMem_Calloc(count, sizeof *operands);
-    if (operands == NULL)
+    eddy_bytes *names = PyMem_Calloc(count, sizeof *names);
+    if (names == NULL)
         return PyErr_NoMemory();
-    size_t made = 0;
-    for (; made < count; made++) {
-        operands[made] = operand_of(PyTuple_GetItem(handles, (Py_ssize_t)made));
-        if (operands[made] == NULL)
-            break;
+    PyObject *result = NULL;
+    eddy_array **fields = eddy_py_unwrap_all(&EDDY_PY_ARRAY, handles);
+    if (fields == NULL)
+        goto done;
+    for (size_t i = 0; i < count; i++) {
+        PyObject *text = PyTuple_GetItem(texts, (Py_ssize_t)i);
+        if (text == NULL || !eddy_py_as_name(text, &names[i]))
+            goto done;
     }
-    PyObject *result = made == count ? apply(name, operands, count) : NULL;
-    for (size_t i = 0; i < made; i++)
-        eddy_expr_release(operands[i]);
-    PyMem_Free(operands);
+    eddy_error err;
+    eddy_array *table = NULL;
+    eddy_status status =
+        eddy_array_pack(&table, eddy_py_context, names, fields, count, length, &err);
+    result = eddy_py_result(status, &EDDY_PY_ARRAY, table, &err);
+done:
+    PyMem_Free(fields);
+    PyMem_Free(names);
     return result;
+}
+
+static PyObject *array_cast(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    eddy_array *array = NULL;
+    const eddy_dtype *dtype = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", eddy_py_as_array, &array, eddy_py_as_dtype, &dtype))
+        return NULL;
+    eddy_error err;
+    eddy_array *converted = NULL;
+    eddy_status status = eddy_array_cast(&converted, array, dtype, &err);
+    return eddy_py_result(status, &EDDY_PY_ARRAY, converted, &err);
 }
 
 PyMethodDef eddy_py_array_functions[] = {
@@ -202,7 +199,8 @@ PyMethodDef eddy_py_array_functions[] = {
     {"array_mask", array_mask, METH_VARARGS, NULL},
     {"array_compute", array_compute, METH_VARARGS, NULL},
     {"array_get", array_get, METH_VARARGS, NULL},
-    {"array_aggregate", array_aggregate, METH_VARARGS, NULL},
-    {"call", call, METH_VARARGS, NULL},
+    {"array_concatenate", array_concatenate, METH_O, NULL},
+    {"array_pack", array_pack, METH_VARARGS, NULL},
+    {"array_cast", array_cast, METH_VARARGS, NULL},
     {0},
 };

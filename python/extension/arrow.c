@@ -128,9 +128,10 @@ static PyObject *import_stream(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return eddy_py_result(status, &EDDY_PY_ARRAY, array, &err);
 }
 
-static PyObject *export_array(PyObject *Py_UNUSED(module), PyObject *handle) {
-    const eddy_array *array = eddy_py_unwrap(&EDDY_PY_ARRAY, handle);
-    if (array == NULL)
+static PyObject *export_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    eddy_array *array = NULL;
+    int strings = 0;
+    if (!PyArg_ParseTuple(arguments, "O&i", eddy_py_as_array, &array, &strings))
         return NULL;
     void *schema = NULL;
     void *data = NULL;
@@ -141,7 +142,7 @@ static PyObject *export_array(PyObject *Py_UNUSED(module), PyObject *handle) {
         return NULL;
     eddy_error err;
     eddy_status status;
-    WITHOUT_GIL(status = eddy_array_to_arrow(data, schema, array, EDDY_STRINGS_DEFAULT, &err));
+    WITHOUT_GIL(status = eddy_array_to_arrow(data, schema, array, (eddy_strings)strings, &err));
     if (status == EDDY_OK)
         return pair;
     Py_DECREF(pair);
@@ -163,53 +164,16 @@ static PyObject *export_dtype(PyObject *Py_UNUSED(module), PyObject *handle) {
     return eddy_py_raise(&err);
 }
 
-// A copy, because a Python object could be released only with the GIL.
-typedef struct copied_integers {
-    const void *buffers[2];
-    uint64_t data[];
-} copied_integers;
-
-static void release_integers(struct ArrowArray *array) {
-    free(array->private_data);
-    array->release = NULL;
-}
-
-static void release_constant_schema(struct ArrowSchema *schema) {
-    schema->release = NULL;
-}
-
-static PyObject *import_integers(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *bytes = NULL;
-    Py_ssize_t size = 0;
-    Py_ssize_t width = 0;
-    int is_signed = 0;
-    if (!PyArg_ParseTuple(arguments, "y#np", &bytes, &size, &width, &is_signed))
+static PyObject *import_dtype(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const struct ArrowSchema *schema = eddy_py_unwrap(&EDDY_PY_ARROW_SCHEMA, capsule);
+    if (schema == NULL)
         return NULL;
-    static const char *const FORMATS[2][9] = {
-        {[1] = "C", [2] = "S", [4] = "I", [8] = "L"},
-        {[1] = "c", [2] = "s", [4] = "i", [8] = "l"},
-    };
-    const char *format = width > 0 && width <= 8 ? FORMATS[is_signed][width] : NULL;
-    if (format == NULL)
-        return PyErr_Format(PyExc_ValueError, "no integer type has %zd bytes", width);
-    copied_integers *copy = malloc(sizeof *copy + (size_t)size);
-    if (copy == NULL)
-        return PyErr_NoMemory();
-    memcpy(copy->data, bytes, (size_t)size);
-    copy->buffers[0] = NULL;
-    copy->buffers[1] = copy->data;
-    struct ArrowSchema schema = {.format = format, .name = "", .release = release_constant_schema};
-    struct ArrowArray data = {
-        .length = size / width,
-        .n_buffers = 2,
-        .buffers = copy->buffers,
-        .release = release_integers,
-        .private_data = copy,
-    };
+    if (schema->release == NULL)
+        return PyErr_Format(PyExc_ValueError, "this Arrow schema was consumed already");
     eddy_error err;
-    eddy_array *array = NULL;
-    eddy_status status = eddy_array_from_arrow(&array, eddy_py_context, &schema, &data, &err);
-    return eddy_py_result(status, &EDDY_PY_ARRAY, array, &err);
+    const eddy_dtype *dtype = NULL;
+    eddy_status status = eddy_dtype_from_arrow(&dtype, eddy_py_context, schema, &err);
+    return eddy_py_result(status, &EDDY_PY_DTYPE, dtype, &err);
 }
 
 static PyObject *export_integers(PyObject *Py_UNUSED(module), PyObject *handle) {
@@ -235,8 +199,8 @@ static PyObject *export_integers(PyObject *Py_UNUSED(module), PyObject *handle) 
 PyMethodDef eddy_py_arrow_functions[] = {
     {"import_array", import_array, METH_VARARGS, NULL},
     {"import_stream", import_stream, METH_O, NULL},
-    {"import_integers", import_integers, METH_VARARGS, NULL},
-    {"export_array", export_array, METH_O, NULL},
+    {"import_dtype", import_dtype, METH_O, NULL},
+    {"export_array", export_array, METH_VARARGS, NULL},
     {"export_dtype", export_dtype, METH_O, NULL},
     {"export_integers", export_integers, METH_O, NULL},
     {0},

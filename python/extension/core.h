@@ -14,11 +14,15 @@
 extern eddy_context *eddy_py_context;
 
 // Each file's share of the module.
+extern PyMethodDef eddy_py_aggregate_functions[];
 extern PyMethodDef eddy_py_array_functions[];
 extern PyMethodDef eddy_py_arrow_functions[];
+extern PyMethodDef eddy_py_buffer_functions[];
+extern PyMethodDef eddy_py_expr_functions[];
 extern PyMethodDef eddy_py_file_functions[];
 extern PyMethodDef eddy_py_ipc_functions[];
 extern PyMethodDef eddy_py_metadata_functions[];
+extern PyMethodDef eddy_py_node_functions[];
 extern PyMethodDef eddy_py_scan_functions[];
 extern PyMethodDef eddy_py_value_functions[];
 extern PyMethodDef eddy_py_write_functions[];
@@ -73,8 +77,22 @@ PyObject *eddy_py_result(eddy_status status, const eddy_py_kind *kind, const voi
 // Lends a capsule's object, or raises and returns NULL.
 void *eddy_py_unwrap(const eddy_py_kind *kind, PyObject *capsule);
 
-// A converter for PyArg_ParseTuple's "O&", which lends an eddy_array.
+// Converters for PyArg_ParseTuple's "O&", which lend their objects. The optional ones take None.
 int eddy_py_as_array(PyObject *capsule, void *out);
+int eddy_py_as_optional_array(PyObject *capsule, void *out);
+int eddy_py_as_dtype(PyObject *capsule, void *out);
+int eddy_py_as_expr(PyObject *capsule, void *out);
+int eddy_py_as_optional_expr(PyObject *capsule, void *out);
+int eddy_py_as_name(PyObject *text, void *out); // An eddy_bytes.
+
+// Lends the objects of a tuple of capsules, in memory for PyMem_Free(), or raises and returns NULL.
+void *eddy_py_unwrap_all(const eddy_py_kind *kind, PyObject *capsules);
+
+// Makes the type behind eddy_py_view(), or raises.
+bool eddy_py_make_memory_type(void);
+
+// A read-only memoryview of bytes that last as long as `owner`, which it keeps.
+PyObject *eddy_py_view(PyObject *owner, const void *data, size_t size);
 
 // A capsule around a zeroed Arrow struct of `size` bytes, for the caller to fill through `*out`.
 PyObject *eddy_py_new_arrow(void **out, const eddy_py_kind *kind, size_t size);

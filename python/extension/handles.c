@@ -92,6 +92,56 @@ int eddy_py_as_array(PyObject *capsule, void *out) {
     return array != NULL;
 }
 
+int eddy_py_as_optional_array(PyObject *capsule, void *out) {
+    *(eddy_array **)out = NULL;
+    return capsule == Py_None || eddy_py_as_array(capsule, out);
+}
+
+int eddy_py_as_dtype(PyObject *capsule, void *out) {
+    const eddy_dtype *dtype = eddy_py_unwrap(&EDDY_PY_DTYPE, capsule);
+    *(const eddy_dtype **)out = dtype;
+    return dtype != NULL;
+}
+
+int eddy_py_as_expr(PyObject *capsule, void *out) {
+    eddy_expr *expr = eddy_py_unwrap(&EDDY_PY_EXPR, capsule);
+    *(eddy_expr **)out = expr;
+    return expr != NULL;
+}
+
+int eddy_py_as_optional_expr(PyObject *capsule, void *out) {
+    *(eddy_expr **)out = NULL;
+    return capsule == Py_None || eddy_py_as_expr(capsule, out);
+}
+
+int eddy_py_as_name(PyObject *text, void *out) {
+    if (!PyUnicode_Check(text)) {
+        PyErr_Format(PyExc_TypeError, "a name must be text, not %R", text);
+        return false;
+    }
+    Py_ssize_t size = 0;
+    const char *data = PyUnicode_AsUTF8AndSize(text, &size);
+    *(eddy_bytes *)out = (eddy_bytes){(const uint8_t *)data, data != NULL ? (size_t)size : 0};
+    return data != NULL;
+}
+
+void *eddy_py_unwrap_all(const eddy_py_kind *kind, PyObject *capsules) {
+    Py_ssize_t count = PyTuple_Size(capsules);
+    if (count < 0)
+        return NULL;
+    void **objects = PyMem_Calloc((size_t)count, sizeof *objects);
+    if (objects == NULL)
+        return PyErr_NoMemory();
+    for (Py_ssize_t i = 0; i < count; i++) {
+        objects[i] = eddy_py_unwrap(kind, PyTuple_GetItem(capsules, i));
+        if (objects[i] == NULL) {
+            PyMem_Free(objects);
+            return NULL;
+        }
+    }
+    return objects;
+}
+
 PyObject *eddy_py_new_arrow(void **out, const eddy_py_kind *kind, size_t size) {
     *out = calloc(1, size);
     return *out == NULL ? PyErr_NoMemory() : eddy_py_wrap(kind, *out);

@@ -107,7 +107,7 @@ static bool make_shared_objects(void) {
     unsupported_error = PyErr_NewExceptionWithDoc(
         "eddy.UnsupportedError", "Well-formed input uses an encoding or a type that Eddy lacks.",
         PyExc_ValueError, NULL);
-    if (unsupported_error == NULL)
+    if (unsupported_error == NULL || !eddy_py_make_memory_type())
         return false;
     eddy_error err;
     if (eddy_context_new(&eddy_py_context, NULL, &err) == EDDY_OK)
@@ -117,15 +117,17 @@ static bool make_shared_objects(void) {
 }
 
 static bool fill_module(PyObject *module) {
-    return PyModule_AddFunctions(module, eddy_py_array_functions) == 0 &&
-           PyModule_AddFunctions(module, eddy_py_arrow_functions) == 0 &&
-           PyModule_AddFunctions(module, eddy_py_file_functions) == 0 &&
-           PyModule_AddFunctions(module, eddy_py_ipc_functions) == 0 &&
-           PyModule_AddFunctions(module, eddy_py_metadata_functions) == 0 &&
-           PyModule_AddFunctions(module, eddy_py_scan_functions) == 0 &&
-           PyModule_AddFunctions(module, eddy_py_value_functions) == 0 &&
-           PyModule_AddFunctions(module, eddy_py_write_functions) == 0 &&
-           PyModule_AddObjectRef(module, "FormatError", format_error) == 0 &&
+    PyMethodDef *const shares[] = {
+        eddy_py_aggregate_functions, eddy_py_array_functions,    eddy_py_arrow_functions,
+        eddy_py_buffer_functions,    eddy_py_expr_functions,     eddy_py_file_functions,
+        eddy_py_ipc_functions,       eddy_py_metadata_functions, eddy_py_node_functions,
+        eddy_py_scan_functions,      eddy_py_value_functions,    eddy_py_write_functions,
+    };
+    for (size_t i = 0; i < sizeof shares / sizeof *shares; i++) {
+        if (PyModule_AddFunctions(module, shares[i]) < 0)
+            return false;
+    }
+    return PyModule_AddObjectRef(module, "FormatError", format_error) == 0 &&
            PyModule_AddObjectRef(module, "UnsupportedError", unsupported_error) == 0 &&
            PyModule_AddStringConstant(module, "VERSION", eddy_version()) == 0;
 }

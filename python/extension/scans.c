@@ -43,10 +43,34 @@ static PyObject *row_ranges(PyObject *Py_UNUSED(module), PyObject *positions) {
     return bytes;
 }
 
-// The options borrow from `arguments`. Returns the file, or NULL with an exception.
+// Reads a tuple of names and expressions in pairs.
+static bool parse_outputs(eddy_scan_options *options, PyObject *pairs) {
+    size_t count = (size_t)PyTuple_Size(pairs);
+    if (count == 0)
+        return true;
+    eddy_named_expr *outputs = PyMem_Calloc(count, sizeof *outputs);
+    if (outputs == NULL) {
+        PyErr_NoMemory();
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "O&O&", eddy_py_as_name,
+                              &outputs[i].name, eddy_py_as_expr, &outputs[i].expr)) {
+            PyMem_Free(outputs);
+            return false;
+        }
+    }
+    options->outputs = outputs;
+    options->output_count = count;
+    return true;
+}
+
+// The options borrow from `arguments`, but `outputs` is for PyMem_Free(). Returns the file, or NULL
+// with an exception.
 static const eddy_file *parse_query(eddy_scan_options *options, PyObject *arguments) {
     *options = (eddy_scan_options){.struct_size = sizeof *options};
-    PyObject *file = NULL;
+    PyObject *handle = NULL;
+    PyObject *outputs = NULL;
     const char *rows = NULL;
     const char *deleted = NULL;
     Py_ssize_t rows_size = 0;
@@ -56,8 +80,9 @@ static const eddy_file *parse_query(eddy_scan_options *options, PyObject *argume
     int checksums = 0;
     int dictionaries = 0;
     int strings = 0;
-    if (!PyArg_ParseTuple(arguments, "Ozzz#z#zLppIip:scan", &file, &options->select,
-                          &options->where, &rows, &rows_size, &deleted, &deleted_size,
+    if (!PyArg_ParseTuple(arguments, "OzO!zO&z#z#zLppIip:scan", &handle, &options->select,
+                          &PyTuple_Type, &outputs, &options->where, eddy_py_as_optional_expr,
+                          &options->filter, &rows, &rows_size, &deleted, &deleted_size,
                           &options->row_index_name, &limit, &pruning, &dictionaries,
                           &options->threads, &strings, &checksums))
         return NULL;
@@ -73,7 +98,8 @@ static const eddy_file *parse_query(eddy_scan_options *options, PyObject *argume
     options->strings = (eddy_strings)strings;
     if (!check_positions((const int64_t *)deleted, options->deleted_row_count))
         return NULL;
-    return eddy_py_unwrap(&EDDY_PY_FILE, file);
+    const eddy_file *file = eddy_py_unwrap(&EDDY_PY_FILE, handle);
+    return file != NULL && parse_outputs(options, outputs) ? file : NULL;
 }
 
 static eddy_scan *start_scan(PyObject *query) {
@@ -85,6 +111,7 @@ static eddy_scan *start_scan(PyObject *query) {
     eddy_status status;
     eddy_scan *scan = NULL;
     WITHOUT_GIL(status = eddy_scan_new(&scan, file, &options, &err));
+    PyMem_Free((void *)options.outputs);
     if (status != EDDY_OK)
         eddy_py_raise(&err);
     return scan;

@@ -24,6 +24,32 @@ static PyObject *wrap_dtype(const eddy_dtype *dtype) {
     return eddy_py_wrap(&EDDY_PY_DTYPE, eddy_dtype_retain(dtype));
 }
 
+static PyObject *dtype_parse(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *text = NULL;
+    if (!PyArg_ParseTuple(arguments, "s", &text))
+        return NULL;
+    eddy_error err;
+    const eddy_dtype *dtype = NULL;
+    eddy_status status = eddy_dtype_parse(&dtype, eddy_py_context, text, &err);
+    return eddy_py_result(status, &EDDY_PY_DTYPE, dtype, &err);
+}
+
+static PyObject *dtype_with_nullable(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const eddy_dtype *dtype = NULL;
+    int nullable = 0;
+    if (!PyArg_ParseTuple(arguments, "O&p", eddy_py_as_dtype, &dtype, &nullable))
+        return NULL;
+    return wrap_dtype(eddy_dtype_with_nullable(dtype, nullable));
+}
+
+static PyObject *dtype_element(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const eddy_dtype *dtype = eddy_py_unwrap(&EDDY_PY_DTYPE, handle);
+    if (dtype == NULL)
+        return NULL;
+    const eddy_dtype *element = eddy_dtype_element(eddy_dtype_storage(dtype));
+    return element != NULL ? wrap_dtype(element) : Py_NewRef(Py_None);
+}
+
 static PyObject *dtype_parts(PyObject *Py_UNUSED(module), PyObject *handle) {
     const eddy_dtype *dtype = eddy_py_unwrap(&EDDY_PY_DTYPE, handle);
     if (dtype == NULL)
@@ -197,7 +223,16 @@ static PyObject *temporal_literal(PyObject *Py_UNUSED(module), PyObject *argumen
     return literal_of(status, scalar, &err);
 }
 
+static PyObject *scalar_literal(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const eddy_scalar *scalar = eddy_py_unwrap(&EDDY_PY_SCALAR, handle);
+    eddy_error err;
+    return scalar == NULL ? NULL : literal_of(EDDY_OK, eddy_scalar_retain(scalar), &err);
+}
+
 PyMethodDef eddy_py_value_functions[] = {
+    {"dtype_parse", dtype_parse, METH_VARARGS, NULL},
+    {"dtype_with_nullable", dtype_with_nullable, METH_VARARGS, NULL},
+    {"dtype_element", dtype_element, METH_O, NULL},
     {"dtype_text", dtype_text, METH_O, NULL},
     {"dtype_equal", dtype_equal, METH_VARARGS, NULL},
     {"dtype_parts", dtype_parts, METH_O, NULL},
@@ -206,5 +241,6 @@ PyMethodDef eddy_py_value_functions[] = {
     {"literal", literal, METH_O, NULL},
     {"decimal_literal", decimal_literal, METH_VARARGS, NULL},
     {"temporal_literal", temporal_literal, METH_VARARGS, NULL},
+    {"scalar_literal", scalar_literal, METH_O, NULL},
     {0},
 };

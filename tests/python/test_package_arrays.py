@@ -2,9 +2,8 @@
 
 import datetime as dt
 import gc
+import math
 import operator
-import uuid
-import zoneinfo
 from decimal import Decimal
 
 import eddy
@@ -15,6 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from support import assert_same
+
+from package_samples import FLAT, NEW_YORK, type_name
 
 LEFT = pa.array([7, None, -9, 4, 100, 3])
 RIGHT = pa.array([2, 5, 4, None, -7, 3])
@@ -30,39 +31,6 @@ OPERATORS = [
     (operator.mul, pc.multiply_checked),
     (operator.truediv, pc.divide_checked),
 ]
-NEW_YORK = zoneinfo.ZoneInfo("America/New_York")
-FLAT = [
-    pa.array([False, True, None]),
-    pa.array([-128, 127, None], pa.int8()),
-    pa.array([0, 2**64 - 1, None], pa.uint64()),
-    pa.array([-(2**63), 2**63 - 1, None]),
-    pa.array([0.1, 2.5, None], pa.float32()),
-    pa.array([-1e300, float("inf"), None]),
-    pa.array([Decimal("-123.45"), Decimal("-0.05"), None], pa.decimal128(9, 2)),
-    pa.array([Decimal(-7), Decimal(10**70 + 1), None], pa.decimal256(76, 0)),
-    pa.array([Decimal("0.000"), Decimal("0.005"), None], pa.decimal128(3, 3)),
-    pa.array(["", "nul\0 and 東京", None]),
-    pa.array([b"\0", b"\xff", None]),
-    pa.array([dt.date(1, 1, 1), dt.date(2024, 2, 29), None]),
-    pa.array([dt.date(1969, 12, 31), dt.date(2024, 2, 29), None], pa.date64()),
-    pa.array([dt.time(0), dt.time(23, 59, 59), None], pa.time32("s")),
-    pa.array([dt.datetime(1969, 1, 1, 0, 0, 0, 1), dt.datetime(9999, 12, 31, 23, 59, 59), None]),
-    pa.array([0, 1_700_000_000, None], pa.timestamp("s", "America/New_York")),
-    pa.array([0, 1_700_000_000, None], pa.timestamp("ms", "+05:30")),
-    pa.array([dt.timedelta(-1), dt.timedelta(seconds=90), None]),
-]
-NESTED = [
-    pa.nulls(2),
-    pa.array([[1, None], [], None]),
-    pa.array([[1.5, 2.5], None], pa.list_(pa.float32(), 2)),
-    pa.array([{"a": 1, "b": {"c": "x"}}, {"a": None, "b": None}, None]),
-    pa.array([{"k": 1, "l": None}, None], pa.map_(pa.string(), pa.int32())),
-    pa.array([uuid.UUID(int=2**100 + 5).bytes, None], pa.uuid()),
-]
-
-
-def type_name(source):
-    return str(source.type)
 
 
 @pytest.mark.parametrize(("ours", "theirs"), OPERATORS)
@@ -77,6 +45,43 @@ def test_operators(ours, theirs):
     assert ours(left, None).null_count() == len(LEFT)
 
 
+@pytest.mark.parametrize(("ours", "theirs"), OPERATORS)
+def test_columns_of_other_libraries_on_either_side(ours, theirs):
+    values = [2, 5, 4, 1, -7, 3]
+    for other in (values, tuple(values), np.array(values), pd.Series(values)):
+        assert_same(ours(eddy.array(LEFT), other), theirs(LEFT, values))
+        assert_same(ours(other, eddy.array(LEFT)), theirs(values, LEFT))
+
+
+@pytest.mark.parametrize("number", [int, float])
+def test_division_and_remainder_truncate_as_decimals_do(number):
+    pairs = [(7, 2), (-7, 2), (7, -2), (-7, -2), (6, 3), (0, 5)]
+    a, b = (eddy.array(map(number, side)) for side in zip(*pairs, strict=True))
+    assert list(a // b) == [Decimal(x) // y for x, y in pairs]
+    assert list(a % b) == [Decimal(x) % y for x, y in pairs]
+    assert list(map(list, divmod(a, b))) == [list(a // b), list(a % b)]
+    assert list(9 // b) == [Decimal(9) // y for _, y in pairs]
+    assert list(9 % b) == [Decimal(9) % y for _, y in pairs]
+    assert list(eddy.array([math.inf, -1.0]) // [2, 0]) == [math.inf, -math.inf]
+
+
+def test_powers_and_signs():
+    array = eddy.array(LEFT)
+    for exponent in range(1, 8):
+        assert_same(array**exponent, pc.power_checked(LEFT, exponent))
+    assert_same(abs(array), pc.abs(LEFT))
+    assert_same(+array, LEFT)
+
+
+def test_a_list_is_one_value_beside_lists():
+    lists = eddy.array([[1, 2], [3], None])
+    assert list(lists == [1, 2]) == [True, False, None]
+    assert list(lists == [[1], [3], [4]]) == [False, True, None]
+    assert list(lists.fill_null([])) == [[1, 2], [3], []]
+    assert list(lists.is_in([[3], [4]])) == [False, True, None]
+    assert list(eddy.array([{"a": 1}, {"a": 2}]) == {"a": 2}) == [False, True]
+
+
 def test_three_valued_logic():
     states = [True, False, None]
     first, second = pa.array(np.repeat(states, 3)), pa.array(states * 3)
@@ -84,6 +89,7 @@ def test_three_valued_logic():
     assert_same(a & b, pc.and_kleene(first, second))
     assert_same(a | b, pc.or_kleene(first, second))
     assert_same(~a, pc.invert(first))
+    assert_same(a ^ b, pc.xor(first, second))
     for state in states:
         assert_same(state & a, pc.and_kleene(pa.scalar(state, pa.bool_()), first))
         assert_same(state | a, pc.or_kleene(pa.scalar(state, pa.bool_()), first))
@@ -108,15 +114,9 @@ def test_instants_compare_across_zones_and_to_the_nanosecond():
     assert list(stamps == noon) == list(stamps == noon.astimezone(dt.UTC)) == [True]
     fine = eddy.array(pa.array([1000, 1001], pa.timestamp("ns")))
     assert list(fine == pd.Timestamp(1001)) == [False, True]
-
-
-@pytest.mark.parametrize("source", FLAT + NESTED, ids=type_name)
-def test_rows_as_python_values(source):
-    array = eddy.array(source)
-    expected = source.to_pylist()
-    assert list(array) == expected
-    assert [array[i] for i in range(-len(array), len(array))] == expected * 2
-    assert_same(array, source)
+    assert list(fine == np.datetime64(1001, "ns")) == list(fine.is_in(fine[1:])) == [False, True]
+    filled = stamps.mask([False]).fill_null(noon)
+    assert list(filled) == [noon]
 
 
 @pytest.mark.parametrize("source", FLAT, ids=type_name)
@@ -151,6 +151,79 @@ def test_slices(part):
     assert list(eddy.array(LEFT)[part]) == LEFT.to_pylist()[part]
 
 
+@pytest.mark.parametrize(
+    "key",
+    [[4, -1, 0, -6], [], range(5, 0, -2), np.array([-1, 3], np.int8), [True, False] * 3, ...],
+    ids=str,
+)
+def test_indexing_is_numpys(key):
+    values = np.arange(6) * 10
+    array = eddy.array(values)
+    assert list(array[key]) == values[key].tolist()
+    if key is not ...:
+        assert list(array[eddy.array(key)]) == values[key].tolist()
+
+
+def test_indexing_with_nulls_and_names():
+    array = eddy.array(LEFT)
+    assert list(array[[None, -1]]) == list(array.take([None, 5])) == [None, 3]
+    assert list(array[array > 3]) == [7, 4, 100]
+    assert eddy.array(range(300))[np.array([-128, 127], np.int8)].tolist() == [172, 127]
+    assert array[np.int64(-1)] == 3
+    rows = eddy.array({"l": LEFT, "r": RIGHT, "n": range(6)})
+    assert rows[["n", "l"]][0] == {"n": 0, "l": 7}
+
+
+def test_iteration_and_membership():
+    array = eddy.array(range(10_000)).compress()
+    assert list(array) == list(range(10_000))
+    assert list(reversed(array)) == list(range(10_000))[::-1]
+    assert [value in array for value in (5, 5.0, 5.5, -1, None, "5", [5])] == [True] * 2 + [
+        False
+    ] * 5
+    assert None in eddy.array(LEFT)
+    assert [3] in eddy.array([[1], [3]])
+
+
+def test_concatenate_cast_and_choose():
+    array = eddy.array(LEFT)
+    assert_same(
+        eddy.concatenate([array, RIGHT, [1]]), pa.concat_arrays([LEFT, RIGHT, pa.array([1])])
+    )
+    for spelling in (
+        "i8",
+        "int8",
+        "TINYINT",
+        np.int8,
+        np.dtype("i1"),
+        pa.int8(),
+        eddy.dtype("i8?"),
+    ):
+        assert_same(array.cast(spelling), LEFT.cast(pa.int8()))
+    assert_same(array.cast(str), LEFT.cast(pa.string()))
+    assert_same(array.fill_null(0), LEFT.fill_null(0))
+    assert_same(eddy.coalesce(array, RIGHT), pc.coalesce(LEFT, RIGHT))
+    positive = pc.greater(RIGHT, 0).fill_null(False)
+    assert_same(eddy.where(eddy.array(RIGHT) > 0, array, -1), pc.if_else(positive, LEFT, -1))
+    assert_same(array.where(positive, RIGHT), pc.if_else(positive, LEFT, RIGHT))
+    assert list(array.null_if(7)) == [None, None, -9, 4, 100, 3]
+    assert list(array.is_distinct_from(RIGHT)) == [True] * 5 + [False]
+    assert list(array.isin(np.array([3, 7]))) == list(array.is_in({3, 7}))
+
+
+def test_repr_is_short_and_computes_little():
+    assert repr(eddy.array(LEFT)) == (
+        "<eddy.Array i64?, 6 rows, vortex.primitive>\n[7, None, -9, 4, 100, 3]"
+    )
+    assert repr(eddy.array([dt.date(2024, 1, 2)])).endswith("[2024-01-02]")
+    large = (eddy.array(np.arange(200_000) % 1000).compress() * 2)[1:]
+    before = eddy.counters()["values_decoded"]
+    assert repr(large).endswith("[2, 4, 6, 8, 10, ..., 1990, 1992, 1994, 1996, 1998]")
+    assert eddy.counters()["values_decoded"] - before <= 4096
+    assert len(repr(eddy.array([["x" * 1000] * 100] * 100))) < 800
+    assert "ZeroDivisionError" in repr(eddy.array(LEFT) / 0)
+
+
 def test_take_filter_and_mask():
     array = eddy.array(LEFT)
     for indices in ([5, 0, 0], np.array([5, 0, 0], np.uint8), pa.array([5, 0, 0], pa.int16())):
@@ -180,7 +253,6 @@ def test_description():
     assert (array.dtype.kind, array.dtype.nullable) == ("primitive", True)
     assert {array.dtype} == {(array + 1).dtype} != {(array > 1).dtype}
     assert pa.field(array.dtype).type == pa.int64()
-    assert repr(array) == "<eddy.Array i64?, 6 rows, vortex.primitive>"
     lazy = array + 1
     assert lazy.encoding in lazy.tree().splitlines()[0]
     assert "vortex.primitive" in lazy.tree()
@@ -244,7 +316,25 @@ def test_data_is_shared_and_kept_as_long_as_needed():
         (lambda x: x & x, TypeError),
         (lambda x: x.filter(x), TypeError),
         (lambda x: x[1.5], TypeError),
-        (lambda x: eddy.array([1, 2]), TypeError),
+        (lambda x: x[True], TypeError),
+        (lambda x: x[0, 1], TypeError),
+        (lambda x: x[[0.5]], TypeError),
+        (lambda x: x**0.5, TypeError),
+        (lambda x: x**-1, ValueError),
+        (lambda x: x ^ x, TypeError),
+        (lambda x: x.any(), TypeError),
+        (lambda x: x + [1, 2], ValueError),  # noqa: RUF005
+        (lambda x: x[[6]], IndexError),
+        (lambda x: x[np.array([-7])], IndexError),
+        (lambda x: x[[True]], IndexError),
+        (lambda x: x.aggregate("median"), ValueError),
+        (lambda x: x.aggregate("sum", skip=True), TypeError),
+        (lambda x: x.cast("i65"), ValueError),
+        (lambda x: x.cast("i64) + (1"), ValueError),
+        (lambda x: x.cast(object), TypeError),
+        (lambda x: x.cast("u8").compute(), OverflowError),
+        (lambda x: eddy.concatenate([]), ValueError),
+        (lambda x: eddy.concatenate([x, ["a"]]), TypeError),
         (lambda x: x + x[1:], ValueError),
         (lambda x: x < Decimal("NaN"), ValueError),
         (lambda x: x.compute(strings="large"), ValueError),

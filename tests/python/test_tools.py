@@ -31,9 +31,10 @@ def test_folder_order_check(tmp_path, source, header, allowed):
     assert (source in result.stderr) != allowed
 
 
-def test_examples_in_the_python_guide(monkeypatch):
+@pytest.mark.parametrize("page", ["python.md", "python-arrays.md"])
+def test_examples_in_the_python_guide(monkeypatch, page):
     monkeypatch.chdir(ROOT)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     assert examples
     exec("\n".join(examples), {})
 
