@@ -62,6 +62,13 @@ static bool is_utf8(const uint8_t *bytes, size_t size) {
     return eddy_lanes_to_bits(faults, 1) == 0;
 }
 
+// clang 14 crashes when its address sanitizer instruments those of find_in_short().
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define AVOIDS_MASKED_LOADS
+#endif
+#endif
+
 EDDY_INLINE bool occurs_at(const uint8_t *at, eddy_bytes needle) {
     for (size_t i = 0; i < needle.size; i++) {
         if (at[i] != needle.data[i])
@@ -72,7 +79,7 @@ EDDY_INLINE bool occurs_at(const uint8_t *at, eddy_bytes needle) {
 
 EDDY_INLINE size_t find_in_short(const uint8_t *text, size_t places, eddy_bytes needle) {
     size_t last = needle.size - 1;
-#ifdef EDDY_FOR_AVX512
+#if defined(EDDY_FOR_AVX512) && !defined(AVOIDS_MASKED_LOADS)
     __mmask64 inside = eddy_low_bits(places);
     eddy_vec_u8 firsts = (eddy_vec_u8)_mm512_maskz_loadu_epi8(inside, text);
     eddy_vec_u8 lasts = (eddy_vec_u8)_mm512_maskz_loadu_epi8(inside, text + last);
