@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import vortex
+
 from test_variant import OBJECT_B, SEVEN, TEXT, object_of, variants
 
 ROWS = 2500
@@ -130,6 +131,8 @@ def assert_rows(actual, expected):
         "boxes[1]",
         "boxes[-1].b",
         "box['a']",
+        "dict['a'] = 1 AND list_sum(ints) > 2 OR boxes[1].a < 0",
+        "coalesce(ints[1], list_sum(pair), -9)",
         "dict['ab']",
         "dict[s]",
         "[n, 1, NULL]",
@@ -165,6 +168,8 @@ def test_functions_agree_with_duckdb(text, files, database):
     for file in files:
         assert_rows(select(file, text, threads=2), expected)
     assert_rows(select(files[0], text, where="id % 3 = 0"), expected[::3])
+    if rows["x"].type == pa.bool_():
+        assert select(files[0], "id", where=text) == [row for row in range(ROWS) if expected[row]]
     picked = [2400, 3, 3, 1030]
     assert_rows(select(files[1], text, rows=picked), [expected[row] for row in picked])
 
@@ -231,6 +236,20 @@ def test_selecting_and_dropping_fields_keeps_the_nulls(files):
         swapped = select(file, "struct_select(boxes[1], 'b', 'a')")
         assert swapped == firsts
         assert {tuple(x) for x in swapped if x} == {("b", "a")}
+
+
+def test_a_test_of_the_storage_prunes_rightly(tmp_path):
+    days = pa.array(range(50_000), pa.int32()).cast(pa.date32())
+    file = written(pa.table({"day": days}), tmp_path)
+    assert select(file, "storage(day)", where="storage(day) > 49997") == [49998, 49999]
+
+
+def test_threads_share_a_long_scan(tmp_path):
+    lists = [[row % 7] * (row % 4) for row in range(100_000)] * 3
+    file = written(pa.table({"v": pa.array(lists, pa.list_(pa.int16()))}), tmp_path)
+    expected = [sum(x) + x[-1] for x in lists if 3 in x]
+    text = "list_sum(v::BIGINT[]) + v[-1]"
+    assert select(file, text, where="list_contains(v, 3)", threads=4) == expected
 
 
 @pytest.mark.parametrize(
@@ -379,6 +398,7 @@ def test_a_shredded_path_leaves_the_bytes_unread(vortex_file):
     damaged = {"typed_value": {"a": {"typed_value": 5}}, "value": OBJECT_B[:-1]}
     file = eddy.open(vortex_file(variants([damaged] * 3, object_of(a=pa.int32()))))
     assert select(file, "variant_get(v, 'a', 'BIGINT')") == [5] * 3
+    assert select(file, "variant_get(v['a'], '$', 'BIGINT')") == [5] * 3
     with pytest.raises(Exception, match="cut short"):
         select(file, "variant_get(v, 'b', 'BIGINT')")
 

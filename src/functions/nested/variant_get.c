@@ -185,15 +185,23 @@ static eddy_status enter_field(eddy_array **typed, eddy_arena *arena, eddy_bytes
     return eddy_array_tie(arena, *typed, err);
 }
 
-// The shredded values at the node's path, or NULL.
-static eddy_status find_shredded(eddy_array **out, eddy_arena *arena, const eddy_array *source,
-                                 const eddy_array *node, eddy_error *err) {
+static bool is_variant(const eddy_array *array) {
+    return array->dtype->storage->kind == EDDY_KIND_VARIANT;
+}
+
+// The shredded values at the node's path, or NULL. If variants lie on the way it gives those, and
+// in `*rest` the path that is left.
+static eddy_status find_shredded(eddy_array **out, eddy_bytes *rest, eddy_arena *arena,
+                                 const eddy_array *source, const eddy_array *node,
+                                 eddy_error *err) {
     bool is_grouped = source->encoding == &eddy_encoding_parquet_variant;
     size_t shredded = is_grouped ? 2 : 1;
     *out = source->child_count > shredded ? source->children[shredded] : NULL;
+    *rest = node->scalar->bytes;
     eddy_variant_path path;
-    EDDY_TRY(eddy_variant_path_parse(&path, arena, node->scalar->bytes, err));
-    for (size_t i = 0; i < path.count && *out != NULL; i++) {
+    EDDY_TRY(eddy_variant_path_parse(&path, arena, *rest, err));
+    for (size_t i = 0; i < path.count && *out != NULL && !is_variant(*out); i++) {
+        *rest = path.items[i].rest;
         if (path.items[i].index != SIZE_MAX)
             *out = NULL;
         else
@@ -216,18 +224,22 @@ static bool always_casts(const eddy_dtype *from, const eddy_dtype *to) {
 static eddy_status prefer_shredded(eddy_array **out, eddy_arena *arena, const eddy_array *source,
                                    const eddy_array *node, eddy_error *err) {
     eddy_array *typed = NULL;
-    EDDY_TRY(find_shredded(&typed, arena, source, node, err));
-    if (typed == NULL || !always_casts(typed->dtype, node->dtype))
+    eddy_bytes path;
+    EDDY_TRY(find_shredded(&typed, &path, arena, source, node, err));
+    if (typed == NULL || !(is_variant(typed) || always_casts(typed->dtype, node->dtype)))
         return get_from_bytes(out, source, node->scalar, node->dtype, err);
-    if (eddy_validity_has_no_nulls(typed->validity_kind))
-        return eddy_array_cast(out, typed, node->dtype, err);
-    eddy_array *is_typed = NULL;
     eddy_array *cast = NULL;
+    EDDY_TRY(is_variant(typed) ? eddy_array_variant_get(&cast, typed, path, node->dtype, err)
+                               : eddy_array_cast(&cast, typed, node->dtype, err));
+    if (eddy_validity_has_no_nulls(typed->validity_kind)) {
+        *out = cast;
+        return EDDY_OK;
+    }
+    EDDY_TRY(eddy_array_tie(arena, cast, err));
+    eddy_array *is_typed = NULL;
     eddy_array *rest = NULL;
     EDDY_TRY(eddy_array_validity(&is_typed, typed, err));
     EDDY_TRY(eddy_array_tie(arena, is_typed, err));
-    EDDY_TRY(eddy_array_cast(&cast, typed, node->dtype, err));
-    EDDY_TRY(eddy_array_tie(arena, cast, err));
     EDDY_TRY(get_from_bytes(&rest, source, node->scalar, node->dtype, err));
     EDDY_TRY(eddy_array_tie(arena, rest, err));
     return eddy_array_case_when(out, &is_typed, &cast, 1, rest, err);
@@ -265,13 +277,34 @@ static const eddy_encoding GET_SHREDDED = {
     .describe = get_describe,
 };
 
+// Puts `first` before the sound path `*path`.
+static eddy_status join_paths(eddy_bytes *path, eddy_arena *arena, eddy_bytes first,
+                              eddy_error *err) {
+    eddy_bytes second = *path;
+    if (second.size > 0 && second.data[0] == '$')
+        second = (eddy_bytes){second.data + 1, second.size - 1};
+    bool needs_dot = second.size > 0 && second.data[0] != '.' && second.data[0] != '[';
+    uint8_t *joined = eddy_arena_allocate(arena, first.size + 1 + second.size);
+    if (joined == NULL)
+        return eddy_fail_memory(err);
+    eddy_copy(joined, first.data, first.size);
+    joined[first.size] = '.';
+    eddy_copy(joined + first.size + needs_dot, second.data, second.size);
+    *path = (eddy_bytes){joined, first.size + needs_dot + second.size};
+    return EDDY_OK;
+}
+
 static eddy_status get_node(eddy_array **out, eddy_arena *arena, const eddy_array *variant,
                             eddy_bytes text, const eddy_dtype *dtype, eddy_error *err) {
     eddy_variant_path steps;
+    EDDY_TRY(eddy_variant_path_parse(&steps, arena, text, err));
+    if (eddy_array_function(variant) == &GET_FROM_BYTES) {
+        EDDY_TRY(join_paths(&text, arena, variant->scalar->bytes, err));
+        variant = variant->children[0];
+    }
     eddy_scalar *path = NULL;
     EDDY_TRY(eddy_scalar_bytes(&path, arena->context, eddy_dtype_utf8(false), text, err));
     EDDY_TRY(eddy_scalar_tie(arena, path, err));
-    EDDY_TRY(eddy_variant_path_parse(&steps, arena, text, err));
     // No kernel gives shredded variants, and a nested result is put together from bytes.
     const eddy_function *function = eddy_array_function(variant);
     bool is_computed = function != NULL && function->run != NULL;

@@ -57,6 +57,7 @@ eddy_status eddy_variant_path_parse(eddy_variant_path *out, eddy_arena *arena, e
             return eddy_fail(err, EDDY_EINVAL,
                              "'%.*s' is not a path into a variant, such as '$.a[0].\"b c\"'",
                              EDDY_BYTES_ARGS(text));
+        step.rest = rest;
         EDDY_TRY(eddy_list_push(arena, out, err, step));
     }
     return EDDY_OK;

@@ -6,7 +6,8 @@
 
 typedef struct eddy_variant_step {
     eddy_bytes name;
-    size_t index; // SIZE_MAX in a step by name.
+    size_t index;    // SIZE_MAX in a step by name.
+    eddy_bytes rest; // The text of the steps after it.
 } eddy_variant_step;
 
 typedef EDDY_LIST(eddy_variant_step) eddy_variant_path;
