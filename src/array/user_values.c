@@ -50,7 +50,7 @@ eddy_status eddy_user_strings(eddy_vector *out, eddy_view *views, eddy_heap_entr
     for (size_t i = 0; i < count; i++) {
         eddy_bytes string = eddy_bit_or_all(rows, i) ? strings[i] : (eddy_bytes){0};
         views[i] = eddy_view_of(string, 0, offset);
-        if (string.size > EDDY_INLINE_SIZE) {
+        if (total > 0 && string.size > EDDY_INLINE_SIZE) {
             eddy_copy(heap->bytes.data + offset, string.data, string.size);
             offset += (uint32_t)string.size;
         }

@@ -2,6 +2,7 @@
 
 #include "array/node.h"
 #include "encodings/registry.h"
+#include "encodings/user/user.h"
 
 enum {
     MAX_DEPTH = 80,
@@ -31,14 +32,16 @@ static eddy_status find_encoding(const eddy_encoding **out, const tree *whole, s
     if (index >= encodings->count)
         return eddy_fail_corrupt(err, "an array names encoding %zu, and only %zu are listed", index,
                                  encodings->count);
-    *out = atomic_load_explicit(&encodings->found[index], memory_order_acquire);
+    *out = atomic_load_explicit(&encodings->found[index], memory_order_relaxed);
     if (*out != NULL)
         return EDDY_OK;
     *out = eddy_encoding_find_in(whole->context, encodings->ids[index]);
     if (*out == NULL)
         return eddy_fail(err, EDDY_EUNSUPPORTED, "the encoding \"%.*s\" is not known",
                          EDDY_BYTES_ARGS(encodings->ids[index]));
-    atomic_store_explicit(&encodings->found[index], *out, memory_order_release);
+    // A registered one belongs to this context, and the next reader may have another.
+    if (eddy_encoding_as_user(*out) == NULL)
+        atomic_store_explicit(&encodings->found[index], *out, memory_order_relaxed);
     return EDDY_OK;
 }
 

@@ -11,6 +11,7 @@ _Static_assert((int)EDDY_BLOCK_ROWS == (int)EDDY_BLOCK, "users see whole blocks"
 typedef struct child_reader {
     eddy_cursor *cursor;
     void *values; // Room for a block in their C type.
+    eddy_block_bits demand;
 } child_reader;
 
 typedef struct user_cursor {
@@ -56,11 +57,11 @@ static eddy_status check_request(const user_cursor *self, size_t child, size_t c
 
 static eddy_status read_child(const void **values, const uint64_t **valid, user_cursor *self,
                               size_t child, eddy_rows rows, eddy_error *err) {
+    child_reader *reader = &self->children[child];
     // A user's bitmap may end with its rows, and ours are read for a whole block.
-    eddy_block_bits demand = {{0}};
     if (rows.demand != NULL)
-        rows.demand = memcpy(&demand, rows.demand, eddy_words_for(rows.count) * sizeof(uint64_t));
-    const child_reader *reader = &self->children[child];
+        rows.demand =
+            memcpy(&reader->demand, rows.demand, eddy_words_for(rows.count) * sizeof(uint64_t));
     eddy_lane lane = self->base.array->children[child]->dtype->lane;
     if (lane < EDDY_LANE_BIT) {
         rows.target = reader->values;

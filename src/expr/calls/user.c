@@ -103,11 +103,11 @@ static eddy_status bind_user_function(eddy_operand *out, eddy_binder *binder,
             eddy_coerce(&converted, binder, &call->arguments[i], function->given.arguments[i]));
         binder->blamed = NULL;
         EDDY_TRY(eddy_operand_array(&arguments[i], binder, &converted));
-    }
-    // The call keeps its first argument's context alive, and with that the function.
-    if (arguments[0]->context != call->expr->context) {
-        return eddy_fail(binder->err, EDDY_EINVAL, "%s() belongs to another context than its rows",
-                         function->given.name);
+        // The call keeps its first argument's context alive, and with that the function.
+        if (i == 0 && arguments[i]->context != call->expr->context) {
+            return eddy_fail(binder->err, EDDY_EINVAL,
+                             "%s() belongs to another context than its rows", function->given.name);
+        }
     }
     eddy_array *made = NULL;
     EDDY_TRY(eddy_user_function_call(&made, function, (eddy_array *const *)arguments, binder->err));
