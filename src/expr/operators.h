@@ -47,8 +47,7 @@ eddy_status eddy_operator_check_count(const eddy_operator *callee, size_t count,
 eddy_bind_call eddy_bind_arithmetic;
 
 // comparisons.c
-eddy_bind_call eddy_bind_comparison, eddy_bind_between, eddy_bind_in, eddy_bind_not_distinct,
-    eddy_bind_like;
+eddy_bind_call eddy_bind_comparison, eddy_bind_between, eddy_bind_in, eddy_bind_not_distinct;
 
 // conditions.c
 eddy_bind_call eddy_bind_and, eddy_bind_or, eddy_bind_not, eddy_bind_is_null, eddy_bind_is_truth,
