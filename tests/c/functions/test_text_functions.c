@@ -250,7 +250,7 @@ static void prefixes_and_empty_strings_are_tested_on_codes(void **state) {
         assert_true(values_decoded_by(result) + TEST_STRING_ROWS / 2 < values_decoded_by(stored));
 
         eddy_array *empty = constant_of(eddy_bytes_of(""), stored->dtype, stored->length);
-        for (uint8_t which = EDDY_EQUAL; which <= EDDY_GREATER_EQUAL; which++) {
+        for (uint8_t which = EDDY_EQUAL; which <= (uint8_t)EDDY_GREATER_EQUAL; which++) {
             assert_ok(
                 eddy_array_compare(&result, stored, (eddy_comparison)which, empty, &test_error));
             check_function(kept(result), plain_compare_with_empty, samples,
@@ -299,9 +299,10 @@ static void views_order_as_their_bytes_do(void **state) {
     }
 }
 
-static void assert_texts(const eddy_array *array, const char *const *expected) {
+static void assert_texts(const eddy_array *array, const char *const *expected, size_t count) {
     const eddy_array *plain = computed(array);
-    for (size_t row = 0; row < array->length; row++)
+    assert_int_equal(plain->length, count);
+    for (size_t row = 0; row < count; row++)
         assert_true(eddy_bytes_are(row_of(plain, row)->bytes, expected[row]));
 }
 
@@ -325,9 +326,9 @@ static void full_case_may_change_the_length(void **state) {
     eddy_array *column = strings(texts, EDDY_COUNT_OF(texts));
     eddy_array *result = NULL;
     assert_ok(eddy_array_lower(&result, column, &test_error));
-    assert_texts(kept(result), lower);
+    assert_texts(kept(result), lower, EDDY_COUNT_OF(lower));
     assert_ok(eddy_array_upper(&result, column, &test_error));
-    assert_texts(kept(result), upper);
+    assert_texts(kept(result), upper, EDDY_COUNT_OF(upper));
 }
 
 static void ascii_case_at_every_size(void **state) {
@@ -351,9 +352,9 @@ static void ascii_case_at_every_size(void **state) {
         pool.context->isa = isa_for(round);
         eddy_array *result = NULL;
         assert_ok(eddy_array_lower(&result, strings(rows[0], SIZES), &test_error));
-        assert_texts(kept(result), rows[1]);
+        assert_texts(kept(result), rows[1], SIZES);
         assert_ok(eddy_array_upper(&result, strings(rows[0], SIZES), &test_error));
-        assert_texts(kept(result), rows[2]);
+        assert_texts(kept(result), rows[2], SIZES);
     }
 }
 
@@ -411,7 +412,7 @@ static void binary_counts_bytes(void **state) {
     assert_ok(eddy_array_contains(&result, computed(bytes), part, &test_error));
     assert_reads(kept(result), "true");
     assert_ok(eddy_array_substring(&result, bytes, position, NULL, &test_error));
-    assert_texts(kept(result), (const char *[]){"\x80_z"});
+    assert_texts(kept(result), (const char *[]){"\x80_z"}, 1);
 
     eddy_array *text = constant_of(eddy_bytes_of("z"), eddy_dtype_utf8(false), 1);
     assert_fails(eddy_array_contains(&result, bytes, text, &test_error), EDDY_ETYPE, "two texts");
