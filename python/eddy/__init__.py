@@ -7,6 +7,7 @@ can all be used with it, and none of them is needed.
 from . import _core
 from ._accumulator import Accumulator
 from ._array import Array, Validity, array, concatenate
+from ._bound import Bound
 from ._core import FormatError, UnsupportedError
 from ._dtype import DType, Field, Schema, dtype
 from ._expr import Expr, col, lit, sql
@@ -20,6 +21,7 @@ from ._write import Writer, Written, write
 __all__ = [
     "Accumulator",
     "Array",
+    "Bound",
     "ColumnReport",
     "DType",
     "Expr",

@@ -10,8 +10,9 @@ from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, Unpack, o
 from . import _core, _numpy, _pickling
 from ._aggregates import Aggregate, Options, is_aggregate
 from ._arrow import ArrowData, Strings, is_arrow, strings_code
+from ._bound import Bound
 from ._dtype import DType, Kind, Parts, TypeLike, dtype, find_field
-from ._expr import Expr, Form, to_outputs
+from ._expr import Expr, Form, to_expr, to_outputs
 from ._node import Node, range_array
 from ._operations import Operations
 from ._read import from_scalar, to_list
@@ -331,7 +332,13 @@ class Array(HoldsArray, Operations[Any]):
         return self.aggregate(name)
 
     def _call(self, name: str, *operands: Any) -> Array:
+        if type(operands[-1]) is Bound:
+            return array(Expr(Form.ARRAY, self)._call(name, *operands))
         return Array(_core.call(name, tuple(map(self._operand, operands))))
+
+    def _inner(self, name: str, *operands: Any) -> Expr:
+        given = (array(o) if isinstance(o, (list, tuple, range)) else o for o in operands)
+        return Expr(Form.CALL, name, tuple(map(to_expr, given)))
 
     def _one_value(self, value: Any) -> Any:
         return Expr(Form.LITERAL, value) if isinstance(value, (list, tuple, range)) else value

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core
+from ._bound import COMPARISONS, Bound
 from ._build import plain
 from ._dtype import TypeLike, dtype
 from ._operations import Operand, Operations
@@ -24,14 +25,15 @@ _INFIX = {
 
 
 class Form(enum.Enum):
-    """The kinds of node. Their details are a name, a value, text, an array, a dtype and a name."""
+    """The kinds of node, and what each has as its detail."""
 
-    COLUMN = "column"
-    LITERAL = "literal"
-    SQL = "sql"
-    ARRAY = "array"
-    CAST = "cast"
-    CALL = "call"
+    COLUMN = "column"  # A name.
+    LITERAL = "literal"  # A value.
+    SQL = "sql"  # Text.
+    ARRAY = "array"  # An Array.
+    CAST = "cast"  # A DType.
+    CALL = "call"  # A name.
+    DYNAMIC = "dynamic"  # A comparison and a Bound.
 
 
 class Step(NamedTuple):
@@ -108,6 +110,8 @@ class Expr(Operations["Expr"]):
         return restore_expr, (steps, self._alias)
 
     def _call(self, name: str, *operands: Any) -> Expr:
+        if isinstance(operands[-1], Bound) and name in COMPARISONS:
+            return Expr(Form.DYNAMIC, (name, operands[-1]), (to_expr(operands[0]),))
         return Expr(Form.CALL, name, tuple(map(to_expr, operands)))
 
     def _aggregate(self, name: str) -> Expr:
@@ -137,6 +141,8 @@ class Expr(Operations["Expr"]):
             return [f"<{len(detail)} rows of {detail.dtype}>"]
         if self._form is Form.CAST:
             return ["CAST(", arguments[0], f" AS {str(detail).removesuffix('?')})"]
+        if self._form is Form.DYNAMIC:
+            return ["(", arguments[0], f" {detail[0]} {detail[1]!r})"]
         if detail == "case":
             pieces: list[str | Expr] = ["CASE"]
             for index, argument in enumerate(arguments):
@@ -182,6 +188,9 @@ def _make(form: Form, detail: Any, arguments: tuple[_core.ExprHandle, ...]) -> _
             return _core.expr_array(detail._handle)
         case Form.CAST:
             return _core.expr_cast(arguments[0], detail._handle)
+        case Form.DYNAMIC:
+            name, bound = detail
+            return _core.bound_compare(arguments[0], COMPARISONS.index(name), bound._handle)
         case Form.CALL:
             return _core.expr_call(detail, arguments)
 

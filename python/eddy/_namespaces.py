@@ -22,6 +22,10 @@ class HasNamespaces:
     def _call(self, name: str, *operands: Any) -> Self:
         raise NotImplementedError
 
+    def _inner(self, name: str, *operands: Any) -> Any:
+        """An operand for _call(): a call whose own operands may all be single values."""
+        return self._call(name, *operands)
+
     def _one_value(self, value: Any) -> Any:
         """An operand in which a list is one value, and not a column."""
         return value
@@ -189,7 +193,7 @@ class Times(Namespace[Owner]):
         moved = self._owner
         for name, count in counts.items():
             if count is not None:
-                moved = moved._call("+", moved, moved._call(name, count))
+                moved = moved._call("+", moved, moved._inner(name, count))
         return moved
 
     def convert_time_zone(self, zone: str) -> Owner:
@@ -223,7 +227,7 @@ class Lists(Namespace[Owner]):
         if isinstance(index, SupportsIndex) and getattr(index, "ndim", 0) == 0:
             position = operator.index(index)
             return self._call("list_extract", position + (position >= 0))
-        call = self._owner._call
+        call = self._owner._inner
         wide = call("case", True, index, 2**62)  # So that adding one cannot overflow.
         return self._call(
             "list_extract", call("case", call("<", wide, 0), wide, call("+", wide, 1))

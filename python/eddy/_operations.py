@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Generic, NoReturn, Self, TypeAlias, TypeVar
 
 from ._arrow import ArrowData
+from ._bound import Bound
 from ._dtype import TypeLike
 from ._namespaces import HasNamespaces
 from ._read import to_exact_list
 from ._values import NumpyLike, Value, import_column, is_column
 
 Operand: TypeAlias = (
-    "Operations[Any] | ArrowData | NumpyLike | Value | Iterable[Any] | Mapping[str, Any]"
+    "Operations[Any] | Bound | ArrowData | NumpyLike | Value | Iterable[Any] | Mapping[str, Any]"
 )
 Total = TypeVar("Total")  # What an aggregate gives.
 

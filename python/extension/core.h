@@ -17,6 +17,7 @@ extern eddy_context *eddy_py_context;
 extern PyMethodDef eddy_py_aggregate_functions[];
 extern PyMethodDef eddy_py_array_functions[];
 extern PyMethodDef eddy_py_arrow_functions[];
+extern PyMethodDef eddy_py_bound_functions[];
 extern PyMethodDef eddy_py_buffer_functions[];
 extern PyMethodDef eddy_py_expr_functions[];
 extern PyMethodDef eddy_py_file_functions[];

@@ -118,10 +118,11 @@ static bool make_shared_objects(void) {
 
 static bool fill_module(PyObject *module) {
     PyMethodDef *const shares[] = {
-        eddy_py_aggregate_functions, eddy_py_array_functions,    eddy_py_arrow_functions,
-        eddy_py_buffer_functions,    eddy_py_expr_functions,     eddy_py_file_functions,
-        eddy_py_ipc_functions,       eddy_py_metadata_functions, eddy_py_node_functions,
-        eddy_py_scan_functions,      eddy_py_value_functions,    eddy_py_write_functions,
+        eddy_py_aggregate_functions, eddy_py_array_functions,  eddy_py_arrow_functions,
+        eddy_py_bound_functions,     eddy_py_buffer_functions, eddy_py_expr_functions,
+        eddy_py_file_functions,      eddy_py_ipc_functions,    eddy_py_metadata_functions,
+        eddy_py_node_functions,      eddy_py_scan_functions,   eddy_py_value_functions,
+        eddy_py_write_functions,
     };
     for (size_t i = 0; i < sizeof shares / sizeof *shares; i++) {
         if (PyModule_AddFunctions(module, shares[i]) < 0)

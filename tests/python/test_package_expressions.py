@@ -89,6 +89,7 @@ CASES = {
     "length(l)": lambda c: c("l").list.length(),
     "[l[1], l[-1]]": lambda c: eddy.list_value(c("l").list[0], c("l").list.get(-1)),
     "l[if(n = 7, -2, 2)]": lambda c: c("l").list.get(eddy.where(c("n") == 7, -2, 1)),
+    "l[2]": lambda c: c("l").list.get(lit(1)),
     "list_contains(l, 4)": lambda c: c("l").list.contains(4),
     "list_sum(l)": lambda c: c("l").list.sum(),
     "p.x + length(p.y)": lambda c: c("p")["x"] + c("p").struct.field("y").str.length(),
@@ -158,6 +159,27 @@ def test_expressions_skip_zones_as_text_does():
     scan = eddy.open(contents.getvalue()).scan(where=col("n").between(10, 12))
     assert pa.table(scan)["n"].to_pylist() == [10, 11, 12]
     assert scan.counters["zones_skipped"] >= 10
+
+
+def test_a_bound_tightens_during_a_scan():
+    contents = io.BytesIO()
+    eddy.write(pa.table({"n": np.arange(600_000)[::-1]}), contents, chunk_rows=8192)
+    bound = eddy.Bound("i64")
+    scan = eddy.open(contents.getvalue()).scan(where=col("n") > bound, threads=1)
+    seen = 0
+    for batch in scan:
+        seen += len(batch)
+        bound.value = 599_990
+    assert 9 <= seen < 300_000
+
+    below = bound > ROWS["n"]
+    for value, expected in ((4, [False, None, True, False, True]), (None, [True] * 5)):
+        bound.value = value
+        assert (bound.value, below.to_pylist()) == (value, expected)
+    with pytest.raises(TypeError):
+        bound.value = "4"
+    with pytest.raises(TypeError, match="pickled"):
+        pickle.dumps(col("n") > bound)
 
 
 def test_aggregates_in_scans_and_on_structs(file):
