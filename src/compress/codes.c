@@ -25,41 +25,6 @@ static uint64_t common_divisor(uint64_t left, uint64_t right) {
     return left;
 }
 
-// With a step of 1 this still serves short chunks, whose plain codes are narrow and unpadded.
-eddy_status eddy_plan_stride(eddy_plan *plan, eddy_error *err) {
-    const eddy_survey *survey = &plan->survey;
-    eddy_encoder *encoder = &plan->chooser.encoder;
-    eddy_lane lane = survey->values.lane;
-    size_t count = survey->values.count;
-    uint64_t base = (uint64_t)survey->bounds.low;
-    uint64_t range = (uint64_t)(survey->bounds.high - survey->bounds.low);
-    uint64_t step = range;
-    for (size_t i = 0; i < survey->sample.count && step > 1; i++)
-        step = common_divisor(eddy_integer_at(survey->sample.data, lane, i) - base, step);
-    uint64_t greatest = range / step;
-    if (greatest > EDDY_MIN(UINT16_MAX, EDDY_STEPS_PER_ROW * count) ||
-        !eddy_sequence_is_storable(lane, step, greatest + 1) ||
-        !eddy_release_reads(encoder->oldest_reader, eddy_encoding_sequence.id))
-        return EDDY_OK;
-    uint64_t cost = lookup_cost(plan) + EDDY_LEAF_COST + survey->validity_cost +
-                    eddy_codes_cost(count, eddy_bit_width(greatest));
-    if (cost >= plan->cost)
-        return EDDY_OK;
-
-    uint16_t *codes = eddy_encode_scratch(encoder, count, sizeof *codes);
-    if (codes == NULL)
-        return eddy_fail_memory(err);
-    const eddy_pack_kernels *kernels = eddy_pack_kernels_for(encoder->context->isa);
-    if (kernels->divide[eddy_lane_log2(lane)](codes, survey->values.data, count, base, step,
-                                              (uint16_t)greatest)) {
-        eddy_plan_offer(plan, EDDY_METHOD_STRIDE, cost);
-        plan->step = step;
-        plan->codes = eddy_vector_flat(EDDY_LANE_U16, codes, count);
-        plan->codes.valid = survey->values.valid;
-    }
-    return EDDY_OK;
-}
-
 static uint64_t entries_cost(const eddy_plan *plan, size_t count) {
     return eddy_child_cost(count, plan->any_bits, eddy_lane_size(plan->survey.values.lane));
 }
@@ -101,6 +66,75 @@ static eddy_status absorb_nulls(eddy_plan *plan, eddy_vector *codes, eddy_vector
         data[i] = eddy_bit_get(codes->valid, i) ? data[i] : (uint16_t)null;
     codes->valid = NULL;
     return EDDY_OK;
+}
+
+static uint64_t steps_and_null_cost(const eddy_plan *plan, size_t step_count) {
+    if (plan->survey.null_count == 0 || step_count >= EDDY_MAX_DICTIONARY)
+        return UINT64_MAX;
+    return eddy_codes_cost(plan->survey.values.count, eddy_bit_width(step_count)) +
+           lookup_cost(plan) + entries_cost(plan, step_count + 1) + EDDY_LEAF_COST;
+}
+
+// Lists the steps, so that null can be one more entry. Hashing would find as small a dictionary,
+// but this one is in order, which makes a range of values a range of codes.
+static eddy_status offer_steps_and_null(eddy_plan *plan, eddy_vector codes, uint64_t step,
+                                        size_t step_count, eddy_error *err) {
+    uint64_t cost = steps_and_null_cost(plan, step_count);
+    if (cost >= plan->cost || !eddy_chooser_allows(&plan->chooser, EDDY_SCHEME_DICTIONARY))
+        return EDDY_OK;
+    eddy_lane lane = plan->survey.values.lane;
+    size_t size = eddy_lane_size(lane);
+    uint8_t *data = eddy_encode_scratch(&plan->chooser.encoder, step_count + 1, size);
+    if (data == NULL)
+        return eddy_fail_memory(err);
+    for (size_t i = 0; i <= step_count; i++) {
+        uint64_t value = (uint64_t)plan->survey.bounds.low + i % step_count * step;
+        memcpy(data + i * size, &value, size);
+    }
+    eddy_vector entries = eddy_vector_flat(lane, data, step_count);
+    EDDY_TRY(absorb_nulls(plan, &codes, &entries, err));
+    if (entries.valid != NULL && eddy_plan_offer(plan, EDDY_METHOD_DICTIONARY, cost)) {
+        plan->codes = codes;
+        plan->entries = entries;
+    }
+    return EDDY_OK;
+}
+
+// With a step of 1 this still serves short chunks, whose plain codes are narrow and unpadded.
+eddy_status eddy_plan_stride(eddy_plan *plan, eddy_error *err) {
+    const eddy_survey *survey = &plan->survey;
+    eddy_encoder *encoder = &plan->chooser.encoder;
+    eddy_lane lane = survey->values.lane;
+    size_t count = survey->values.count;
+    uint64_t base = (uint64_t)survey->bounds.low;
+    uint64_t range = (uint64_t)(survey->bounds.high - survey->bounds.low);
+    uint64_t step = range;
+    for (size_t i = 0; i < survey->sample.count && step > 1; i++)
+        step = common_divisor(eddy_integer_at(survey->sample.data, lane, i) - base, step);
+    uint64_t greatest = range / step;
+    if (greatest > EDDY_MIN(UINT16_MAX, EDDY_STEPS_PER_ROW * count) ||
+        !eddy_sequence_is_storable(lane, step, greatest + 1) ||
+        !eddy_release_reads(encoder->oldest_reader, eddy_encoding_sequence.id))
+        return EDDY_OK;
+    uint64_t cost = lookup_cost(plan) + EDDY_LEAF_COST + survey->validity_cost +
+                    eddy_codes_cost(count, eddy_bit_width(greatest));
+    if (EDDY_MIN(cost, steps_and_null_cost(plan, greatest + 1)) >= plan->cost)
+        return EDDY_OK;
+
+    uint16_t *codes = eddy_encode_scratch(encoder, count, sizeof *codes);
+    if (codes == NULL)
+        return eddy_fail_memory(err);
+    const eddy_pack_kernels *kernels = eddy_pack_kernels_for(encoder->context->isa);
+    if (!kernels->divide[eddy_lane_log2(lane)](codes, survey->values.data, count, base, step,
+                                               (uint16_t)greatest))
+        return EDDY_OK;
+    eddy_vector steps = eddy_vector_flat(EDDY_LANE_U16, codes, count);
+    steps.valid = survey->values.valid;
+    if (eddy_plan_offer(plan, EDDY_METHOD_STRIDE, cost)) {
+        plan->step = step;
+        plan->codes = steps;
+    }
+    return offer_steps_and_null(plan, steps, step, greatest + 1, err);
 }
 
 // The cost of the codes if they went by frequency, and the rare ones became patches. `misses` has
