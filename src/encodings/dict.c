@@ -13,6 +13,7 @@
 #include "array/reduce.h"
 #include "encodings/entry_use.h"
 #include "encodings/repeat.h"
+#include "kernels/arithmetic.h"
 #include "kernels/bits.h"
 #include "kernels/match.h"
 #include "kernels/move.h"
@@ -44,6 +45,7 @@ typedef struct dict_cursor {
     bool is_whole;
     eddy_vector whole;
     eddy_vector narrow;      // The same integers in the narrowest lane; made on first need.
+    uint8_t *sums;           // Room for two blocks, if the values count up by one.
     eddy_predicate by_code;  // The codes that pass the test, or else those of valid values.
     eddy_cursor *codes_test; // NULL if no value passes.
 
@@ -75,6 +77,34 @@ static eddy_status make_narrow(dict_cursor *self, eddy_error *err) {
     return EDDY_OK;
 }
 
+// Whether the entries are consecutive integers and then a null. That is how bit-packing is spared
+// a validity, and it needs no lookups.
+static bool counts_up_to_null(const eddy_vector *entries) {
+    size_t last = entries->count - 1;
+    if (entries->lane > EDDY_LANE_I64 || entries->valid == NULL ||
+        eddy_bit_get(entries->valid, last))
+        return false;
+    uint64_t first = eddy_integer_at(entries->data, entries->lane, 0);
+    for (size_t i = 0; i < last; i++) {
+        if (!eddy_bit_get(entries->valid, i) ||
+            eddy_integer_at(entries->data, entries->lane, i) != first + i)
+            return false;
+    }
+    return true;
+}
+
+static eddy_vector add_to_first(dict_cursor *self, const eddy_vector *entries,
+                                const eddy_vector *codes, size_t count) {
+    eddy_isa isa = eddy_cursor_isa(&self->base);
+    eddy_vector steps = eddy_vector_flat(codes->lane, codes->data, count);
+    eddy_vector_flatten(&steps, entries->lane, self->sums + eddy_block_size(EDDY_LANE_U64), isa);
+    eddy_operands operands = {
+        .left = steps.data, .right = entries->data, .is_right_constant = true, .count = count};
+    eddy_arithmetic_kernels_for(isa)->wrapping[EDDY_ADD][eddy_lane_log2(entries->lane)](self->sums,
+                                                                                        &operands);
+    return eddy_vector_flat(entries->lane, self->sums, count);
+}
+
 static eddy_status read_whole(dict_cursor *self, eddy_error *err) {
     eddy_vector *whole = &self->whole;
     EDDY_TRY(eddy_array_read_all(whole, child_of(self, VALUES), self->predicate,
@@ -85,6 +115,12 @@ static eddy_status read_whole(dict_cursor *self, eddy_error *err) {
             whole->valid = NULL;
         if (whole->valid != NULL)
             self->by_code = eddy_predicate_from_table(whole->valid, whole->count);
+        if (counts_up_to_null(whole)) {
+            self->sums =
+                eddy_arena_allocate(&self->below.arena, 2 * eddy_block_size(EDDY_LANE_U64));
+            if (self->sums == NULL)
+                return eddy_fail_memory(err);
+        }
     } else if (eddy_bits_any(whole->data, whole->count)) {
         self->by_code = eddy_bits_all(whole->data, whole->count)
                             ? EDDY_IS_VALID
@@ -215,6 +251,8 @@ static eddy_status look_up(eddy_vector *out, dict_cursor *self, const eddy_vecto
         eddy_match_kernels_for(isa)->table[codes->lane](self->bits.words, codes->data, rows->count,
                                                         0, values->data, values->count);
         *out = eddy_vector_flat(EDDY_LANE_BIT, self->bits.words, rows->count);
+    } else if (self->sums != NULL) {
+        *out = add_to_first(self, values, codes, rows->count);
     } else {
         *out = eddy_vector_coded(codes->lane, codes->data, rows->count, values);
     }

@@ -354,3 +354,20 @@ def test_data_is_shared_and_kept_as_long_as_needed():
 def test_errors_have_fitting_classes(mistake, error):
     with pytest.raises(error):
         mistake(eddy.array(LEFT))
+
+
+@pytest.mark.parametrize(("dtype", "first"), [("i2", -100), ("u4", 2**32 - 150), ("i8", -(2**63))])
+def test_operators_on_dense_integers_whose_null_is_a_code(dtype, first):
+    random = np.random.default_rng(1)
+    source, other = (
+        pa.array(
+            random.integers(first, first + 150, 20_000, dtype), mask=random.random(20_000) < 0.1
+        )
+        for _ in range(2)
+    )
+    left, right = eddy.array(source).compress(), eddy.array(other).compress()
+    assert left.encoding == "vortex.dict"
+    assert_same(left[5:], source[5:])
+    assert_same(left < right, pc.less(source, other))
+    assert_same(left >= first + 70, pc.greater_equal(source, first + 70))
+    assert (left.min(), left.max(), left.count_distinct()) == (first, first + 149, 150)
