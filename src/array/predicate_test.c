@@ -3,6 +3,7 @@
 
 #include "array/string_match.h"
 #include "kernels/match.h"
+#include "kernels/wide.h"
 
 // Up to this many members, a vectorised pass for each beats a lookup for each row.
 enum {
@@ -80,6 +81,30 @@ static bool test_set(eddy_block_bits *out, const eddy_integer_set *set, const ed
     return true;
 }
 
+// A bound that 128 bits cannot hold lets all rows pass, or none.
+static void test_wide_range(eddy_block_bits *out, const eddy_integer_range *range,
+                            const eddy_vector *flat, eddy_isa isa) {
+    bool has_low = eddy_i256_fits_i128(range->low), has_high = eddy_i256_fits_i128(range->high);
+    if ((!has_low && !eddy_i256_is_negative(range->low)) ||
+        (!has_high && eddy_i256_is_negative(range->high)))
+        return;
+    const eddy_wide_kernels *kernels = eddy_wide_kernels_for(isa);
+    eddy_i128 low = eddy_i256_low(range->low), high = eddy_i256_low(range->high);
+    eddy_operands row_and_low = {flat->data, &low, false, true, flat->count};
+    eddy_operands high_and_row = {&high, flat->data, true, false, flat->count};
+    if (has_low && has_high && low == high) {
+        kernels->equal(out->words, &row_and_low);
+        return;
+    }
+    eddy_block_bits below = EDDY_NO_BITS, above = EDDY_NO_BITS;
+    if (has_low)
+        kernels->less(below.words, &row_and_low);
+    if (has_high)
+        kernels->less(above.words, &high_and_row);
+    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
+        out->words[i] = ~(below.words[i] | above.words[i]);
+}
+
 static void test_integers(eddy_block_bits *out, const eddy_predicate *predicate,
                           const eddy_vector *flat, const eddy_match_kernels *match) {
     if (flat->lane <= EDDY_LANE_I64) {
@@ -135,6 +160,8 @@ static void test_flat(eddy_block_bits *out, const eddy_predicate *predicate,
         test_bits(out, predicate, flat->data);
     else if (eddy_lane_is_float(flat->lane))
         test_floats(out, predicate, flat, eddy_match_kernels_for(isa));
+    else if (flat->lane == EDDY_LANE_I128 && predicate->kind == EDDY_PREDICATE_INTEGER_RANGE)
+        test_wide_range(out, &predicate->integers, flat, isa);
     else
         test_integers(out, predicate, flat, eddy_match_kernels_for(isa));
 }

@@ -371,3 +371,18 @@ def test_operators_on_dense_integers_whose_null_is_a_code(dtype, first):
     assert_same(left < right, pc.less(source, other))
     assert_same(left >= first + 70, pc.greater_equal(source, first + 70))
     assert (left.min(), left.max(), left.count_distinct()) == (first, first + 149, 150)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), OPERATORS[:6])
+def test_comparisons_of_wide_decimals(ours, theirs):
+    edges = [
+        sign * 2**bits + near for sign in (1, -1) for bits in (0, 63, 64, 100) for near in (0, -1)
+    ]
+    random = np.random.default_rng(1)
+    source, other = (
+        pa.array(random.choice([*edges, None], 1100).tolist(), pa.decimal128(38, 0))
+        for _ in range(2)
+    )
+    assert_same(ours(eddy.array(source), other), theirs(source, other))
+    for edge in edges:
+        assert_same(ours(eddy.array(source), edge), theirs(source, pa.scalar(edge, source.type)))
