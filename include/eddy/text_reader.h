@@ -22,7 +22,31 @@ typedef struct eddy_column_type {
     const char *type; ///< As SQL's CAST spells it, such as "DECIMAL(15, 2)".
 } eddy_column_type;
 
-/// Nothing that these point to is needed once the reader has been made.
+typedef enum eddy_text_encoding {
+    EDDY_ENCODING_DETECT = 0,
+    EDDY_ENCODING_UTF8 = 1,
+    EDDY_ENCODING_UTF16LE = 2,
+    EDDY_ENCODING_UTF16BE = 3,
+    EDDY_ENCODING_WINDOWS_1252 = 4, ///< Also reads Latin-1.
+} eddy_text_encoding;
+
+typedef enum eddy_text_choice {
+    EDDY_CHOICE_DETECT = 0,
+    EDDY_CHOICE_YES = 1,
+    EDDY_CHOICE_NO = 2,
+} eddy_text_choice;
+
+/// How to read a date such as 01/02/03. One that starts with a year of four digits, or that names
+/// its month, is read in any case.
+typedef enum eddy_date_order {
+    EDDY_DATE_ORDER_DETECT = 0,
+    EDDY_DATE_ORDER_DMY = 1,
+    EDDY_DATE_ORDER_MDY = 2,
+    EDDY_DATE_ORDER_YMD = 3,
+} eddy_date_order;
+
+/// Nothing that these point to is needed once the reader has been made. Messages spell an option as
+/// the command does: `--decimal-mark`, `--date-order dmy`, `--header` and `--no-header`.
 typedef struct eddy_text_reader_options {
     size_t struct_size;
     /// EDDY_TEXT_JSON_LINES also reads one array of objects.
@@ -34,6 +58,41 @@ typedef struct eddy_text_reader_options {
     bool is_provisional;
     const eddy_column_type *column_types;
     size_t column_type_count;
+    eddy_text_encoding encoding;
+    /// About how much text makes a batch. The default is 256 KiB, or more for a wide table.
+    size_t batch_bytes;
+    /// The most bytes in one row (EDDY_ELIMIT), up to 1 GiB. The default is 64 MiB.
+    size_t max_row_bytes;
+
+    // The rest are for CSV, which may have up to 200,000 columns (EDDY_ELIMIT). Characters are
+    // ASCII, and differ from each other and from line ends (EDDY_EINVAL).
+
+    /// Detection tries a comma, a semicolon, a tab and a pipe.
+    char delimiter;
+    char quote;
+    bool no_quote; ///< Quotes are characters like any other.
+    /// Makes a quote, a delimiter, a line end or itself after it an ordinary character. If it is
+    /// the quote, then quotes are only ever doubled.
+    char escape;
+    /// '.' or ','. The other one may then group thousands.
+    char decimal_mark;
+    eddy_date_order date_order;
+    /// Whether the first row holds the names. If not, they are column0, column1 and so on.
+    eddy_text_choice header;
+    /// With `has_skip_rows`, exactly this many lines come before the table.
+    uint64_t skip_rows;
+    bool has_skip_rows;
+    /// Whether a row of nothing but delimiters is a row of nulls. If not, it is skipped.
+    eddy_text_choice keep_empty_rows;
+    /// Whether spaces around a field that has no quotes are dropped, even from text.
+    eddy_text_choice trim;
+    /// Fills a short row with nulls, in place of failing.
+    bool pad_rows;
+    /// Every column that is not in `column_types` is text.
+    bool all_text;
+    /// If there are any, these and the empty field are the only spellings of null, in every column.
+    const char *const *null_values;
+    size_t null_value_count;
 } eddy_text_reader_options;
 
 /// Detects the form and the types. `path` must be a regular file, since it may be read twice.
