@@ -226,15 +226,12 @@ static eddy_vector apply_rows_256(const task *work) {
     return stored_result(work);
 }
 
-// For a primitive dtype: a sum, a difference, or a product of 64 bits.
+// For a primitive dtype.
 static eddy_vector apply_checked(const task *work) {
     const eddy_arithmetic_kernels *kernels = eddy_arithmetic_kernels_for(work->call->isa);
     eddy_lane lane = work->dtype->lane;
     eddy_operands operands = operands_in(lane, work);
-    void *out = work->call->storage;
-    bool is_doubtful = work->operation == EDDY_MULTIPLY
-                           ? kernels->multiply_small[lane == EDDY_LANE_I64](out, &operands)
-                           : kernels->checked[work->operation][lane](out, &operands);
+    bool is_doubtful = kernels->checked[work->operation][lane](work->call->storage, &operands);
     return is_doubtful ? apply_rows_64(work) : stored_result(work);
 }
 
@@ -250,8 +247,8 @@ eddy_vector eddy_exact_apply(eddy_call *call, const eddy_vector operands[2],
     bool is_product = operation == EDDY_MULTIPLY;
     if (dtype_holds(dtype, results) && results.bits < (is_product ? 32 : 64))
         return apply_unchecked(&work, results);
-    bool has_wide_operand = EDDY_MAX(left.bits, right.bits) >= 63;
-    if (!is_decimal && (!is_product || (has_wide_operand && eddy_lane_size(dtype->lane) == 8)))
+    bool has_wide_operand = EDDY_MAX(left.bits, right.bits) >= lane_extent(dtype->lane).bits;
+    if (!is_decimal && (!is_product || has_wide_operand))
         return apply_checked(&work);
 
     left = measured_extent(&operands[0], call);
@@ -260,7 +257,7 @@ eddy_vector eddy_exact_apply(eddy_call *call, const eddy_vector operands[2],
     if (dtype_holds(dtype, results) && results.bits < 64)
         return apply_unchecked(&work, results);
     if (!is_decimal)
-        return apply_rows_64(&work);
+        return apply_checked(&work);
     if (dtype->lane == EDDY_LANE_I128 && dtype_holds(dtype, results)) {
         if (!is_product)
             return add_unchecked_128(&work);

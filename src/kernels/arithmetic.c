@@ -40,7 +40,7 @@ EDDY_INLINE bool apply(void *out, const eddy_operands *operands, size_t size, st
     eddy_vec_u8 trouble = {0};
     size_t registers = operands->count * size / EDDY_VECTOR_BYTES;
     size_t rest = operands->count * size % EDDY_VECTOR_BYTES;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (size_t i = 0; i < registers; i++) {
         results[i] = compute(*(const eddy_vec_u8 *)left, *(const eddy_vec_u8 *)right, &trouble);
         left += left_stride;
@@ -114,38 +114,130 @@ EDDY_INLINE eddy_vec_u8 subtract_signed(eddy_vec_u8 left, eddy_vec_u8 right, edd
 
 EDDY_FOR_EACH_UINT(DEFINE_ALL_CHECKED)
 
-// For lanes that fit 32 signed bits: one instruction, where a full product takes three or more.
-EDDY_INLINE eddy_vec_u8 multiply_halves(eddy_vec_u8 left, eddy_vec_u8 right) {
+// The low half of each lane of `2 * size` bytes, extended to fill it. With `is_high`, the high
+// half.
+EDDY_INLINE eddy_vec_u8 extend_half(eddy_vec_u8 lanes, size_t size, bool is_high, bool is_signed) {
+    int bits = 8 * (int)size;
+    if (size == 1) {
+        eddy_vec_u16 top = (eddy_vec_u16)lanes << (is_high ? 0 : bits);
+        return is_signed ? (eddy_vec_u8)((eddy_vec_i16)top >> bits) : (eddy_vec_u8)(top >> bits);
+    }
+    if (size == 2) {
+        eddy_vec_u32 top = (eddy_vec_u32)lanes << (is_high ? 0 : bits);
+        return is_signed ? (eddy_vec_u8)((eddy_vec_i32)top >> bits) : (eddy_vec_u8)(top >> bits);
+    }
+    eddy_vec_u64 top = (eddy_vec_u64)lanes << (is_high ? 0 : bits);
+    return is_signed ? (eddy_vec_u8)((eddy_vec_i64)top >> bits) : (eddy_vec_u8)(top >> bits);
+}
+
+// The 64-bit products of the low halves of lanes: one instruction, where a full product takes three
+// or more.
+EDDY_INLINE eddy_vec_u8 multiply_halves(eddy_vec_u8 left, eddy_vec_u8 right, bool is_signed) {
 #if defined(EDDY_FOR_AVX512)
-    return (eddy_vec_u8)_mm512_mul_epi32((__m512i)left, (__m512i)right);
+    return (eddy_vec_u8)(is_signed ? _mm512_mul_epi32((__m512i)left, (__m512i)right)
+                                   : _mm512_mul_epu32((__m512i)left, (__m512i)right));
 #elif defined(EDDY_FOR_AVX2)
-    return (eddy_vec_u8)_mm256_mul_epi32((__m256i)left, (__m256i)right);
+    return (eddy_vec_u8)(is_signed ? _mm256_mul_epi32((__m256i)left, (__m256i)right)
+                                   : _mm256_mul_epu32((__m256i)left, (__m256i)right));
 #elif defined(EDDY_FOR_NEON)
-    return (eddy_vec_u8)vmull_s32(vmovn_s64((int64x2_t)left), vmovn_s64((int64x2_t)right));
+    if (is_signed)
+        return (eddy_vec_u8)vmull_s32(vmovn_s64((int64x2_t)left), vmovn_s64((int64x2_t)right));
+    return (eddy_vec_u8)vmull_u32(vmovn_u64((uint64x2_t)left), vmovn_u64((uint64x2_t)right));
 #else
-    return multiply_step_u64(left, right, NULL);
+    return multiply_step_u64(extend_half(left, 4, false, is_signed),
+                             extend_half(right, 4, false, is_signed), NULL);
 #endif
 }
+
+// Adds what makes the upper half of a lane of `2 * size` bytes zero if its value fits the lower.
+EDDY_INLINE eddy_vec_u8 biased(eddy_vec_u8 lanes, size_t size, bool is_signed) {
+    uint64_t bias = (uint64_t)is_signed << (8 * size - 1);
+    if (size == 4)
+        return add_step_u64(lanes, broadcast(&bias, 8), NULL);
+    return (size == 1 ? add_step_u16 : add_step_u32)(lanes, broadcast(&bias, 2 * size), NULL);
+}
+
+// The exact products of the even or the odd lanes of `size` bytes.
+EDDY_INLINE eddy_vec_u8 wide_products(eddy_vec_u8 left, eddy_vec_u8 right, size_t size, bool is_odd,
+                                      bool is_signed) {
+    if (size == 4)
+        return multiply_halves(is_odd ? extend_half(left, 4, true, false) : left,
+                               is_odd ? extend_half(right, 4, true, false) : right, is_signed);
+    return (size == 1 ? multiply_step_u16
+                      : multiply_step_u32)(extend_half(left, size, is_odd, is_signed),
+                                           extend_half(right, size, is_odd, is_signed), NULL);
+}
+
+// Leaves bits set in any lane of a pair that overflowed.
+EDDY_INLINE eddy_vec_u8 multiply_narrow(eddy_vec_u8 left, eddy_vec_u8 right, eddy_vec_u8 *trouble,
+                                        size_t size, bool is_signed) {
+    eddy_vec_u8 even = wide_products(left, right, size, false, is_signed);
+    eddy_vec_u8 odd = wide_products(left, right, size, true, is_signed);
+    uint64_t low_half = eddy_low_bits(8 * size);
+    eddy_vec_u8 lows = broadcast(&low_half, 2 * size);
+    *trouble |= (biased(even, size, is_signed) | biased(odd, size, is_signed)) & ~lows;
+    return (even & lows) | (eddy_vec_u8)((eddy_vec_u64)(odd & lows) << (8 * size));
+}
+
+#define DEFINE_NARROW_PRODUCT(kind, lane, size, is_signed)                                         \
+    EDDY_INLINE eddy_vec_u8 multiply_##kind##_step_##lane(eddy_vec_u8 left, eddy_vec_u8 right,     \
+                                                          eddy_vec_u8 *trouble) {                  \
+        return multiply_narrow(left, right, trouble, size, is_signed);                             \
+    }                                                                                              \
+    static bool multiply_##kind##_##lane(void *out, const eddy_operands *operands) {               \
+        return apply(out, operands, size, multiply_##kind##_step_##lane, UINT64_MAX);              \
+    }
+
+DEFINE_NARROW_PRODUCT(unsigned, u8, 1, false)
+DEFINE_NARROW_PRODUCT(unsigned, u16, 2, false)
+DEFINE_NARROW_PRODUCT(unsigned, u32, 4, false)
+DEFINE_NARROW_PRODUCT(signed, u8, 1, true)
+DEFINE_NARROW_PRODUCT(signed, u16, 2, true)
+DEFINE_NARROW_PRODUCT(signed, u32, 4, true)
 
 EDDY_INLINE eddy_vec_u8 small_unsigned_step(eddy_vec_u8 left, eddy_vec_u8 right,
                                             eddy_vec_u8 *trouble) {
     *trouble |= left | right;
-    return multiply_halves(left, right);
+    return multiply_halves(left, right, false);
 }
 
 EDDY_INLINE eddy_vec_u8 small_signed_step(eddy_vec_u8 left, eddy_vec_u8 right,
                                           eddy_vec_u8 *trouble) {
-    uint64_t bias = (uint64_t)1 << 31;
-    *trouble |= (eddy_vec_u8)(((eddy_vec_u64)left + bias) | ((eddy_vec_u64)right + bias));
-    return multiply_halves(left, right);
+    *trouble |= biased(left, 4, true) | biased(right, 4, true);
+    return multiply_halves(left, right, true);
 }
 
-static bool multiply_small_unsigned(void *out, const eddy_operands *operands) {
-    return apply(out, operands, 8, small_unsigned_step, ~eddy_low_bits(31));
+// No vector instruction checks a product of 64 bits. But most operands fit 32, and then it cannot
+// overflow; the first row tells whether that is worth a try.
+EDDY_INLINE bool multiply_64(uint64_t *out, const eddy_operands *operands, bool is_signed) {
+    const uint64_t *left = operands->left;
+    const uint64_t *right = operands->right;
+    size_t count = operands->count;
+    uint64_t bias = (uint64_t)is_signed << 31;
+    if (count == 0 || (((*left + bias) | (*right + bias)) >> 32 == 0 &&
+                       !apply(out, operands, 8, is_signed ? small_signed_step : small_unsigned_step,
+                              ~eddy_low_bits(32))))
+        return false;
+    size_t left_stride = !operands->is_left_constant;
+    size_t right_stride = !operands->is_right_constant;
+    bool overflows = false;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++, left += left_stride, right += right_stride) {
+        if (is_signed)
+            overflows |=
+                __builtin_mul_overflow((int64_t)*left, (int64_t)*right, (int64_t *)&out[i]);
+        else
+            overflows |= __builtin_mul_overflow(*left, *right, &out[i]);
+    }
+    return overflows;
 }
 
-static bool multiply_small_signed(void *out, const eddy_operands *operands) {
-    return apply(out, operands, 8, small_signed_step, ~eddy_low_bits(32));
+static bool multiply_unsigned_u64(void *out, const eddy_operands *operands) {
+    return multiply_64(out, operands, false);
+}
+
+static bool multiply_signed_u64(void *out, const eddy_operands *operands) {
+    return multiply_64(out, operands, true);
 }
 
 static unsigned bit_length(uint64_t value) {
@@ -203,8 +295,8 @@ static unsigned magnitude(const void *values, eddy_lane lane, size_t count) {
 const eddy_arithmetic_kernels EDDY_PER_ISA(eddy_arithmetic_kernels) = {
     .wrapping = {{EACH_WIDTH(add)}, {EACH_WIDTH(subtract)}, {EACH_WIDTH(multiply)}},
     .checked = {{EACH_WIDTH(add_unsigned), EACH_WIDTH(add_signed)},
-                {EACH_WIDTH(subtract_unsigned), EACH_WIDTH(subtract_signed)}},
-    .multiply_small = {multiply_small_unsigned, multiply_small_signed},
+                {EACH_WIDTH(subtract_unsigned), EACH_WIDTH(subtract_signed)},
+                {EACH_WIDTH(multiply_unsigned), EACH_WIDTH(multiply_signed)}},
     .floating = {{add_f32, add_f64},
                  {subtract_f32, subtract_f64},
                  {multiply_f32, multiply_f64},

@@ -16,11 +16,8 @@ typedef struct eddy_operands {
 // Tables are indexed by eddy_arithmetic, and then by lane or by log2 of the width in bytes.
 typedef struct eddy_arithmetic_kernels {
     void (*wrapping[3][4])(void *out, const eddy_operands *operands);
-    // Adds or subtracts, wrapping, and returns whether any row overflowed.
-    bool (*checked[2][8])(void *out, const eddy_operands *operands);
-    // Multiplies 64-bit values that all fit a signed 32-bit lane. Returns true, with `out`
-    // arbitrary, if one does not. Indexed by whether the values are signed.
-    bool (*multiply_small[2])(void *out, const eddy_operands *operands);
+    // The same, and returns whether any row overflowed.
+    bool (*checked[3][8])(void *out, const eddy_operands *operands);
     // Indexed last by whether the lane is f64 and not f32.
     void (*floating[4][2])(void *out, const eddy_operands *operands);
     // The least `bits` for which all values lie from -2^bits up to 2^bits, for any integer lane.

@@ -28,7 +28,7 @@ static void check_integers(const eddy_arithmetic_kernels *kernels, eddy_lane lan
                            eddy_arithmetic operation, const eddy_operands *operands) {
     size_t size = eddy_lane_size(lane), bytes = operands->count * size;
     uint8_t *expected = malloc(bytes), *actual = malloc(bytes);
-    bool overflows = false, is_large = false;
+    bool overflows = false;
     for (size_t i = 0; i < operands->count; i++) {
         eddy_i128 a = value_at(operands->left, lane, operands->is_left_constant ? 0 : i);
         eddy_i128 b = value_at(operands->right, lane, operands->is_right_constant ? 0 : i);
@@ -36,20 +36,13 @@ static void check_integers(const eddy_arithmetic_kernels *kernels, eddy_lane lan
         if (operation == EDDY_MULTIPLY)
             result = (eddy_i128)((eddy_u128)a * (eddy_u128)b);
         overflows |= result < eddy_lane_min(lane) || result > eddy_lane_max(lane);
-        is_large |= a != (int32_t)a || b != (int32_t)b;
         memcpy(expected + i * size, &result, size);
     }
     kernels->wrapping[operation][eddy_lane_log2(lane)](actual, operands);
     assert_memory_equal(actual, expected, bytes);
     memset(actual, 0, bytes);
-    if (operation != EDDY_MULTIPLY) {
-        assert_int_equal(kernels->checked[operation][lane](actual, operands), overflows);
-        assert_memory_equal(actual, expected, bytes);
-    } else if (size == 8) {
-        assert_int_equal(kernels->multiply_small[lane == EDDY_LANE_I64](actual, operands),
-                         is_large);
-        assert_true(is_large || memcmp(actual, expected, bytes) == 0);
-    }
+    assert_int_equal(kernels->checked[operation][lane](actual, operands), overflows);
+    assert_memory_equal(actual, expected, bytes);
     free(expected);
     free(actual);
 }
@@ -72,6 +65,33 @@ static void integers_match_wide_arithmetic(void **state) {
         }
         free(left);
         free(right);
+    }
+}
+
+// Every pair of values at which a product starts to overflow, alone in each lane of a register.
+static void products_overflow_exactly_at_the_edges(void **state) {
+    (void)state;
+    enum {
+        COUNT = 70
+    };
+    for (eddy_lane lane = 0; lane <= EDDY_LANE_I64; lane++) {
+        size_t size = eddy_lane_size(lane);
+        uint64_t root = (uint64_t)1 << (4 * size), top = (uint64_t)1 << (8 * size - 1);
+        const uint64_t edges[] = {
+            0,    1,        UINT64_MAX, 2,   0 - (uint64_t)2, root / 2, 0 - root / 2, root - 1,
+            root, 0 - root, root + 1,   top, top - 1,         top / 2};
+        size_t count = EDDY_COUNT_OF(edges);
+        for (size_t pair = 0; pair < count * count; pair++) {
+            uint64_t left[COUNT] = {0}, right[COUNT] = {0};
+            memcpy((uint8_t *)left + pair % COUNT * size, &edges[pair / count], size);
+            memcpy((uint8_t *)right + pair % COUNT * size, &edges[pair % count], size);
+            eddy_operands operands = {left, right, false, false, COUNT};
+            for (eddy_isa isa = 0; isa < EDDY_ISA_COUNT; isa++) {
+                if (eddy_cpu_has(isa))
+                    check_integers(eddy_arithmetic_kernels_for(isa), lane, EDDY_MULTIPLY,
+                                   &operands);
+            }
+        }
     }
 }
 
@@ -134,6 +154,7 @@ static void magnitude_finds_the_highest_bit(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_match_wide_arithmetic),
+        cmocka_unit_test(products_overflow_exactly_at_the_edges),
         cmocka_unit_test(floats_match_the_operators),
         cmocka_unit_test(magnitude_finds_the_highest_bit),
     };
