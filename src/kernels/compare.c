@@ -1,6 +1,6 @@
 #include "kernels/compare.h"
 
-#include "kernels/simd.h"
+#include "kernels/masks.h"
 
 // Compares one register of each side, giving lanes of all ones or all zeros.
 typedef eddy_vec_u8 test(const void *left, const void *right);
@@ -8,9 +8,16 @@ typedef eddy_vec_u8 test(const void *left, const void *right);
 EDDY_INLINE uint64_t compare_word(const uint8_t *left, const uint8_t *right, size_t size,
                                   test *passes) {
     uint64_t word = 0;
-#pragma GCC unroll 16
-    for (size_t row = 0; row < 64; row += EDDY_VECTOR_BYTES / size)
-        word |= eddy_lanes_to_bits(passes(left + row * size, right + row * size), size) << row;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < 64; row += EDDY_VECTOR_BYTES) {
+        eddy_vec_u8 masks[8];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < size; i++) {
+            size_t at = row * size + i * EDDY_VECTOR_BYTES;
+            masks[i] = passes(left + at, right + at);
+        }
+        word |= eddy_masks_to_bits(masks, size) << row;
+    }
     return word;
 }
 

@@ -1,15 +1,20 @@
 #include "kernels/match.h"
 
-#include "kernels/simd.h"
+#include "kernels/masks.h"
 
 // Sets `out` from `LANES`, an expression in the register `value`, and from `ONE`, the same test of
 // the single value `value`, for the rows left over.
 #define FILL_WORDS(name, T, LANES, ONE)                                                            \
     for (size_t word = 0; word < count / 64; word++) {                                             \
         uint64_t bits = 0;                                                                         \
-        for (size_t i = 0; i < 64; i += EDDY_VECTOR_BYTES / sizeof(T)) {                           \
-            eddy_vec_##name value = *(const eddy_vec_##name *)((const T *)values + 64 * word + i); \
-            bits |= eddy_lanes_to_bits((eddy_vec_u8)(LANES), sizeof(T)) << i;                      \
+        for (size_t i = 0; i < 64; i += EDDY_VECTOR_BYTES) {                                       \
+            const eddy_vec_##name *next = (const void *)((const T *)values + 64 * word + i);       \
+            eddy_vec_u8 masks[sizeof(T)];                                                          \
+            for (size_t k = 0; k < sizeof(T); k++) {                                               \
+                eddy_vec_##name value = next[k];                                                   \
+                masks[k] = (eddy_vec_u8)(LANES);                                                   \
+            }                                                                                      \
+            bits |= eddy_masks_to_bits(masks, sizeof(T)) << i;                                     \
         }                                                                                          \
         out[word] = bits;                                                                          \
     }                                                                                              \
@@ -22,12 +27,25 @@
         out[count / 64] = bits;                                                                    \
     }
 
-#define DEFINE_RANGE(name, T)                                                                      \
-    static void range_##name(uint64_t *out, const void *values, size_t count, uint64_t low,        \
-                             uint64_t span) {                                                      \
-        FILL_WORDS(name, T, value - (T)low <= (T)span, (T)(value - low) <= (T)span)                \
+// `value - low <= span`, as the one addition and one signed comparison that every CPU has.
+#define DEFINE_RANGE(width)                                                                        \
+    static void range_u##width(uint64_t *out, const void *values, size_t count, uint64_t low,      \
+                               uint64_t span) {                                                    \
+        typedef uint##width##_t item;                                                              \
+        item top = (item)1 << (width - 1);                                                         \
+        if ((item)span == (item)-1) {                                                              \
+            memset(out, 0xff, eddy_words_for(count) * sizeof *out);                                \
+            return;                                                                                \
+        }                                                                                          \
+        item shift = (item)(top - low);                                                            \
+        int##width##_t limit = (int##width##_t)(item)(span + 1 + top);                             \
+        FILL_WORDS(u##width, item, (eddy_vec_i##width)(value + shift) < limit,                     \
+                   (item)(value - low) <= (item)span)                                              \
     }
-EDDY_FOR_EACH_UINT(DEFINE_RANGE)
+DEFINE_RANGE(8)
+DEFINE_RANGE(16)
+DEFINE_RANGE(32)
+DEFINE_RANGE(64)
 
 // A NaN fails every comparison, so it passes "not outside" and fails "inside".
 #define DEFINE_FLOAT_RANGE(name, T)                                                                \
@@ -54,21 +72,6 @@ enum {
 };
 #endif
 
-// Looks indices below 16 up in each 16 bytes of `table`.
-EDDY_INLINE eddy_vec_u8 shuffle(eddy_vec_u8 table, eddy_vec_u8 indices) {
-#if defined(EDDY_FOR_AVX512)
-    return (eddy_vec_u8)_mm512_shuffle_epi8((__m512i)table, (__m512i)indices);
-#elif defined(EDDY_FOR_AVX2)
-    return (eddy_vec_u8)_mm256_shuffle_epi8((__m256i)table, (__m256i)indices);
-#elif defined(EDDY_FOR_NEON)
-    return (eddy_vec_u8)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)indices);
-#else
-    for (size_t i = 0; i < EDDY_VECTOR_BYTES; i++)
-        indices[i] = table[indices[i]];
-    return indices;
-#endif
-}
-
 EDDY_INLINE eddy_vec_u8 repeat_words(uint64_t first, uint64_t second) {
     eddy_vec_u64 words;
     for (size_t i = 0; i < EDDY_VECTOR_BYTES / 8; i++)
@@ -92,9 +95,10 @@ static void look_up_bytes(uint64_t *out, const uint8_t *indices, size_t words,
             eddy_vec_u8 byte = (eddy_vec_u8)((eddy_vec_u16)index >> 3) & 15;
             eddy_vec_u8 is_upper = (eddy_vec_u8)((eddy_vec_i8)index < 0);
             eddy_vec_u8 found =
-                (shuffle(lower, byte) & ~is_upper) | (shuffle(upper, byte) & is_upper);
-            bits |= eddy_lanes_to_bits((eddy_vec_u8)((found & shuffle(powers, index & 7)) != 0), 1)
-                    << i;
+                (eddy_shuffle(lower, byte) & ~is_upper) | (eddy_shuffle(upper, byte) & is_upper);
+            bits |=
+                eddy_lanes_to_bits((eddy_vec_u8)((found & eddy_shuffle(powers, index & 7)) != 0), 1)
+                << i;
         }
         out[word] = bits;
     }

@@ -1,6 +1,6 @@
 #include "kernels/move.h"
 
-#include "kernels/simd.h"
+#include "kernels/masks.h"
 
 typedef uint64_t value128 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef struct value256 {
@@ -47,6 +47,59 @@ EDDY_INLINE void convert_to_wide(uint64_t *restrict out, size_t limbs, const voi
     }
 }
 
+#if defined(EDDY_FOR_AVX2) || defined(EDDY_FOR_AVX512)
+#ifdef EDDY_FOR_AVX512
+#define EXTEND(from, to, is_signed, bytes)                                                         \
+    (eddy_vec_u8)((is_signed) ? _mm512_cvtepi##from##_epi##to(bytes)                               \
+                              : _mm512_cvtepu##from##_epi##to(bytes))
+typedef __m256i half_register;
+#else
+#define EXTEND(from, to, is_signed, bytes)                                                         \
+    (eddy_vec_u8)((is_signed) ? _mm256_cvtepi##from##_epi##to(bytes)                               \
+                              : _mm256_cvtepu##from##_epi##to(bytes))
+typedef __m128i half_register;
+#endif
+
+// Loads the values that fill one register once they have `size` bytes. It is one instruction, where
+// compilers double the width step by step.
+EDDY_INLINE eddy_vec_u8 load_widened(const uint8_t *in, eddy_lane from, size_t size) {
+    bool is_signed = !eddy_lane_is_unsigned(from);
+    size_t from_size = eddy_lane_size(from);
+    if (size == 2 * from_size) {
+        half_register half;
+        memcpy(&half, in, sizeof half);
+        if (size == 2)
+            return EXTEND(8, 16, is_signed, half);
+        return size == 4 ? EXTEND(16, 32, is_signed, half) : EXTEND(32, 64, is_signed, half);
+    }
+    size_t bytes = EDDY_VECTOR_BYTES / size * from_size;
+    __m128i few = bytes == 4   ? _mm_cvtsi32_si128((int)eddy_load_u32(in))
+                  : bytes == 8 ? _mm_cvtsi64_si128((long long)eddy_load_u64(in))
+                               : _mm_loadu_si128((const void *)in);
+    if (size == 4)
+        return EXTEND(8, 32, is_signed, few);
+    return from_size == 1 ? EXTEND(8, 64, is_signed, few) : EXTEND(16, 64, is_signed, few);
+}
+
+// Returns how many values it did: none unless it widens, and otherwise all whole registers.
+EDDY_INLINE size_t widen_registers(void *out, size_t size, const uint8_t *in, eddy_lane from,
+                                   size_t count) {
+    if (eddy_lane_size(from) >= size)
+        return 0;
+    size_t step = EDDY_VECTOR_BYTES / size;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count / step; i++)
+        ((eddy_vec_u8 *)out)[i] = load_widened(in + i * step * eddy_lane_size(from), from, size);
+    return count / step * step;
+}
+#else
+EDDY_INLINE size_t widen_registers(void *out, size_t size, const uint8_t *in, eddy_lane from,
+                                   size_t count) {
+    (void)out, (void)size, (void)in, (void)from, (void)count;
+    return 0;
+}
+#endif
+
 EDDY_INLINE void convert_from(void *restrict out, eddy_lane to, const void *restrict in,
                               eddy_lane from, size_t count) {
     switch (eddy_lane_log2(to)) {
@@ -55,15 +108,15 @@ EDDY_INLINE void convert_from(void *restrict out, eddy_lane to, const void *rest
             ((uint8_t *)out)[i] = (uint8_t)load_low(in, from, i);
         break;
     case 1:
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = widen_registers(out, 2, in, from, count); i < count; i++)
             ((uint16_t *)out)[i] = (uint16_t)load_low(in, from, i);
         break;
     case 2:
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = widen_registers(out, 4, in, from, count); i < count; i++)
             ((uint32_t *)out)[i] = (uint32_t)load_low(in, from, i);
         break;
     case 3:
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = widen_registers(out, 8, in, from, count); i < count; i++)
             ((uint64_t *)out)[i] = load_low(in, from, i);
         break;
     case 4:
@@ -204,38 +257,42 @@ EDDY_INLINE size_t compress(uint8_t *out, const uint8_t *in, const uint64_t *kee
     return (size_t)(next - out) / size;
 }
 
-EDDY_INLINE void blend(uint8_t *out, const uint8_t *in, const uint64_t *take, size_t count,
-                       size_t size) {
-    size_t done = 0;
-#ifdef EDDY_FOR_AVX512
-    for (; size <= 16 && done + 64 / size <= count / 64 * 64; done += 64 / size) {
-        uint64_t bits = take[done / 64] >> (done % 64);
-        __m512i old = _mm512_loadu_si512(out + done * size);
-        __m512i new = _mm512_loadu_si512(in + done * size);
-        if (size == 16)
-            bits = _pdep_u64(bits, 0x55) * 3;
-        if (size == 1)
-            new = _mm512_mask_blend_epi8(bits, old, new);
-        else if (size == 2)
-            new = _mm512_mask_blend_epi16((__mmask32)bits, old, new);
-        else if (size == 4)
-            new = _mm512_mask_blend_epi32((__mmask16)bits, old, new);
-        else
-            new = _mm512_mask_blend_epi64((__mmask8)bits, old, new);
-        _mm512_storeu_si512(out + done * size, new);
+// The 64 rows of one word: `in` where `take` has a bit, and elsewhere what was there, or zeros.
+EDDY_INLINE void select_word(uint8_t *out, const uint8_t *in, uint64_t take, size_t size,
+                             bool keeps_old) {
+#pragma GCC unroll 4
+    for (size_t at = 0; at < 64 * size; at += EDDY_VECTOR_BYTES) {
+        eddy_vec_u8 mask =
+            eddy_bits_to_mask(take >> (at / size), EDDY_MIN(size, EDDY_VECTOR_BYTES));
+        eddy_vec_u8 *place = (eddy_vec_u8 *)(out + at);
+        eddy_vec_u8 taken = *(const eddy_vec_u8 *)(in + at) & mask;
+        if (keeps_old)
+            taken |= *place & ~mask;
+        *place = taken;
     }
-#endif
-    for (; done < count; done += 64) {
-        uint64_t word = take[done / 64] & eddy_low_bits(count - done);
-        if (word == UINT64_MAX) {
-            memcpy(out + done * size, in + done * size, 64 * size);
+}
+
+EDDY_INLINE void select_rows(uint8_t *out, const uint8_t *in, const uint64_t *take, size_t count,
+                             size_t size, bool keeps_old) {
+    for (size_t done = 0; done < count; done += 64, out += 64 * size, in += 64 * size) {
+        size_t rows = EDDY_MIN(count - done, 64);
+        uint64_t word = take[done / 64] & eddy_low_bits(rows);
+        uint64_t but_one = word & (word - 1);
+        if (rows == 64 && (but_one & (but_one - 1)) != 0) {
+            select_word(out, in, word, size, keeps_old);
             continue;
         }
+        if (!keeps_old)
+            memset(out, 0, rows * size);
         for (; word != 0; word &= word - 1) {
-            size_t at = (done + (size_t)__builtin_ctzll(word)) * size;
+            size_t at = (size_t)__builtin_ctzll(word) * size;
             memcpy(out + at, in + at, size);
         }
     }
+}
+
+static void keep_views(eddy_view *out, const eddy_view *in, const uint64_t *keep, size_t count) {
+    select_rows((uint8_t *)out, (const uint8_t *)in, keep, count, sizeof *out, false);
 }
 
 // Gather instructions are no faster than this on most CPUs.
@@ -265,7 +322,7 @@ EDDY_INLINE void lookup(uint8_t *out, const uint8_t *table, const void *codes, s
         return compress(out, in, keep, count, sizeof(T));                                          \
     }                                                                                              \
     static void blend_##name(void *out, const void *in, const uint64_t *take, size_t count) {      \
-        blend(out, in, take, count, sizeof(T));                                                    \
+        select_rows(out, in, take, count, sizeof(T), true);                                        \
     }                                                                                              \
     DEFINE_LOOKUP(name, T, U8)                                                                     \
     DEFINE_LOOKUP(name, T, U16)                                                                    \
@@ -294,6 +351,15 @@ EDDY_INLINE void rebase(uint32_t *out, const uint32_t *in, uint32_t shift, size_
         __mmask16 sources = (__mmask16)(((above >> size_field) & 0x1111) << 2);
         _mm512_storeu_si512(out + 4 * i, _mm512_mask_add_epi32(fields, sources, fields,
                                                                _mm512_set1_epi32((int)shift)));
+    }
+#elif defined(EDDY_FOR_AVX2)
+    for (; i + 2 <= count; i += 2) {
+        eddy_vec_u32 fields = *(const eddy_vec_u32 *)(in + 4 * i);
+        eddy_vec_u32 sizes =
+            (eddy_vec_u32)(size_field == 0 ? _mm256_shuffle_epi32((__m256i)fields, 0)
+                                           : _mm256_shuffle_epi32((__m256i)fields, 0xff));
+        eddy_vec_u32 shifts = {0, 0, shift, 0, 0, 0, shift, 0};
+        *(eddy_vec_u32 *)(out + 4 * i) = fields + ((eddy_vec_u32)(sizes > threshold) & shifts);
     }
 #endif
     typedef uint32_t four_fields __attribute__((vector_size(16), aligned(1)));
@@ -325,6 +391,7 @@ const eddy_move_kernels EDDY_PER_ISA(eddy_move_kernels) = {
     .blend = BY_WIDTH(blend),
     .lookup = {BY_CODE(u8), BY_CODE(u16), BY_CODE(u32), BY_CODE(u64), BY_CODE(u128), BY_CODE(u256)},
     .greatest = {greatest_u8, greatest_u16, greatest_u32, greatest_u64},
+    .keep_views = keep_views,
     .rebase_views = rebase_views,
     .rebase_spans = rebase_spans,
 };

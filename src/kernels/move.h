@@ -16,6 +16,8 @@ typedef struct eddy_move_kernels {
     void (*lookup[6][4])(void *out, const void *table, const void *codes, size_t count);
     // The greatest of some unsigned values; 0 for none.
     uint64_t (*greatest[4])(const void *values, size_t count);
+    // Copies the views that `keep` selects, and makes the others empty.
+    void (*keep_views)(eddy_view *out, const eddy_view *in, const uint64_t *keep, size_t count);
     // Copy while adding `shift` to the source of each value that has one. `out` may be `in`.
     void (*rebase_views)(eddy_view *out, const eddy_view *in, uint32_t shift, size_t count);
     void (*rebase_spans)(eddy_span *out, const eddy_span *in, uint32_t shift, size_t count);

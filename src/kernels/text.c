@@ -1,6 +1,6 @@
 #include "kernels/text.h"
 
-#include "kernels/simd.h"
+#include "kernels/masks.h"
 
 enum {
     STEP = EDDY_VECTOR_BYTES,
@@ -28,6 +28,7 @@ static bool is_ascii(const uint8_t *bytes, size_t size) {
     return eddy_lanes_to_bits((eddy_vec_u8)(seen >= 0x80), 1) == 0;
 }
 
+#ifdef EDDY_FOR_BASELINE
 // The lanes whose byte cannot follow the three before it.
 EDDY_INLINE eddy_vec_u8 utf8_faults(const uint8_t *at) {
     eddy_vec_u8 byte = load(at);
@@ -40,6 +41,91 @@ EDDY_INLINE eddy_vec_u8 utf8_faults(const uint8_t *at) {
     faults |= (before == 0xf4) & (byte >= 0x90); // Past U+10FFFF.
     return (eddy_vec_u8)faults;
 }
+#else
+// What can be wrong with two bytes in a row. Each is settled by three of their nibbles, so three
+// lookups find them all, as in Keiser and Lemire's "Validating UTF-8 in less than one instruction
+// per byte".
+enum {
+    CUT_SHORT = 1,   // c0-ff, and then no continuation.
+    STRAY = 2,       // 00-7f 80-bf
+    OVERLONG_2 = 4,  // c0-c1 80-bf
+    OVERLONG_3 = 8,  // e0 80-9f
+    SURROGATE = 16,  // ed a0-bf
+    BAD_4_LOW = 32,  // f0 or f5-ff, 80-8f
+    BAD_4_HIGH = 64, // f4-ff 90-bf
+    CONTINUED = 128, // 80-bf 80-bf, which is right exactly in a character's third or fourth byte.
+    ANY_FIRST = CUT_SHORT | STRAY | CONTINUED,
+    TOO_LARGE = ANY_FIRST | BAD_4_LOW | BAD_4_HIGH,
+    CONTINUATION = STRAY | OVERLONG_2 | CONTINUED
+};
+
+static const uint8_t BY_FIRST_HIGH[16] = {STRAY,
+                                          STRAY,
+                                          STRAY,
+                                          STRAY,
+                                          STRAY,
+                                          STRAY,
+                                          STRAY,
+                                          STRAY,
+                                          CONTINUED,
+                                          CONTINUED,
+                                          CONTINUED,
+                                          CONTINUED,
+                                          CUT_SHORT | OVERLONG_2,
+                                          CUT_SHORT,
+                                          CUT_SHORT | OVERLONG_3 | SURROGATE,
+                                          CUT_SHORT | BAD_4_LOW | BAD_4_HIGH};
+static const uint8_t BY_FIRST_LOW[16] = {ANY_FIRST | OVERLONG_2 | OVERLONG_3 | BAD_4_LOW,
+                                         ANY_FIRST | OVERLONG_2,
+                                         ANY_FIRST,
+                                         ANY_FIRST,
+                                         ANY_FIRST | BAD_4_HIGH,
+                                         TOO_LARGE,
+                                         TOO_LARGE,
+                                         TOO_LARGE,
+                                         TOO_LARGE,
+                                         TOO_LARGE,
+                                         TOO_LARGE,
+                                         TOO_LARGE,
+                                         TOO_LARGE,
+                                         TOO_LARGE | SURROGATE,
+                                         TOO_LARGE,
+                                         TOO_LARGE};
+static const uint8_t BY_SECOND_HIGH[16] = {CUT_SHORT,
+                                           CUT_SHORT,
+                                           CUT_SHORT,
+                                           CUT_SHORT,
+                                           CUT_SHORT,
+                                           CUT_SHORT,
+                                           CUT_SHORT,
+                                           CUT_SHORT,
+                                           CONTINUATION | OVERLONG_3 | BAD_4_LOW,
+                                           CONTINUATION | OVERLONG_3 | BAD_4_HIGH,
+                                           CONTINUATION | SURROGATE | BAD_4_HIGH,
+                                           CONTINUATION | SURROGATE | BAD_4_HIGH,
+                                           CUT_SHORT,
+                                           CUT_SHORT,
+                                           CUT_SHORT,
+                                           CUT_SHORT};
+
+EDDY_INLINE eddy_vec_u8 look_up_nibbles(const uint8_t *table, eddy_vec_u8 bytes, int shift) {
+    eddy_vec_u64 repeated = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < STEP / 8; i++)
+        repeated[i] = eddy_load_u64(table + i % 2 * 8);
+    return eddy_shuffle((eddy_vec_u8)repeated, (eddy_vec_u8)((eddy_vec_u16)bytes >> shift) & 15);
+}
+
+// Not zero in the lanes whose byte cannot follow the three before it.
+EDDY_INLINE eddy_vec_u8 utf8_faults(const uint8_t *at) {
+    eddy_vec_u8 before = load(at - 1);
+    eddy_vec_u8 found = look_up_nibbles(BY_FIRST_HIGH, before, 4) &
+                        look_up_nibbles(BY_FIRST_LOW, before, 0) &
+                        look_up_nibbles(BY_SECOND_HIGH, load(at), 4);
+    eddy_vec_i8 is_late = (load(at - 2) >= 0xe0) | (load(at - 3) >= 0xf0);
+    return found ^ ((eddy_vec_u8)is_late & CONTINUED);
+}
+#endif
 
 // The same at either end of the text, with zeros for what lies outside it.
 EDDY_INLINE eddy_vec_u8 utf8_edge_faults(const uint8_t *bytes, size_t size, size_t at) {
@@ -59,7 +145,7 @@ static bool is_utf8(const uint8_t *bytes, size_t size) {
     // The zero after the end exposes a character that is cut short.
     if (at <= size)
         faults |= utf8_edge_faults(bytes, size, at);
-    return eddy_lanes_to_bits(faults, 1) == 0;
+    return eddy_lanes_to_bits((eddy_vec_u8)(faults != 0), 1) == 0;
 }
 
 // clang 14 crashes when its address sanitizer instruments those of find_in_short().

@@ -4,6 +4,7 @@
 #include "encodings/plain.h"
 #include "encodings/strings/heap.h"
 #include "encodings/strings/rows.h"
+#include "kernels/move.h"
 #include "types/utf8.h"
 
 typedef struct view_cursor {
@@ -44,12 +45,11 @@ static eddy_status pick_views(eddy_view *out, const view_cursor *cursor, const e
     if (eddy_rows_are_dense(rows, eddy_cursor_isa(&cursor->base))) {
         size_t size = rows->count * sizeof *out;
         EDDY_TRY(eddy_buffer_load(cursor->stored, rows->start * sizeof *out, size, err));
-        memcpy(out, stored + rows->start, size);
-        for (size_t i = 0; rows->demand != NULL && i < eddy_words_for(rows->count); i++) {
-            uint64_t unwanted = ~rows->demand[i] & eddy_low_bits(rows->count - 64 * i);
-            for (; unwanted != 0; unwanted &= unwanted - 1)
-                out[64 * i + (size_t)__builtin_ctzll(unwanted)] = (eddy_view){0};
-        }
+        if (rows->demand == NULL)
+            memcpy(out, stored + rows->start, size);
+        else
+            eddy_move_kernels_for(eddy_cursor_isa(&cursor->base))
+                ->keep_views(out, stored + rows->start, rows->demand, rows->count);
         return EDDY_OK;
     }
     if (rows->demand != NULL)
@@ -66,16 +66,22 @@ static eddy_status pick_views(eddy_view *out, const view_cursor *cursor, const e
     return EDDY_OK;
 }
 
-// Zeroes the padding, which other readers ignore but our comparisons do not. Returns whether the
-// string is ASCII.
-static bool clean_inline(eddy_view *view) {
-    uint8_t *text = (uint8_t *)view + sizeof view->size;
-    size_t bits = 8 * (size_t)view->size;
-    uint64_t first = eddy_load_u64(text) & eddy_low_bits(bits);
-    uint32_t rest = eddy_load_u32(text + 8) & (uint32_t)eddy_low_bits(EDDY_MAX(bits, 64) - 64);
-    memcpy(text, &first, sizeof first);
-    memcpy(text + 8, &rest, sizeof rest);
-    return ((first | rest) & 0x8080808080808080) == 0;
+typedef uint64_t view_words __attribute__((vector_size(16), aligned(1), may_alias));
+
+// Zeroes the padding, which other readers ignore but our comparisons do not. Returns the view.
+static view_words clean_inline(eddy_view *view) {
+    static const uint64_t ONES_THEN_ZEROS[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    const uint8_t *mask = (const uint8_t *)ONES_THEN_ZEROS + EDDY_INLINE_SIZE - view->size;
+    return *(view_words *)view &= *(const view_words *)mask;
+}
+
+// What follow() would give, or NULL if it has anything to load or to report.
+static const uint8_t *peek(const eddy_view *view, const eddy_heap_entry *sources, size_t count) {
+    if (view->source >= count ||
+        (size_t)view->offset + view->size > sources[view->source].bytes.size)
+        return NULL;
+    const uint8_t *text = sources[view->source].bytes.data + view->offset;
+    return eddy_load_u32(text) == eddy_load_u32(view->prefix) ? text : NULL;
 }
 
 static eddy_status follow(eddy_bytes *out, const view_cursor *cursor, const eddy_view *view,
@@ -94,33 +100,66 @@ static eddy_status follow(eddy_bytes *out, const view_cursor *cursor, const eddy
     return EDDY_OK;
 }
 
+// Strings that lie end to end are checked for UTF-8 together.
+typedef struct text_run {
+    const uint8_t *start;
+    const uint8_t *end;
+} text_run;
+
+static eddy_status check_run(text_run run, const view_cursor *cursor, eddy_error *err) {
+    if (run.start == run.end || !eddy_array_needs_utf8_check(cursor->base.array))
+        return EDDY_OK;
+    eddy_bytes text = {run.start, (size_t)(run.end - run.start)};
+    return eddy_expect_utf8(text, eddy_cursor_isa(&cursor->base), err);
+}
+
+// A clean inline view is text as a whole, whose size keeps it apart from the one before.
+static eddy_status check_inline_text(const eddy_view *views, const view_cursor *cursor,
+                                     size_t count, eddy_error *err) {
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i;
+        while (i < count && views[i].size <= EDDY_INLINE_SIZE)
+            i++;
+        EDDY_TRY(check_run((text_run){(const uint8_t *)&views[first], (const uint8_t *)&views[i]},
+                           cursor, err));
+    }
+    return EDDY_OK;
+}
+
+static eddy_status follow_and_copy(const uint8_t **out, view_cursor *cursor, eddy_view *view,
+                                   eddy_error *err) {
+    eddy_bytes text;
+    EDDY_TRY(follow(&text, cursor, view, err));
+    *out = text.data;
+    return cursor->must_copy ? eddy_string_heap_copy(view, &cursor->copies, text, err) : EDDY_OK;
+}
+
 static eddy_status check_views(eddy_view *views, view_cursor *cursor, size_t count,
                                eddy_error *err) {
-    eddy_isa isa = eddy_cursor_isa(&cursor->base);
-    bool checks_utf8 = eddy_array_needs_utf8_check(cursor->base.array);
-    eddy_bytes run = {0}; // Strings that lie end to end are checked for UTF-8 together.
-    for (size_t i = 0; i < count; i++) {
-        eddy_view *view = &views[i];
+    const eddy_heap_entry *sources = cursor->sources;
+    size_t ready_sources = cursor->must_copy ? 0 : cursor->source_count;
+    view_words inline_bits = {0};
+    text_run run = {0};
+    for (eddy_view *view = views; view < views + count; view++) {
         if (view->size <= EDDY_INLINE_SIZE) {
-            if (!clean_inline(view) && checks_utf8)
-                EDDY_TRY(eddy_expect_utf8(eddy_view_bytes(view, cursor->sources), isa, err));
+            inline_bits |= clean_inline(view);
             continue;
         }
-        eddy_bytes text;
-        EDDY_TRY(follow(&text, cursor, view, err));
-        if (cursor->must_copy)
-            EDDY_TRY(eddy_string_heap_copy(view, &cursor->copies, text, err));
-        if (!checks_utf8)
-            continue;
-        if (run.size > 0 && text.data == run.data + run.size &&
-            !eddy_utf8_is_continuation(text.data[0])) {
-            run.size += text.size;
-        } else {
-            EDDY_TRY(eddy_expect_utf8(run, isa, err));
-            run = text;
+        const uint8_t *text = peek(view, sources, ready_sources);
+        if (EDDY_UNLIKELY(text == NULL)) {
+            const uint8_t *loaded = NULL;
+            EDDY_TRY(follow_and_copy(&loaded, cursor, view, err));
+            text = loaded;
         }
+        if (EDDY_UNLIKELY(text != run.end || eddy_utf8_is_continuation(view->prefix[0]))) {
+            EDDY_TRY(check_run(run, cursor, err));
+            run.start = text;
+        }
+        run.end = text + view->size;
     }
-    return eddy_expect_utf8(run, isa, err);
+    if (((inline_bits[0] | inline_bits[1]) & 0x8080808080808080) != 0)
+        EDDY_TRY(check_inline_text(views, cursor, count, err));
+    return check_run(run, cursor, err);
 }
 
 static eddy_status varbinview_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
