@@ -1,6 +1,7 @@
 // Finishing nested values: each child is collected from the spans, and then finished in its turn.
 #include "encodings/nested/nested.h"
 #include "encodings/finish/collect.h"
+#include "encodings/finish/copy.h"
 #include "encodings/finish/parts.h"
 
 typedef struct finisher {
@@ -8,6 +9,8 @@ typedef struct finisher {
     eddy_strings strings;
     eddy_binding binding; // Its arena holds the plan and the children.
     eddy_read_plan plan;
+    bool is_copied; // The elements need no plan, which then has only its total.
+    uint32_t blank_size;
 } finisher;
 
 // `*out` belongs to the finisher.
@@ -15,7 +18,10 @@ static eddy_status finish_child(eddy_array **out, finisher *self, size_t member,
                                 const eddy_dtype *dtype, eddy_error *err) {
     eddy_builder builder = {0};
     eddy_status status =
-        eddy_plan_collect(&builder, &self->plan, member, dtype, &self->binding, err);
+        self->is_copied
+            ? eddy_copy_elements(&builder, self->spans, self->blank_size, self->plan.total,
+                                 dtype->lane, self->binding.reader, err)
+            : eddy_plan_collect(&builder, &self->plan, member, dtype, &self->binding, err);
     if (status == EDDY_OK)
         status = eddy_plain_from_builder(out, &builder, dtype, self->strings, &self->binding, err);
     eddy_builder_release(&builder);
@@ -95,12 +101,15 @@ static eddy_status finish_lists(eddy_array_parts *parts, finisher *self, eddy_er
     if (children == NULL)
         return eddy_fail_memory(err);
     parts->children = children;
+    self->blank_size = dtype->kind == EDDY_KIND_FIXED_SIZE_LIST ? dtype->list_size : 0;
+    self->is_copied = eddy_elements_can_be_copied(&self->plan.total, self->spans, self->blank_size,
+                                                  dtype->element->lane);
+    if (!self->is_copied)
+        EDDY_TRY(eddy_plan_reads(&self->plan, arena, self->spans, self->blank_size, err));
     if (dtype->kind == EDDY_KIND_FIXED_SIZE_LIST) {
-        EDDY_TRY(eddy_plan_reads(&self->plan, arena, self->spans, dtype->list_size, err));
         parts->encoding = &eddy_encoding_fixed_size_list;
         parts->child_count = 1;
     } else {
-        EDDY_TRY(eddy_plan_reads(&self->plan, arena, self->spans, 0, err));
         EDDY_TRY(finish_offsets(&children[1], self, err));
         parts->encoding = dtype->kind == EDDY_KIND_MAP ? &eddy_encoding_map : &eddy_encoding_list;
         parts->child_count = 2;
