@@ -151,28 +151,34 @@ static void rebase(const eddy_builder *builder, void *out, const void *in, uint3
 }
 
 // Writes a block's values flat, in the builder's lane and pointing into its heap.
-static eddy_status write_values(void *out, eddy_builder *builder, const eddy_vector *vector,
-                                eddy_error *err) {
-    uint32_t shift = 0;
-    EDDY_TRY(adopt_heap(&shift, builder, vector, err));
+static void write_values(void *out, const eddy_builder *builder, const eddy_vector *vector,
+                         uint32_t shift) {
     if (shift != 0 && vector->form == EDDY_FORM_FLAT) {
         rebase(builder, out, vector->data, shift, vector->count);
-        return EDDY_OK;
+        return;
     }
     eddy_vector_write(out, builder->lane, vector, builder->context->isa);
     if (shift != 0)
         rebase(builder, out, out, shift, vector->count);
-    return EDDY_OK;
+}
+
+// Whether the vector's data is what write_values() would make of it.
+static bool is_ready(const eddy_builder *builder, const eddy_vector *vector, uint32_t shift) {
+    return vector->form == EDDY_FORM_FLAT && vector->lane == builder->lane && shift == 0;
 }
 
 eddy_status eddy_builder_append(eddy_builder *builder, const eddy_vector *vector, eddy_error *err) {
     size_t start = builder->count;
+    uint32_t shift = 0;
+    if (builder->lane >= EDDY_LANE_VIEW)
+        EDDY_TRY(adopt_heap(&shift, builder, vector, err));
     if (builder->lane == EDDY_LANE_BIT)
         eddy_bits_copy((uint64_t *)builder->values.data, start, vector->data, 0, vector->count);
-    else
-        EDDY_TRY(write_values(value_at(builder, start), builder, vector, err));
+    else if (vector->data != value_at(builder, start) || !is_ready(builder, vector, shift))
+        write_values(value_at(builder, start), builder, vector, shift);
 
-    if (vector->valid != NULL && !eddy_bits_all(vector->valid, vector->count))
+    if (!builder->has_nulls && vector->valid != NULL &&
+        !eddy_bits_all(vector->valid, vector->count))
         allow_nulls(builder);
     if (builder->has_nulls)
         eddy_bits_copy(valid_words(builder), start,
@@ -245,9 +251,10 @@ eddy_status eddy_builder_blend(eddy_builder *builder, const eddy_vector *vector,
         blend_bits((uint64_t *)builder->values.data, vector->data, take, vector->count);
     } else {
         const void *values = vector->data;
-        if (vector->form != EDDY_FORM_FLAT || vector->lane != builder->lane ||
-            vector->heap_count > 0) {
-            EDDY_TRY(write_values(storage, builder, vector, err));
+        uint32_t shift = 0;
+        EDDY_TRY(adopt_heap(&shift, builder, vector, err));
+        if (!is_ready(builder, vector, shift)) {
+            write_values(storage, builder, vector, shift);
             values = storage;
         }
         const eddy_move_kernels *move = eddy_move_kernels_for(builder->context->isa);

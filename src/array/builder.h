@@ -35,7 +35,8 @@ void eddy_builder_blank(eddy_builder *builder, size_t count, bool are_valid);
 // Points `rows->target` at the next free row, so that appending what a cursor makes copies nothing.
 void eddy_builder_aim(const eddy_builder *builder, eddy_rows *rows);
 
-// Adds the rows of a block. There must be room for them.
+// Adds the rows of a block, or any number of booleans if all calls or none give a validity. There
+// must be room for them.
 eddy_status eddy_builder_append(eddy_builder *builder, const eddy_vector *vector, eddy_error *err);
 
 // Overwrites row `to[i]` with row `from[i]` of `vector`, which may be larger than a block. NULL for

@@ -5,6 +5,7 @@
 enum {
     HEADER_SIZE = 64,
     FIRST_BLOCK_SIZE = 4 << 10,
+    LARGE_START = 96 << 10,
     LARGEST_SHARED_BLOCK = 256 << 10
 };
 
@@ -19,7 +20,7 @@ typedef struct eddy_cleanup {
     void *object;
 } eddy_cleanup;
 
-static void *allocate_in_new_block(eddy_arena *arena, size_t size) {
+void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size) {
     size_t usual =
         arena->blocks ? EDDY_MIN(2 * arena->blocks->size, LARGEST_SHARED_BLOCK) : FIRST_BLOCK_SIZE;
     size_t total = EDDY_MAX(HEADER_SIZE + size, usual);
@@ -38,17 +39,16 @@ static void *allocate_in_new_block(eddy_arena *arena, size_t size) {
     return memory;
 }
 
-void *eddy_arena_allocate(eddy_arena *arena, size_t size) {
-    if (size > SIZE_MAX / 2)
-        return NULL;
-    size = eddy_align_up(EDDY_MAX(size, 1), 16);
-    size_t padding = size >= 128 ? (0 - (uintptr_t)arena->next) & 63 : 0;
-    if (padding + size > arena->left)
-        return allocate_in_new_block(arena, size);
-    uint8_t *memory = arena->next + padding;
-    arena->next = memory + size;
-    arena->left -= padding + size;
-    return memory;
+eddy_status eddy_arena_start_large(eddy_arena *arena, eddy_error *err) {
+    // Under a limit, memory that may never be used would count against it.
+    if (arena->context->memory_limit != 0)
+        return EDDY_OK;
+    uint8_t *memory = eddy_arena_allocate_in_new_block(arena, LARGE_START - HEADER_SIZE);
+    if (memory == NULL)
+        return eddy_fail_memory(err);
+    arena->next = memory;
+    arena->left = LARGE_START - HEADER_SIZE;
+    return EDDY_OK;
 }
 
 void *eddy_arena_zeroed(eddy_arena *arena, size_t count, size_t item_size) {

@@ -12,11 +12,29 @@ typedef struct eddy_arena {
     size_t left;
 } eddy_arena;
 
+// What eddy_arena_allocate() does when the current block is full.
+void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size);
+
 // Uninitialised memory, or NULL. It is aligned to 16, and from 128 bytes up to 64.
-void *eddy_arena_allocate(eddy_arena *arena, size_t size);
+static inline void *eddy_arena_allocate(eddy_arena *arena, size_t size) {
+    if (size > SIZE_MAX / 2)
+        return NULL;
+    size = eddy_align_up(EDDY_MAX(size, 1), 16);
+    size_t padding = size >= 128 ? (0 - (uintptr_t)arena->next) & 63 : 0;
+    if (EDDY_UNLIKELY(padding + size > arena->left))
+        return eddy_arena_allocate_in_new_block(arena, size);
+    uint8_t *memory = arena->next + padding;
+    arena->next = memory + size;
+    arena->left -= padding + size;
+    return memory;
+}
 
 // Zeroed room for `count` items, or NULL.
 void *eddy_arena_zeroed(eddy_arena *arena, size_t count, size_t item_size);
+
+// Starts an empty arena with one large block, for short work that would otherwise go to the pool
+// several times.
+eddy_status eddy_arena_start_large(eddy_arena *arena, eddy_error *err);
 
 // Runs `cleanup(object)` at the next reset, latest first. On failure it runs now.
 eddy_status eddy_arena_defer(eddy_arena *arena, void (*cleanup)(void *), void *object,

@@ -39,6 +39,10 @@ void eddy_bits_copy(uint64_t *out, size_t out_start, const void *in, size_t in_s
                     size_t count) {
     out += out_start / 64;
     size_t kept = out_start % 64;
+    if (count == EDDY_BLOCK && kept == 0 && in_start % 8 == 0) {
+        memcpy(out, (const uint8_t *)in + in_start / 8, sizeof(eddy_block_bits));
+        return;
+    }
     if (kept > 0 && count > 0) {
         size_t head = EDDY_MIN(count, 64 - kept);
         *out = (*out & eddy_low_bits(kept)) | load_bits(in, in_start, head) << kept;
@@ -64,6 +68,9 @@ void eddy_bits_copy(uint64_t *out, size_t out_start, const void *in, size_t in_s
 
 // Whether any of the first `count` bits differs from those of `pattern`.
 static bool any_differs(const uint64_t *words, size_t count, uint64_t pattern) {
+    // The first word usually settles it.
+    if (count >= 64 && words[0] != pattern)
+        return true;
     uint64_t differences = 0;
     for (size_t i = 0; i < count / 64; i++)
         differences |= words[i] ^ pattern;

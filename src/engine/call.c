@@ -124,26 +124,27 @@ eddy_status eddy_run_call(eddy_register *out, eddy_machine *machine, const eddy_
         return EDDY_OK;
 
     eddy_block_bits valid_storage;
-    eddy_call call = {
-        .node = step->term->array,
-        .isa = machine->binding->reader->isa,
-        .binding = machine->binding,
-        .state = &out->state,
-        .valid_storage = valid_storage.words,
-    };
+    eddy_call *call = &machine->call;
+    call->node = step->term->array;
+    call->state = &out->state;
+    call->valid_storage = valid_storage.words;
+    if (call->failure != EDDY_OK) {
+        call->failure = EDDY_OK;
+        call->failed = EDDY_NO_BITS;
+    }
     bool is_constant = false;
-    EDDY_TRY(pass_arguments(&call, &is_constant, machine, step, err));
-    call.count = is_constant ? 1 : machine->count;
-    call.live = is_constant ? NULL : live;
-    EDDY_TRY(pass_storage(&call, out, machine, step, err));
+    EDDY_TRY(pass_arguments(call, &is_constant, machine, step, err));
+    call->count = is_constant ? 1 : machine->count;
+    call->live = is_constant ? NULL : live;
+    EDDY_TRY(pass_storage(call, out, machine, step, err));
     eddy_vector *result = &out->vector;
-    const eddy_function *function = eddy_array_function(call.node);
-    EDDY_TRY(function->run(result, &call, err));
-    machine->binding->reader->counters.of[EDDY_COUNTER_VALUES_COMPUTED] += call.count;
+    const eddy_function *function = eddy_array_function(call->node);
+    EDDY_TRY(function->run(result, call, err));
+    machine->binding->reader->counters.of[EDDY_COUNTER_VALUES_COMPUTED] += call->count;
     if (function->null_class == EDDY_CLASS_ADDS_NULLS)
         valid = with_added_nulls(out, valid, is_constant);
-    if (call.failure != EDDY_OK)
-        EDDY_TRY(report_live(machine, step, &call, live, err));
+    if (call->failure != EDDY_OK)
+        EDDY_TRY(report_live(machine, step, call, live, err));
 
     if (is_constant && step->lane == EDDY_LANE_BIT)
         *result = eddy_vector_constant_bit(eddy_bit_get(result->data, 0), 1);

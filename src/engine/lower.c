@@ -126,12 +126,16 @@ static eddy_status lower_masked_leaf(eddy_term **out, lowering *state) {
     return eddy_term_binary(out, state->terms, EDDY_OP_MASK, mask, *out, state->err);
 }
 
+static bool has_lazy_mask(const eddy_array *leaf) {
+    return leaf->validity != NULL && leaf->encoding->mask_rule &&
+           eddy_array_function(leaf->validity) != NULL;
+}
+
 static eddy_status lower_leaf(eddy_term **out, lowering *state) {
     const goal *current = state->current;
     const eddy_array *array = current->array;
     if (current->part == EDDY_PART_VALUE) {
-        if (array->validity != NULL && array->encoding->mask_rule &&
-            eddy_array_function(array->validity) != NULL)
+        if (has_lazy_mask(array))
             return lower_masked_leaf(out, state);
         return eddy_term_load(out, state->terms, array, current->offset, false, state->err);
     }
@@ -141,6 +145,11 @@ static eddy_status lower_leaf(eddy_term **out, lowering *state) {
         return need(out, state, array->validity, EDDY_PART_TRUTH);
     EDDY_TRY(eddy_term_load(out, state->terms, array, current->offset, false, state->err));
     return eddy_term_test(out, state->terms, *out, &EDDY_IS_VALID, state->err);
+}
+
+static bool is_bare_leaf(const eddy_array *array) {
+    return eddy_array_function(array) == NULL && array->encoding != &eddy_encoding_slice &&
+           !has_lazy_mask(array);
 }
 
 // Asks for `part` of each argument, but for the truth of a CASE's conditions.
@@ -154,8 +163,17 @@ static eddy_status need_arguments(lowering *state, eddy_part part, bool is_case)
         return eddy_fail_memory(state->err);
     for (size_t i = 0; i < count; i++) {
         bool is_condition = is_case && i % 2 == 0 && i + 1 < count;
-        EDDY_TRY(need(&current->arguments[i], state, current->array->children[i],
-                      is_condition ? EDDY_PART_TRUTH : part));
+        eddy_part wanted = is_condition ? EDDY_PART_TRUTH : part;
+        const eddy_array *child = current->array->children[i];
+        eddy_term **argument = &current->arguments[i];
+        if (*argument != NULL)
+            continue;
+        // A load needs no goal, so a call on columns is lowered at the first try.
+        if (wanted == EDDY_PART_VALUE && is_bare_leaf(child))
+            EDDY_TRY(
+                eddy_term_load(argument, state->terms, child, current->offset, false, state->err));
+        else
+            EDDY_TRY(need(argument, state, child, wanted));
     }
     return EDDY_OK;
 }

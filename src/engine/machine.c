@@ -1,3 +1,4 @@
+#include "engine/in_place.h"
 #include "engine/machine_state.h"
 #include "kernels/bits.h"
 #include "kernels/logic.h"
@@ -11,19 +12,20 @@ enum {
 eddy_status eddy_machine_new(eddy_machine **out, const eddy_program *program, eddy_binding *binding,
                              eddy_error *err) {
     eddy_arena *arena = &binding->arena;
-    eddy_machine *machine = eddy_arena_allocate(arena, sizeof *machine);
+    eddy_machine *machine = eddy_arena_zeroed(
+        arena, 1,
+        sizeof *machine + program->step_count * sizeof(eddy_register) +
+            program->slot_count * sizeof(eddy_slot) + program->record_count * sizeof(eddy_record));
     if (machine == NULL)
         return eddy_fail_memory(err);
-    *machine = (eddy_machine){
-        .program = program,
-        .binding = binding,
-        .depth = binding->depth,
-        .registers = eddy_arena_zeroed(arena, program->step_count, sizeof(eddy_register)),
-        .slots = eddy_arena_zeroed(arena, program->slot_count, sizeof(eddy_slot)),
-        .records = eddy_arena_zeroed(arena, program->record_count, sizeof(eddy_record)),
-    };
-    if (machine->registers == NULL || machine->slots == NULL || machine->records == NULL)
-        return eddy_fail_memory(err);
+    machine->program = program;
+    machine->binding = binding;
+    machine->depth = binding->depth;
+    machine->registers = (eddy_register *)(machine + 1);
+    machine->slots = (eddy_slot *)(machine->registers + program->step_count);
+    machine->records = (eddy_record *)(machine->slots + program->slot_count);
+    machine->call.isa = binding->reader->isa;
+    machine->call.binding = binding;
     *out = machine;
     return EDDY_OK;
 }
@@ -40,8 +42,29 @@ static eddy_status open_load(eddy_register *out, eddy_machine *machine, const ed
     return status;
 }
 
+// Plain rows need no cursor: the register points at them.
+static void point_at_rows(eddy_register *out, const eddy_machine *machine, const eddy_term *load) {
+    const eddy_array *array = load->array;
+    uint64_t start = machine->rows->start + load->offset;
+    size_t count = machine->count;
+    out->vector =
+        eddy_vector_flat(load->lane, eddy_in_place_values(&out->bits, array, start, count), count);
+    if (load->lane != EDDY_LANE_BIT)
+        machine->binding->reader->counters.of[EDDY_COUNTER_VALUES_DECODED] += count;
+    if (array->validity == NULL)
+        return;
+    const uint64_t *valid =
+        eddy_in_place_bits(out->valid.words, EDDY_BLOCK_WORDS, array->validity, start, count);
+    if (!eddy_bits_all(valid, count))
+        out->vector.valid = eddy_bits_any(valid, count) ? valid : EDDY_NO_BITS.words;
+}
+
 static eddy_status run_load(eddy_register *out, eddy_machine *machine, const eddy_term *term,
                             const uint64_t *demand, eddy_error *err) {
+    if (term->is_in_place && machine->kept == 0 && machine->rows->indices == NULL) {
+        point_at_rows(out, machine, term);
+        return EDDY_OK;
+    }
     const eddy_term *load = term->op == EDDY_OP_LOAD ? term : term->subject;
     if (out->state == NULL)
         EDDY_TRY(open_load(out, machine, load->array, term->predicate, err));
@@ -96,7 +119,7 @@ static void run_logic(eddy_register *out, const eddy_machine *machine, const edd
     const eddy_vector *right = eddy_step_argument(machine, step, 1);
     const eddy_logic_kernels *logic = eddy_logic_kernels_for(machine->binding->reader->isa);
     logic->kleene(out->bits.words, out->valid.words, left->data, or_all(left->valid), right->data,
-                  or_all(right->valid), step->op == EDDY_OP_OR ? UINT64_MAX : 0);
+                  or_all(right->valid), step->op == EDDY_OP_OR ? UINT64_MAX : 0, EDDY_BLOCK_WORDS);
     out->vector = eddy_vector_flat(EDDY_LANE_BIT, out->bits.words, machine->count);
     if (left->valid != NULL || right->valid != NULL)
         out->vector.valid = out->valid.words;
@@ -130,8 +153,7 @@ static void run_unary(eddy_register *out, const eddy_machine *machine, const edd
         return;
     }
     out->vector.valid = argument->valid;
-    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
-        out->bits.words[i] = ~((const uint64_t *)argument->data)[i];
+    eddy_bit_kernels_for(machine->call.isa)->invert(out->bits.words, argument->data, EDDY_BLOCK);
 }
 
 static void run_mask(eddy_register *out, const eddy_machine *machine, const eddy_step *step) {
@@ -141,25 +163,37 @@ static void run_mask(eddy_register *out, const eddy_machine *machine, const eddy
         out->vector.valid = eddy_block_and(out->valid.words, out->vector.valid, keep);
 }
 
+static eddy_status merge_branches(eddy_builder *builder, const eddy_machine *machine,
+                                  const eddy_step *step, eddy_error *err) {
+    eddy_builder_clear(builder);
+    for (size_t i = 0; i < step->argument_count; i += 2) {
+        const uint64_t *take = eddy_step_argument(machine, step, i)->data;
+        const eddy_vector *value = eddy_step_argument(machine, step, i + 1);
+        if (take == EDDY_NO_BITS.words)
+            continue;
+        if (builder->count == 0)
+            EDDY_TRY(eddy_builder_append(builder, value, err));
+        else
+            EDDY_TRY(eddy_builder_blend(builder, value, take, machine->spare[0], err));
+    }
+    return EDDY_OK;
+}
+
 static eddy_status run_case(eddy_register *out, eddy_machine *machine, const eddy_step *step,
                             eddy_error *err) {
     eddy_slot *slot = &machine->slots[step->slot];
     if (slot->builder == NULL)
         EDDY_TRY(eddy_builder_new(&slot->builder, machine->binding, step->lane, EDDY_BLOCK, err));
     EDDY_TRY(eddy_machine_need(&machine->spare[0], machine, EDDY_LANE_I256, err));
-    eddy_builder_clear(slot->builder);
-    for (size_t i = 0; i < step->argument_count; i += 2) {
-        const uint64_t *take = eddy_step_argument(machine, step, i)->data;
-        const eddy_vector *value = eddy_step_argument(machine, step, i + 1);
-        if (take == EDDY_NO_BITS.words)
-            continue;
-        if (slot->builder->count == 0)
-            EDDY_TRY(eddy_builder_append(slot->builder, value, err));
-        else
-            EDDY_TRY(eddy_builder_blend(slot->builder, value, take, machine->spare[0], err));
-    }
-    // Later steps keep pointers to bitmaps for longer than the slot is ours.
+    // For this block, the builder works in the final place if there is one.
+    uint8_t *own_values = slot->builder->values.data;
+    if (out->target != NULL && out->target_lane == step->lane && step->lane != EDDY_LANE_BIT)
+        slot->builder->values.data = out->target;
+    eddy_status status = merge_branches(slot->builder, machine, step, err);
     out->vector = eddy_builder_vector(slot->builder);
+    slot->builder->values.data = own_values;
+    EDDY_TRY(status);
+    // Later steps keep pointers to bitmaps for longer than the slot is ours.
     if (out->vector.valid != NULL)
         out->vector.valid = memcpy(out->valid.words, out->vector.valid, sizeof out->valid);
     if (step->lane == EDDY_LANE_BIT)
@@ -242,9 +276,12 @@ eddy_status eddy_machine_run(eddy_machine *machine, const eddy_rows *rows, size_
 
 void eddy_machine_aim(eddy_machine *machine, size_t output, const eddy_rows *rows) {
     const eddy_program *program = machine->program;
-    eddy_register *source = &machine->registers[program->steps[program->outputs[output]].source];
+    uint32_t step = program->steps[program->outputs[output]].source;
+    eddy_register *source = &machine->registers[step];
     // A builder changes views and spans in place, which another output may still need.
     bool is_safe = program->output_count == 1 || rows->target_lane < EDDY_LANE_BIT;
+    // A string cursor takes a target of integers as a request for sizes alone.
+    is_safe &= program->steps[step].lane != EDDY_LANE_VIEW || rows->target_lane == EDDY_LANE_VIEW;
     source->target = is_safe ? rows->target : NULL;
     source->target_lane = rows->target_lane;
 }

@@ -43,6 +43,8 @@ struct eddy_machine {
     const eddy_rows *rows; // Of this run.
     size_t kept;
     size_t count;
+    eddy_call
+        call; // Kept from one call to the next, since clearing it costs as much as a small one.
 };
 
 // Makes `*storage`, if it is NULL, room for a block in `lane`.

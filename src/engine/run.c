@@ -5,6 +5,8 @@
 #include "array/filter.h"
 #include "array/logic.h"
 #include "encodings/finish.h"
+#include "engine/circuit.h"
+#include "engine/direct.h"
 #include "engine/selection.h"
 #include "kernels/bits.h"
 
@@ -57,13 +59,37 @@ void eddy_reader_finish(eddy_reader *reader) {
     reader->counters = (eddy_counters){0};
 }
 
+// A job's first half. `*terms` are in its arena.
+static eddy_status lower_job(eddy_term **out, eddy_terms *terms, eddy_job *job,
+                             const eddy_array *array, eddy_part part, eddy_error *err) {
+    job->reader = eddy_reader_start(array->context);
+    job->binding = (eddy_binding){.reader = &job->reader, .arena = {.context = array->context}};
+    *terms = (eddy_terms){.arena = &job->binding.arena};
+    EDDY_TRY(eddy_arena_start_large(terms->arena, err));
+    return eddy_lower(out, terms, array, part, err);
+}
+
+static eddy_status bind_job(eddy_job *job, eddy_terms *terms, eddy_term *term, eddy_error *err) {
+    EDDY_TRY(eddy_schedule(&job->program, terms, &term, 1, err));
+    return eddy_machine_new(&job->machine, &job->program, &job->binding, err);
+}
+
 eddy_status eddy_job_start(eddy_job *out, const eddy_array *array, eddy_part part,
                            eddy_error *err) {
-    out->reader = eddy_reader_start(array->context);
-    out->binding = (eddy_binding){.reader = &out->reader, .arena = {.context = array->context}};
-    eddy_terms terms = {.arena = &out->binding.arena};
-    EDDY_TRY(eddy_compile(&out->program, &terms, array, part, err));
-    return eddy_machine_new(&out->machine, &out->program, &out->binding, err);
+    eddy_terms terms;
+    eddy_term *term = NULL;
+    EDDY_TRY(lower_job(&term, &terms, out, array, part, err));
+    return bind_job(out, &terms, term, err);
+}
+
+// The same, but gives a circuit for `rows` rows and no machine, if one can do the work.
+static eddy_status start_either(eddy_circuit **circuit, eddy_job *out, const eddy_array *array,
+                                eddy_part part, uint64_t rows, eddy_error *err) {
+    eddy_terms terms;
+    eddy_term *term = NULL;
+    EDDY_TRY(lower_job(&term, &terms, out, array, part, err));
+    return term->is_bitwise ? eddy_circuit_new(circuit, &terms, term, rows, &out->reader, err)
+                            : bind_job(out, &terms, term, err);
 }
 
 eddy_status eddy_job_end(eddy_job *ended, eddy_status status) {
@@ -72,11 +98,35 @@ eddy_status eddy_job_end(eddy_job *ended, eddy_status status) {
     return status;
 }
 
-static eddy_status fill(eddy_builder **out, eddy_job *work, eddy_lane lane, uint64_t start,
-                        uint64_t stop, eddy_error *err) {
-    eddy_selection rows = eddy_selection_of(start, stop);
-    EDDY_TRY(eddy_builder_new(out, &work->binding, lane, rows.count, err));
-    return eddy_selection_compute(&rows, work->machine, *out, 1, work->reader.isa, err);
+static eddy_status fill_bits(eddy_builder *out, eddy_circuit *circuit, uint64_t start,
+                             uint64_t stop, eddy_error *err) {
+    while (start + out->count < stop) {
+        eddy_vector bits = eddy_circuit_run(circuit, start + out->count, stop);
+        EDDY_TRY(eddy_builder_append(out, &bits, err));
+    }
+    return EDDY_OK;
+}
+
+// Starts a job, which is to be ended whether or not this succeeds, and computes some rows with it.
+static eddy_status fill(eddy_builder **out, eddy_job *work, const eddy_array *array, eddy_part part,
+                        uint64_t start, uint64_t stop, eddy_error *err) {
+    eddy_terms terms;
+    eddy_term *term = NULL;
+    EDDY_TRY(lower_job(&term, &terms, work, array, part, err));
+    eddy_lane lane = part == EDDY_PART_VALUE ? array->dtype->lane : EDDY_LANE_BIT;
+    EDDY_TRY(eddy_builder_new(out, &work->binding, lane, stop - start, err));
+    if (term->is_bitwise) {
+        eddy_circuit *circuit = NULL;
+        EDDY_TRY(eddy_circuit_new(&circuit, &terms, term, stop - start, &work->reader, err));
+        return fill_bits(*out, circuit, start, stop, err);
+    }
+    if (term->lane == lane && eddy_term_is_direct(term))
+        EDDY_TRY(eddy_run_direct(*out, term, start, stop, &work->binding, err));
+    eddy_selection rest = eddy_selection_of(start + (*out)->count, stop);
+    if (rest.count == 0)
+        return EDDY_OK;
+    EDDY_TRY(bind_job(work, &terms, term, err));
+    return eddy_selection_compute(&rest, work->machine, *out, 1, work->reader.isa, err);
 }
 
 static eddy_status materialize_rows(eddy_array **out, const eddy_array *array, uint64_t start,
@@ -84,9 +134,7 @@ static eddy_status materialize_rows(eddy_array **out, const eddy_array *array, u
     *out = NULL;
     eddy_job work;
     eddy_builder *builder = NULL;
-    eddy_status status = eddy_job_start(&work, array, EDDY_PART_VALUE, err);
-    if (status == EDDY_OK)
-        status = fill(&builder, &work, array->dtype->lane, start, stop, err);
+    eddy_status status = fill(&builder, &work, array, EDDY_PART_VALUE, start, stop, err);
     if (status == EDDY_OK)
         status = eddy_plain_from_builder(out, builder, array->dtype, strings, &work.binding, err);
     return eddy_job_end(&work, status);
@@ -106,6 +154,21 @@ static eddy_status get_nested(eddy_scalar **out, const eddy_array *array, uint64
     return status;
 }
 
+static eddy_status get_flat(eddy_scalar **out, eddy_job *work, const eddy_array *array,
+                            uint64_t row, eddy_error *err) {
+    eddy_circuit *circuit = NULL;
+    EDDY_TRY(start_either(&circuit, work, array, EDDY_PART_VALUE, 1, err));
+    eddy_vector value;
+    if (circuit != NULL) {
+        value = eddy_circuit_run(circuit, row, row + 1);
+    } else {
+        eddy_rows one = {.indices = &row, .count = 1};
+        EDDY_TRY(eddy_machine_run(work->machine, &one, 0, err));
+        value = *eddy_machine_output(work->machine, 0);
+    }
+    return eddy_vector_scalar(out, array->context, array->dtype, &value, 0, err);
+}
+
 eddy_status eddy_array_get(eddy_scalar **out, const eddy_array *array, uint64_t row,
                            eddy_error *err) {
     *out = NULL;
@@ -116,31 +179,35 @@ eddy_status eddy_array_get(eddy_scalar **out, const eddy_array *array, uint64_t 
     if (array->dtype->lane == EDDY_LANE_SPAN)
         return get_nested(out, array, row, err);
     eddy_job work;
-    eddy_rows one = {.indices = &row, .count = 1};
-    eddy_status status = eddy_job_start(&work, array, EDDY_PART_VALUE, err);
-    if (status == EDDY_OK)
-        status = eddy_machine_run(work.machine, &one, 0, err);
-    if (status == EDDY_OK)
-        status = eddy_vector_scalar(out, array->context, array->dtype,
-                                    eddy_machine_output(work.machine, 0), 0, err);
-    return eddy_job_end(&work, status);
+    return eddy_job_end(&work, get_flat(out, &work, array, row, err));
+}
+
+static eddy_status count_nulls(uint64_t *out, eddy_job *work, const eddy_array *array,
+                               eddy_error *err) {
+    eddy_circuit *circuit = NULL;
+    EDDY_TRY(start_either(&circuit, work, array, EDDY_PART_VALIDITY, array->length, err));
+    const eddy_bit_kernels *bits = eddy_bit_kernels_for(array->context->isa);
+    eddy_vector valid;
+    for (uint64_t start = 0; start < array->length; start += valid.count) {
+        if (circuit != NULL) {
+            valid = eddy_circuit_run(circuit, start, array->length);
+        } else {
+            eddy_rows rows = {.start = start, .count = EDDY_MIN(array->length - start, EDDY_BLOCK)};
+            EDDY_TRY(eddy_machine_run(work->machine, &rows, 0, err));
+            valid = eddy_vector_flat(EDDY_LANE_BIT, eddy_machine_output(work->machine, 0)->data,
+                                     rows.count);
+        }
+        *out += valid.count - bits->count(valid.data, valid.count);
+    }
+    return EDDY_OK;
 }
 
 eddy_status eddy_array_null_count(uint64_t *out, const eddy_array *array, eddy_error *err) {
     *out = array->validity_kind == EDDY_ALL_INVALID ? array->length : 0;
     if (array->validity_kind != EDDY_VALIDITY_ARRAY)
         return EDDY_OK;
-    const eddy_bit_kernels *bits = eddy_bit_kernels_for(array->context->isa);
     eddy_job work;
-    eddy_status status = eddy_job_start(&work, array, EDDY_PART_VALIDITY, err);
-    for (uint64_t start = 0; start < array->length && status == EDDY_OK; start += EDDY_BLOCK) {
-        eddy_rows rows = {.start = start, .count = EDDY_MIN(array->length - start, EDDY_BLOCK)};
-        status = eddy_machine_run(work.machine, &rows, 0, err);
-        if (status == EDDY_OK)
-            *out +=
-                rows.count - bits->count(eddy_machine_output(work.machine, 0)->data, rows.count);
-    }
-    return eddy_job_end(&work, status);
+    return eddy_job_end(&work, count_nulls(out, &work, array, err));
 }
 
 eddy_status eddy_array_filter(eddy_array **out, const eddy_array *array, const eddy_array *mask,
@@ -150,9 +217,7 @@ eddy_status eddy_array_filter(eddy_array **out, const eddy_array *array, const e
     EDDY_TRY(eddy_arrays_expect_same_length(array, mask, err));
     eddy_job work;
     eddy_builder *kept = NULL;
-    eddy_status status = eddy_job_start(&work, mask, EDDY_PART_TRUTH, err);
-    if (status == EDDY_OK)
-        status = fill(&kept, &work, EDDY_LANE_BIT, 0, mask->length, err);
+    eddy_status status = fill(&kept, &work, mask, EDDY_PART_TRUTH, 0, mask->length, err);
     if (status == EDDY_OK)
         status = eddy_filter_new(out, array, kept->values, err);
     return eddy_job_end(&work, status);

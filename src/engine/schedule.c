@@ -284,8 +284,54 @@ static eddy_status assign_slots(eddy_program *program, eddy_step *steps, eddy_ar
     return EDDY_OK;
 }
 
+static bool is_load(const eddy_term *term) {
+    return term->op == EDDY_OP_LOAD || term->op == EDDY_OP_LOAD_TEST;
+}
+
+// A load, or a call on different loads: nothing in it is shared or has a demand of its own.
+static bool is_shallow(const eddy_term *term) {
+    if (term->op != EDDY_OP_CALL || term->argument_count > EDDY_MAX_STRICT_ARGUMENTS)
+        return is_load(term);
+    for (size_t i = 0; i < term->argument_count; i++) {
+        if (!is_load(term->arguments[i]) || term->arguments[i]->uses > 1)
+            return false;
+    }
+    return true;
+}
+
+// One operation at a time is how most programs use arrays, and on a few rows the general way would
+// cost more than the work.
+static eddy_status schedule_shallow(eddy_program *out, eddy_arena *arena, const eddy_term *term,
+                                    eddy_error *err) {
+    static const uint32_t NUMBERS[] = {1, 2, 3, 4, 5};
+    _Static_assert(EDDY_COUNT_OF(NUMBERS) > EDDY_MAX_STRICT_ARGUMENTS, "a number for each step");
+    uint32_t last = (uint32_t)term->argument_count + 1;
+    eddy_step *steps = eddy_arena_allocate(arena, (last + 1) * sizeof *steps);
+    if (steps == NULL)
+        return eddy_fail_memory(err);
+    steps[0] = (eddy_step){.op = EDDY_OP_ROOT, .lane = EDDY_LANE_BIT};
+    for (uint32_t i = 1; i <= last; i++) {
+        const eddy_term *own = i < last ? term->arguments[i - 1] : term;
+        steps[i] = (eddy_step){.op = own->op, .lane = own->lane, .term = own, .source = i};
+    }
+    steps[last].arguments = NUMBERS;
+    steps[last].argument_count = last - 1;
+    steps[last].slot = needs_slot(&steps[last]);
+    *out = (eddy_program){
+        .steps = steps,
+        .step_count = last + 1,
+        .outputs = &NUMBERS[last - 1],
+        .output_count = 1,
+        .slot_count = 2,
+        .record_count = 1,
+    };
+    return EDDY_OK;
+}
+
 eddy_status eddy_schedule(eddy_program *out, eddy_terms *terms, eddy_term *const *outputs,
                           size_t count, eddy_error *err) {
+    if (count == 1 && is_shallow(outputs[0]))
+        return schedule_shallow(out, terms->arena, outputs[0], err);
     scheduler state = {.terms = terms, .program = ++terms->program_count, .err = err};
     uint32_t *steps = eddy_arena_zeroed(terms->arena, count, sizeof *steps);
     if (steps == NULL)

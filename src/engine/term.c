@@ -1,6 +1,7 @@
 #include "engine/term.h"
 
 #include "array/constant.h"
+#include "engine/in_place.h"
 
 static uint64_t hash_scalar(const eddy_scalar *scalar) {
     uint64_t hash = eddy_hash_mix(scalar->number.integer.limbs[0], scalar->item_count);
@@ -111,7 +112,10 @@ static eddy_status intern(eddy_term **out, eddy_terms *terms, eddy_term *wanted,
         argument->uses++;
         term->can_fail |= argument->can_fail;
         term->raises |= argument->raises;
+        term->is_bitwise &= argument->is_bitwise;
     }
+    term->previous = terms->latest;
+    terms->latest = term;
     link_term(terms->buckets, terms->bucket_count, term);
     terms->count++;
     *out = term;
@@ -126,7 +130,8 @@ eddy_status eddy_term_bit(eddy_term **out, eddy_terms *terms, bool value, eddy_e
     eddy_term term = {.op = value ? EDDY_OP_TRUE : EDDY_OP_FALSE,
                       .lane = EDDY_LANE_BIT,
                       .is_free = true,
-                      .is_literal = true};
+                      .is_literal = true,
+                      .is_bitwise = true};
     return intern(out, terms, &term, err);
 }
 
@@ -138,6 +143,7 @@ eddy_status eddy_term_load(eddy_term **out, eddy_terms *terms, const eddy_array 
     bool is_all_null = array->validity_kind == EDDY_ALL_INVALID;
     bool is_plain = array->encoding->is_free_to_read &&
                     (array->validity == NULL || array->validity->encoding->is_free_to_read);
+    bool is_in_place = eddy_array_is_in_place(array);
     eddy_term term = {
         .op = EDDY_OP_LOAD,
         .lane = array->dtype->lane,
@@ -149,6 +155,8 @@ eddy_status eddy_term_load(eddy_term **out, eddy_terms *terms, const eddy_array 
         .is_free = is_all_null || (is_plain && !is_unguarded && !array->can_fail),
         .is_unguarded = is_unguarded,
         .is_literal = constant != NULL && array->validity == NULL,
+        .is_in_place = is_in_place,
+        .is_bitwise = is_in_place && array->dtype->lane == EDDY_LANE_BIT,
     };
     return intern(out, terms, &term, err);
 }
@@ -171,6 +179,7 @@ eddy_status eddy_term_unary(eddy_term **out, eddy_terms *terms, eddy_op op, eddy
         .argument_count = 1,
         .has_nulls = op == EDDY_OP_NOT && argument->has_nulls,
         .is_free = argument->is_free,
+        .is_bitwise = true,
     };
     return intern(out, terms, &term, err);
 }
@@ -200,6 +209,7 @@ eddy_status eddy_term_binary(eddy_term **out, eddy_terms *terms, eddy_op op, edd
         .arguments = arguments,
         .argument_count = 2,
         .has_nulls = op == EDDY_OP_MASK || left->has_nulls || right->has_nulls,
+        .is_bitwise = true,
     };
     return intern(out, terms, &term, err);
 }

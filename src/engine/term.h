@@ -55,7 +55,11 @@ typedef struct eddy_term {
         is_unguarded; // A load stripped of its validity, which may hold garbage outside its demand.
     bool is_literal;  // The same in every row of every block.
     bool is_mapped;   // A load that is the only varying argument of some call.
+    bool is_in_place; // A load of plain values, with a plain validity or none, that are in memory.
+    bool is_bitwise;  // Nothing but logic on such loads.
 
+    struct eddy_term *previous; // The one made before. A term is made after its arguments.
+    struct eddy_gate *gate;     // See circuit.h.
     uint64_t hash;
     struct eddy_term *next_in_bucket;
     size_t uses;
@@ -73,6 +77,7 @@ typedef struct eddy_terms {
     eddy_term **buckets;
     size_t bucket_count;
     size_t count;
+    eddy_term *latest;
     struct eddy_lowered **lowered; // What each array became.
     size_t lowered_buckets;
     size_t lowered_count;

@@ -12,14 +12,25 @@ EDDY_INLINE eddy_vec_u64 load(const uint64_t *words) {
 
 static void kleene(uint64_t *out, uint64_t *out_valid, const uint64_t *left,
                    const uint64_t *left_valid, const uint64_t *right, const uint64_t *right_valid,
-                   uint64_t flip) {
-    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i += REGISTER_WORDS) {
+                   uint64_t flip, size_t words) {
+    for (size_t i = 0; i < words; i += REGISTER_WORDS) {
         eddy_vec_u64 a = load(left + i) ^ flip;
         eddy_vec_u64 b = load(right + i) ^ flip;
         eddy_vec_u64 a_valid = load(left_valid + i);
         eddy_vec_u64 b_valid = load(right_valid + i);
         *(eddy_vec_u64 *)(out + i) = (a & b) ^ flip;
         *(eddy_vec_u64 *)(out_valid + i) = (a_valid & (b_valid | ~a)) | (b_valid & ~b);
+    }
+}
+
+static void combine(uint64_t *out, const uint64_t *left, const uint64_t *right, uint64_t flip,
+                    size_t words) {
+    if (flip == 0) {
+        for (size_t i = 0; i < words; i += REGISTER_WORDS)
+            *(eddy_vec_u64 *)(out + i) = load(left + i) & load(right + i);
+    } else {
+        for (size_t i = 0; i < words; i += REGISTER_WORDS)
+            *(eddy_vec_u64 *)(out + i) = load(left + i) | load(right + i);
     }
 }
 
@@ -47,5 +58,6 @@ static eddy_coverage narrow(uint64_t *out, const uint64_t *demand, const uint64_
 
 const eddy_logic_kernels EDDY_PER_ISA(eddy_logic_kernels) = {
     .kleene = kleene,
+    .combine = combine,
     .narrow = narrow,
 };

@@ -62,6 +62,14 @@ static void check_bits(trial *data) {
     }
     assert_int_equal(listed, seen);
     assert_int_equal(kernels->count(data->bits.words, data->count), seen);
+
+    size_t words = eddy_words_for(data->count);
+    uint64_t *inverted = memcpy(data->out, &data->other, sizeof data->other);
+    inverted[words] = 0;
+    kernels->invert(inverted, inverted, data->count);
+    for (size_t i = 0; i < data->count; i++)
+        assert_int_not_equal(eddy_bit_get(inverted, i), eddy_bit_get(&data->other, i));
+    assert_int_equal(inverted[words], 0);
 }
 
 static void check_convert(trial *data) {
@@ -139,6 +147,12 @@ static void check_rebase(trial *data) {
         views[i].size %= 26;
         spans[i].size %= 3;
     }
+    eddy_view *kept = memset(data->out, 0xaa, (data->count + 1) * sizeof *views);
+    kernels->keep_views(kept, views, data->bits.words, data->count);
+    for (size_t i = 0; i < data->count; i++)
+        assert_memory_equal(&kept[i], eddy_bit_get(&data->bits, i) ? &views[i] : &(eddy_view){0},
+                            sizeof *views);
+    assert_int_equal(kept[data->count].size, 0xaaaaaaaa);
     kernels->rebase_views((eddy_view *)data->out, views, 5, data->count);
     for (size_t i = 0; i < data->count; i++)
         views[i].source += views[i].size > 12 ? 5 : 0;
@@ -156,6 +170,8 @@ static void check_integer_matches(trial *data) {
         uint64_t all = eddy_low_bits((size_t)8 << log2);
         uint64_t low = test_random(&data->seed);
         uint64_t span = test_random(&data->seed) & all;
+        if (test_random(&data->seed) % 4 == 0)
+            span = all - span % 2;
         eddy_block_bits found;
         kernels->range[log2](found.words, data->in, data->count, low, span);
         for (size_t i = 0; i < data->count; i++)
@@ -205,7 +221,7 @@ static void check_logic(trial *data) {
     for (int decisive = 0; decisive < 2; decisive++) {
         uint64_t flip = decisive ? UINT64_MAX : 0;
         kernels->kleene(out.words, valid.words, in[0].words, in[1].words, in[2].words, in[3].words,
-                        flip);
+                        flip, EDDY_BLOCK_WORDS);
         for (size_t i = 0; i < EDDY_BLOCK; i++) {
             bool is_decided = (eddy_bit_get(&in[1], i) && eddy_bit_get(&in[0], i) == decisive) ||
                               (eddy_bit_get(&in[3], i) && eddy_bit_get(&in[2], i) == decisive);
@@ -213,6 +229,11 @@ static void check_logic(trial *data) {
                              is_decided || (eddy_bit_get(&in[1], i) && eddy_bit_get(&in[3], i)));
             if (eddy_bit_get(&valid, i))
                 assert_int_equal(eddy_bit_get(&out, i), is_decided == decisive);
+        }
+        kernels->combine(out.words, in[0].words, in[1].words, flip, EDDY_BLOCK_WORDS);
+        for (size_t i = 0; i < EDDY_BLOCK; i++) {
+            bool left = eddy_bit_get(&in[0], i), right = eddy_bit_get(&in[1], i);
+            assert_int_equal(eddy_bit_get(&out, i), decisive ? left || right : left && right);
         }
 
         eddy_coverage coverage = kernels->narrow(out.words, EDDY_ALL_BITS.words, data->bits.words,
