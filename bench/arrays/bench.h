@@ -59,6 +59,9 @@ __attribute__((format(printf, 3, 4))) void bench_run(bench *self, bench_case wor
 eddy_array *bench_keep(bench *self, eddy_array *array);
 void bench_drop_inputs(bench *self);
 
+// Once, for bench_row_functions().
+void bench_register_functions(eddy_context *context);
+
 // The families.
 void bench_row_functions(bench *self);
 void bench_multiply(bench *self);

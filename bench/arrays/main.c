@@ -27,8 +27,8 @@ static void print_build(const eddy_context *context) {
 
 static void run_round(bench *self) {
     static void (*const FAMILIES[])(bench *) = {
-        bench_decode,    bench_multiply,   bench_take,   bench_zip, bench_bitwise_not,
-        bench_mask_rule, bench_null_count, bench_chains, bench_scan};
+        bench_row_functions, bench_decode,    bench_multiply,   bench_take,   bench_zip,
+        bench_bitwise_not,   bench_mask_rule, bench_null_count, bench_chains, bench_scan};
     for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
         FAMILIES[i](self);
         bench_drop_inputs(self);
@@ -38,6 +38,7 @@ static void run_round(bench *self) {
 int main(int argc, char **argv) {
     static bench self;
     MUST(eddy_context_new(&self.context, NULL, &bench_error));
+    bench_register_functions(self.context);
     const char *option = argc > 1 ? argv[1] : "";
     long rounds = ROUNDS;
     int first_filter = 1;
