@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "array/constant.h"
-#include "array/cursor.h"
+#include "array/reduce.h"
 
 typedef struct slice_cursor {
     eddy_cursor base;
@@ -20,6 +20,13 @@ static eddy_status slice_read(eddy_vector *out, eddy_cursor *base, const eddy_ro
     return eddy_cursor_read(out, ((slice_cursor *)base)->child, &shifted, err);
 }
 
+static eddy_status slice_reduce(eddy_cursor *base, const eddy_stretch *rows, eddy_reducer *reducer,
+                                eddy_error *err) {
+    eddy_stretch shifted =
+        eddy_stretch_part(rows, rows->start, rows->stop, eddy_slice_start(base->array));
+    return eddy_cursor_reduce(((slice_cursor *)base)->child, &shifted, reducer, err);
+}
+
 static eddy_status slice_open_test(eddy_cursor **out, const eddy_array *array,
                                    const eddy_predicate *predicate, eddy_binding *binding,
                                    eddy_error *err) {
@@ -28,6 +35,7 @@ static eddy_status slice_open_test(eddy_cursor **out, const eddy_array *array,
     if (cursor == NULL)
         return eddy_fail_memory(err);
     cursor->base.read = cursor->base.gather = slice_read;
+    cursor->base.reduce = slice_reduce;
     *out = &cursor->base;
     return eddy_cursor_open_test(&cursor->child, array->children[0], predicate, binding, err);
 }

@@ -2,6 +2,7 @@
 
 #include "array/node.h"
 #include "array/node_writer.h"
+#include "array/reduce.h"
 #include "array/regroup.h"
 #include "base/sort.h"
 #include "encodings/plain.h"
@@ -155,6 +156,22 @@ static eddy_status chunked_gather(eddy_vector *out, eddy_cursor *base, const edd
                   : read_in_chunk(out, cursor, index, rows, err);
 }
 
+static eddy_status chunked_reduce(eddy_cursor *base, const eddy_stretch *rows,
+                                  eddy_reducer *reducer, eddy_error *err) {
+    chunked_cursor *cursor = (chunked_cursor *)base;
+    const uint64_t *starts = cursor->chunks.starts;
+    for (size_t i = chunk_of(cursor, rows->start); starts[i] < rows->stop && !reducer->is_settled;
+         i++) {
+        eddy_stretch part = eddy_stretch_part(rows, starts[i], starts[i + 1], 0 - starts[i]);
+        if (eddy_stretch_wanted(&part, eddy_cursor_isa(base)) == 0)
+            continue;
+        eddy_cursor *chunk = NULL;
+        EDDY_TRY(enter_chunk(&chunk, cursor, i, err));
+        EDDY_TRY(eddy_cursor_reduce(chunk, &part, reducer, err));
+    }
+    return EDDY_OK;
+}
+
 eddy_status eddy_chunks_open(eddy_cursor **out, const eddy_array *array, eddy_chunks chunks,
                              const eddy_predicate *predicate, eddy_binding *binding,
                              eddy_error *err) {
@@ -163,6 +180,7 @@ eddy_status eddy_chunks_open(eddy_cursor **out, const eddy_array *array, eddy_ch
         return eddy_fail_memory(err);
     cursor->base.read = chunked_read;
     cursor->base.gather = chunked_gather;
+    cursor->base.reduce = chunked_reduce;
     cursor->chunks = chunks;
     cursor->predicate = predicate;
     *out = &cursor->base;
