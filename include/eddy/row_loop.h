@@ -92,6 +92,15 @@ static inline uint64_t eddy_row_pack(const uint8_t *bytes) {
     return word;
 }
 
+/// Runs the first of a group's `rows`.
+static inline __attribute__((always_inline)) void
+eddy_row_first(uint64_t *truths, uint64_t *failures, eddy_row row, eddy_row_step *step,
+               void *results, const void *const *arguments, uint64_t rows) {
+    size_t i = (unsigned)__builtin_ctzll(rows);
+    *truths |= (uint64_t)step(results, arguments, i, &row) << i;
+    *failures |= (uint64_t)row.failed << i;
+}
+
 /// Everything but `block` is a constant, so each kernel keeps only the branches that it needs.
 static inline __attribute__((always_inline)) void eddy_row_loop(const eddy_row_block *block,
                                                                 eddy_row_step *step,
@@ -110,12 +119,16 @@ static inline __attribute__((always_inline)) void eddy_row_loop(const eddy_row_b
         uint64_t truths = 0;
         uint64_t failures = 0;
         if (own.rows[group] != UINT64_MAX) {
-            for (uint64_t left = own.rows[group]; left != 0; left &= left - 1) {
-                size_t i = (size_t)__builtin_ctzll(left);
-                eddy_row row = {block, own.user, false};
-                truths |= (uint64_t)step(results, arguments, i, &row) << i;
-                failures |= (uint64_t)row.failed << i;
+            // Finding a row has to wait for the one before, so two halves are walked side by side.
+            const eddy_row start = {block, own.user, false};
+            uint64_t low = own.rows[group] & UINT32_MAX;
+            uint64_t high = own.rows[group] ^ low;
+            for (; low != 0 && high != 0; low &= low - 1, high &= high - 1) {
+                eddy_row_first(&truths, &failures, start, step, results, arguments, low);
+                eddy_row_first(&truths, &failures, start, step, results, arguments, high);
             }
+            for (uint64_t left = low | high; left != 0; left &= left - 1)
+                eddy_row_first(&truths, &failures, start, step, results, arguments, left);
         } else if (is_wide) {
             // In 64-bit lanes, each row can set its own bit of a word.
             EDDY_ROW_VECTORISE

@@ -72,6 +72,11 @@ static bool any_differs(const uint64_t *words, size_t count, uint64_t pattern) {
     if (count >= 64 && words[0] != pattern)
         return true;
     uint64_t differences = 0;
+    if (count == EDDY_BLOCK) {
+        for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
+            differences |= words[i] ^ pattern;
+        return differences != 0;
+    }
     for (size_t i = 0; i < count / 64; i++)
         differences |= words[i] ^ pattern;
     if (count % 64 != 0)

@@ -1,6 +1,8 @@
 #include "engine/direct.h"
 
 #include "engine/in_place.h"
+#include "kernels/bits.h"
+#include "kernels/match.h"
 
 // The test in a term that is one, or that is one under the validity of its own subject; or NULL.
 static const eddy_term *test_in(const eddy_term *term) {
@@ -164,8 +166,42 @@ static eddy_status run_blocks(runner *self, uint64_t start, uint64_t stop, eddy_
     return EDDY_OK;
 }
 
+// The commonest test needs no blocks at all: its kernel takes any number of rows. Returns whether
+// `term` is one. It tests what lies under a null too, so it is not for where a null must give
+// false.
+static bool run_range(eddy_builder *out, const eddy_term *term, uint64_t start, size_t count,
+                      eddy_reader *reader) {
+    const eddy_term *test = test_in(term);
+    const eddy_array *array = test->subject->array;
+    eddy_lane lane = test->subject->lane;
+    eddy_i128 low = 0;
+    eddy_i128 high = 0;
+    if (test->predicate->kind != EDDY_PREDICATE_INTEGER_RANGE || lane > EDDY_LANE_I64 ||
+        (array->validity != NULL && !term->has_nulls) || count == 0 ||
+        !eddy_integer_range_clamp(&low, &high, &test->predicate->integers, lane))
+        return false;
+    start += test->subject->offset;
+    uint64_t *passes = (uint64_t *)out->values.data;
+    eddy_match_kernels_for(reader->isa)
+        ->range[eddy_lane_log2(lane)](passes, array->buffers[0].data + start * eddy_lane_size(lane),
+                                      count, (uint64_t)low, (uint64_t)(high - low));
+    if (test->predicate->is_negated)
+        eddy_bit_kernels_for(reader->isa)->invert(passes, passes, count);
+    passes[(count - 1) / 64] &= eddy_low_bits((count - 1) % 64 + 1);
+    out->count = count;
+    out->has_nulls = term->has_nulls;
+    if (out->has_nulls)
+        eddy_in_place_copy((uint64_t *)out->valid.data, array->validity, start, count);
+    reader->counters.of[EDDY_COUNTER_STEPS_RUN] += eddy_divide_up(count, EDDY_BLOCK);
+    reader->counters.of[EDDY_COUNTER_VALUES_DECODED] += count;
+    reader->counters.of[EDDY_COUNTER_VALUES_TESTED] += count;
+    return true;
+}
+
 eddy_status eddy_run_direct(eddy_builder *out, const eddy_term *term, uint64_t start, uint64_t stop,
                             eddy_binding *binding, eddy_error *err) {
+    if (term->op != EDDY_OP_CALL && run_range(out, term, start, stop - start, binding->reader))
+        return EDDY_OK;
     runner *self = eddy_arena_zeroed(&binding->arena, 1, sizeof *self);
     if (self == NULL)
         return eddy_fail_memory(err);

@@ -19,17 +19,25 @@ static inline bool eddy_array_is_in_place(const eddy_array *array) {
     return has_own_lane ? !eddy_buffer_is_partial(array->buffers[0]) : eddy_array_is_bitmap(array);
 }
 
-// `count` rows of a bitmap from `start`, as `words` readable words: its own, or a copy in
-// `storage`.
+static inline uint64_t eddy_bitmap_offset(const eddy_array *bitmap) {
+    return ((const eddy_bool_state *)bitmap->state)->offset;
+}
+
+// Copies `count` rows of a bitmap from `start`.
+static inline void eddy_in_place_copy(uint64_t *out, const eddy_array *bitmap, uint64_t start,
+                                      size_t count) {
+    eddy_bits_copy(out, 0, bitmap->buffers[0].data, eddy_bitmap_offset(bitmap) + start, count);
+}
+
+// The same rows as `words` readable words: the bitmap's own, or a copy in `storage`.
 static inline const uint64_t *eddy_in_place_bits(uint64_t *storage, size_t words,
                                                  const eddy_array *bitmap, uint64_t start,
                                                  size_t count) {
-    const uint8_t *bytes = bitmap->buffers[0].data;
-    start += ((const eddy_bool_state *)bitmap->state)->offset;
-    const uint8_t *first = bytes + start / 8;
-    if (count == 64 * words && start % 8 == 0 && (uintptr_t)first % sizeof(uint64_t) == 0)
+    uint64_t bit = eddy_bitmap_offset(bitmap) + start;
+    const uint8_t *first = bitmap->buffers[0].data + bit / 8;
+    if (count == 64 * words && bit % 8 == 0 && (uintptr_t)first % sizeof(uint64_t) == 0)
         return (const uint64_t *)first;
-    eddy_bits_copy(storage, 0, bytes, start, count);
+    eddy_in_place_copy(storage, bitmap, start, count);
     return storage;
 }
 

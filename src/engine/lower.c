@@ -3,7 +3,9 @@
 // A goal is one part of one array. Working on a goal asks for the goals that it depends on. Any
 // that are not done go on the stack, and the goal is tried again after them.
 #include "array/slice.h"
+#include "engine/in_place.h"
 #include "engine/restate.h"
+#include "engine/term.h"
 
 typedef struct eddy_lowered {
     const eddy_array *array;
@@ -12,7 +14,8 @@ typedef struct eddy_lowered {
     eddy_term *term; // NULL until it is done.
     struct eddy_lowered *next_in_bucket;
     eddy_term **arguments;
-    eddy_predicate *predicate; // If the array is a test of argument `tested`.
+    struct eddy_lowered *operands[2]; // Of binary(), so that the second try looks nothing up.
+    eddy_predicate *predicate;        // If the array is a test of argument `tested`.
     size_t tested;
 } goal;
 
@@ -38,7 +41,7 @@ static void link_goal(eddy_terms *terms, goal *entry) {
 static eddy_status grow_buckets(eddy_terms *terms, eddy_error *err) {
     goal **old = terms->lowered;
     size_t old_count = terms->lowered_buckets;
-    size_t count = EDDY_MAX(4 * old_count, 16);
+    size_t count = old_count > 0 ? 8 * old_count : 32;
     goal **buckets = (goal **)eddy_arena_zeroed(terms->arena, count, sizeof(goal *));
     if (buckets == NULL)
         return eddy_fail_memory(err);
@@ -75,15 +78,20 @@ static eddy_status find_goal(goal **out, eddy_terms *terms, const eddy_array *ar
     return EDDY_OK;
 }
 
-// Gives the term for a part of `array`, or NULL, and then the current goal must wait.
-static eddy_status need(eddy_term **out, lowering *state, const eddy_array *array, eddy_part part) {
-    goal *needed = NULL;
-    EDDY_TRY(find_goal(&needed, state->terms, array, state->current->offset, part, state->err));
+// Gives the goal's term, or NULL, and then the current goal must wait.
+static eddy_status wait_for(eddy_term **out, lowering *state, goal *needed) {
     *out = needed->term;
     if (*out != NULL)
         return EDDY_OK;
     state->is_waiting = true;
     return eddy_list_push(state->terms->arena, &state->stack, state->err, needed);
+}
+
+// The same for a part of `array`.
+static eddy_status need(eddy_term **out, lowering *state, const eddy_array *array, eddy_part part) {
+    goal *needed = NULL;
+    EDDY_TRY(find_goal(&needed, state->terms, array, state->current->offset, part, state->err));
+    return wait_for(out, state, needed);
 }
 
 // Derives the current goal from its array's value, where there is no better way.
@@ -103,8 +111,14 @@ static eddy_status binary(eddy_term **out, lowering *state, eddy_op op, const ed
                           eddy_part left_part, const eddy_array *right, eddy_part right_part) {
     eddy_term *first = NULL;
     eddy_term *second = NULL;
-    EDDY_TRY(need(&first, state, left, left_part));
-    EDDY_TRY(need(&second, state, right, right_part));
+    goal **operands = state->current->operands;
+    if (operands[1] == NULL) {
+        uint64_t offset = state->current->offset;
+        EDDY_TRY(find_goal(&operands[0], state->terms, left, offset, left_part, state->err));
+        EDDY_TRY(find_goal(&operands[1], state->terms, right, offset, right_part, state->err));
+    }
+    EDDY_TRY(wait_for(&first, state, operands[0]));
+    EDDY_TRY(wait_for(&second, state, operands[1]));
     return first && second ? eddy_term_binary(out, state->terms, op, first, second, state->err)
                            : EDDY_OK;
 }
@@ -141,6 +155,9 @@ static eddy_status lower_leaf(eddy_term **out, lowering *state) {
     }
     if (current->part != EDDY_PART_VALIDITY)
         return from_value(out, state);
+    if (eddy_array_has_only_own_nulls(array) && eddy_array_is_in_place(array->validity))
+        return eddy_term_load(out, state->terms, array->validity, current->offset, false,
+                              state->err);
     if (eddy_array_has_only_own_nulls(array))
         return need(out, state, array->validity, EDDY_PART_TRUTH);
     EDDY_TRY(eddy_term_load(out, state->terms, array, current->offset, false, state->err));

@@ -75,7 +75,7 @@ static void link_term(eddy_term **buckets, size_t bucket_count, eddy_term *term)
 }
 
 static eddy_status grow_buckets(eddy_terms *terms, eddy_error *err) {
-    size_t count = EDDY_MAX(4 * terms->bucket_count, 16);
+    size_t count = terms->bucket_count > 0 ? 8 * terms->bucket_count : 32;
     eddy_term **buckets = (eddy_term **)eddy_arena_zeroed(terms->arena, count, sizeof(eddy_term *));
     if (buckets == NULL)
         return eddy_fail_memory(err);

@@ -13,6 +13,7 @@ EDDY_INLINE uint64_t word_at(const uint64_t *words, size_t index, size_t count) 
 
 static size_t count_bits(const uint64_t *words, size_t count) {
     size_t total = 0;
+#pragma GCC unroll 8
     for (size_t i = 0; i < count / 64; i++)
         total += (size_t)__builtin_popcountll(words[i]);
     if (count % 64 != 0)

@@ -10,7 +10,7 @@ EDDY_INLINE uint64_t compare_word(const uint8_t *left, const uint8_t *right, siz
     uint64_t word = 0;
 #pragma GCC unroll 4
     for (size_t row = 0; row < 64; row += EDDY_VECTOR_BYTES) {
-        eddy_vec_u8 masks[8];
+        eddy_vec_u8 masks[8] = {{0}};
 #pragma GCC unroll 8
         for (size_t i = 0; i < size; i++) {
             size_t at = row * size + i * EDDY_VECTOR_BYTES;

@@ -10,25 +10,39 @@ EDDY_INLINE eddy_vec_u64 load(const uint64_t *words) {
     return *(const eddy_vec_u64 *)words;
 }
 
+EDDY_INLINE void kleene_as(uint64_t *out, uint64_t *out_valid, const uint64_t *left,
+                           const uint64_t *left_valid, const uint64_t *right,
+                           const uint64_t *right_valid, bool is_or, size_t words) {
+#pragma GCC unroll 2
+    for (size_t i = 0; i < words; i += REGISTER_WORDS) {
+        eddy_vec_u64 a = load(left + i);
+        eddy_vec_u64 b = load(right + i);
+        eddy_vec_u64 a_valid = load(left_valid + i);
+        eddy_vec_u64 b_valid = load(right_valid + i);
+        eddy_vec_u64 decided =
+            is_or ? (a_valid & a) | (b_valid & b) : (a_valid & ~a) | (b_valid & ~b);
+        *(eddy_vec_u64 *)(out + i) = is_or ? a | b : a & b;
+        *(eddy_vec_u64 *)(out_valid + i) = decided | (a_valid & b_valid);
+    }
+}
+
 static void kleene(uint64_t *out, uint64_t *out_valid, const uint64_t *left,
                    const uint64_t *left_valid, const uint64_t *right, const uint64_t *right_valid,
                    uint64_t flip, size_t words) {
-    for (size_t i = 0; i < words; i += REGISTER_WORDS) {
-        eddy_vec_u64 a = load(left + i) ^ flip;
-        eddy_vec_u64 b = load(right + i) ^ flip;
-        eddy_vec_u64 a_valid = load(left_valid + i);
-        eddy_vec_u64 b_valid = load(right_valid + i);
-        *(eddy_vec_u64 *)(out + i) = (a & b) ^ flip;
-        *(eddy_vec_u64 *)(out_valid + i) = (a_valid & (b_valid | ~a)) | (b_valid & ~b);
-    }
+    if (flip != 0)
+        kleene_as(out, out_valid, left, left_valid, right, right_valid, true, words);
+    else
+        kleene_as(out, out_valid, left, left_valid, right, right_valid, false, words);
 }
 
 static void combine(uint64_t *out, const uint64_t *left, const uint64_t *right, uint64_t flip,
                     size_t words) {
     if (flip == 0) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < words; i += REGISTER_WORDS)
             *(eddy_vec_u64 *)(out + i) = load(left + i) & load(right + i);
     } else {
+#pragma GCC unroll 4
         for (size_t i = 0; i < words; i += REGISTER_WORDS)
             *(eddy_vec_u64 *)(out + i) = load(left + i) | load(right + i);
     }

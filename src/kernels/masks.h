@@ -43,17 +43,13 @@ EDDY_INLINE uint64_t eddy_masks_to_bits(const eddy_vec_u8 *masks, size_t size) {
     if (size == 1)
         return eddy_lanes_to_bits(masks[0], 1);
 #ifdef EDDY_NARROWS_MASKS
-    eddy_vec_u8 narrowed[8];
-#pragma GCC unroll 8
-    for (size_t i = 0; i < size; i++)
-        narrowed[i] = masks[i];
-#pragma GCC unroll 3
-    for (size_t left = size / 2; left > 0; left /= 2) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < left; i++)
-            narrowed[i] = eddy_masks_halve(narrowed[2 * i], narrowed[2 * i + 1]);
-    }
-    return eddy_lanes_to_bits(eddy_masks_reorder(narrowed[0], size), 1);
+    eddy_vec_u8 bytes = eddy_masks_halve(masks[0], masks[1]);
+    if (size >= 4)
+        bytes = eddy_masks_halve(bytes, eddy_masks_halve(masks[2], masks[3]));
+    if (size == 8)
+        bytes = eddy_masks_halve(bytes, eddy_masks_halve(eddy_masks_halve(masks[4], masks[5]),
+                                                         eddy_masks_halve(masks[6], masks[7])));
+    return eddy_lanes_to_bits(eddy_masks_reorder(bytes, size), 1);
 #else
     uint64_t bits = 0;
 #pragma GCC unroll 8
@@ -63,8 +59,10 @@ EDDY_INLINE uint64_t eddy_masks_to_bits(const eddy_vec_u8 *masks, size_t size) {
 #endif
 }
 
-// The mask whose lanes of `size` bytes, at most a register, follow the low bits of `bits`.
-EDDY_INLINE eddy_vec_u8 eddy_bits_to_mask(uint64_t bits, size_t size) {
+// The mask whose lanes of `size` bytes, at most a register, follow the bits of `word` from `first`
+// on, which is a multiple of their number. With a constant `first`, neighbours share a broadcast.
+EDDY_INLINE eddy_vec_u8 eddy_bits_to_mask(uint64_t word, size_t first, size_t size) {
+    uint64_t bits = word >> first;
 #ifdef EDDY_FOR_AVX512
     if (size <= 2)
         return (eddy_vec_u8)(size == 1 ? _mm512_movm_epi8(bits)
@@ -85,8 +83,8 @@ EDDY_INLINE eddy_vec_u8 eddy_bits_to_mask(uint64_t bits, size_t size) {
     eddy_vec_u16 selector = {0};
 #pragma GCC unroll 16
     for (size_t i = 0; i < EDDY_VECTOR_BYTES / 2; i++)
-        selector[i] = (uint16_t)(1U << (2 * i / size));
-    return (eddy_vec_u8)((selector & (uint16_t)bits) == selector);
+        selector[i] = (uint16_t)(1U << (first % 16 + 2 * i / size));
+    return (eddy_vec_u8)((selector & (uint16_t)(word >> (first / 16 * 16))) == selector);
 #endif
 }
 

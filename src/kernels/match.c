@@ -9,7 +9,7 @@
         uint64_t bits = 0;                                                                         \
         for (size_t i = 0; i < 64; i += EDDY_VECTOR_BYTES) {                                       \
             const eddy_vec_##name *next = (const void *)((const T *)values + 64 * word + i);       \
-            eddy_vec_u8 masks[sizeof(T)];                                                          \
+            eddy_vec_u8 masks[8] = {{0}};                                                          \
             for (size_t k = 0; k < sizeof(T); k++) {                                               \
                 eddy_vec_##name value = next[k];                                                   \
                 masks[k] = (eddy_vec_u8)(LANES);                                                   \

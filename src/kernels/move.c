@@ -260,15 +260,20 @@ EDDY_INLINE size_t compress(uint8_t *out, const uint8_t *in, const uint64_t *kee
 // The 64 rows of one word: `in` where `take` has a bit, and elsewhere what was there, or zeros.
 EDDY_INLINE void select_word(uint8_t *out, const uint8_t *in, uint64_t take, size_t size,
                              bool keeps_old) {
-#pragma GCC unroll 4
-    for (size_t at = 0; at < 64 * size; at += EDDY_VECTOR_BYTES) {
-        eddy_vec_u8 mask =
-            eddy_bits_to_mask(take >> (at / size), EDDY_MIN(size, EDDY_VECTOR_BYTES));
-        eddy_vec_u8 *place = (eddy_vec_u8 *)(out + at);
-        eddy_vec_u8 taken = *(const eddy_vec_u8 *)(in + at) & mask;
-        if (keeps_old)
-            taken |= *place & ~mask;
-        *place = taken;
+    size_t group_bytes = EDDY_MAX(16 * size, EDDY_VECTOR_BYTES);
+#pragma GCC unroll 1
+    for (size_t group = 0; group < 64 * size; group += group_bytes) {
+        uint64_t bits = take >> (group / size);
+#pragma GCC unroll 16
+        for (size_t at = 0; at < group_bytes; at += EDDY_VECTOR_BYTES) {
+            eddy_vec_u8 mask =
+                eddy_bits_to_mask(bits, at / size, EDDY_MIN(size, EDDY_VECTOR_BYTES));
+            eddy_vec_u8 *place = (eddy_vec_u8 *)(out + group + at);
+            eddy_vec_u8 taken = *(const eddy_vec_u8 *)(in + group + at) & mask;
+            if (keeps_old)
+                taken |= *place & ~mask;
+            *place = taken;
+        }
     }
 }
 
@@ -277,6 +282,10 @@ EDDY_INLINE void select_rows(uint8_t *out, const uint8_t *in, const uint64_t *ta
     for (size_t done = 0; done < count; done += 64, out += 64 * size, in += 64 * size) {
         size_t rows = EDDY_MIN(count - done, 64);
         uint64_t word = take[done / 64] & eddy_low_bits(rows);
+        if (word == UINT64_MAX) {
+            memcpy(out, in, 64 * size);
+            continue;
+        }
         uint64_t but_one = word & (word - 1);
         if (rows == 64 && (but_one & (but_one - 1)) != 0) {
             select_word(out, in, word, size, keeps_old);
@@ -353,7 +362,8 @@ EDDY_INLINE void rebase(uint32_t *out, const uint32_t *in, uint32_t shift, size_
                                                                _mm512_set1_epi32((int)shift)));
     }
 #elif defined(EDDY_FOR_AVX2)
-    for (; i + 2 <= count; i += 2) {
+#pragma GCC unroll 4
+    for (; i < count / 2 * 2; i += 2) {
         eddy_vec_u32 fields = *(const eddy_vec_u32 *)(in + 4 * i);
         eddy_vec_u32 sizes =
             (eddy_vec_u32)(size_field == 0 ? _mm256_shuffle_epi32((__m256i)fields, 0)

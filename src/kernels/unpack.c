@@ -97,12 +97,29 @@ EDDY_INLINE vec extract(step at, size_t offset, vec mask, unsigned log2) {
 // Separates the low and high halves of a row's words, which are `half` bytes each.
 EDDY_INLINE void split_row(uint8_t *restrict low, uint8_t *restrict high,
                            const uint8_t *restrict row, size_t half) {
+#ifdef EDDY_FOR_AVX2
+    // Compilers take twice the instructions. Each half of a register first sorts its own words.
+    static const uint8_t ORDERS[3][16] = {{0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15},
+                                          {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15},
+                                          {0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15}};
+    __m256i order = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)ORDERS[half / 2]));
+    for (size_t at = 0; at < EDDY_PACKED_ROW / 2; at += sizeof(vec)) {
+        const uint8_t *from = row + 2 * at;
+        __m256i first = _mm256_loadu2_m128i((const void *)(from + 32), (const void *)from);
+        __m256i second = _mm256_loadu2_m128i((const void *)(from + 48), (const void *)(from + 16));
+        first = _mm256_shuffle_epi8(first, order);
+        second = _mm256_shuffle_epi8(second, order);
+        *(vec *)(low + at) = (vec)_mm256_unpacklo_epi64(first, second);
+        *(vec *)(high + at) = (vec)_mm256_unpackhi_epi64(first, second);
+    }
+#else
     size_t count = EDDY_PACKED_ROW / 2 / half; // UBSan would hide the pragma if the loop divided.
 #pragma GCC unroll 1
     for (size_t i = 0; i < count; i++) {
         memcpy(low + i * half, row + 2 * i * half, half);
         memcpy(high + i * half, row + (2 * i + 1) * half, half);
     }
+#endif
 }
 
 // Rewrites a block for words of half the size, without unpacking it. The slots are ordered so that

@@ -1,4 +1,5 @@
 // Running a row function on one block.
+#include "array/constant.h"
 #include "array/user_values.h"
 #include "functions/user/row_function.h"
 #include "kernels/bits.h"
@@ -19,6 +20,7 @@ typedef struct driver {
     eddy_row_block block; // First, so that the user's pointer leads back here.
     uint64_t rows[EDDY_BLOCK_WORDS];
     _Alignas(64) uint64_t bits[EDDY_ROW_GROUP];
+    bool has_all_rows; // `rows` is a whole block of ones.
     repeated *constants[EDDY_ROW_MAX_ARGUMENTS];
     // For text and binary results.
     eddy_bytes *strings;
@@ -73,6 +75,12 @@ static eddy_status pass_argument(driver *self, eddy_call *call, size_t index, ed
     eddy_vector *vector = &call->arguments[index];
     size_t size = eddy_user_value_size(lane);
     bool is_constant = vector->form == EDDY_FORM_CONSTANT;
+    if (is_constant && self->constants[index] != NULL &&
+        eddy_array_as_constant(call->node->children[index]) != NULL && lane != EDDY_LANE_VIEW) {
+        self->block.arguments[index] = self->constants[index]->values;
+        self->block.strides[index] = 0;
+        return EDDY_OK;
+    }
     vector->count = is_constant ? 1 : call->count;
     const void *values = eddy_user_values(vector, lane, call->spare[index], call->isa);
     self->block.arguments[index] = values;
@@ -94,12 +102,21 @@ static eddy_status pass_argument(driver *self, eddy_call *call, size_t index, ed
     return EDDY_OK;
 }
 
+static bool is_sparse(const eddy_call *call) {
+    // In most blocks, the first few rows are enough to say no.
+    const eddy_bit_kernels *bits = eddy_bit_kernels_for(call->isa);
+    size_t first_few = EDDY_MIN(call->count, 2 * EDDY_BLOCK / SPARSE);
+    return bits->count(call->live, first_few) * SPARSE < call->count &&
+           bits->count(call->live, call->count) * SPARSE < call->count;
+}
+
 // Settles the rows to run, and returns whether that leaves any out.
 static bool choose_rows(driver *self, const eddy_call *call, bool skips_rows) {
-    bool is_selective =
-        call->live != NULL &&
-        (skips_rows ||
-         eddy_bit_kernels_for(call->isa)->count(call->live, call->count) * SPARSE < call->count);
+    bool is_selective = call->live != NULL && (skips_rows || is_sparse(call));
+    bool has_all_rows = !is_selective && call->count == EDDY_BLOCK;
+    if (has_all_rows && self->has_all_rows)
+        return false;
+    self->has_all_rows = has_all_rows;
     memcpy(self->rows, is_selective ? call->live : EDDY_ALL_BITS.words, sizeof self->rows);
     size_t last = (call->count - 1) / EDDY_ROW_GROUP;
     self->rows[last] &= eddy_low_bits(call->count - last * EDDY_ROW_GROUP);
@@ -122,7 +139,8 @@ static void report_failures(eddy_call *call, const eddy_vector *results,
                             const eddy_row_function *given) {
     eddy_block_bits storage;
     const uint64_t *failed = eddy_block_and(storage.words, call->failed.words, call->live);
-    size_t first = eddy_bits_next(failed, 0, call->count);
+    size_t first =
+        eddy_bits_any(failed, call->count) ? eddy_bits_next(failed, 0, call->count) : call->count;
     if (first < call->count) {
         call->failure = given->failure_status;
         call->reason = given->failure_message;
@@ -164,7 +182,8 @@ eddy_status eddy_user_function_run(eddy_vector *out, eddy_call *call, eddy_error
     eddy_status status = self->is_out_of_memory ? eddy_fail_memory(err) : EDDY_OK;
     if (status == EDDY_OK && lane == EDDY_LANE_VIEW)
         status = finish_strings(out, self, call, err);
-    eddy_arena_reset(&self->scratch);
+    if (self->scratch.blocks != NULL)
+        eddy_arena_reset(&self->scratch);
     if (status == EDDY_OK)
         report_failures(call, out, given);
     return status;
