@@ -16,6 +16,10 @@ static inline bool eddy_dtype_counts_time(const eddy_dtype *dtype) {
 // For an arithmetic operator with at least one such argument.
 eddy_bind_call eddy_bind_time_arithmetic;
 
+// time_spans.c. The operator's option is the number of months or of days in its unit, or for
+// elapsed time the unit's eddy_time_part.
+eddy_bind_call eddy_bind_months, eddy_bind_days, eddy_bind_elapsed;
+
 // Lends a type that lives as long as the binder's arena. The zone is empty, or a NUL follows it.
 eddy_status eddy_binder_temporal(const eddy_dtype **out, eddy_binder *binder,
                                  eddy_temporal temporal, eddy_time_unit unit, eddy_bytes zone);

@@ -1,10 +1,8 @@
 // Functions of dates and times, as SQL spells them.
-#include "expr/arithmetic.h"
 #include "expr/coerce.h"
 #include "expr/letters.h"
 #include "expr/message.h"
 #include "expr/time_arithmetic.h"
-#include "functions/time/intervals.h"
 #include "functions/time/parts.h"
 
 // A word that an argument may be. Each table ends with a row that has no name.
@@ -276,63 +274,6 @@ static eddy_status bind_local(eddy_operand *out, eddy_binder *binder, const eddy
         out, binder, is_date ? eddy_array_timestamp_to_date : eddy_array_timestamp_to_time, out);
 }
 
-// The call's argument times `factor`, as i64. A fraction is dropped first unless `keeps_fraction`.
-static eddy_status scaled_count(eddy_operand *out, eddy_binder *binder, const eddy_bound_call *call,
-                                int64_t factor, bool keeps_fraction) {
-    const eddy_dtype *i64 = eddy_dtype_primitive(EDDY_I64, false);
-    *out = call->arguments[0];
-    if (eddy_operand_is_bare_text(out))
-        EDDY_TRY(eddy_coerce(out, binder, out, eddy_dtype_primitive(EDDY_F64, false)));
-    EDDY_TRY(eddy_expect_number(binder, call, out));
-    if (out->dtype->kind == EDDY_KIND_NULL || eddy_dtype_is_integer(out->dtype)) {
-        EDDY_TRY(eddy_coerce(out, binder, out, i64));
-    } else if (!keeps_fraction) {
-        const eddy_array *array = NULL;
-        eddy_array *made = NULL;
-        EDDY_TRY(eddy_operand_array(&array, binder, out));
-        EDDY_TRY(eddy_array_cast(
-            &made, array, eddy_dtype_with_nullable(i64, array->dtype->is_nullable), binder->err));
-        EDDY_TRY(eddy_binder_keep_array(out, binder, made));
-    }
-    if (factor != 1) {
-        eddy_operand times;
-        EDDY_TRY(eddy_binder_number(&times, binder, i64, (eddy_number){eddy_i256_of(factor)}));
-        EDDY_TRY(eddy_combine_numbers(out, binder, out, EDDY_MULTIPLY, &times));
-    }
-    return eddy_coerce(out, binder, out, i64);
-}
-
-static eddy_status count_of_part(eddy_operand *out, eddy_binder *binder,
-                                 const eddy_bound_call *call, eddy_interval_part part) {
-    eddy_operand parts[EDDY_INTERVAL_PART_COUNT];
-    const eddy_dtype *i64 = eddy_dtype_primitive(EDDY_I64, false);
-    EDDY_TRY(eddy_binder_number(&parts[0], binder, i64, (eddy_number){0}));
-    parts[1] = parts[2] = parts[0];
-    EDDY_TRY(scaled_count(&parts[part], binder, call, call->option, false));
-    return eddy_operand_interval(out, binder, parts);
-}
-
-// For these two the operator's option is the number of months, or of days, in its unit.
-static eddy_status bind_months(eddy_operand *out, eddy_binder *binder,
-                               const eddy_bound_call *call) {
-    return count_of_part(out, binder, call, EDDY_INTERVAL_MONTHS);
-}
-
-static eddy_status bind_days(eddy_operand *out, eddy_binder *binder, const eddy_bound_call *call) {
-    return count_of_part(out, binder, call, EDDY_INTERVAL_DAYS);
-}
-
-static eddy_status bind_elapsed(eddy_operand *out, eddy_binder *binder,
-                                const eddy_bound_call *call) {
-    eddy_time_part unit = (eddy_time_part)call->option;
-    const eddy_dtype *duration = NULL;
-    EDDY_TRY(eddy_binder_temporal(&duration, binder, EDDY_TEMPORAL_DURATION, EDDY_MICROSECONDS,
-                                  (eddy_bytes){0}));
-    EDDY_TRY(scaled_count(out, binder, call, eddy_nanoseconds_in(unit) / 1000,
-                          unit == EDDY_TIME_SECOND || unit == EDDY_TIME_MILLISECOND));
-    return eddy_operand_relabel(out, binder, out, duration);
-}
-
 const eddy_operator eddy_time_operators[] = {
     {"date_part", 2, 2, bind_date_part, 0, false},
     {"datepart", 2, 2, bind_date_part, 0, false},
@@ -371,18 +312,18 @@ const eddy_operator eddy_time_operators[] = {
     {"timestamp_to_date", 1, 1, bind_local, EDDY_TEMPORAL_DATE, false},
     {"timestamp_to_time", 1, 1, bind_local, EDDY_TEMPORAL_TIME, false},
 
-    {"to_millennia", 1, 1, bind_months, 12000, false},
-    {"to_centuries", 1, 1, bind_months, 1200, false},
-    {"to_decades", 1, 1, bind_months, 120, false},
-    {"to_years", 1, 1, bind_months, 12, false},
-    {"to_quarters", 1, 1, bind_months, 3, false},
-    {"to_months", 1, 1, bind_months, 1, false},
-    {"to_weeks", 1, 1, bind_days, 7, false},
-    {"to_days", 1, 1, bind_days, 1, false},
-    {"to_hours", 1, 1, bind_elapsed, EDDY_TIME_HOUR, false},
-    {"to_minutes", 1, 1, bind_elapsed, EDDY_TIME_MINUTE, false},
-    {"to_seconds", 1, 1, bind_elapsed, EDDY_TIME_SECOND, false},
-    {"to_milliseconds", 1, 1, bind_elapsed, EDDY_TIME_MILLISECOND, false},
-    {"to_microseconds", 1, 1, bind_elapsed, EDDY_TIME_MICROSECOND, false},
+    {"to_millennia", 1, 1, eddy_bind_months, 12000, false},
+    {"to_centuries", 1, 1, eddy_bind_months, 1200, false},
+    {"to_decades", 1, 1, eddy_bind_months, 120, false},
+    {"to_years", 1, 1, eddy_bind_months, 12, false},
+    {"to_quarters", 1, 1, eddy_bind_months, 3, false},
+    {"to_months", 1, 1, eddy_bind_months, 1, false},
+    {"to_weeks", 1, 1, eddy_bind_days, 7, false},
+    {"to_days", 1, 1, eddy_bind_days, 1, false},
+    {"to_hours", 1, 1, eddy_bind_elapsed, EDDY_TIME_HOUR, false},
+    {"to_minutes", 1, 1, eddy_bind_elapsed, EDDY_TIME_MINUTE, false},
+    {"to_seconds", 1, 1, eddy_bind_elapsed, EDDY_TIME_SECOND, false},
+    {"to_milliseconds", 1, 1, eddy_bind_elapsed, EDDY_TIME_MILLISECOND, false},
+    {"to_microseconds", 1, 1, eddy_bind_elapsed, EDDY_TIME_MICROSECOND, false},
     {0},
 };
