@@ -14,9 +14,10 @@ enum {
     VALUES
 };
 
-// With shorter runs than this, an aggregate under a demand is better off with the rows.
+// Shorter runs than these are spelt out faster than they are weighed one by one.
 enum {
-    LONG_RUN = 32
+    LONG_RUN = 8,
+    LONG_RUN_UNDER_DEMAND = 32
 };
 
 // Serves tests too: then `values` gives the outcome for each run.
@@ -185,11 +186,12 @@ static size_t count_wanted(uint64_t *lengths, size_t count, runend_cursor *self,
 static eddy_status runend_reduce(eddy_cursor *cursor, const eddy_stretch *rows,
                                  eddy_reducer *reducer, eddy_error *err) {
     runend_cursor *self = (runend_cursor *)cursor;
-    if (rows->demand != NULL && self->ends.count > cursor->array->length / LONG_RUN)
-        return eddy_reduce_blocks(cursor, rows, reducer, err);
     self->held_count = 0;
     if (rows->demand == NULL && (reducer->needs & (EDDY_NEEDS_COUNTS | EDDY_NEEDS_ORDER)) == 0)
         return reduce_values(self, rows, reducer, err);
+    uint64_t long_run = rows->demand != NULL ? LONG_RUN_UNDER_DEMAND : LONG_RUN;
+    if (self->ends.count > cursor->array->length / long_run)
+        return eddy_reduce_blocks(cursor, rows, reducer, err);
 
     uint64_t *lengths = self->staging;
     for (uint64_t start = rows->start; start < rows->stop && !reducer->is_settled;) {
