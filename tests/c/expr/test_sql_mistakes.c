@@ -130,7 +130,7 @@ static void mistakes_in_select_lists(void **state) {
         {"@cuont(*)", EDDY_EINVAL, "did you mean \"count\"?"},
         {"sum(i8), @name", EDDY_EINVAL, "not an aggregate"},
         {"@*, count(*)", EDDY_EINVAL, "not an aggregate"},
-        {"1 + @sum(i8)", EDDY_EINVAL, "must be a whole item"},
+        {"sum(i8) + @u8", EDDY_EINVAL, "not an aggregate"},
         {"max(@sum(i8))", EDDY_EINVAL, "inside another"},
         {"is_null(@DISTINCT i8)", EDDY_EINVAL, "not supported"},
         {"@sum(name)", EDDY_ETYPE, "utf8"},
