@@ -1,6 +1,6 @@
 // The vortex.pco node: pages, chunks and nulls. test_pco_format.c covers the bits inside them.
 #include "support/bit_writer.h"
-#include "support/row_model.h"
+#include "support/cursor_check.h"
 
 enum {
     CHUNKS = 2,

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "eddy/ipc.h"
-#include "support/row_model.h"
+#include "support/cursor_check.h"
 #include "support/stored_file.h"
 
 typedef struct output {

@@ -4,7 +4,7 @@
 #include "array/constant.h"
 #include "encodings/plain.h"
 #include "file/serialized.h"
-#include "support/row_model.h"
+#include "support/cursor_check.h"
 #include "support/stored_file.h"
 
 enum {

@@ -9,8 +9,8 @@
 #include "encodings/finish.h"
 #include "encodings/finish/parts.h"
 #include "engine/run.h"
+#include "support/cursor_check.h"
 #include "support/harness.h"
-#include "support/row_model.h"
 
 typedef struct written {
     uint8_t *data;

@@ -1,7 +1,7 @@
 // Random strings, and writers that store them in each string encoding as the format describes.
 #pragma once
 
-#include "support/row_model.h"
+#include "support/cursor_check.h"
 
 enum {
     TEST_STRING_ROWS = 2600

@@ -1,4 +1,4 @@
-#include "support/row_model.h"
+#include "support/cursor_check.h"
 
 #include <inttypes.h>
 #include <stdio.h>
