@@ -68,14 +68,14 @@ bool expect_verdict(eddy_status status, verdict expected, const char *what) {
     return status == EDDY_OK;
 }
 
-static verdict judge_values(column rows) {
+verdict judge_values(column rows) {
     verdict all = {0};
     for (size_t i = 0; i < rows.length; i++)
         judge_row(&all, i, whole_failures(rows.cells[i]), is_wholly_settled(rows.cells[i]));
     return all;
 }
 
-static verdict judge_validity(column rows) {
+verdict judge_validity(column rows) {
     verdict all = {0};
     for (size_t i = 0; i < rows.length; i++) {
         cell row = rows.cells[i];

@@ -1,6 +1,7 @@
 // Comparing what the library computes with the model's rows.
 #pragma once
 
+#include "model/aggregate.h"
 #include "model/graph.h"
 
 // The dtype, the length and the kind of validity. What the kind says is then known of rows that
@@ -16,12 +17,6 @@ void check_round_trip(const node *checked);
 // One aggregate, if it applies: of the whole array, or by groups, batches and merges.
 void check_aggregate(const node *checked, eddy_aggregation aggregation);
 
-enum {
-    AGGREGATION_COUNT = EDDY_COUNT_DISTINCT + 1
-};
-
-const char *aggregation_name(eddy_aggregation aggregation);
-
 // The node's rows that cannot fail, as a filter of it.
 node safe_rows(const node *whole);
 
@@ -33,6 +28,8 @@ typedef struct verdict {
 } verdict;
 
 void judge_row(verdict *all, size_t row, statuses may_fail, bool is_settled_enough);
+verdict judge_values(column rows);
+verdict judge_validity(column rows);
 // Fails the trial if `status` goes against the verdict. Returns whether the call succeeded.
 bool expect_verdict(eddy_status status, verdict expected, const char *what);
 

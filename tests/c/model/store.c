@@ -10,8 +10,8 @@ extern const eddy_encoding eddy_encoding_sparse;
 
 const recipe *recipe_at(size_t index) {
     static const recipe *all[64];
-    const recipe *lists[] = {PLAIN_RECIPES, NESTED_RECIPES, GENERIC_RECIPES, INTEGER_RECIPES,
-                             ENCODER_RECIPES};
+    const recipe *lists[] = {PLAIN_RECIPES,   NESTED_RECIPES, GENERIC_RECIPES,
+                             INTEGER_RECIPES, PART_RECIPES,   ENCODER_RECIPES};
     if (all[0] != NULL)
         return all[index];
     size_t count = 0;

@@ -24,7 +24,7 @@ eddy_array *store(column rows, unsigned depth);
 
 // What follows is for the recipes. Each list ends with an empty one.
 extern const recipe GENERIC_RECIPES[], INTEGER_RECIPES[], PLAIN_RECIPES[], NESTED_RECIPES[],
-    ENCODER_RECIPES[];
+    PART_RECIPES[], ENCODER_RECIPES[];
 
 // A node under construction, whose children stay the trial's.
 test_node node_for(const char *id, column rows);
