@@ -135,7 +135,7 @@ static const node *pair_of(const node *left) {
 }
 
 void check_aggregate(const node *checked, eddy_aggregation aggregation) {
-    if (checked->is_approximate)
+    if (checked->is_final)
         return;
     if (aggregation == EDDY_ALL_NON_DISTINCT)
         checked = pair_of(checked);

@@ -35,6 +35,9 @@ static bool is_edge(const style *how) {
 size_t draw_length(void) {
     static const size_t EDGES[] = {1024, 1024, 1024, 2048, 3072};
     size_t choice = draw(200);
+    // Some encodings change their ways once they have been read a lot.
+    if (choice == 0 && one_in(20))
+        return 8000 + draw(12000);
     if (choice < 3) {
         size_t edge = DRAW_FROM(EDGES);
         return edge + draw(5) - 2;

@@ -132,7 +132,7 @@ static const node *find_node(bool (*takes)(type), type same, size_t length) {
     const node *found = NULL;
     for (size_t i = 0, seen = 0; i < graph.count; i++) {
         const node *next = graph.nodes[i];
-        if (next->rows.length < length || next->is_approximate ||
+        if (next->rows.length < length || next->is_final ||
             !(same != NULL ? is_same_type(next->rows.dtype, same) : takes(next->rows.dtype)))
             continue;
         found = one_in(++seen) ? next : found;
@@ -196,7 +196,7 @@ static const operation *draw_operation(void) {
 
 const node *grow_graph(const node *latest, size_t length) {
     const operation *chosen = draw_operation();
-    if (latest == NULL || latest->is_approximate || one_in(6))
+    if (latest == NULL || latest->is_final || one_in(6))
         return apply(chosen, operand(chosen->takes, length));
     while (!chosen->takes(latest->rows.dtype))
         chosen = draw_operation();
@@ -269,7 +269,7 @@ cell strict_row(const strict_call *call, const cell *arguments, size_t count) {
 }
 
 const node *add_strict(strict_call call) {
-    node made = {.array = call.array, .is_approximate = call.is_approximate};
+    node made = {.array = call.array, .is_final = call.is_final};
     memcpy(made.options, call.options, sizeof made.options);
     size_t count = 0;
     for (; count < COUNT_OF(call.arguments) && call.arguments[count] != NULL; count++) {

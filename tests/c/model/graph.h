@@ -13,8 +13,8 @@ typedef struct node {
     column rows;
     const struct node *arguments[MAX_ARGUMENTS]; // Up to the first NULL.
     int options[3];
-    // The model knows its values only within a tolerance, so nothing is built on it.
-    bool is_approximate;
+    // Nothing is built on it: the model knows its values only roughly, or they will change.
+    bool is_final;
     const char *name; // Set when it is added.
     size_t number;
 } node;
@@ -70,7 +70,7 @@ typedef struct strict_call {
     const void *extra;
     bool adds_nulls;
     bool ignores_items; // `compute` can do with items that are not settled.
-    bool is_approximate;
+    bool is_final;
 } strict_call;
 
 const node *add_strict(strict_call call);

@@ -5,7 +5,7 @@
 #include "model/graph.h"
 
 static bool has_elements(type dtype) {
-    return is_list(dtype) || is_map(dtype);
+    return is_list(storage_of(dtype)) || is_map(storage_of(dtype));
 }
 
 static cell count_elements(const cell *arguments, const strict_call *call) {
@@ -34,7 +34,7 @@ static column sample_elements(column lists, bool wants_keys) {
 }
 
 static bool is_searchable(type dtype) {
-    return is_list(dtype) && is_comparable(dtype);
+    return has_elements(dtype) && is_comparable(dtype);
 }
 
 static cell search_list(const cell *arguments, const strict_call *call) {
@@ -101,7 +101,7 @@ static const node *apply_list_sum(const node *first) {
                                     .compute = sum_list,
                                     .options = {skips_nans},
                                     .adds_nulls = true,
-                                    .is_approximate = is_float(dtype)});
+                                    .is_final = is_float(dtype)});
 }
 
 static cell pick_element(const cell *arguments, const strict_call *call) {
@@ -229,7 +229,7 @@ static const node *add_measure(const node *first, measure wanted) {
                         .compute = measure_vectors,
                         .options = {wanted},
                         .adds_nulls = is_nullable(element),
-                        .is_approximate = true};
+                        .is_final = true};
     if (wanted == NORM)
         call.array = MAKE(eddy_array_l2_norm, first->array);
     else if (wanted == PRODUCT)

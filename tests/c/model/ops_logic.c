@@ -25,6 +25,35 @@ static const node *apply_compare(const node *first) {
                       .options = {comparison}});
 }
 
+static void release_bound(void *bound) {
+    eddy_dynamic_bound_release(bound);
+}
+
+// The bound gets its last value only after the node has been computed with another.
+static const node *apply_dynamic(const node *first) {
+    type dtype = first->rows.dtype;
+    eddy_dynamic_bound *bound = NULL;
+    expect_ok(eddy_dynamic_bound_new(&bound, trial_context, dtype, &test_error));
+    trial_own(bound, release_bound);
+    eddy_comparison comparison = (eddy_comparison)draw(6);
+    bool otherwise = one_in(2);
+    node made = {.arguments = {first}, .options = {comparison, otherwise}};
+    made.array = MAKE(eddy_array_compare_dynamic, first->array, comparison, bound, otherwise);
+    const node *added = NULL;
+    for (size_t round = 0; round < 2; round++) {
+        cell limit = one_in(4) ? NULL_CELL : draw_value_near(first->rows);
+        expect_ok(eddy_dynamic_bound_set(bound, scalar_of(limit, dtype), &test_error));
+        made.rows = new_column(eddy_dtype_bool(is_nullable(dtype)), first->rows.length);
+        for (size_t i = 0; i < made.rows.length; i++) {
+            cell row = compare_row(first->rows.cells[i], comparison, limit);
+            made.rows.cells[i] = after(row, is_null(limit) ? bool_cell(otherwise) : row);
+        }
+        made.is_final = round == 0;
+        added = add_node(made);
+    }
+    return added;
+}
+
 // `decisive` is false for AND, and true for OR. The right side is wanted only if the left one is
 // not that.
 static cell logic_row(cell left, cell right, unsigned decisive) {
@@ -157,6 +186,7 @@ static const node *apply_null_if(const node *first) {
 
 const operation LOGIC_OPERATIONS[] = {
     {"compare", is_comparable, apply_compare, 24},
+    {"dynamic", is_comparable, apply_dynamic, 2},
     {"between", is_comparable, apply_between, 6},
     {"in_list", is_comparable, apply_in_list, 6},
     {"null_if", is_comparable, apply_null_if, 2},

@@ -9,7 +9,7 @@ typedef struct letters {
 static letters letters_of(cell row, type dtype) {
     eddy_bytes bytes = row.value->bytes;
     letters result = {NEW(uint32_t, bytes.size), 0};
-    bool is_binary = !is_text(dtype);
+    bool is_binary = !stores_text(dtype);
     for (size_t i = 0; i < bytes.size; i++) {
         uint8_t byte = bytes.data[i];
         if (is_binary || byte < 0x80)
@@ -26,7 +26,7 @@ static cell cell_of_letters(const uint32_t *codes, size_t count, type dtype) {
     static const uint8_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
     uint8_t *bytes = NEW(uint8_t, 4 * count);
     size_t size = 0;
-    bool is_binary = !is_text(dtype);
+    bool is_binary = !stores_text(dtype);
     for (size_t i = 0; i < count; i++) {
         size_t more =
             is_binary ? 0 : (codes[i] >= 0x80) + (codes[i] >= 0x800) + (codes[i] > 0xffff);
@@ -98,14 +98,14 @@ static cell change_case(const cell *arguments, const strict_call *call) {
 
 static const node *apply_lower(const node *first) {
     return add_strict((strict_call){.array = MAKE(eddy_array_lower, first->array),
-                                    .dtype = first->rows.dtype,
+                                    .dtype = storage_of(first->rows.dtype),
                                     .arguments = {first},
                                     .compute = change_case});
 }
 
 static const node *apply_upper(const node *first) {
     return add_strict((strict_call){.array = MAKE(eddy_array_upper, first->array),
-                                    .dtype = first->rows.dtype,
+                                    .dtype = storage_of(first->rows.dtype),
                                     .arguments = {first},
                                     .compute = change_case,
                                     .options = {true}});
@@ -280,7 +280,7 @@ static const node *apply_substring(const node *first) {
     const node *length = one_in(3) ? NULL : draw_integers(-4, 20, first->rows.length);
     return add_strict((strict_call){.array = MAKE(eddy_array_substring, first->array, start->array,
                                                   length != NULL ? length->array : NULL),
-                                    .dtype = first->rows.dtype,
+                                    .dtype = storage_of(first->rows.dtype),
                                     .arguments = {first, start, length},
                                     .compute = substring});
 }
@@ -296,23 +296,23 @@ static const node *apply_concat_strings(const node *first) {
     const node *right = left == first ? other : first;
     return add_strict(
         (strict_call){.array = MAKE(eddy_array_concat_strings, left->array, right->array),
-                      .dtype = first->rows.dtype,
+                      .dtype = storage_of(first->rows.dtype),
                       .arguments = {left, right},
                       .compute = concatenate});
 }
 
 const operation TEXT_OPERATIONS[] = {
-    {"like", is_text, apply_like, 10},
-    {"ilike", is_text, apply_ilike, 5},
-    {"starts_with", is_string, apply_starts_with, 2},
-    {"ends_with", is_string, apply_ends_with, 2},
-    {"contains", is_string, apply_contains, 2},
-    {"strpos", is_string, apply_strpos, 2},
-    {"byte_length", is_string, apply_byte_length, 3},
-    {"char_length", is_text, apply_char_length, 2},
-    {"lower", is_text, apply_lower, 3},
-    {"upper", is_text, apply_upper, 3},
-    {"substring", is_string, apply_substring, 4},
-    {"concat_strings", is_string, apply_concat_strings, 3},
+    {"like", stores_text, apply_like, 10},
+    {"ilike", stores_text, apply_ilike, 5},
+    {"starts_with", stores_strings, apply_starts_with, 2},
+    {"ends_with", stores_strings, apply_ends_with, 2},
+    {"contains", stores_strings, apply_contains, 2},
+    {"strpos", stores_strings, apply_strpos, 2},
+    {"byte_length", stores_strings, apply_byte_length, 3},
+    {"char_length", stores_text, apply_char_length, 2},
+    {"lower", stores_text, apply_lower, 3},
+    {"upper", stores_text, apply_upper, 3},
+    {"substring", stores_strings, apply_substring, 4},
+    {"concat_strings", stores_strings, apply_concat_strings, 3},
     {0},
 };

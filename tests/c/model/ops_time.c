@@ -130,7 +130,7 @@ static const node *apply_extract(const node *first) {
                       .dtype = eddy_dtype_primitive(is_epoch ? EDDY_F64 : EDDY_I64, false),
                       .arguments = {first},
                       .options = {part},
-                      .is_approximate = is_epoch},
+                      .is_final = is_epoch},
         extract);
 }
 
@@ -169,8 +169,6 @@ static const node *apply_date_trunc(const node *first) {
 }
 
 static cell move_reading(nanos reading, const cell *arguments, const strict_call *call) {
-    if (arguments[1].value->integer.count == 0)
-        return (cell){.value = arguments[0].value, .outcomes = CAN_BE_TRUE};
     if (big_width(arguments[1].value->integer) > 50)
         return failed_cell(EDDY_EOVERFLOW);
     int64_t day = (int64_t)divide_down(reading, DAY);
@@ -184,9 +182,12 @@ static cell move_reading(nanos reading, const cell *arguments, const strict_call
         moved = day_of_date(when);
     }
     reading += (moved - day) * DAY;
+    nanos at_old_offset = instant_of(arguments[0], call->dtype) + (moved - day) * DAY;
     if (!is_offset_known(zone_of(call->dtype), reading))
         return open_cell();
-    return instant_cell(instants_of(zone_of(call->dtype), reading).latest, call->dtype);
+    instants found = instants_of(zone_of(call->dtype), reading);
+    bool keeps_offset = !found.is_skipped && found.earliest == at_old_offset;
+    return instant_cell(keeps_offset ? found.earliest : found.latest, call->dtype);
 }
 
 static const node *add_move(const node *first, bool by_months) {
@@ -213,14 +214,8 @@ static cell elapse(const cell *arguments, const strict_call *call) {
     nanos right = int_of(arguments[1]);
     nanos count = int_of(arguments[0]) + (call->options[0] == EDDY_ADD ? right : -right);
     nanos per_day = DAY / unit_of(dtype);
-    if (is_date(dtype)) {
-        // A date in milliseconds may be refused if it is too far off to be one in days.
-        type days = temporal_type(EDDY_TEMPORAL_DATE, EDDY_DAYS, NULL, false);
-        cell difference = count_cell(count / per_day, call->dtype);
-        difference.may_fail = instant_cell(instant_of(arguments[0], dtype), days).may_fail |
-                              instant_cell(instant_of(arguments[1], dtype), days).may_fail;
-        return difference;
-    }
+    if (is_date(dtype))
+        count /= per_day;
     if (eddy_dtype_temporal_kind(call->dtype) == EDDY_TEMPORAL_TIME)
         count -= divide_down(count, per_day) * per_day;
     return count_cell(count, call->dtype);

@@ -71,6 +71,14 @@ bool is_nullable(type dtype) {
     return eddy_dtype_is_nullable(dtype);
 }
 
+bool stores_text(type dtype) {
+    return is_text(storage_of(dtype));
+}
+
+bool stores_strings(type dtype) {
+    return is_string(storage_of(dtype));
+}
+
 bool is_comparable(type dtype) {
     dtype = storage_of(dtype);
     if (is_list(dtype) || is_map(dtype))

@@ -25,6 +25,10 @@ bool is_extension(type dtype);
 bool is_timestamp(type dtype);
 bool is_nullable(type dtype);
 
+// Functions of text and of lists look through an extension.
+bool stores_text(type dtype);
+bool stores_strings(type dtype);
+
 // Whether there is no variant or union at any depth.
 bool is_comparable(type dtype);
 // Whether the values, under any extension, have no items.
