@@ -25,6 +25,11 @@ static bool shifts_months(const eddy_array *node) {
     return eddy_function_options(node) != 0;
 }
 
+// A u64 amount is read as an i64, so the greatest ones look negative.
+static int64_t amount_of(const eddy_array *node, int64_t bits) {
+    return bits < 0 && node->children[1]->dtype->lane == EDDY_LANE_U64 ? FARTHEST : bits;
+}
+
 static eddy_status shift_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
     eddy_local_times *times = NULL;
     EDDY_TRY(eddy_local_times_read(&times, call, err));
@@ -32,8 +37,8 @@ static eddy_status shift_run(eddy_vector *out, eddy_call *call, eddy_error *err)
     bool is_months = shifts_months(call->node);
     for (size_t row = 0; row < call->count; row++) {
         int64_t day = times->days[row];
-        times->days[row] =
-            is_months ? add_months(day, amounts[row]) : day + within_reach(amounts[row]);
+        int64_t amount = amount_of(call->node, amounts[row]);
+        times->days[row] = is_months ? add_months(day, amount) : day + within_reach(amount);
     }
     eddy_clock_policies policies = {EDDY_CLOCK_LATEST, EDDY_CLOCK_LATEST, true};
     *out = eddy_local_times_write(times, call, policies);
@@ -44,7 +49,7 @@ static bool constant_amount(int64_t *out, const eddy_array *node) {
     const eddy_scalar *amount = eddy_array_as_constant(node->children[1]);
     if (amount == NULL || amount->is_null)
         return false;
-    *out = (int64_t)amount->number.integer.limbs[0];
+    *out = amount_of(node, (int64_t)amount->number.integer.limbs[0]);
     return true;
 }
 
@@ -153,6 +158,9 @@ static eddy_status shift(eddy_array **out, const eddy_array *array, const eddy_a
     if (!eddy_dtype_is_integer(amounts->dtype))
         return eddy_fail(err, EDDY_ETYPE, "%s needs an integer number of them, not %s", name,
                          eddy_dtype_describe(amounts->dtype).text);
+    // A cast of these could fail, and would do so even in a row whose date is null.
+    if (amounts->dtype->lane == EDDY_LANE_U64 && !fits_i32(amounts))
+        return binary_node(out, &SHIFT, array->dtype, array, is_months, amounts, err);
     bool is_plain_sum = !is_months && array->dtype->unit == EDDY_DAYS && fits_i32(amounts);
     const eddy_dtype *dtype =
         eddy_dtype_primitive(is_plain_sum ? EDDY_I32 : EDDY_I64, amounts->dtype->is_nullable);
@@ -175,19 +183,28 @@ eddy_status eddy_array_add_days(eddy_array **out, const eddy_array *array, const
     return shift(out, array, days, false, err);
 }
 
-static eddy_status days_between(eddy_array **out, const eddy_array *left, const eddy_array *right,
-                                eddy_error *err) {
-    eddy_array *later = NULL, *earlier = NULL;
-    eddy_status status = eddy_array_change_time_unit(&later, left, EDDY_DAYS, EDDY_TIME_FLOOR, err);
-    if (status == EDDY_OK)
-        status = eddy_array_change_time_unit(&earlier, right, EDDY_DAYS, EDDY_TIME_FLOOR, err);
-    if (status == EDDY_OK)
-        status = binary_node(out, &ELAPSE, eddy_dtype_primitive(EDDY_I64, false), later,
-                             EDDY_SUBTRACT, earlier, err);
-    eddy_array_release(later);
-    eddy_array_release(earlier);
-    return status;
+static eddy_status days_between_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
+    (void)err;
+    int64_t day = eddy_ticks_per_day(call->node->children[0]->dtype->unit);
+    int64_t *days[2];
+    for (size_t i = 0; i < 2; i++) {
+        days[i] = eddy_spare_quarter(call->spare[i], 1);
+        eddy_divide_kernels_for(call->isa)->down(days[i], eddy_spare_quarter(call->spare[i], 2),
+                                                 eddy_call_i64(call, i), call->count, day);
+    }
+    for (size_t row = 0; row < call->count; row++)
+        days[0][row] -= days[1][row];
+    *out = eddy_call_store(call, days[0], EDDY_LANE_I64);
+    return EDDY_OK;
 }
+
+// For dates in milliseconds, which may lie too far off to be dates in days.
+static const eddy_function DAYS_BETWEEN = {
+    .struct_size = sizeof(eddy_function),
+    .id = "eddy.days_between",
+    .null_class = EDDY_CLASS_STRICT,
+    .run = days_between_run,
+};
 
 eddy_status eddy_array_time_arithmetic(eddy_array **out, const eddy_array *left,
                                        eddy_arithmetic operation, const eddy_array *right,
@@ -206,7 +223,8 @@ eddy_status eddy_array_time_arithmetic(eddy_array **out, const eddy_array *left,
                          eddy_dtype_describe(dtype).text, operation == EDDY_ADD ? "+" : "-",
                          eddy_dtype_describe(right->dtype).text);
     if (is_date)
-        return days_between(out, left, right, err);
+        return binary_node(out, dtype->unit == EDDY_DAYS ? &ELAPSE : &DAYS_BETWEEN,
+                           eddy_dtype_primitive(EDDY_I64, false), left, operation, right, err);
 
     const eddy_dtype *duration = NULL;
     EDDY_TRY(eddy_dtype_temporal(&duration, left->context, EDDY_TEMPORAL_DURATION, dtype->unit,
