@@ -52,7 +52,7 @@ int weekday_of(int64_t day) {
     return (int)((day % 7 + 10) % 7); // 1970 began on a Thursday.
 }
 
-static bool has_rules(const char *zone) {
+bool has_rules(const char *zone) {
     return strchr(zone, '/') != NULL;
 }
 

@@ -23,6 +23,8 @@ int64_t day_of_date(date when);
 // From 0 for Monday.
 int weekday_of(int64_t day);
 
+// Whether a zone's offset ever changes.
+bool has_rules(const char *zone);
 // Whether the C library can be trusted with an instant in a zone, which may be "" for none.
 bool is_offset_known(const char *zone, nanos instant);
 // What the zone's clocks are ahead of UTC.

@@ -259,7 +259,7 @@ cell strict_row(const strict_call *call, const cell *arguments, size_t count) {
     }
     row.may_fail |= inputs.may_fail;
     if (!call->adds_nulls) {
-        row.validity_may_fail = inputs.validity_may_fail;
+        row.validity_may_fail = call->may_run ? row.may_fail : inputs.validity_may_fail;
         return row;
     }
     // An item that is picked out keeps its own validity. Other failures leave that unknown.

@@ -69,6 +69,7 @@ typedef struct strict_call {
     int options[3];
     const void *extra;
     bool adds_nulls;
+    bool may_run;       // It adds no nulls here, but may compute its values to find that out.
     bool ignores_items; // `compute` can do with items that are not settled.
     bool is_final;
 } strict_call;

@@ -318,13 +318,14 @@ static const node *apply_replace_time_zone(const node *first) {
     const char *zone = draw_zone();
     eddy_clock_policy repeated = (eddy_clock_policy)draw(4);
     eddy_clock_policy skipped = (eddy_clock_policy)draw(4);
-    bool adds_nulls = repeated == EDDY_CLOCK_NULL || skipped == EDDY_CLOCK_NULL;
+    bool allows_nulls = repeated == EDDY_CLOCK_NULL || skipped == EDDY_CLOCK_NULL;
     return add_local((strict_call){.array = MAKE(eddy_array_replace_time_zone, first->array, zone,
                                                  repeated, skipped),
-                                   .dtype = in_zone(first->rows.dtype, zone, adds_nulls),
+                                   .dtype = in_zone(first->rows.dtype, zone, allows_nulls),
                                    .arguments = {first},
                                    .options = {repeated, skipped},
-                                   .adds_nulls = adds_nulls},
+                                   .adds_nulls = allows_nulls && zone != NULL && has_rules(zone),
+                                   .may_run = allows_nulls},
                      place_reading);
 }
 

@@ -34,7 +34,7 @@ static const node *apply_variant_get(const node *first) {
                       eddy_dtype_utf8(true),
                       eddy_dtype_bool(true),
                       eddy_dtype_primitive(EDDY_I64, true),
-                      eddy_dtype_primitive(draw(11), true)};
+                      eddy_dtype_primitive((eddy_ptype)draw(11), true)};
     type target = DRAW_FROM(targets);
     strict_call call = {.dtype = target != NULL ? target : eddy_dtype_variant(true),
                         .arguments = {first},

@@ -214,7 +214,7 @@ static type draw_struct(unsigned depth, bool nullable) {
 // A scalar tells an alternative by its type, so those differ.
 static type draw_union(bool nullable) {
     eddy_field fields[] = {{bytes_of("text"), eddy_dtype_utf8(false)},
-                           {bytes_of("number"), eddy_dtype_primitive(draw(11), false)}};
+                           {bytes_of("number"), eddy_dtype_primitive((eddy_ptype)draw(11), false)}};
     return MAKE_TYPE(eddy_dtype_union, fields, ((uint8_t[]){7, 2}), 2, nullable);
 }
 
