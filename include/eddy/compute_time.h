@@ -82,8 +82,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_add_days(eddy_array **out, const 
 /// - A timestamp, time or duration, plus or minus a duration, keeps its type. A time wraps around
 ///   midnight.
 /// - A timestamp or time minus another of the same type is a duration.
-/// - A date minus another of the same type is a number of days, as i64. Computing fails on a date
-///   in milliseconds that a date in days cannot hold.
+/// - A date minus another of the same type is a number of days, as i64.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_time_arithmetic(eddy_array **out,
                                                                const eddy_array *left,
                                                                eddy_arithmetic operation,
