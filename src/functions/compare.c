@@ -4,6 +4,7 @@
 #include "array/string_order.h"
 #include "functions/nested/order.h"
 #include "functions/rows.h"
+#include "kernels/wide.h"
 
 // The narrowest lane that holds the values of both, given that `widest` does.
 static eddy_lane common_lane(eddy_lane left, eddy_lane right, eddy_lane widest) {
@@ -19,11 +20,6 @@ static eddy_lane common_lane(eddy_lane left, eddy_lane right, eddy_lane widest) 
 
 static bool wide_row_passes(const eddy_vector *left, const eddy_vector *right, size_t row,
                             bool is_less) {
-    if (left->lane == EDDY_LANE_I128) {
-        eddy_i128 a = ((const eddy_i128 *)left->data)[row];
-        eddy_i128 b = ((const eddy_i128 *)right->data)[row];
-        return is_less ? a < b : a == b;
-    }
     int order = eddy_i256_compare(((const eddy_i256 *)left->data)[row],
                                   ((const eddy_i256 *)right->data)[row]);
     return is_less ? order < 0 : order == 0;
@@ -39,6 +35,12 @@ static void compare_numbers(uint64_t *out, eddy_vector *left, eddy_vector *right
     if (lane <= EDDY_LANE_F64) {
         const eddy_compare_kernels *kernels = eddy_compare_kernels_for(call->isa);
         (is_less ? kernels->less : kernels->equal)[lane](out, left->data, right->data, call->count);
+        return;
+    }
+    if (lane == EDDY_LANE_I128) {
+        const eddy_wide_kernels *kernels = eddy_wide_kernels_for(call->isa);
+        eddy_operands sides = {.left = left->data, .right = right->data, .count = call->count};
+        (is_less ? kernels->less : kernels->equal)(out, &sides);
         return;
     }
     for (size_t row = 0; row < call->count; row++)
