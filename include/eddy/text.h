@@ -22,20 +22,39 @@ extern "C" {
 #endif
 
 typedef enum eddy_text_format {
-    /// RFC 4180 with "\n" line ends. Null is an empty field, and empty text is "".
+    /// RFC 4180 with "\n" line ends. Null is an empty field, and empty text is "". Text that could
+    /// be taken for a null, a number, a boolean or a date is quoted.
     EDDY_TEXT_CSV = 0,
     /// An object for each row, on a line of its own.
     EDDY_TEXT_JSON_LINES = 1,
 } eddy_text_format;
 
+/// Nothing that these point to is needed once the writer has been made.
 typedef struct eddy_text_options {
     size_t struct_size;
     eddy_text_format format;
-    bool no_header; ///< Leaves out CSV's line of column names.
+    /// How many threads work, the caller's included. The default starts none.
+    unsigned threads;
+
+    // The rest are for CSV.
+
+    bool no_header; ///< Leaves out the line of column names.
+    /// The default is a comma, and a tab makes TSV. It is an ASCII character other than a letter, a
+    /// digit, a quote or a line end (EDDY_EINVAL).
+    char delimiter;
+    /// For Excel and its kin: starts with a byte order mark, and ends lines with "\r\n". Text or a
+    /// name that could run as a formula gets an apostrophe before it, as in '=1+1. Digits that a
+    /// spreadsheet would change, such as the text 08001 or an integer of 16 digits, become
+    /// ="08001". So this is for showing a table, and not for reading it back.
+    bool spreadsheet;
+    /// How null is spelled. It holds no delimiter, quote or line end (EDDY_EINVAL). A value with
+    /// the same text is quoted.
+    const char *null_value;
 } eddy_text_options;
 
 /// Takes all of `text`, which is whole lines, and returns 0, or else an errno value. That fails the
-/// write with EDDY_EIO, and is kept in the error's `os_error`.
+/// write with EDDY_EIO, and is kept in the error's `os_error`. It is called only on the thread that
+/// calls the writer.
 typedef int eddy_text_sink(void *user, eddy_bytes text);
 
 /// Writes one table, a batch at a time. Use it from one thread at a time.
@@ -46,7 +65,9 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_new(
     eddy_text_writer **out, eddy_context *context, const eddy_dtype *dtype, eddy_text_sink *sink,
     void *user, const eddy_text_options *options, eddy_error *err);
 
-/// Computes `batch` and writes its rows. After a failure the writer can only be released.
+/// Computes `batch` and writes its rows. With several threads it may keep the batch and write them
+/// during a later call, which then reports their failures. After a failure the writer can only be
+/// released.
 EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_write(eddy_text_writer *writer,
                                                            const eddy_array *batch,
                                                            eddy_error *err);
