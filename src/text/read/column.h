@@ -18,10 +18,11 @@ static inline eddy_bytes eddy_cell_bytes(const uint8_t *text, eddy_cell cell) {
 // How to read a column. All but the dtype may be left zero.
 typedef struct eddy_column_form {
     const eddy_dtype *dtype; // Nullable. Other than a bool, number or time, it is cast from text.
-    char decimal_mark;
+    char decimal_mark;       // Without one it is a point, and digits are never grouped.
     eddy_date_order date_order;
-    uint32_t null_words; // A set of the words in words.h.
-    uint32_t bool_words; // Likewise. None means true and false.
+    bool has_given_order; // The user chose it, so it holds even for dates that are unusual in it.
+    uint32_t null_words;  // A set of the words in words.h.
+    uint32_t bool_words;  // Likewise. None means true and false.
     // The user chose the dtype, so 007 is a number and a float may round.
     bool is_given;
 } eddy_column_form;

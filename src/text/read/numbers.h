@@ -37,6 +37,7 @@ typedef struct eddy_number_survey {
     bool is_not_i64;
     bool is_not_f64;
     bool has_special;
+    bool has_fraction; // Some number is not written as an integer.
 } eddy_number_survey;
 
 void eddy_number_survey_add(eddy_number_survey *survey, const eddy_numeral *numeral);
