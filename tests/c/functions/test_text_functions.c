@@ -221,6 +221,26 @@ static void byte_length_reads_no_string(void **state) {
     test_strings_free(samples);
 }
 
+// The wish for sizes must not reach strings that a program also uses as strings.
+static void byte_length_of_rows_taken_from_a_program(void **state) {
+    test_strings *samples = test_strings_new(*state, true, false);
+    eddy_array *stored = stored_as(samples, TEST_FSST);
+    eddy_array *same = NULL;
+    eddy_array *masked = NULL;
+    eddy_array *twice = NULL;
+    eddy_array *sizes = NULL;
+    assert_ok(eddy_array_starts_with(&same, stored, stored, &test_error));
+    assert_ok(eddy_array_mask(&masked, stored, kept(same), &test_error));
+    assert_ok(
+        eddy_array_concatenate(&twice, (eddy_array *[]){kept(masked), masked}, 2, &test_error));
+    assert_ok(eddy_array_byte_length(&sizes, kept(twice), &test_error));
+    assert_ok(eddy_array_slice(&sizes, kept(sizes), 0, TEST_STRING_ROWS, &test_error));
+    eddy_bytes unused = eddy_bytes_of("");
+    check_function(kept(sizes), plain_byte_length, samples, &unused, 1, pool.context->isa);
+    eddy_arena_reset(&pool);
+    test_strings_free(samples);
+}
+
 // The comparison is the first byte of `which`.
 static void plain_compare_with_empty(answer *out, eddy_bytes text, eddy_bytes which) {
     bool is_empty = text.size == 0;
@@ -427,6 +447,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         column_test(functions_agree_with_plain_loops),
         column_test(byte_length_reads_no_string),
+        column_test(byte_length_of_rows_taken_from_a_program),
         column_test(prefixes_and_empty_strings_are_tested_on_codes),
         column_test(views_order_as_their_bytes_do),
         column_test(full_case_may_change_the_length),
