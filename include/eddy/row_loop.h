@@ -69,7 +69,8 @@ typedef bool eddy_row_step(void *results, const void *const *arguments, size_t i
 #define EDDY_ROW_VECTORISE _Pragma("clang loop interleave_count(2)")
 #define EDDY_ROW_STEP_INLINE __attribute__((always_inline, flatten))
 #else
-#define EDDY_ROW_VECTORISE _Pragma("GCC ivdep") _Pragma("GCC unroll 16")
+// Unrolled whole, the loop runs out of registers.
+#define EDDY_ROW_VECTORISE _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #define EDDY_ROW_STEP_INLINE // Flattening the loop does it, and also works at -Og.
 #endif
 
