@@ -189,7 +189,7 @@ static bool run_range(eddy_builder *out, const eddy_term *term, uint64_t start, 
         eddy_bit_kernels_for(reader->isa)->invert(passes, passes, count);
     passes[(count - 1) / 64] &= eddy_low_bits((count - 1) % 64 + 1);
     out->count = count;
-    out->has_nulls = term->has_nulls;
+    out->has_nulls = array->validity != NULL;
     if (out->has_nulls)
         eddy_in_place_copy((uint64_t *)out->valid.data, array->validity, start, count);
     reader->counters.of[EDDY_COUNTER_STEPS_RUN] += eddy_divide_up(count, EDDY_BLOCK);
