@@ -33,14 +33,27 @@ typedef struct eddy_executor {
 typedef struct eddy_context_options {
     size_t struct_size;
     const eddy_allocator *allocator; ///< Copied. The default is the C library's.
-    size_t memory_limit;             ///< Most bytes held at once; the default is no limit.
-    size_t pool_limit;               ///< Most idle bytes kept for reuse; the default is 256 MiB.
+    /// Most bytes held at once; the default is no limit. A call that needs more fails with
+    /// EDDY_ENOMEM, and a message that names the limit.
+    size_t memory_limit;
+    size_t pool_limit; ///< Most idle bytes kept for reuse; the default is 256 MiB.
     /// The best instruction set to use: "baseline", "avx2", "avx512" or "neon". The default is the
     /// environment variable EDDY_ISA, or else the best that the CPU has.
     const char *max_isa;
     /// Copied. With one, Eddy starts no thread: a scan or writer with several `threads` gives the
     /// executor up to that many jobs at once, less one.
     const eddy_executor *executor;
+    /// Asked during any long call, on the thread that made it and never on a helper. True fails the
+    /// call with EDDY_ECANCELED, and should be repeated until it returns. It may be asked every few
+    /// microseconds, so it must be quick. No lock is held, but it must return: no longjmp().
+    bool (*should_stop)(void *user);
+    void *should_stop_user;
+    /// Most bytes that all open files together keep between scans. The default is 256 MiB, or a
+    /// quarter of `memory_limit` if that is less.
+    size_t cache_limit;
+    /// Most descriptors that open files hold. Further files are opened anew for each read. The
+    /// default is a quarter of what the process may have.
+    size_t descriptor_limit;
 } eddy_context_options;
 
 /// Kinds of work that a context and a scan count. A count never decreases.
@@ -67,6 +80,18 @@ EDDY_API void eddy_context_release(eddy_context *context);
 
 /// The name of the instruction set in use.
 EDDY_API const char *eddy_context_isa(const eddy_context *context);
+
+/// The bytes that the context and its objects hold from the allocator, idle ones included.
+EDDY_API size_t eddy_context_memory_used(const eddy_context *context);
+
+/// Gives the idle bytes of the pool back to the allocator.
+EDDY_API void eddy_context_trim(eddy_context *context);
+
+/// For a process that forks while other threads may be using the context, and goes on using it in
+/// the child. Call the first just before fork(), and the second just after it in both processes, as
+/// pthread_atfork() does. The calling thread must not use the context in between.
+EDDY_API void eddy_context_before_fork(eddy_context *context);
+EDDY_API void eddy_context_after_fork(eddy_context *context);
 
 /// The work of finished calls so far; 0 for an unknown counter.
 EDDY_API uint64_t eddy_context_counter(const eddy_context *context, eddy_counter counter);

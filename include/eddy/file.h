@@ -14,12 +14,14 @@ typedef struct eddy_file eddy_file;
 typedef struct eddy_file_options {
     size_t struct_size;
     /// Most bytes kept between scans, of dictionaries, zone maps and the metadata of segments. The
-    /// default is 32 MiB.
+    /// default is 32 MiB. The context has a limit for all of its files together.
     size_t cache_limit;
 } eddy_file_options;
 
 /// Reads the footer, and no data. Fails with EDDY_EIO, or with EDDY_ECORRUPT or EDDY_EUNSUPPORTED
-/// on a file that is damaged or foreign.
+/// on a file that is damaged or foreign. Once the file's size or time of modification changes,
+/// reading it fails with EDDY_EIO. If it is renamed, replaced or deleted, the old rows are read,
+/// unless it is beyond the context's `descriptor_limit`: then that fails too.
 EDDY_API EDDY_NODISCARD eddy_status eddy_file_open(eddy_file **out, eddy_context *context,
                                                    const char *path,
                                                    const eddy_file_options *options,
@@ -30,6 +32,15 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_file_open_memory(eddy_file **out, eddy_
                                                           eddy_bytes bytes,
                                                           const eddy_file_options *options,
                                                           eddy_error *err);
+
+/// Opens bytes without copying them. They must stay as they are until `release(user)` is called,
+/// which is once the file and its scans are released, or on failure. `release` may be NULL. Batches
+/// do not point into them.
+EDDY_API EDDY_NODISCARD eddy_status eddy_file_open_borrowed(eddy_file **out, eddy_context *context,
+                                                            eddy_bytes bytes,
+                                                            void (*release)(void *user), void *user,
+                                                            const eddy_file_options *options,
+                                                            eddy_error *err);
 
 /// One table with the rows of `files` in turn. Columns are matched by name, and are null in a file
 /// that lacks them. Fails with EDDY_ETYPE, naming the column and the files, where types conflict.

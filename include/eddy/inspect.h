@@ -4,6 +4,7 @@
 #ifndef EDDY_INSPECT_H
 #define EDDY_INSPECT_H
 
+#include "eddy/cancel.h"
 #include "eddy/statistics.h"
 
 #ifdef __cplusplus
@@ -71,6 +72,20 @@ typedef bool eddy_finding_sink(void *user, const eddy_finding *finding);
 /// that it finished, not that the file is sound. Fails with EDDY_EIO if the file cannot be read.
 EDDY_API EDDY_NODISCARD eddy_status eddy_file_verify(const eddy_file *file, eddy_finding_sink *sink,
                                                      void *user, eddy_error *err);
+
+typedef struct eddy_verify_options {
+    size_t struct_size;
+    const eddy_cancel *cancel;
+    /// The check goes column by column, and tells its share of the work as a number of rows.
+    eddy_progress_sink *progress;
+    void *progress_user;
+} eddy_verify_options;
+
+/// The same, with options.
+EDDY_API EDDY_NODISCARD eddy_status eddy_file_verify_with(const eddy_file *file,
+                                                          const eddy_verify_options *options,
+                                                          eddy_finding_sink *sink, void *user,
+                                                          eddy_error *err);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #define EDDY_SCAN_H
 
 #include "eddy/arrow_abi.h"
+#include "eddy/cancel.h"
 #include "eddy/expr.h"
 #include "eddy/file.h"
 
@@ -25,7 +26,7 @@ typedef struct eddy_named_expr {
     const eddy_expr *expr;
 } eddy_named_expr;
 
-/// Nothing that these point to is needed once eddy_scan_new() returns.
+/// Nothing that these point to, but for `progress_user`, is needed once eddy_scan_new() returns.
 typedef struct eddy_scan_options {
     size_t struct_size;
     /// SQL text: columns, `*` and expressions with `AS`, or else aggregates. The default is `*`.
@@ -61,6 +62,11 @@ typedef struct eddy_scan_options {
     /// More items for the select list, after those of `select`, which then has no default.
     const eddy_named_expr *outputs;
     size_t output_count;
+    /// Once it is set, the scan fails with EDDY_ECANCELED.
+    const eddy_cancel *cancel;
+    /// Told how many of the rows asked for have been dealt with, and of the bytes read for them.
+    eddy_progress_sink *progress;
+    void *progress_user;
 } eddy_scan_options;
 
 /// Checks and compiles the query; no data is read yet. Fails with EDDY_EINVAL or EDDY_ETYPE on a

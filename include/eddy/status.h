@@ -43,6 +43,10 @@ typedef struct eddy_error {
     char message[1016]; ///< NUL-terminated; may have several lines.
 } eddy_error;
 
+/// The errno value that an Arrow stream gives for a status: 0, ENOMEM, EIO, ENOSYS for
+/// EDDY_EUNSUPPORTED, ECANCELED, or else EINVAL. Consumers choose their exception by it.
+EDDY_API int eddy_status_to_errno(eddy_status status);
+
 /// The library's version, such as "0.1.0".
 EDDY_API const char *eddy_version(void);
 

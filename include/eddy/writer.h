@@ -5,6 +5,7 @@
 #ifndef EDDY_WRITER_H
 #define EDDY_WRITER_H
 
+#include "eddy/cancel.h"
 #include "eddy/statistics.h"
 
 #ifdef __cplusplus
@@ -63,6 +64,12 @@ typedef struct eddy_writer_options {
     /// A batch's column that is itself in an encoding of the writer's context is stored as it is,
     /// as one chunk, whatever its size. The file then does depend on the batches.
     bool keep_registered_encodings;
+
+    /// Once it is set, appending and finishing fail with EDDY_ECANCELED.
+    const eddy_cancel *cancel;
+    /// Told of the rows taken in and the bytes written. `progress_user` must outlive the writer.
+    eddy_progress_sink *progress;
+    void *progress_user;
 } eddy_writer_options;
 
 /// Starts a file of rows of `dtype`, which is usually a non-nullable struct of columns. `path`

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/vector.h"
+#include "base/watch.h"
 
 // Cursors call their children, so this bounds the stack that reading needs.
 enum {
@@ -14,6 +15,7 @@ typedef struct eddy_reader {
     eddy_isa isa;
     eddy_counters counters;
     uint64_t last_identity; // Given to a dictionary.
+    unsigned unpolled_blocks;
     // The engine's way to open a lazy function, which lower folders cannot name. With a
     // `predicate`, the cursor is on the outcome of the test.
     eddy_status (*open_program)(eddy_cursor **out, const eddy_array *array,
@@ -23,6 +25,20 @@ typedef struct eddy_reader {
     eddy_status (*expand_scalar)(eddy_array **out, const eddy_scalar *scalar, eddy_error *err);
     void *fetcher; // A scan's, for the segments of a file.
 } eddy_reader;
+
+enum {
+    EDDY_BLOCKS_PER_POLL = 32
+};
+
+// Called for each block's worth of work. It fails if the work should stop, and a small call never
+// gets as far as asking.
+static inline eddy_status eddy_reader_tick(eddy_reader *reader, eddy_error *err) {
+    if (EDDY_UNLIKELY(++reader->unpolled_blocks == EDDY_BLOCKS_PER_POLL)) {
+        reader->unpolled_blocks = 0;
+        return eddy_poll(reader->context, err);
+    }
+    return EDDY_OK;
+}
 
 // Owns cursors: they live in its arena, and close when that is reset.
 struct eddy_binding {

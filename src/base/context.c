@@ -1,11 +1,13 @@
 #include "base/context.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/pool.h"
 #include "base/threads.h"
 
 #define DEFAULT_POOL_LIMIT ((size_t)256 << 20)
+#define DEFAULT_CACHE_LIMIT ((size_t)256 << 20)
 #define SMALL_ALIGNMENT 16
 
 static void *system_allocate(void *user, size_t size, size_t alignment) {
@@ -22,32 +24,34 @@ static void system_release(void *user, void *memory, size_t size) {
     free(memory);
 }
 
-static bool reserve(eddy_context *context, size_t size) {
-    if (context->memory_limit == 0)
-        return true;
-    size_t used = atomic_load(&context->memory_used);
+bool eddy_budget_take(eddy_budget *budget, size_t amount) {
+    size_t used = atomic_load_explicit(&budget->used, memory_order_relaxed);
     do {
-        if (size > context->memory_limit - used)
+        if (amount > budget->limit - used)
             return false;
-    } while (!atomic_compare_exchange_weak(&context->memory_used, &used, used + size));
+    } while (!atomic_compare_exchange_weak_explicit(&budget->used, &used, used + amount,
+                                                    memory_order_relaxed, memory_order_relaxed));
     return true;
 }
 
-static void unreserve(eddy_context *context, size_t size) {
-    if (context->memory_limit != 0)
-        atomic_fetch_sub(&context->memory_used, size);
+void eddy_budget_return(eddy_budget *budget, size_t amount) {
+    atomic_fetch_sub_explicit(&budget->used, amount, memory_order_relaxed);
 }
 
 void *eddy_allocate_aligned(eddy_context *context, size_t size, size_t alignment) {
     size = EDDY_MAX(size, 1);
-    if (!reserve(context, size)) {
+    if (!eddy_budget_take(&context->memory, size)) {
         eddy_pool_drain(context);
-        if (!reserve(context, size))
+        if (!eddy_budget_take(&context->memory, size)) {
+            eddy_error_note_refusal(context->memory_limit);
             return NULL;
+        }
     }
     void *memory = context->allocator.allocate(context->allocator.user, size, alignment);
-    if (memory == NULL)
-        unreserve(context, size);
+    if (memory == NULL) {
+        eddy_budget_return(&context->memory, size);
+        eddy_error_note_refusal(0);
+    }
     return memory;
 }
 
@@ -67,7 +71,12 @@ void eddy_free(eddy_context *context, void *memory, size_t size) {
         return;
     size = EDDY_MAX(size, 1);
     context->allocator.release(context->allocator.user, memory, size);
-    unreserve(context, size);
+    eddy_budget_return(&context->memory, size);
+}
+
+static size_t default_descriptor_limit(void) {
+    struct rlimit allowed;
+    return getrlimit(RLIMIT_NOFILE, &allowed) == 0 ? (size_t)(allowed.rlim_cur / 4) : 0;
 }
 
 eddy_status eddy_context_new(eddy_context **out, const eddy_context_options *options,
@@ -82,20 +91,31 @@ eddy_status eddy_context_new(eddy_context **out, const eddy_context_options *opt
     if (chosen.allocator != NULL)
         allocator = *chosen.allocator;
     eddy_context *context = allocator.allocate(allocator.user, sizeof *context, SMALL_ALIGNMENT);
-    if (context == NULL)
+    if (context == NULL) {
+        eddy_error_note_refusal(0);
         return eddy_fail_memory(err);
+    }
+    size_t memory_limit = chosen.memory_limit ? chosen.memory_limit : SIZE_MAX;
     *context = (eddy_context){
         .refs = 1,
         .isa = isa,
         .allocator = allocator,
+        .memory.limit = memory_limit,
         .memory_limit = chosen.memory_limit,
+        .should_stop = chosen.should_stop,
+        .should_stop_user = chosen.should_stop_user,
+        .cached_bytes.limit = chosen.cache_limit ? chosen.cache_limit
+                                                 : EDDY_MIN(DEFAULT_CACHE_LIMIT, memory_limit / 4),
+        .descriptors.limit =
+            chosen.descriptor_limit ? chosen.descriptor_limit : default_descriptor_limit(),
     };
     context->pool =
         eddy_pool_new(context, chosen.pool_limit ? chosen.pool_limit : DEFAULT_POOL_LIMIT);
     context->threads = eddy_threads_new(context, chosen.executor);
     if (context->pool == NULL || context->threads == NULL) {
+        eddy_status status = eddy_fail_memory(err);
         eddy_context_release(context);
-        return eddy_fail_memory(err);
+        return status;
     }
     *out = context;
     return EDDY_OK;
@@ -113,11 +133,43 @@ void eddy_context_release(eddy_context *context) {
     eddy_registry_free(&context->functions, context);
     eddy_registry_free(&context->encodings, context);
     eddy_pool_free(context);
+    eddy_error_note_refusal(0);
     context->allocator.release(context->allocator.user, context, sizeof *context);
 }
 
 const char *eddy_context_isa(const eddy_context *context) {
     return eddy_isa_name(context->isa);
+}
+
+size_t eddy_context_memory_used(const eddy_context *context) {
+    return atomic_load(&((eddy_context *)context)->memory.used);
+}
+
+void eddy_context_trim(eddy_context *context) {
+    eddy_pool_drain(context);
+}
+
+eddy_lock *eddy_context_object_lock(eddy_context *context) {
+    unsigned given = atomic_fetch_add(&context->object_locks_given, 1);
+    return &context->object_locks[given % EDDY_OBJECT_LOCK_COUNT].lock;
+}
+
+// It is the first member.
+static eddy_lock *pool_lock(eddy_context *context) {
+    return (eddy_lock *)context->pool;
+}
+
+// The threads' mutex is not taken, since a child sets them up afresh.
+void eddy_context_before_fork(eddy_context *context) {
+    for (size_t i = 0; i < EDDY_OBJECT_LOCK_COUNT; i++)
+        eddy_lock_acquire(&context->object_locks[i].lock);
+    eddy_lock_acquire(pool_lock(context));
+}
+
+void eddy_context_after_fork(eddy_context *context) {
+    eddy_lock_release(pool_lock(context));
+    for (size_t i = 0; i < EDDY_OBJECT_LOCK_COUNT; i++)
+        eddy_lock_release(&context->object_locks[i].lock);
 }
 
 void eddy_context_count(eddy_context *context, eddy_counter counter, uint64_t amount) {

@@ -3,12 +3,14 @@
 
 #include "base/basics.h"
 #include "base/cpu.h"
+#include "base/lock.h"
 #include "base/registry.h"
 #include "base/status.h"
 #include "eddy/context.h"
 
 enum {
-    EDDY_COUNTER_COUNT = EDDY_COUNTER_VALUES_COMPUTED + 1
+    EDDY_COUNTER_COUNT = EDDY_COUNTER_VALUES_COMPUTED + 1,
+    EDDY_OBJECT_LOCK_COUNT = 16
 };
 
 // One thread's counts, added to the context's when its work ends.
@@ -16,18 +18,41 @@ typedef struct eddy_counters {
     uint64_t of[EDDY_COUNTER_COUNT];
 } eddy_counters;
 
+// An amount that threads draw on.
+typedef struct eddy_budget {
+    atomic_size_t used;
+    size_t limit;
+} eddy_budget;
+
+// Takes all of `amount`, or nothing.
+bool eddy_budget_take(eddy_budget *budget, size_t amount);
+void eddy_budget_return(eddy_budget *budget, size_t amount);
+
 struct eddy_context {
     eddy_refs refs;
+    eddy_budget memory;
+    size_t memory_limit; // As it was given, with 0 for none.
     eddy_isa isa;
     eddy_allocator allocator;
-    size_t memory_limit;
-    atomic_size_t memory_used; // Kept only under a limit.
+    bool (*should_stop)(void *user);
+    void *should_stop_user;
+    eddy_budget cached_bytes; // These two are for open files.
+    eddy_budget descriptors;
     struct eddy_pool *pool;
     struct eddy_threads *threads;
     eddy_registry functions; // Row functions.
     eddy_registry encodings;
     _Atomic uint64_t counters[EDDY_COUNTER_COUNT];
+    atomic_uint object_locks_given;
+    struct {
+        eddy_lock lock;
+        char rest_of_cache_line[63];
+    } object_locks[EDDY_OBJECT_LOCK_COUNT];
 };
+
+// A lock for an object that threads share. The context owns it, so that a fork can wait for it.
+// Other objects may have the same one: take no second lock under it, other than the pool's.
+eddy_lock *eddy_context_object_lock(eddy_context *context);
 
 // Uninitialised memory aligned to 16, or NULL. Free it with the same size; NULL may be freed.
 void *eddy_allocate(eddy_context *context, size_t size);

@@ -1,11 +1,23 @@
 #include "base/signal.h"
 
+#include <time.h>
+
 #include "base/lock.h"
 #include "base/threads.h"
+#include "base/watch.h"
+
+enum {
+    NANOSECONDS_PER_POLL = 1000 * 1000,
+    NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000
+};
 
 void eddy_signal_init(eddy_signal *out) {
     pthread_mutex_init(&out->mutex, NULL);
-    pthread_cond_init(&out->condition, NULL);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&out->condition, &attributes);
+    pthread_condattr_destroy(&attributes);
     atomic_init(&out->changes, 0);
 }
 
@@ -43,4 +55,24 @@ bool eddy_signal_wait_briefly(eddy_signal *signal) {
 void eddy_signal_wait(eddy_signal *signal) {
     if (!eddy_signal_wait_briefly(signal))
         pthread_cond_wait(&signal->condition, &signal->mutex);
+}
+
+// A cancel flag needs no polling here: the helpers see it, and end their work with a notification.
+eddy_status eddy_signal_wait_polling(eddy_signal *signal, eddy_context *context, eddy_error *err) {
+    if (context->should_stop == NULL) {
+        eddy_signal_wait(signal);
+        return EDDY_OK;
+    }
+    if (eddy_signal_wait_briefly(signal))
+        return EDDY_OK;
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_nsec += NANOSECONDS_PER_POLL;
+    until.tv_sec += until.tv_nsec / NANOSECONDS_PER_SECOND;
+    until.tv_nsec %= NANOSECONDS_PER_SECOND;
+    pthread_cond_timedwait(&signal->condition, &signal->mutex, &until);
+    eddy_signal_unlock(signal);
+    eddy_status status = eddy_poll(context, err);
+    eddy_signal_lock(signal);
+    return status;
 }

@@ -1,11 +1,44 @@
 #include "base/status.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+// Failures to allocate are reported far from the context, so their cause travels as errno does.
+static _Thread_local size_t refusing_limit;
+
 const char *eddy_version(void) {
     return EDDY_VERSION;
+}
+
+int eddy_status_to_errno(eddy_status status) {
+    switch (status) {
+    case EDDY_OK:
+        return 0;
+    case EDDY_ENOMEM:
+        return ENOMEM;
+    case EDDY_EIO:
+        return EIO;
+    case EDDY_EUNSUPPORTED:
+        return ENOSYS;
+    case EDDY_ECANCELED:
+        return ECANCELED;
+    default:
+        return EINVAL;
+    }
+}
+
+void eddy_error_note_refusal(size_t limit) {
+    refusing_limit = limit;
+}
+
+static void name_the_limit(eddy_error *err) {
+    static const char START[] = "out of memory";
+    size_t size = strlen(err->message);
+    if (refusing_limit != 0 && strncmp(err->message, START, sizeof START - 1) == 0)
+        (void)snprintf(err->message + size, sizeof err->message - size,
+                       ": the context's memory limit is %zu bytes", refusing_limit);
 }
 
 void eddy_error_set(eddy_error *err, eddy_status status, const char *format, ...) {
@@ -17,6 +50,8 @@ void eddy_error_set(eddy_error *err, eddy_status status, const char *format, ...
     va_start(arguments, format);
     (void)vsnprintf(err->message, sizeof err->message, format, arguments);
     va_end(arguments);
+    if (status == EDDY_ENOMEM)
+        name_the_limit(err);
 }
 
 void eddy_error_context(eddy_error *err, const char *format, ...) {

@@ -24,6 +24,10 @@
 __attribute__((cold))
 EDDY_PRINTF(3) void eddy_error_set(eddy_error *err, eddy_status status, const char *format, ...);
 
+// Says why this thread's latest allocation failed: a memory limit, which its "out of memory" errors
+// then name, or 0 for the allocator.
+__attribute__((cold)) void eddy_error_note_refusal(size_t limit);
+
 // Puts the place of a failure, and a colon, before its message.
 __attribute__((cold))
 EDDY_PRINTF(2) void eddy_error_context(eddy_error *err, const char *format, ...);

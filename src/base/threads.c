@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/lock.h"
+#include "base/watch.h"
 
 enum {
     MAX_THREADS = 256,
@@ -121,7 +122,12 @@ static void run_first_task(eddy_threads *threads) {
     task->is_queued = false;
     task->running++;
     pthread_mutex_unlock(&threads->mutex);
+    // An executor may run a job on a thread that is inside some other call.
+    eddy_watch *outer = eddy_watch_enter(NULL);
+    bool was_helping = eddy_watch_set_helping(true);
     task->run(task);
+    eddy_watch_set_helping(was_helping);
+    eddy_watch_enter(outer);
     pthread_mutex_lock(&threads->mutex);
     task->running--;
     pthread_cond_broadcast(&threads->task_ended);

@@ -6,7 +6,8 @@
 typedef struct eddy_threads eddy_threads;
 
 // A task is an offer of help: its owner must be able to finish the work without it. It should
-// return rather than wait for long, and must not drop the last reference to the context.
+// return rather than wait for long, and must not drop the last reference to the context. It
+// starts under no watch, and should enter its owner's: see watch.h.
 typedef struct eddy_task {
     void (*run)(struct eddy_task *task);
     struct eddy_task *next;

@@ -269,15 +269,14 @@ eddy_status eddy_container_open(eddy_container **out, eddy_source *source, size_
         .arena = {.context = context},
         .source = source,
     };
-    eddy_status status = parse_container(container, err);
+    eddy_status status = eddy_source_vouch(source, parse_container(container, err), err);
     if (status != EDDY_OK) {
         if (status != EDDY_EIO)
             eddy_error_context(err, "cannot open %s", source->name);
         eddy_container_release(container);
         return status;
     }
-    container->cache = (eddy_cache){
-        .context = context, .limit = cache_limit, .key_count = container->segment_count};
+    eddy_cache_init(&container->cache, context, cache_limit, container->segment_count);
     *out = container;
     return EDDY_OK;
 }
@@ -333,6 +332,7 @@ eddy_status eddy_container_metadata(eddy_buffer *out, const eddy_container *cont
     }
     EDDY_TRY(eddy_buffer_new(out, container->context, place.size, err));
     eddy_status status = read_into(container, out->data, place.offset, place.size, err);
+    status = eddy_source_vouch(container->source, status, err);
     if (status != EDDY_OK)
         eddy_buffer_release(out);
     return status;

@@ -4,6 +4,7 @@
 #include "encodings/chunked.h"
 
 #define DEFAULT_CACHE_LIMIT ((size_t)32 << 20)
+#define CHECKS_PER_POLL 64
 
 size_t eddy_container_column_count(const eddy_container *container) {
     return container->dtype->kind == EDDY_KIND_STRUCT ? container->dtype->field_count : 1;
@@ -101,6 +102,15 @@ eddy_status eddy_file_open_memory(eddy_file **out, eddy_context *context, eddy_b
     return open_source(out, source, options, err);
 }
 
+eddy_status eddy_file_open_borrowed(eddy_file **out, eddy_context *context, eddy_bytes bytes,
+                                    void (*release)(void *user), void *user,
+                                    const eddy_file_options *options, eddy_error *err) {
+    *out = NULL;
+    eddy_source *source = NULL;
+    EDDY_TRY(eddy_source_open_borrowed(&source, context, bytes, release, user, err));
+    return open_source(out, source, options, err);
+}
+
 eddy_status eddy_file_open_source(eddy_file **out, eddy_context *context,
                                   const eddy_host_source *source, const eddy_file_options *options,
                                   eddy_error *err) {
@@ -135,6 +145,19 @@ const eddy_dtype *eddy_file_dtype(const eddy_file *file) {
 
 uint64_t eddy_file_row_count(const eddy_file *file) {
     return file->starts[file->container_count];
+}
+
+eddy_status eddy_file_vouch(const eddy_file *file, uint64_t start, uint64_t stop,
+                            eddy_status status, eddy_error *err) {
+    if (start >= stop || status == EDDY_ECANCELED)
+        return status;
+    for (size_t i = eddy_file_container_at(file, start);
+         i < file->container_count && file->starts[i] < stop; i++) {
+        if (i % CHECKS_PER_POLL == CHECKS_PER_POLL - 1)
+            EDDY_TRY(eddy_poll(file->context, err));
+        EDDY_TRY(eddy_source_vouch(file->containers[i]->source, EDDY_OK, err));
+    }
+    return status;
 }
 
 static eddy_status column_in(eddy_array **out, const eddy_file *file, size_t which, size_t index,

@@ -26,6 +26,10 @@ static inline size_t eddy_file_container_at(const eddy_file *file, uint64_t row)
     return eddy_upper_bound(file->starts, file->container_count, row) - 1;
 }
 
+// eddy_source_vouch() for each container that holds some of the rows from `start` up to `stop`.
+eddy_status eddy_file_vouch(const eddy_file *file, uint64_t start, uint64_t stop,
+                            eddy_status status, eddy_error *err);
+
 // For the files that make one: it has room for `count` containers, and no dtype yet.
 eddy_status eddy_file_new(eddy_file **out, eddy_context *context, size_t count, eddy_error *err);
 eddy_status eddy_file_set_columns(eddy_file *file, const eddy_field *fields, size_t count,

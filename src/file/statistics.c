@@ -95,6 +95,7 @@ static eddy_status summarize_path(eddy_summary *out, const eddy_file *file, cons
     const eddy_array *column = NULL;
     EDDY_TRY(eddy_file_column(&column, file, path[0], err));
     for (size_t i = 0; i < file->container_count; i++) {
+        EDDY_TRY(eddy_poll(file->context, err));
         const eddy_array *array = file->container_count > 1 ? column->children[i] : column;
         for (size_t level = 1; level < depth; level++) {
             bool is_masked = false;
@@ -119,6 +120,7 @@ eddy_status eddy_file_statistics(eddy_statistics *out, const eddy_file *file, co
     eddy_arena arena = {.context = file->context};
     eddy_summary found = {0};
     eddy_status status = summarize_path(&found, file, path, depth, &arena, err);
+    status = eddy_file_vouch(file, 0, UINT64_MAX, status, err);
     if (status == EDDY_OK)
         *out = (eddy_statistics){
             .min = found.min.value != NULL ? eddy_scalar_retain(found.min.value) : NULL,

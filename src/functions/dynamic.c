@@ -11,7 +11,7 @@ struct eddy_dynamic_bound {
     eddy_context *context;
     const eddy_dtype *dtype;
     _Atomic uint64_t version; // Rises after each change.
-    eddy_lock lock;           // Guards the value.
+    eddy_lock *lock;          // Guards the value.
     eddy_scalar *value;
 };
 
@@ -33,6 +33,7 @@ eddy_status eddy_dynamic_bound_new(eddy_dynamic_bound **out, eddy_context *conte
         .memory = {.refs = 1, .destroy = destroy},
         .context = eddy_context_retain(context),
         .dtype = eddy_dtype_retain(dtype),
+        .lock = eddy_context_object_lock(context),
     };
     return EDDY_OK;
 }
@@ -59,10 +60,10 @@ eddy_status eddy_dynamic_bound_set(eddy_dynamic_bound *bound, const eddy_scalar 
         return eddy_fail(err, EDDY_ETYPE, "a bound of %s cannot be set to %s",
                          eddy_dtype_describe(bound->dtype).text,
                          eddy_dtype_describe(value->dtype).text);
-    eddy_lock_acquire(&bound->lock);
+    eddy_lock_acquire(bound->lock);
     eddy_scalar *old = bound->value;
     bound->value = eddy_scalar_retain(value);
-    eddy_lock_release(&bound->lock);
+    eddy_lock_release(bound->lock);
     // Hosts set it after every batch, and a change makes each cursor start again.
     if (old != value && (old == NULL || value == NULL || !eddy_scalar_identical(old, value)))
         atomic_fetch_add_explicit(&bound->version, 1, memory_order_release);
@@ -71,10 +72,9 @@ eddy_status eddy_dynamic_bound_set(eddy_dynamic_bound *bound, const eddy_scalar 
 }
 
 eddy_scalar *eddy_dynamic_bound_get(const eddy_dynamic_bound *bound) {
-    eddy_lock *lock = (eddy_lock *)&bound->lock;
-    eddy_lock_acquire(lock);
+    eddy_lock_acquire(bound->lock);
     eddy_scalar *value = eddy_scalar_retain(bound->value);
-    eddy_lock_release(lock);
+    eddy_lock_release(bound->lock);
     return value;
 }
 

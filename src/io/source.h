@@ -2,13 +2,16 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/watch.h"
 #include "eddy/source.h"
 
 enum {
     // A system call takes about as long as copying this much from the page cache.
     EDDY_PREAD_COST = 5 << 10,
     // Plans multiply the cost by counts of rows, which must not overflow.
-    EDDY_MOST_REQUEST_COST = 1 << 30
+    EDDY_MOST_REQUEST_COST = 1 << 30,
+    // Longer reads and copies are made in pieces, so that they can be stopped.
+    EDDY_BYTES_PER_POLL = 2 << 20
 };
 
 // Any number of threads may read at once.
@@ -22,6 +25,8 @@ typedef struct eddy_source {
     eddy_status (*read)(struct eddy_source *source, const eddy_read_request *requests, size_t count,
                         eddy_error *err);
     void (*close)(struct eddy_source *source);
+    // Optional: fails if the bytes are no longer those that were opened.
+    eddy_status (*check)(struct eddy_source *source, eddy_error *err);
 } eddy_source;
 
 // Reads with pread(), since a mapped file that shrinks kills the process.
@@ -32,14 +37,29 @@ eddy_status eddy_source_open_file(eddy_source **out, eddy_context *context, cons
 eddy_status eddy_source_open_memory(eddy_source **out, eddy_context *context, eddy_bytes bytes,
                                     eddy_error *err);
 
+// Reads `bytes` where they are. `release` may be NULL, and is called on failure too.
+eddy_status eddy_source_open_borrowed(eddy_source **out, eddy_context *context, eddy_bytes bytes,
+                                      void (*release)(void *user), void *user, eddy_error *err);
+
 // Releases the host's source on failure too.
 eddy_status eddy_source_open_host(eddy_source **out, eddy_context *context,
                                   const eddy_host_source *given, eddy_error *err);
 
 static inline eddy_status eddy_source_read(eddy_source *source, const eddy_read_request *requests,
                                            size_t count, eddy_counters *counters, eddy_error *err) {
+    EDDY_TRY(eddy_poll(source->context, err));
     counters->of[EDDY_COUNTER_READS] += count;
     for (size_t i = 0; i < count; i++)
         counters->of[EDDY_COUNTER_BYTES_READ] += requests[i].size;
     return source->read(source, requests, count, err);
+}
+
+// For work that has read from the source and ended with `status`. If the source has changed, that
+// replaces the outcome, since neither rows nor a complaint of damage can be believed. It takes a
+// system call, so it is made once for many reads.
+static inline eddy_status eddy_source_vouch(eddy_source *source, eddy_status status,
+                                            eddy_error *err) {
+    if (source->check != NULL && status != EDDY_ECANCELED)
+        EDDY_TRY(source->check(source, err));
+    return status;
 }

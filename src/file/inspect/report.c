@@ -152,6 +152,7 @@ eddy_status eddy_file_inspect(eddy_column_report **out, const eddy_file *file, s
     self->arena.context = eddy_context_retain(file->context);
     eddy_error failure;
     eddy_status status = fill_report(self, file, column, &failure);
+    status = eddy_file_vouch(file, 0, UINT64_MAX, status, &failure);
     if (status == EDDY_OK) {
         *out = &self->shown;
         return EDDY_OK;

@@ -10,6 +10,11 @@ typedef struct eddy_verifier {
     eddy_finding_sink *sink;
     void *user;
     eddy_fetcher fetcher;
+    eddy_reporter reporter;
+    eddy_progress progress;
+    eddy_container *container; // The one being checked,
+    eddy_row_range rows;       // where it lies in the table,
+    size_t column_index;       // and how many of its columns are done.
     uint64_t fault_count;
     char column[512]; // The path to what is being checked.
     size_t column_size;

@@ -13,6 +13,7 @@ static eddy_status verify(eddy_verifier *verifier, const eddy_array *array,
 eddy_status eddy_verifier_report(eddy_verifier *verifier, eddy_status status, eddy_row_range rows) {
     if (eddy_status_is_external(status))
         return status;
+    EDDY_TRY(eddy_source_vouch(verifier->container->source, EDDY_OK, &verifier->error));
     bool is_about_support = status == EDDY_EUNSUPPORTED || status == EDDY_ELIMIT;
     eddy_finding finding = {
         .status = status == EDDY_OK || is_about_support ? status : EDDY_ECORRUPT,
@@ -31,6 +32,18 @@ static void extend_path(eddy_verifier *verifier, eddy_bytes piece) {
     size_t size = EDDY_MIN(piece.size, sizeof verifier->column - verifier->column_size);
     eddy_copy(verifier->column + verifier->column_size, piece.data, size);
     verifier->column_size += size;
+}
+
+// The current column has been checked up to `row` of the table.
+static void note_progress(eddy_verifier *verifier, uint64_t row) {
+    eddy_row_range rows = verifier->rows;
+    eddy_u128 values = (eddy_u128)verifier->column_index * (rows.stop - rows.start) +
+                       (EDDY_MIN(row, rows.stop) - rows.start);
+    uint64_t share = (uint64_t)(values / eddy_container_column_count(verifier->container));
+    eddy_progress *progress = &verifier->progress;
+    progress->rows_done = EDDY_MAX(progress->rows_done, rows.start + share);
+    progress->bytes = verifier->fetcher.reader.counters.of[EDDY_COUNTER_BYTES_READ];
+    eddy_reporter_update(&verifier->reporter, *progress);
 }
 
 static eddy_status verify_chunks(eddy_verifier *verifier, const eddy_array *array,
@@ -62,6 +75,7 @@ static eddy_status verify_segment(eddy_verifier *verifier, const eddy_array *seg
     }
     eddy_array_release(parsed);
     eddy_fetcher_move_to(&verifier->fetcher, 0, 0);
+    note_progress(verifier, place->is_direct ? place->rows.stop : verifier->rows.start);
     return status;
 }
 
@@ -175,6 +189,7 @@ static eddy_status verify_node(eddy_verifier *verifier, const eddy_array *array,
 // Every row of `array` is added to `audit` or skipped. The depth is bounded by the parsers' limits.
 static eddy_status verify(eddy_verifier *verifier, const eddy_array *array,
                           const eddy_placement *place, eddy_audit *audit) {
+    EDDY_TRY(eddy_poll(array->context, &verifier->error));
     if (array->encoding == &eddy_encoding_zoned)
         return verify_zoned(verifier, array, place, audit);
     if (array->encoding == &eddy_encoding_segment)
@@ -186,6 +201,7 @@ static eddy_status verify(eddy_verifier *verifier, const eddy_array *array,
 
 static eddy_status verify_column(eddy_verifier *verifier, eddy_container *container, size_t index,
                                  eddy_row_range rows) {
+    verifier->column_index = index;
     extend_path(verifier, eddy_container_column(container, index).name);
     eddy_array *column = NULL;
     eddy_status status = eddy_layout_column_to_verify(&column, container, index, &verifier->error);
@@ -203,6 +219,8 @@ static eddy_status verify_column(eddy_verifier *verifier, eddy_container *contai
 static eddy_status verify_container(eddy_verifier *verifier, eddy_container *container,
                                     eddy_row_range rows) {
     uint64_t earlier_faults = verifier->fault_count;
+    verifier->container = container;
+    verifier->rows = rows;
     for (size_t i = 0; i < eddy_container_column_count(container); i++)
         EDDY_TRY(verify_column(verifier, container, i, rows));
     if (verifier->fault_count > earlier_faults)
@@ -211,16 +229,42 @@ static eddy_status verify_container(eddy_verifier *verifier, eddy_container *con
     return status == EDDY_OK ? EDDY_OK : eddy_verifier_report(verifier, status, rows);
 }
 
-eddy_status eddy_file_verify(const eddy_file *file, eddy_finding_sink *sink, void *user,
-                             eddy_error *err) {
-    eddy_verifier verifier = {.sink = sink, .user = user};
+static eddy_status verify_containers(eddy_verifier *verifier, const eddy_file *file) {
+    for (size_t i = 0; i < file->container_count; i++) {
+        eddy_container *container = file->containers[i];
+        eddy_row_range rows = {file->starts[i], file->starts[i + 1]};
+        eddy_status status = verify_container(verifier, container, rows);
+        EDDY_TRY(eddy_source_vouch(container->source, status, &verifier->error));
+    }
+    verifier->progress.rows_done = verifier->progress.rows_total;
+    eddy_reporter_finish(&verifier->reporter, verifier->progress);
+    return EDDY_OK;
+}
+
+eddy_status eddy_file_verify_with(const eddy_file *file, const eddy_verify_options *options,
+                                  eddy_finding_sink *sink, void *user, eddy_error *err) {
+    eddy_verify_options chosen;
+    eddy_options_copy(&chosen, sizeof chosen, options);
+    eddy_verifier verifier = {
+        .sink = sink,
+        .user = user,
+        .reporter = {.sink = chosen.progress, .user = chosen.progress_user},
+        .progress = {.rows_total = eddy_file_row_count(file)},
+    };
+    eddy_watch watch;
+    eddy_watch_init(&watch, chosen.cancel);
+    eddy_watch *outer = eddy_watch_enter(&watch);
     eddy_fetcher_init(&verifier.fetcher, file->context, NULL);
-    eddy_status status = EDDY_OK;
-    for (size_t i = 0; i < file->container_count && status == EDDY_OK; i++)
-        status = verify_container(&verifier, file->containers[i],
-                                  (eddy_row_range){file->starts[i], file->starts[i + 1]});
+    eddy_status status = verify_containers(&verifier, file);
     eddy_fetcher_release(&verifier.fetcher);
+    eddy_watch_enter(outer);
+    eddy_watch_release(&watch);
     if (status != EDDY_OK && err != NULL)
         *err = verifier.error;
     return status;
+}
+
+eddy_status eddy_file_verify(const eddy_file *file, eddy_finding_sink *sink, void *user,
+                             eddy_error *err) {
+    return eddy_file_verify_with(file, NULL, sink, user, err);
 }

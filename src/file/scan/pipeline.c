@@ -25,6 +25,7 @@ typedef struct helper {
 // The signal's lock guards all that changes, but for the slots that are running.
 struct eddy_pipeline {
     const eddy_query *query;
+    eddy_watch *watch;
     eddy_arena arena;
     eddy_signal signal;
     eddy_exchange exchange;
@@ -66,6 +67,7 @@ static void run(eddy_pipeline *pipeline, eddy_worker *worker, slot *claimed) {
 static void help(eddy_task *task) {
     helper *self = (helper *)task;
     eddy_pipeline *pipeline = self->pipeline;
+    eddy_watch_enter(pipeline->watch);
     eddy_signal_lock(&pipeline->signal);
     while (has_more(pipeline)) {
         slot *claimed = claim(pipeline);
@@ -88,7 +90,8 @@ static void call_helpers(eddy_pipeline *pipeline) {
     }
 }
 
-eddy_status eddy_pipeline_new(eddy_pipeline **out, const eddy_query *query, eddy_error *err) {
+eddy_status eddy_pipeline_new(eddy_pipeline **out, const eddy_query *query, eddy_watch *watch,
+                              eddy_error *err) {
     *out = NULL;
     eddy_context *context = query->file->context;
     unsigned threads = EDDY_MIN(EDDY_MAX(query->options.threads, 1), MAX_THREADS);
@@ -103,6 +106,7 @@ eddy_status eddy_pipeline_new(eddy_pipeline **out, const eddy_query *query, eddy
     }
     *pipeline = (eddy_pipeline){
         .query = query,
+        .watch = watch,
         .arena = arena,
         .slots = slots,
         .slot_count = slot_count,
@@ -129,6 +133,7 @@ static bool is_orphaned(const eddy_pipeline *pipeline) {
 void eddy_pipeline_release(eddy_pipeline *pipeline) {
     if (pipeline == NULL || is_orphaned(pipeline))
         return;
+    eddy_watch_stop(pipeline->watch);
     eddy_signal_lock(&pipeline->signal);
     pipeline->is_stopping = true;
     eddy_signal_notify(&pipeline->signal);
@@ -155,6 +160,19 @@ bool eddy_pipeline_is_done(eddy_pipeline *pipeline) {
     return is_done;
 }
 
+// Called, and returns, with the lock held.
+static eddy_status work_until_ready(eddy_pipeline *pipeline, const slot *next, eddy_error *err) {
+    while (!next->is_ready) {
+        slot *claimed = claim(pipeline);
+        call_helpers(pipeline);
+        if (claimed != NULL)
+            run(pipeline, &pipeline->worker, claimed);
+        else
+            EDDY_TRY(eddy_signal_wait_polling(&pipeline->signal, pipeline->arena.context, err));
+    }
+    return EDDY_OK;
+}
+
 eddy_status eddy_pipeline_next(eddy_split_result *out, eddy_pipeline *pipeline, uint64_t limit,
                                eddy_error *err) {
     *out = (eddy_split_result){0};
@@ -164,16 +182,13 @@ eddy_status eddy_pipeline_next(eddy_split_result *out, eddy_pipeline *pipeline, 
     eddy_signal_lock(&pipeline->signal);
     pipeline->limit = limit;
     slot *next = &pipeline->slots[pipeline->taken % pipeline->slot_count];
-    while (!next->is_ready) {
-        slot *claimed = claim(pipeline);
-        call_helpers(pipeline);
-        if (claimed != NULL)
-            run(pipeline, &pipeline->worker, claimed);
-        else
-            eddy_signal_wait(&pipeline->signal);
+    eddy_status status = work_until_ready(pipeline, next, err);
+    if (status != EDDY_OK) {
+        eddy_signal_unlock(&pipeline->signal);
+        return status;
     }
     eddy_split split = next->split;
-    eddy_status status = next->status;
+    status = next->status;
     *out = next->result;
     if (status != EDDY_OK && err != NULL)
         *err = next->error;

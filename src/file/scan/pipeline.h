@@ -8,10 +8,11 @@
 
 typedef struct eddy_pipeline eddy_pipeline;
 
-// For a prepared query.
-eddy_status eddy_pipeline_new(eddy_pipeline **out, const eddy_query *query, eddy_error *err);
+// For a prepared query. The helpers work under `watch`.
+eddy_status eddy_pipeline_new(eddy_pipeline **out, const eddy_query *query, eddy_watch *watch,
+                              eddy_error *err);
 
-// Waits for the splits that are running. NULL is allowed.
+// Stops the splits that are running, and waits for them. NULL is allowed.
 void eddy_pipeline_release(eddy_pipeline *pipeline);
 
 bool eddy_pipeline_is_done(eddy_pipeline *pipeline);

@@ -67,5 +67,10 @@ eddy_status eddy_query_prepare(eddy_query *query, eddy_counters *counters, eddy_
     eddy_arena_reset(&binding.arena);
     *counters = fetcher.reader.counters;
     eddy_fetcher_release(&fetcher);
-    return status;
+    if (query->options.keep_dictionaries)
+        return eddy_file_vouch(query->file, 0, UINT64_MAX, status, err);
+    if (query->stages.count == 0)
+        return status;
+    eddy_row_range hull = hull_of_rows(query);
+    return eddy_file_vouch(query->file, hull.start, hull.stop, status, err);
 }

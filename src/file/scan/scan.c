@@ -14,7 +14,11 @@ eddy_status eddy_scan_new(eddy_scan **out, const eddy_file *file, const eddy_sca
         eddy_scan_release(scan);
         return status;
     }
-    scan->rows_left = scan->query.options.has_limit ? scan->query.options.limit : UINT64_MAX;
+    const eddy_scan_options *chosen = &scan->query.options;
+    scan->rows_left = chosen->has_limit ? chosen->limit : UINT64_MAX;
+    eddy_watch_init(&scan->watch, chosen->cancel);
+    scan->reporter = (eddy_reporter){.sink = chosen->progress, .user = chosen->progress_user};
+    scan->rows_asked = eddy_query_rows_asked(&scan->query);
     *out = scan;
     return EDDY_OK;
 }
@@ -24,6 +28,7 @@ void eddy_scan_release(eddy_scan *scan) {
         return;
     eddy_context *context = eddy_context_retain(scan->query.file->context);
     eddy_pipeline_release(scan->pipeline);
+    eddy_watch_release(&scan->watch);
     eddy_array_release(scan->held);
     eddy_query_release(&scan->query);
     eddy_free(context, scan, sizeof *scan);
@@ -50,10 +55,19 @@ eddy_status eddy_scan_schema(struct ArrowSchema *out, const eddy_scan *scan, edd
     return status;
 }
 
+static eddy_progress progress_at(const eddy_scan *scan, uint64_t rows_done) {
+    return (eddy_progress){rows_done, scan->rows_asked, scan->counters.of[EDDY_COUNTER_BYTES_READ]};
+}
+
 static eddy_status next_result(eddy_split_result *out, eddy_scan *scan, uint64_t limit) {
+    *out = (eddy_split_result){0};
+    // Helpers may have results ready, so that this thread runs no split and is not otherwise asked.
+    EDDY_TRY(eddy_poll(scan->query.file->context, &scan->error));
     eddy_status status = eddy_pipeline_next(out, scan->pipeline, limit, &scan->error);
     for (int i = 0; i < EDDY_COUNTER_COUNT; i++)
         scan->counters.of[i] += out->counters.of[i];
+    if (status == EDDY_OK)
+        eddy_reporter_update(&scan->reporter, progress_at(scan, out->rows_through));
     return status;
 }
 
@@ -107,11 +121,15 @@ static eddy_status aggregate_row(eddy_array **out, eddy_scan *scan) {
 
 static eddy_status advance(eddy_array **out, eddy_scan *scan) {
     if (!scan->is_prepared) {
+        EDDY_TRY(eddy_poll(scan->query.file->context, &scan->error));
         EDDY_TRY(eddy_query_prepare(&scan->query, &scan->counters, &scan->error));
         scan->is_prepared = true;
-        EDDY_TRY(eddy_pipeline_new(&scan->pipeline, &scan->query, &scan->error));
+        EDDY_TRY(eddy_pipeline_new(&scan->pipeline, &scan->query, &scan->watch, &scan->error));
     }
-    return scan->query.is_aggregate ? aggregate_row(out, scan) : next_rows(out, scan);
+    EDDY_TRY(scan->query.is_aggregate ? aggregate_row(out, scan) : next_rows(out, scan));
+    if (scan->is_finished)
+        eddy_reporter_finish(&scan->reporter, progress_at(scan, scan->rows_asked));
+    return EDDY_OK;
 }
 
 // Ends the scan's work, and repeats its failure if it has one.
@@ -140,10 +158,13 @@ static eddy_status next_part(eddy_array **out, eddy_scan *scan) {
 
 eddy_status eddy_scan_next(eddy_array **out, eddy_scan *scan, eddy_error *err) {
     *out = NULL;
-    if (scan->held != NULL && scan->error.status == EDDY_OK)
+    if (scan->held != NULL && scan->error.status == EDDY_OK) {
         scan->error.status = next_part(out, scan);
-    else if (!scan->is_finished && scan->rows_left > 0)
+    } else if (!scan->is_finished && scan->rows_left > 0) {
+        eddy_watch *outer = eddy_watch_enter(&scan->watch);
         scan->error.status = advance(out, scan);
+        eddy_watch_enter(outer);
+    }
     return settle(scan, err);
 }
 

@@ -6,6 +6,9 @@
 struct eddy_scan {
     eddy_query query;
     eddy_pipeline *pipeline; // From the first batch until the last.
+    eddy_watch watch;        // For the pipeline's work, so it is stopped when that ends.
+    eddy_reporter reporter;
+    uint64_t rows_asked;
     bool is_prepared;
     bool is_finished;
     uint64_t rows_left;  // UINT64_MAX without a limit.

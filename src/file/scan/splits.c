@@ -126,9 +126,32 @@ static eddy_split next_run(eddy_splitter *splitter) {
     };
 }
 
+static uint64_t add_rows(uint64_t count, eddy_row_range range) {
+    return count + EDDY_MIN(range.stop - range.start, UINT64_MAX - count);
+}
+
+uint64_t eddy_query_rows_asked(const eddy_query *query) {
+    const eddy_scan_options *options = &query->options;
+    uint64_t count = options->rows == NULL ? eddy_file_row_count(query->file) : 0;
+    for (size_t i = 0; options->rows != NULL && i < options->row_range_count; i++)
+        count = add_rows(count, options->rows[i]);
+    return count;
+}
+
+static uint64_t count_rows_passed(eddy_splitter *splitter) {
+    while (splitter->counted_ranges < splitter->index)
+        splitter->counted_rows =
+            add_rows(splitter->counted_rows, splitter->ranges[splitter->counted_ranges++]);
+    if (eddy_splitter_is_done(splitter))
+        return splitter->counted_rows;
+    return add_rows(splitter->counted_rows,
+                    (eddy_row_range){splitter->ranges[splitter->index].start, splitter->row});
+}
+
 eddy_split eddy_splitter_next(eddy_splitter *splitter) {
     eddy_split split =
         is_short(splitter, splitter->index) ? next_list(splitter) : next_run(splitter);
     skip_pruned(splitter);
+    split.rows_through = count_rows_passed(splitter);
     return split;
 }

@@ -11,6 +11,7 @@ typedef struct eddy_split {
     const eddy_row_range *listed;
     size_t listed_count;
     size_t listed_rows;
+    uint64_t rows_through; // How many of the rows asked for come before the next split.
 } eddy_split;
 
 typedef struct eddy_splitter {
@@ -23,6 +24,8 @@ typedef struct eddy_splitter {
     uint64_t split_rows;
     uint64_t list_rows;
     uint64_t most_listed_rows;
+    size_t counted_ranges; // Those before this one have `counted_rows` in all.
+    uint64_t counted_rows;
 } eddy_splitter;
 
 // For a prepared query. The splitter must not move afterwards.
@@ -31,6 +34,9 @@ void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned th
 static inline bool eddy_splitter_is_done(const eddy_splitter *splitter) {
     return splitter->index == splitter->range_count;
 }
+
+// The rows that a query asks for, repeats included.
+uint64_t eddy_query_rows_asked(const eddy_query *query);
 
 // There must be another.
 eddy_split eddy_splitter_next(eddy_splitter *splitter);

@@ -1,33 +1,13 @@
 // A scan as an Arrow stream.
-#include <errno.h>
-
 #include "file/scan/scan.h"
-
-// Hosts choose the class of their exception by this.
-static int error_number(eddy_status status) {
-    switch (status) {
-    case EDDY_OK:
-        return 0;
-    case EDDY_ENOMEM:
-        return ENOMEM;
-    case EDDY_EIO:
-        return EIO;
-    case EDDY_EUNSUPPORTED:
-        return ENOSYS;
-    case EDDY_ECANCELED:
-        return ECANCELED;
-    default:
-        return EINVAL;
-    }
-}
 
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
     eddy_scan *scan = stream->private_data;
-    return error_number(eddy_scan_schema(out, scan, &scan->error));
+    return eddy_status_to_errno(eddy_scan_schema(out, scan, &scan->error));
 }
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
-    return error_number(eddy_scan_next_arrow(out, stream->private_data, NULL));
+    return eddy_status_to_errno(eddy_scan_next_arrow(out, stream->private_data, NULL));
 }
 
 static const char *get_last_error(struct ArrowArrayStream *stream) {

@@ -317,9 +317,30 @@ static eddy_status run_job(eddy_split_result *out, job *work, const eddy_split *
     return work->query->is_aggregate ? run_passes(out, work) : run_outputs(out, work);
 }
 
+// Makes sure that the files under a split have not changed while it ran.
+static eddy_status vouch(job *work, const eddy_split *split, eddy_status status) {
+    const eddy_file *file = work->query->file;
+    if (split->listed == NULL)
+        return eddy_file_vouch(file, split->rows.start, split->rows.stop, status, work->err);
+    if (file->container_count == 1)
+        return eddy_source_vouch(file->containers[0]->source, status, work->err);
+    bool *is_checked = eddy_arena_zeroed(&work->scratch.arena, file->container_count, sizeof(bool));
+    if (is_checked == NULL)
+        return eddy_fail_memory(work->err);
+    for (size_t i = 0; i < split->listed_count && status != EDDY_ECANCELED; i++) {
+        for (size_t k = eddy_file_container_at(file, split->listed[i].start);
+             file->starts[k] < split->listed[i].stop; k++) {
+            if (!is_checked[k])
+                EDDY_TRY(eddy_source_vouch(file->containers[k]->source, EDDY_OK, work->err));
+            is_checked[k] = true;
+        }
+    }
+    return status;
+}
+
 eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const eddy_split *split,
                             uint64_t limit, eddy_error *err) {
-    *out = (eddy_split_result){0};
+    *out = (eddy_split_result){.rows_through = split->rows_through};
     const eddy_file *file = worker->query->file;
     eddy_reader *reader = &worker->fetcher.reader;
     job work = {
@@ -329,7 +350,9 @@ eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const e
         .scratch = {.reader = reader, .arena = {.context = file->context}},
         .err = err,
     };
-    eddy_status status = run_job(out, &work, split, limit);
+    eddy_status status = eddy_poll(file->context, err);
+    if (status == EDDY_OK)
+        status = vouch(&work, split, run_job(out, &work, split, limit));
     if (status != EDDY_OK)
         close_cursors(worker);
     size_t first = eddy_file_container_at(file, work.selection.start);

@@ -21,6 +21,7 @@ typedef struct eddy_split_result {
     bool is_restored; // The batch is laid out as the query's Arrow fields.
     void *states;
     eddy_counters counters;
+    uint64_t rows_through; // As in the split.
 } eddy_split_result;
 
 // The worker must not move afterwards.

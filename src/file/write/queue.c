@@ -93,7 +93,9 @@ static void encode(eddy_chunk_queue *queue, slot *claimed) {
     eddy_signal_unlock(&queue->signal);
 
     eddy_error failure;
-    eddy_status status = eddy_chunk_encode(chunk, is_plain, &failure);
+    eddy_status status = eddy_poll(queue->target->settings->context, &failure);
+    if (status == EDDY_OK)
+        status = eddy_chunk_encode(chunk, is_plain, &failure);
 
     eddy_signal_lock(&queue->signal);
     queue->working_bytes -= bytes;
@@ -112,6 +114,7 @@ static void encode(eddy_chunk_queue *queue, slot *claimed) {
 static void help(eddy_task *task) {
     helper *self = (helper *)task;
     eddy_chunk_queue *queue = self->queue;
+    eddy_watch_enter(queue->target->settings->watch);
     eddy_signal_lock(&queue->signal);
     while (!queue->is_stopping) {
         slot *next = find_work(queue);
@@ -193,7 +196,8 @@ static eddy_status settle(eddy_chunk_queue *queue, size_t most_chunks, size_t mo
         if (next != NULL)
             encode(queue, next);
         else
-            eddy_signal_wait(&queue->signal);
+            EDDY_TRY(
+                eddy_signal_wait_polling(&queue->signal, queue->target->settings->context, err));
     }
     if (queue->culprit == NULL)
         return EDDY_OK;

@@ -1,11 +1,13 @@
 // A writer's options, checked, and the division of its memory limit.
 #pragma once
 
+#include "base/watch.h"
 #include "compress/compress.h"
 #include "eddy/writer.h"
 
 typedef struct eddy_write_settings {
     eddy_context *context;
+    eddy_watch *watch; // The writer's.
     bool is_compact;
     bool keeps_registered;
     unsigned oldest_reader;

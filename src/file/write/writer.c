@@ -29,6 +29,9 @@ struct eddy_writer {
     eddy_chunk_queue *queue;
     writer_state state;
     uint64_t row_count;
+    uint64_t rows_taken; // With the parts so far of a chunked batch.
+    eddy_watch watch;
+    eddy_reporter reporter;
 
     // For each column while a batch is appended: its rows, and how many of them are staged.
     eddy_array **arrays;
@@ -69,6 +72,7 @@ static eddy_status set_up(eddy_writer *writer, destination to, const eddy_writer
     eddy_context *context = writer->arena.context;
     eddy_write_settings *settings = &writer->settings;
     EDDY_TRY(eddy_write_settings_init(settings, context, options, err));
+    settings->watch = &writer->watch;
     EDDY_TRY(eddy_check_storable(context, writer->dtype, settings->oldest_reader, err));
     EDDY_TRY(eddy_column_tree_init(&writer->tree, settings, writer->dtype, &writer->arena, err));
     for (size_t i = 0; i < options->column_encoding_count; i++)
@@ -105,7 +109,12 @@ static eddy_status start(eddy_writer **out, eddy_context *context, destination t
     eddy_writer *writer = eddy_arena_allocate(&arena, sizeof *writer);
     if (writer == NULL)
         return eddy_fail_memory(err);
-    *writer = (eddy_writer){.arena = arena, .dtype = eddy_dtype_retain(dtype)};
+    *writer = (eddy_writer){
+        .arena = arena,
+        .dtype = eddy_dtype_retain(dtype),
+        .reporter = {.sink = options.progress, .user = options.progress_user},
+    };
+    eddy_watch_init(&writer->watch, options.cancel);
     eddy_context_retain(context);
     eddy_status status = set_up(writer, to, &options, err);
     if (status == EDDY_OK)
@@ -131,7 +140,9 @@ eddy_status eddy_writer_new(eddy_writer **out, eddy_context *context, eddy_write
 void eddy_writer_release(eddy_writer *writer) {
     if (writer == NULL || eddy_chunk_queue_is_orphaned(writer->queue))
         return;
+    eddy_watch_stop(&writer->watch);
     eddy_chunk_queue_stop(writer->queue);
+    eddy_watch_release(&writer->watch);
     eddy_column_tree_release(&writer->tree);
     eddy_container_writer_free(writer->target.container);
     eddy_dtype_release(writer->dtype);
@@ -159,6 +170,7 @@ static eddy_status blame_culprit(eddy_writer *writer, eddy_status status, eddy_e
 }
 
 static eddy_status push(eddy_writer *writer, size_t column, bool is_last, eddy_error *err) {
+    EDDY_TRY(eddy_poll(writer->arena.context, err));
     eddy_status status =
         eddy_chunk_queue_push(writer->queue, &writer->tree.columns[column], is_last, err);
     eddy_pool_trim(writer->arena.context, writer->settings.idle_bytes);
@@ -172,6 +184,12 @@ static eddy_status fill(eddy_writer *writer, size_t column, eddy_error *err) {
         eddy_tree_node_blame(writer->tree.nodes[column], err);
     eddy_pool_trim(writer->arena.context, writer->settings.idle_bytes);
     return status;
+}
+
+// `staged` rows of the batch at hand are in every column.
+static eddy_progress progress_of(const eddy_writer *writer, uint64_t staged) {
+    return (eddy_progress){.rows_done = writer->rows_taken + staged,
+                           .bytes = eddy_writer_byte_count(writer)};
 }
 
 // Chunks go into the file by the row at which they end, and then by column. That order is the same
@@ -189,6 +207,7 @@ static eddy_status append_columns(eddy_writer *writer, eddy_error *err) {
             if (columns[i].stage.is_full)
                 next_end = EDDY_MIN(next_end, writer->staged[i]);
         }
+        eddy_reporter_update(&writer->reporter, progress_of(writer, end));
         end = next_end;
     }
     return EDDY_OK;
@@ -204,6 +223,7 @@ static eddy_status append(eddy_writer *writer, const eddy_array *batch, unsigned
             EDDY_TRY(append(writer, batch->children[i], depth + 1, err));
         return EDDY_OK;
     }
+    EDDY_TRY(eddy_poll(writer->arena.context, err));
     eddy_status status = eddy_column_tree_split(writer->arrays, &writer->tree, batch, err);
     if (status == EDDY_OK)
         status = append_columns(writer, err);
@@ -211,6 +231,7 @@ static eddy_status append(eddy_writer *writer, const eddy_array *batch, unsigned
         eddy_array_release(writer->arrays[i]);
         writer->arrays[i] = NULL;
     }
+    writer->rows_taken += batch->length;
     return status;
 }
 
@@ -220,20 +241,33 @@ eddy_status eddy_writer_append(eddy_writer *writer, const eddy_array *batch, edd
     writer->state = WRITER_FAILED;
     if (batch->length > EDDY_MAX_ROWS - writer->row_count)
         return eddy_fail(err, EDDY_ELIMIT, "a file holds at most 2^62 rows");
-    EDDY_TRY(append(writer, batch, 0, err));
+    eddy_watch *outer = eddy_watch_enter(&writer->watch);
+    eddy_status status = append(writer, batch, 0, err);
+    eddy_watch_enter(outer);
+    EDDY_TRY(status);
+    eddy_reporter_update(&writer->reporter, progress_of(writer, 0));
     writer->row_count += batch->length;
     writer->state = WRITER_OPEN;
     return EDDY_OK;
 }
 
-eddy_status eddy_writer_finish(eddy_writer *writer, eddy_error *err) {
-    EDDY_TRY(expect_open(writer, err));
-    writer->state = WRITER_FAILED;
+static eddy_status finish(eddy_writer *writer, eddy_error *err) {
     for (size_t i = 0; i < writer->tree.count; i++)
         EDDY_TRY(push(writer, i, true, err));
     EDDY_TRY(blame_culprit(writer, eddy_chunk_queue_drain(writer->queue, err), err));
-    EDDY_TRY(eddy_column_tree_finish(&writer->tree, &writer->target, writer->row_count, err));
+    EDDY_TRY(eddy_poll(writer->arena.context, err));
+    return eddy_column_tree_finish(&writer->tree, &writer->target, writer->row_count, err);
+}
+
+eddy_status eddy_writer_finish(eddy_writer *writer, eddy_error *err) {
+    EDDY_TRY(expect_open(writer, err));
+    writer->state = WRITER_FAILED;
+    eddy_watch *outer = eddy_watch_enter(&writer->watch);
+    eddy_status status = finish(writer, err);
+    eddy_watch_enter(outer);
+    EDDY_TRY(status);
     writer->state = WRITER_FINISHED;
+    eddy_reporter_finish(&writer->reporter, progress_of(writer, 0));
     return EDDY_OK;
 }
 
