@@ -224,7 +224,9 @@ static eddy_status write_encoded(eddy_flat_ref *out, tree *whole, const eddy_arr
         .metadata = {.arena = &whole->arena},
         .compute = compute,
     };
-    if (array->encoding->serialize == NULL || !suits_place(array, at))
+    // Computed by themselves, its children would fail even in the rows that its nulls hide.
+    bool hides_failures = array->can_fail && array->validity != NULL && !at.is_computed;
+    if (array->encoding->serialize == NULL || !suits_place(array, at) || hides_failures)
         return write_computed(out, whole, array, at, err);
     EDDY_TRY(array->encoding->serialize(&node, array, err));
     if (node.has_declined || !is_readable(whole, array, node.encoding))

@@ -109,11 +109,38 @@ static void the_oldest_reader_is_checked_before_any_byte(void **state) {
     }
 }
 
+static void a_field_that_fails_under_a_null_struct_is_sent(void **state) {
+    eddy_array *numbers = test_integers(*state, EDDY_I32, false, (uint64_t[]){5, 0}, 2, NULL);
+    eddy_array *keep = test_bools(*state, (bool[]){true, false}, 2);
+    eddy_array *ratios = NULL, *rows = NULL, *masked = NULL, *received = NULL;
+    eddy_bytes name = eddy_bytes_of("ratio");
+    assert_ok(eddy_array_arithmetic(&ratios, numbers, EDDY_DIVIDE, numbers, &test_error));
+    assert_ok(eddy_array_pack(&rows, *state, &name, &ratios, 1, 2, &test_error));
+    assert_ok(eddy_array_mask(&masked, rows, keep, &test_error));
+
+    static output stream;
+    eddy_ipc_writer *writer = NULL;
+    assert_ok(
+        eddy_ipc_writer_new(&writer, *state, collect, &stream, masked->dtype, NULL, &test_error));
+    assert_ok(eddy_ipc_writer_append(writer, masked, &test_error));
+    eddy_ipc_writer_release(writer);
+    eddy_ipc_reader *reader = NULL;
+    assert_ok(eddy_ipc_reader_new_memory(&reader, *state, (eddy_bytes){stream.bytes, stream.size},
+                                         &test_error));
+    assert_ok(eddy_ipc_reader_next(&received, reader, &test_error));
+    eddy_ipc_reader_release(reader);
+    test_expect_same_rows(received, masked);
+    eddy_array *made[] = {numbers, keep, ratios, rows, masked, received};
+    for (size_t i = 0; i < EDDY_COUNT_OF(made); i++)
+        eddy_array_release(made[i]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(arrays_come_back_one_by_one),
         context_test(a_wrong_array_changes_nothing_and_a_failed_write_ends_the_stream),
         context_test(the_oldest_reader_is_checked_before_any_byte),
+        context_test(a_field_that_fails_under_a_null_struct_is_sent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
