@@ -277,6 +277,8 @@ const node *add_strict(strict_call call) {
         if (is_nullable(call.arguments[count]->rows.dtype))
             call.dtype = nullable_if(call.dtype, true);
     }
+    if (count == 0)
+        trial_fail("a strict call has no arguments");
     made.rows = new_column(call.dtype, made.arguments[0]->rows.length);
     for (size_t i = 0; i < made.rows.length; i++) {
         cell arguments[COUNT_OF(call.arguments)];

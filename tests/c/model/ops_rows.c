@@ -123,6 +123,8 @@ static const node *apply_mask(const node *first) {
 // The arguments are `count` conditions, as many values, and then perhaps an else.
 static const node *add_choice(node made, size_t count) {
     const node *const *values = made.arguments + count;
+    if (values[0] == NULL)
+        trial_fail("a choice has no values");
     bool nullable = values[count] == NULL;
     for (size_t k = 0; values[k] != NULL; k++)
         nullable |= is_nullable(values[k]->rows.dtype);

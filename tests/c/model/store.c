@@ -33,8 +33,10 @@ eddy_array *store(column rows, unsigned depth) {
     }
     for (;;) {
         const recipe **chosen = fitting;
-        for (size_t left = draw(total); left >= (*chosen)->weight; chosen++)
+        for (size_t left = draw(total); *chosen != NULL && left >= (*chosen)->weight; chosen++)
             left -= (*chosen)->weight;
+        if (*chosen == NULL)
+            trial_fail("no recipe takes %s", type_text(rows.dtype));
         eddy_array *array = (*chosen)->write(rows, depth > 0 ? depth - 1 : 0);
         if (array != NULL) {
             tally((*chosen)->id);

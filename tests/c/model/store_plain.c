@@ -119,7 +119,7 @@ static eddy_array *write_varbinview(column rows, unsigned depth) {
     size_t room = total_size(rows);
     uint8_t *heaps[2] = {NEW(uint8_t, room), NEW(uint8_t, room)};
     uint32_t used[2] = {0};
-    size_t heap_count = 1 + draw(2);
+    size_t heap_count = one_in(2) ? 1 : 2;
     uint8_t *views = garbage_bytes(16 * rows.length);
     for (size_t i = 0; i < rows.length; i++) {
         if (is_null(rows.cells[i]))

@@ -110,12 +110,16 @@ void trial_on_failure(void (*explain)(void)) {
     trial.explain = explain;
 }
 
+// After a crash this is a last effort, so it may call what a signal handler should not.
+// NOLINTBEGIN(bugprone-signal-handler)
 static void print_seed(void) {
     if (trial_context != NULL)
         fprintf(stderr,
                 "\nThe trial that fails is EDDY_FIRST_SEED=%" PRIu64 " EDDY_TRIALS=1, on %s.\n",
                 trial.seed, eddy_context_isa(trial_context));
 }
+
+// NOLINTEND(bugprone-signal-handler)
 
 static void report_crash(int number) {
     print_seed();
