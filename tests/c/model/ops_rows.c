@@ -123,8 +123,6 @@ static const node *apply_mask(const node *first) {
 // The arguments are `count` conditions, as many values, and then perhaps an else.
 static const node *add_choice(node made, size_t count) {
     const node *const *values = made.arguments + count;
-    if (values[0] == NULL)
-        trial_fail("a choice has no values");
     bool nullable = values[count] == NULL;
     for (size_t k = 0; values[k] != NULL; k++)
         nullable |= is_nullable(values[k]->rows.dtype);
@@ -176,7 +174,7 @@ static cell first_valid(cell row, cell otherwise) {
 static const node *apply_coalesce(const node *first) {
     node made = {0};
     eddy_array *arrays[3];
-    size_t count = 1 + draw(3);
+    size_t count = one_in(3) ? 1 : one_in(2) ? 2 : 3;
     size_t place = draw(count);
     bool nullable = true;
     for (size_t k = 0; k < count; k++) {
