@@ -19,19 +19,23 @@ static eddy_status view_field(eddy_array **out, const eddy_array *source, const 
     return eddy_whole_source(out, source->children[field_index(node)], node, err);
 }
 
+static eddy_field field_of(const eddy_array *array) {
+    return array->children[0]->dtype->storage->fields[field_index(array)];
+}
+
 static eddy_status field_open_test(eddy_cursor **out, const eddy_array *array,
                                    const eddy_predicate *predicate, eddy_binding *binding,
                                    eddy_error *err) {
+    // Such a field is null just where the struct is, and the struct's values might fail.
+    if (predicate != NULL && predicate->kind == EDDY_PREDICATE_VALID &&
+        !field_of(array).dtype->is_nullable)
+        return eddy_cursor_open_test(out, array->children[0], predicate, binding, err);
     return eddy_follow_open(out, array, view_field, EDDY_LANE_SPAN, predicate, binding, err);
 }
 
 static eddy_status field_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
                               eddy_error *err) {
     return field_open_test(out, array, NULL, binding, err);
-}
-
-static eddy_field field_of(const eddy_array *array) {
-    return array->children[0]->dtype->storage->fields[field_index(array)];
 }
 
 static eddy_validity_kind field_validity_kind(const eddy_array *array) {
