@@ -52,8 +52,8 @@ FAULTS = (
     Fault(
         "a range leaves out its upper end, but only in whole words of rows",
         "match.c",
-        "value - (T)low <= (T)span,",
-        "value - (T)low < (T)span,",
+        "(item)(span + 1 + top)",
+        "(item)(span + top)",
     ),
     Fault(
         "a test of bit-packed 16-bit values compares them as signed",
