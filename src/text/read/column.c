@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "array/vector.h"
-#include "eddy/compute.h"
 #include "encodings/plain.h"
+#include "functions/cast.h"
 #include "text/read/digits.h"
 #include "text/read/moments.h"
 #include "text/read/numbers.h"
@@ -75,7 +75,8 @@ static bool put_number(column *out, size_t row, eddy_bytes text) {
     const eddy_dtype *dtype = form->dtype;
     eddy_numeral numeral;
     if (!eddy_numeral_parse(&numeral, text, form->decimal_mark == ',' ? ',' : '.') ||
-        (numeral.is_code && !form->is_given) || (numeral.is_grouped && form->decimal_mark == 0))
+        (numeral.is_code && !form->is_given) ||
+        (form->decimal_mark == 0 && memchr(text.data, ',', text.size) != NULL))
         return false;
     if (eddy_lane_is_float(out->lane))
         return put_float(out, row, &numeral);
@@ -254,7 +255,7 @@ eddy_status eddy_column_from_cells(eddy_array **out, size_t *misfit, eddy_contex
     eddy_array *read = NULL;
     eddy_status status = read_column(&read, misfit, context, &direct, text, cells, count, err);
     if (read != NULL)
-        status = eddy_array_cast(out, read, form->dtype, err);
+        status = eddy_array_cast_rounding(out, read, form->dtype, err);
     eddy_array_release(read);
     return status;
 }

@@ -18,7 +18,7 @@ static inline eddy_bytes eddy_cell_bytes(const uint8_t *text, eddy_cell cell) {
 // How to read a column. All but the dtype may be left zero.
 typedef struct eddy_column_form {
     const eddy_dtype *dtype; // Nullable. Other than a bool, number or time, it is cast from text.
-    char decimal_mark;       // Without one it is a point, and digits are never grouped.
+    char decimal_mark;       // Without one it is a point, and no comma groups digits.
     eddy_date_order date_order;
     bool has_given_order; // The user chose it, so it holds even for dates that are unusual in it.
     uint32_t null_words;  // A set of the words in words.h.

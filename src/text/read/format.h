@@ -35,7 +35,7 @@ typedef struct eddy_text_job {
 
 typedef struct eddy_text_parser {
     // Looks at the start of the text, which it must not change, and which may end anywhere unless
-    // it `is_whole`. The chunks start after `*skip` bytes of it.
+    // it `is_whole`. The chunks start after `*skip` bytes of it. SIZE_MAX asks to see more.
     eddy_status (*detect)(size_t *skip, eddy_text_job *job, eddy_bytes start, bool is_whole,
                           eddy_error *err);
     // The size of some whole rows at the front of `text`, or 0 to be asked again with more. It

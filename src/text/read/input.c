@@ -95,6 +95,14 @@ size_t eddy_text_input_skip(eddy_text_input *input, size_t size) {
     return lines;
 }
 
+eddy_status eddy_text_fail_long_row(const eddy_text_input *input, const eddy_text_parser *parser,
+                                    const eddy_text_job *job, eddy_error *err) {
+    return eddy_fail(err, EDDY_ELIMIT,
+                     "line %" PRIu64 " starts a row of more than %zu bytes; either %s, or "
+                     "it needs a larger --max-row-bytes",
+                     input->lines + 1, job->options->max_row_bytes, parser->long_row_cause);
+}
+
 // Gives 0 only at the end of the text.
 static eddy_status find_rows(size_t *out, eddy_text_input *input, const eddy_text_parser *parser,
                              const eddy_text_job *job, eddy_error *err) {
@@ -106,10 +114,7 @@ static eddy_status find_rows(size_t *out, eddy_text_input *input, const eddy_tex
         if (*out > 0 || (window.size == input->rest.size && eddy_text_input_is_read(input)))
             return EDDY_OK;
         if (size == limit)
-            return eddy_fail(err, EDDY_ELIMIT,
-                             "line %" PRIu64 " starts a row of more than %zu bytes; either %s, or "
-                             "it needs a larger --max-row-bytes",
-                             input->lines + 1, limit, parser->long_row_cause);
+            return eddy_text_fail_long_row(input, parser, job, err);
     }
 }
 

@@ -31,6 +31,10 @@ eddy_status eddy_text_input_next(eddy_text_chunk *out, eddy_text_input *input,
                                  const eddy_text_parser *parser, const eddy_text_job *job,
                                  eddy_error *err);
 
+// Says that the row at the front of `rest` passes the limit.
+eddy_status eddy_text_fail_long_row(const eddy_text_input *input, const eddy_text_parser *parser,
+                                    const eddy_text_job *job, eddy_error *err);
+
 // On failure, `*bad_line` is the first that is not UTF-8.
 eddy_status eddy_text_chunk_check(uint64_t *bad_line, const eddy_text_job *job,
                                   const eddy_text_chunk *chunk, eddy_error *err);

@@ -1,22 +1,17 @@
 // The public reader: detect, survey, settle the types, and convert.
 #include "eddy/text_reader.h"
 
-#include "kernels/delimited.h"
 #include "text/read/encoding.h"
 #include "text/read/options.h"
 #include "text/read/pass.h"
 #include "types/utf8.h"
 
 #pragma weak eddy_json_parser
-#pragma weak eddy_csv_parser
 
 enum {
     DEFAULT_CHUNK_SIZE = 256 << 10, // With its index and its batch, it fits a second-level cache.
     SAMPLE_CHUNKS = 4,
-    // Detection sees this much, and more if that has too few lines.
-    START_SIZE = 128 << 10,
-    START_LINES = 8,
-    MOST_START_SIZE = 4 << 20
+    START_SIZE = 128 << 10 // What detection sees at first.
 };
 
 struct eddy_text_reader {
@@ -70,22 +65,7 @@ static void reconsider_encoding(eddy_text_reader *reader, uint64_t not_utf8_line
     reader->can_restart = true;
 }
 
-static eddy_status read_start(eddy_text_reader *reader, eddy_error *err) {
-    const eddy_delimited_kernels *kernels = eddy_delimited_kernels_for(reader->job.context->isa);
-    eddy_text_input *input = &reader->input;
-    uint64_t skipped = reader->options.has_skip_rows ? reader->options.skip_rows : 0;
-    for (size_t size = START_SIZE;; size *= 2) {
-        EDDY_TRY(eddy_text_input_fill(input, size, err));
-        size_t lines = kernels->count_lines(eddy_buffer_bytes(input->rest));
-        bool has_enough =
-            lines > skipped && (lines - skipped >= START_LINES || size >= MOST_START_SIZE);
-        if (has_enough || size >= reader->options.max_row_bytes || eddy_text_input_is_read(input))
-            return EDDY_OK;
-    }
-}
-
-static eddy_status detect(eddy_text_reader *reader, eddy_error *err) {
-    EDDY_TRY(read_start(reader, err));
+static eddy_status detect_in_rest(eddy_text_reader *reader, eddy_error *err) {
     bool is_whole = eddy_text_input_is_read(&reader->input);
     eddy_text_chunk start = {.text = reader->input.rest, .first_line = 1};
     for (int i = 0; i < 4 && !is_whole; i++) { // The last character may be cut short.
@@ -98,6 +78,17 @@ static eddy_status detect(eddy_text_reader *reader, eddy_error *err) {
     EDDY_TRY(status);
     return reader->parser->detect(&reader->skip, &reader->job, eddy_buffer_bytes(start.text),
                                   is_whole, err);
+}
+
+static eddy_status detect(eddy_text_reader *reader, eddy_error *err) {
+    for (size_t size = START_SIZE;; size *= 2) {
+        EDDY_TRY(eddy_text_input_fill(&reader->input, size, err));
+        EDDY_TRY(detect_in_rest(reader, err));
+        if (reader->skip != SIZE_MAX)
+            return EDDY_OK;
+        if (size >= reader->options.max_row_bytes)
+            return eddy_text_fail_long_row(&reader->input, reader->parser, &reader->job, err);
+    }
 }
 
 static eddy_status take_result(eddy_text_result **out, eddy_text_reader *reader, eddy_error *err) {

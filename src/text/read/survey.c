@@ -1,0 +1,174 @@
+#include "text/read/survey.h"
+
+#include "text/read/words.h"
+#include "types/utf8.h"
+
+enum {
+    LONGEST_CODE = 5
+};
+
+void eddy_example_set(eddy_example *out, eddy_bytes text, uint64_t line) {
+    size_t size = EDDY_MIN(text.size, sizeof out->text - sizeof "...");
+    while (size < text.size && size > 0 && eddy_utf8_is_continuation(text.data[size]))
+        size--;
+    *out = (eddy_example){.line = line};
+    for (size_t i = 0; i < size; i++)
+        out->text[i] = (char)(text.data[i] < ' ' || text.data[i] == 0x7f ? '?' : text.data[i]);
+    if (size < text.size)
+        memcpy(out->text + size, "...", sizeof "...");
+}
+
+static bool is_code(eddy_bytes text) {
+    bool are_capitals = text.size >= 2 && text.size <= LONGEST_CODE;
+    for (size_t i = 0; i < text.size && are_capitals; i++)
+        are_capitals = text.data[i] >= 'A' && text.data[i] <= 'Z';
+    return are_capitals && eddy_null_word(text) == 0;
+}
+
+static void add_bool(eddy_survey *survey, eddy_bytes text) {
+    uint32_t word = eddy_bool_word(text) & ~(uint32_t)EDDY_ONE_AND_ZERO;
+    survey->bool_words |= word;
+    if (word == 0 || eddy_bool_pair(survey->bool_words) == 0)
+        survey->readings &= ~(unsigned)EDDY_READ_BOOL;
+}
+
+// These two return whether the readings that fit give different values.
+
+static bool add_number(eddy_survey *survey, eddy_bytes text) {
+    unsigned marks = 0;
+    for (size_t i = 0; i < text.size; i++)
+        marks |= (text.data[i] == '.' ? EDDY_SEEN_POINT : 0) |
+                 (text.data[i] == ',' ? EDDY_SEEN_COMMA : 0);
+    eddy_numeral numeral;
+    bool has_read = false;
+    bool fits = false;
+    for (unsigned reading = EDDY_READ_POINT; reading <= EDDY_READ_COMMA; reading <<= 1) {
+        if ((survey->readings & reading) == 0)
+            continue;
+        bool is_point = reading == EDDY_READ_POINT;
+        if (!has_read || marks != 0)
+            fits = eddy_numeral_parse(&numeral, text, is_point ? '.' : ',') &&
+                   (!numeral.is_code || survey->is_given);
+        has_read = true;
+        if (fits)
+            eddy_number_survey_add(is_point ? &survey->with_point : &survey->with_comma, &numeral);
+        else
+            survey->readings &= ~reading;
+    }
+    survey->seen |= (survey->readings & EDDY_READ_NUMBER) != 0 ? marks : 0;
+    return marks != 0 && (survey->readings & EDDY_READ_NUMBER) == EDDY_READ_NUMBER;
+}
+
+static unsigned shown_by(const eddy_written_moment *written) {
+    unsigned seen = written->has_time ? EDDY_SEEN_TIMESTAMP : EDDY_SEEN_DATE;
+    seen = written->has_date ? seen : EDDY_SEEN_TIME;
+    seen |= written->moment.has_offset ? EDDY_SEEN_OFFSET : EDDY_SEEN_NO_OFFSET;
+    seen |= written->needs_order ? EDDY_SEEN_ORDER : 0;
+    seen |= written->moment.unit == EDDY_NANOSECONDS ? EDDY_SEEN_NANOSECONDS : 0;
+    int64_t ticks;
+    return eddy_moment_to_ticks(&ticks, &written->moment, EDDY_NANOSECONDS)
+               ? seen
+               : seen | EDDY_SEEN_DISTANT;
+}
+
+static bool are_one_type(unsigned seen) {
+    const unsigned offsets = EDDY_SEEN_OFFSET | EDDY_SEEN_NO_OFFSET;
+    const unsigned range = EDDY_SEEN_NANOSECONDS | EDDY_SEEN_DISTANT;
+    bool has_dates = (seen & (EDDY_SEEN_DATE | EDDY_SEEN_TIMESTAMP)) != 0;
+    return (seen & offsets) != offsets && (seen & range) != range &&
+           !(has_dates && (seen & EDDY_SEEN_TIME) != 0);
+}
+
+static bool add_moment(eddy_survey *survey, eddy_bytes text) {
+    bool has_days = false;
+    bool differs = false;
+    int64_t days = 0;
+    for (eddy_date_order order = EDDY_DATE_ORDER_DMY; order <= EDDY_DATE_ORDER_YMD; order++) {
+        eddy_written_moment written;
+        if ((survey->readings & eddy_reading_in_order(order)) == 0)
+            continue;
+        if (!eddy_written_moment_parse(&written, text, order) ||
+            !(written.is_usual || survey->has_given_order)) {
+            survey->readings &= ~eddy_reading_in_order(order);
+            continue;
+        }
+        survey->seen |= shown_by(&written);
+        if (!written.needs_order)
+            break;
+        differs |= has_days && days != written.moment.days;
+        has_days = true;
+        days = written.moment.days;
+    }
+    return differs;
+}
+
+static void rule_out_mixtures(eddy_survey *survey) {
+    if (!survey->is_given && !are_one_type(survey->seen))
+        survey->readings &= ~(unsigned)EDDY_READ_MOMENT;
+    if (eddy_bool_pair(survey->bool_words) == 0)
+        survey->readings &= ~(unsigned)EDDY_READ_BOOL;
+}
+
+static void add_value(eddy_survey *survey, eddy_bytes text, uint64_t line) {
+    bool is_doubtful = false;
+    if (survey->readings & EDDY_READ_BOOL)
+        add_bool(survey, text);
+    if (survey->readings & EDDY_READ_NUMBER)
+        is_doubtful |= add_number(survey, text);
+    if (survey->readings & EDDY_READ_MOMENT) {
+        is_doubtful |= add_moment(survey, text);
+        rule_out_mixtures(survey);
+    }
+    if (is_doubtful && (survey->seen & EDDY_SEEN_DOUBT) == 0) {
+        survey->seen |= EDDY_SEEN_DOUBT;
+        eddy_example_set(&survey->doubt, text, line);
+    }
+}
+
+void eddy_survey_add(eddy_survey *survey, eddy_bytes text, bool is_text, uint64_t line) {
+    survey->seen |= text.size > 0 ? EDDY_SEEN_CELL : 0;
+    text = eddy_without_spaces(text);
+    survey->seen |= is_code(text) ? EDDY_SEEN_CODE : 0;
+    if (survey->readings == 0 || text.size == 0)
+        return;
+    uint32_t word = survey->knows_null_words && !is_text ? eddy_null_word(text) : 0;
+    survey->null_words |= word;
+    if (word != 0)
+        return;
+    survey->seen |= EDDY_SEEN_VALUE;
+    if (is_text && !survey->is_given)
+        survey->readings = 0;
+    add_value(survey, text, line);
+    if (survey->readings != 0)
+        survey->fitting++;
+    else
+        eddy_example_set(&survey->misfit, text, line);
+}
+
+void eddy_survey_merge(eddy_survey *survey, const eddy_survey *later) {
+    if (survey->readings != 0) {
+        survey->fitting += later->fitting;
+        survey->misfit = later->misfit;
+    }
+    if (survey->doubt.line == 0)
+        survey->doubt = later->doubt;
+    survey->readings &= later->readings;
+    survey->seen |= later->seen;
+    survey->null_words |= later->null_words;
+    survey->bool_words |= later->bool_words;
+    eddy_number_survey_merge(&survey->with_point, &later->with_point);
+    eddy_number_survey_merge(&survey->with_comma, &later->with_comma);
+    rule_out_mixtures(survey);
+}
+
+bool eddy_survey_differs(const eddy_survey *left, const eddy_survey *right) {
+    return left->readings != right->readings || left->seen != right->seen ||
+           left->bool_words != right->bool_words;
+}
+
+unsigned eddy_readings_of(eddy_bytes text) {
+    eddy_survey survey = {.readings = EDDY_READ_ANY};
+    text = eddy_without_spaces(text);
+    add_value(&survey, text, 0);
+    return survey.readings;
+}
