@@ -121,6 +121,7 @@ dev_instructions() {
     need build python valgrind
     need_python_packages
     configure build
+    compile build bench_arrays
     say "Instruction counts"
     "$python" bench/instructions.py "$@"
 }
