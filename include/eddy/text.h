@@ -11,11 +11,13 @@
 /// - Binary shows printable ASCII as it is, and other bytes, quotes and backslashes as `\xHH`.
 /// - A nested value is JSON. A map is an object if its keys are text, and otherwise a list of
 ///   {"key", "value"} objects. A union or variant is the value that it holds.
+/// - A value of the JSON type is itself in JSON, and not a string.
 /// - A UUID has its usual form, and any other extension type is its storage.
 #ifndef EDDY_TEXT_H
 #define EDDY_TEXT_H
 
 #include "eddy/array.h"
+#include "eddy/cancel.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -29,12 +31,13 @@ typedef enum eddy_text_format {
     EDDY_TEXT_JSON_LINES = 1,
 } eddy_text_format;
 
-/// Nothing that these point to is needed once the writer has been made.
+/// The writer copies or retains what these point to.
 typedef struct eddy_text_options {
     size_t struct_size;
     eddy_text_format format;
     /// How many threads work, the caller's included. The default starts none.
     unsigned threads;
+    const eddy_cancel *cancel; ///< May be NULL.
 
     // The rest are for CSV.
 

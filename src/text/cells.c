@@ -114,8 +114,10 @@ eddy_status eddy_output_value(eddy_output *output, eddy_text_column *column, uin
         eddy_bytes bytes = eddy_view_bytes((const eddy_view *)values->data + slot, values->heap);
         if (column->dtype->storage->kind == EDDY_KIND_BINARY)
             return eddy_output_binary(output, bytes, as_json, err);
-        return as_json ? eddy_output_json_string(output, bytes, err)
-                       : eddy_output_put(output, bytes, err);
+        if (!as_json)
+            return eddy_output_put(output, bytes, err);
+        return eddy_dtype_is_json(column->dtype) ? eddy_output_json_text(output, bytes, err)
+                                                 : eddy_output_json_string(output, bytes, err);
     }
     case EDDY_LANE_SPAN:
         return put_nested(output, column, row, (const eddy_span *)values->data + slot, as_json,

@@ -62,6 +62,21 @@ static eddy_status make_column(eddy_text_column *column, eddy_text_table *table,
     return EDDY_OK;
 }
 
+eddy_status eddy_text_check_table(const eddy_dtype *dtype, eddy_error *err) {
+    if (dtype->kind != EDDY_KIND_STRUCT || dtype->is_nullable)
+        return eddy_fail(err, EDDY_ETYPE, "a table is a non-nullable struct, not %s",
+                         eddy_dtype_describe(dtype).text);
+    return EDDY_OK;
+}
+
+eddy_status eddy_text_check_batch(const eddy_array *batch, const eddy_dtype *dtype,
+                                  eddy_error *err) {
+    if (!eddy_dtype_equal(batch->dtype, dtype))
+        return eddy_fail(err, EDDY_ETYPE, "a batch is a %s, but its table is a %s",
+                         eddy_dtype_describe(batch->dtype).text, eddy_dtype_describe(dtype).text);
+    return EDDY_OK;
+}
+
 eddy_status eddy_text_table_start(eddy_text_table *table, eddy_context *context,
                                   const eddy_dtype *dtype, eddy_error *err) {
     *table = (eddy_text_table){
@@ -70,9 +85,7 @@ eddy_status eddy_text_table_start(eddy_text_table *table, eddy_context *context,
         .binding = {.reader = &table->reader, .arena = {.context = context}},
         .output = {.context = context},
     };
-    if (dtype->kind != EDDY_KIND_STRUCT || dtype->is_nullable)
-        return eddy_fail(err, EDDY_ETYPE, "a table is a non-nullable struct, not %s",
-                         eddy_dtype_describe(dtype).text);
+    EDDY_TRY(eddy_text_check_table(dtype, err));
     return make_column(&table->root, table, eddy_dtype_retain(dtype), err);
 }
 
@@ -99,10 +112,7 @@ static eddy_status bind_children(eddy_text_column *column, const eddy_array *pla
 
 eddy_status eddy_text_table_bind(eddy_text_table *table, const eddy_array *batch, eddy_error *err) {
     eddy_text_table_unbind(table);
-    if (!eddy_dtype_equal(batch->dtype, table->root.dtype))
-        return eddy_fail(err, EDDY_ETYPE, "a batch is a %s, but its table is a %s",
-                         eddy_dtype_describe(batch->dtype).text,
-                         eddy_dtype_describe(table->root.dtype).text);
+    EDDY_TRY(eddy_text_check_batch(batch, table->root.dtype, err));
     eddy_array *plain;
     EDDY_TRY(eddy_array_compute(&plain, batch, EDDY_STRINGS_DEFAULT, err));
     EDDY_TRY(eddy_array_tie(&table->binding.arena, plain, err));

@@ -29,6 +29,11 @@ typedef struct eddy_text_table {
     eddy_output output;
 } eddy_text_table;
 
+// These two fail with EDDY_ETYPE.
+eddy_status eddy_text_check_table(const eddy_dtype *dtype, eddy_error *err);
+eddy_status eddy_text_check_batch(const eddy_array *batch, const eddy_dtype *dtype,
+                                  eddy_error *err);
+
 // It retains the dtype, but not the context. Finish it even after a failure.
 eddy_status eddy_text_table_start(eddy_text_table *table, eddy_context *context,
                                   const eddy_dtype *dtype, eddy_error *err);

@@ -1,6 +1,7 @@
 #include "text/output.h"
 
 #include "types/utf8.h"
+#include "wire/json.h"
 
 static const uint64_t EVERY_BYTE = 0x0101010101010101;
 static const uint64_t HIGH_BITS = 0x8080808080808080;
@@ -108,39 +109,20 @@ eddy_status eddy_output_binary(eddy_output *output, eddy_bytes bytes, bool as_js
     return EDDY_OK;
 }
 
-static bool needs_csv_quotes(const uint8_t *text, size_t size) {
-    uint64_t found = 0;
-    size_t at = 0;
-    for (; size - at >= 8; at += 8) {
-        uint64_t word = eddy_load_u64(text + at);
-        found |= any_equal(word, ',') | any_equal(word, '"') | any_equal(word, '\n') |
-                 any_equal(word, '\r');
-    }
-    for (; at < size; at++)
-        found |= text[at] == ',' || text[at] == '"' || text[at] == '\n' || text[at] == '\r';
-    return found != 0 || size == 0;
+// Text that the tokenizer has accepted, less its white space.
+static eddy_status put_compact(eddy_output *output, eddy_bytes text, eddy_error *err) {
+    EDDY_TRY(eddy_output_reserve(output, text.size, err));
+    output->size += eddy_json_compact((uint8_t *)eddy_output_end(output), text);
+    return EDDY_OK;
 }
 
-eddy_status eddy_output_quote_csv(eddy_output *output, size_t start, eddy_error *err) {
-    size_t size = output->size - start;
-    if (!needs_csv_quotes(output->room.data + start, size))
-        return EDDY_OK;
-    size_t quotes = 0;
-    for (size_t i = start; i < output->size; i++)
-        quotes += output->room.data[i] == '"';
-    EDDY_TRY(eddy_output_reserve(output, quotes + 2, err));
-    output->size += quotes + 2;
-
-    // From the end, so that it can be done in place.
-    uint8_t *field = output->room.data + start;
-    field[size + quotes + 1] = '"';
-    for (; quotes > 0; size--) {
-        uint8_t byte = field[size - 1];
-        field[size + quotes] = byte;
-        if (byte == '"')
-            field[size + --quotes] = '"';
-    }
-    memmove(field + 1, field, size);
-    field[0] = '"';
-    return EDDY_OK;
+eddy_status eddy_output_json_text(eddy_output *output, eddy_bytes text, eddy_error *err) {
+    eddy_json_reader reader = {.text = text};
+    eddy_json_kind kind;
+    do
+        kind = eddy_json_next(&reader).kind;
+    while (kind > EDDY_JSON_TOO_DEEP);
+    if (kind == EDDY_JSON_END && eddy_utf8_is_valid(text))
+        return put_compact(output, text, err);
+    return eddy_output_json_string(output, text, err);
 }

@@ -43,5 +43,5 @@ eddy_status eddy_output_json_string(eddy_output *output, eddy_bytes text, eddy_e
 eddy_status eddy_output_binary(eddy_output *output, eddy_bytes bytes, bool as_json,
                                eddy_error *err);
 
-// Makes the text from `start` on into a CSV field, by quoting it if it is empty or needs that.
-eddy_status eddy_output_quote_csv(eddy_output *output, size_t start, eddy_error *err);
+// Text that is said to be JSON: on one line if it is, and otherwise as a string.
+eddy_status eddy_output_json_text(eddy_output *output, eddy_bytes text, eddy_error *err);

@@ -1,51 +1,32 @@
 // Writing CSV and JSON Lines.
 #include "eddy/text.h"
 
-#include "text/columns.h"
+#include "base/watch.h"
+#include "text/pieces.h"
 
 enum {
-    FLUSH_SIZE = 64 << 10 // What a pipe holds.
+    PIECE_BYTES = 512 << 10,
+    PIECE_LEAST_ROWS = 64,     // Fewer would not repay opening each column.
+    COMPUTED_ROWS = 256 << 10, // The most that are computed at once.
+    SHARED_COLUMNS = 10000     // Each piece has cursors of its own, so a wider table has one piece.
 };
 
 struct eddy_text_writer {
     eddy_context *context;
+    eddy_arena arena;
+    const eddy_dtype *dtype;
     eddy_text_sink *sink;
     void *user;
-    eddy_text_format format;
-    eddy_text_table table;
+    eddy_watch watch;
+    eddy_text_style style;
+    eddy_output header; // Until it is written.
+    eddy_piece_queue queue;
+    uint64_t piece_rows;
+    bool has_failed;
 };
 
-static eddy_status put_csv_header(eddy_output *output, const eddy_dtype *dtype, eddy_error *err) {
-    for (size_t i = 0; i < dtype->field_count; i++) {
-        if (i > 0)
-            EDDY_TRY(eddy_output_word(output, ",", err));
-        size_t start = output->size;
-        EDDY_TRY(eddy_output_put(output, dtype->fields[i].name, err));
-        EDDY_TRY(eddy_output_quote_csv(output, start, err));
-    }
-    return eddy_output_word(output, "\n", err);
-}
-
-static eddy_status put_csv_row(eddy_output *output, eddy_text_column *root, uint64_t row,
-                               eddy_error *err) {
-    for (size_t i = 0; i < root->child_count; i++) {
-        eddy_text_column *column = &root->children[i];
-        if (i > 0)
-            EDDY_TRY(eddy_output_word(output, ",", err));
-        EDDY_TRY(eddy_text_column_seek(column, row, err));
-        if (!eddy_text_column_is_valid(column, row))
-            continue;
-        size_t start = output->size;
-        EDDY_TRY(eddy_output_value(output, column, row, false, err));
-        eddy_lane lane = column->dtype->lane;
-        if (lane == EDDY_LANE_VIEW || lane == EDDY_LANE_SPAN)
-            EDDY_TRY(eddy_output_quote_csv(output, start, err));
-    }
-    return EDDY_OK;
-}
-
-static eddy_status flush(eddy_text_writer *writer, eddy_error *err) {
-    eddy_output *output = &writer->table.output;
+static eddy_status send(eddy_text_writer *writer, eddy_output *output, eddy_error *err) {
+    EDDY_TRY(eddy_poll(writer->context, err));
     int code = output->size > 0 ? writer->sink(writer->user, eddy_output_bytes(output)) : 0;
     output->size = 0;
     if (code == 0)
@@ -56,26 +37,70 @@ static eddy_status flush(eddy_text_writer *writer, eddy_error *err) {
     return EDDY_EIO;
 }
 
+static eddy_status send_piece(eddy_text_writer *writer, eddy_text_piece *piece, eddy_error *err) {
+    uint64_t size = 0;
+    for (;; eddy_text_piece_advance(piece, &writer->queue)) {
+        if (piece->status != EDDY_OK) {
+            if (err != NULL)
+                *err = piece->error;
+            return piece->status;
+        }
+        size += piece->maker.lines.size;
+        EDDY_TRY(send(writer, &piece->maker.lines, err));
+        if (piece->next_row == piece->stop_row)
+            break;
+    }
+    uint64_t rows = PIECE_BYTES * (piece->stop_row - piece->first_row) / EDDY_MAX(size, 1);
+    writer->piece_rows =
+        rows > EDDY_BLOCK ? rows - rows % EDDY_BLOCK : EDDY_MAX(rows, PIECE_LEAST_ROWS);
+    eddy_piece_queue_pop(&writer->queue);
+    return EDDY_OK;
+}
+
+// Sends the pieces that are ready, and more until there is room for another, or all of them.
+static eddy_status send_pieces(eddy_text_writer *writer, bool sends_all, eddy_error *err) {
+    if (writer->header.size > 0)
+        EDDY_TRY(send(writer, &writer->header, err));
+    eddy_piece_queue *queue = &writer->queue;
+    for (;;) {
+        eddy_text_piece *piece =
+            eddy_piece_queue_front(queue, sends_all || eddy_piece_queue_is_full(queue));
+        if (piece == NULL)
+            return EDDY_OK;
+        EDDY_TRY(send_piece(writer, piece, err));
+    }
+}
+
+static eddy_status start(eddy_text_writer *writer, const eddy_text_options *options,
+                         eddy_error *err) {
+    const eddy_dtype *dtype = writer->dtype;
+    unsigned threads = dtype->field_count <= SHARED_COLUMNS ? options->threads : 1;
+    EDDY_TRY(eddy_piece_queue_start(&writer->queue, &writer->style, threads, &writer->arena, err));
+    EDDY_TRY(eddy_text_check_table(dtype, err));
+    EDDY_TRY(eddy_text_style_of(&writer->style, options, dtype->field_count, &writer->arena, err));
+    return eddy_output_header(&writer->header, dtype, &writer->style, !options->no_header, err);
+}
+
 eddy_status eddy_text_writer_new(eddy_text_writer **out, eddy_context *context,
                                  const eddy_dtype *dtype, eddy_text_sink *sink, void *user,
                                  const eddy_text_options *options, eddy_error *err) {
     *out = NULL;
     eddy_text_options chosen;
     eddy_options_copy(&chosen, sizeof chosen, options);
-    if (chosen.format != EDDY_TEXT_CSV && chosen.format != EDDY_TEXT_JSON_LINES)
-        return eddy_fail(err, EDDY_EINVAL, "%d is not a text format", (int)chosen.format);
     if (sink == NULL)
         return eddy_fail(err, EDDY_EINVAL, "a text writer needs a sink");
     eddy_text_writer *writer = eddy_allocate(context, sizeof *writer);
     if (writer == NULL)
         return eddy_fail_memory(err);
     *writer = (eddy_text_writer){.context = eddy_context_retain(context),
+                                 .arena = {.context = context},
+                                 .dtype = eddy_dtype_retain(dtype),
                                  .sink = sink,
                                  .user = user,
-                                 .format = chosen.format};
-    eddy_status status = eddy_text_table_start(&writer->table, context, dtype, err);
-    if (status == EDDY_OK && chosen.format == EDDY_TEXT_CSV && !chosen.no_header)
-        status = put_csv_header(&writer->table.output, dtype, err);
+                                 .header = {.context = context},
+                                 .piece_rows = EDDY_BLOCK};
+    eddy_watch_init(&writer->watch, chosen.cancel);
+    eddy_status status = start(writer, &chosen, err);
     if (status == EDDY_OK)
         *out = writer;
     else
@@ -83,32 +108,62 @@ eddy_status eddy_text_writer_new(eddy_text_writer **out, eddy_context *context,
     return status;
 }
 
+static eddy_status write_rows(eddy_text_writer *writer, const eddy_array *batch, uint64_t start,
+                              uint64_t stop, eddy_error *err) {
+    eddy_array *part;
+    eddy_array *plain;
+    EDDY_TRY(eddy_array_slice(&part, batch, start, stop, err));
+    eddy_status status = eddy_array_compute(&plain, part, EDDY_STRINGS_DEFAULT, err);
+    eddy_array_release(part);
+    for (uint64_t row = 0; status == EDDY_OK && row < plain->length;) {
+        uint64_t end = EDDY_MIN(row + writer->piece_rows, plain->length);
+        eddy_piece_queue_push(&writer->queue, plain, row, end);
+        status = send_pieces(writer, false, err);
+        row = end;
+    }
+    eddy_array_release(plain);
+    return status;
+}
+
+static eddy_status write_batch(eddy_text_writer *writer, const eddy_array *batch, eddy_error *err) {
+    EDDY_TRY(eddy_text_check_batch(batch, writer->dtype, err));
+    for (uint64_t row = 0; row < batch->length; row += COMPUTED_ROWS)
+        EDDY_TRY(write_rows(writer, batch, row, EDDY_MIN(row + COMPUTED_ROWS, batch->length), err));
+    return send_pieces(writer, false, err);
+}
+
+// Writes `batch`, or without one all that is held back.
+static eddy_status run(eddy_text_writer *writer, const eddy_array *batch, eddy_error *err) {
+    if (eddy_piece_queue_is_orphaned(&writer->queue))
+        return eddy_fail(err, EDDY_EINVAL, "a write on several threads cannot go on after a fork");
+    if (writer->has_failed)
+        return eddy_fail(err, EDDY_EINVAL, "the text writer has failed before");
+    eddy_watch *outer = eddy_watch_enter(&writer->watch);
+    eddy_status status =
+        batch != NULL ? write_batch(writer, batch, err) : send_pieces(writer, true, err);
+    eddy_watch_enter(outer);
+    writer->has_failed = status != EDDY_OK;
+    return status;
+}
+
 eddy_status eddy_text_writer_write(eddy_text_writer *writer, const eddy_array *batch,
                                    eddy_error *err) {
-    eddy_text_table *table = &writer->table;
-    EDDY_TRY(eddy_text_table_bind(table, batch, err));
-    for (uint64_t row = 0; row < batch->length; row++) {
-        if (writer->format == EDDY_TEXT_CSV)
-            EDDY_TRY(put_csv_row(&table->output, &table->root, row, err));
-        else
-            EDDY_TRY(eddy_output_fields(&table->output, &table->root, row, err));
-        EDDY_TRY(eddy_output_word(&table->output, "\n", err));
-        if (table->output.size >= FLUSH_SIZE)
-            EDDY_TRY(flush(writer, err));
-    }
-    eddy_text_table_unbind(table);
-    return flush(writer, err);
+    return run(writer, batch, err);
 }
 
 eddy_status eddy_text_writer_finish(eddy_text_writer *writer, eddy_error *err) {
-    return flush(writer, err);
+    return run(writer, NULL, err);
 }
 
 void eddy_text_writer_release(eddy_text_writer *writer) {
-    if (writer == NULL)
+    if (writer == NULL || eddy_piece_queue_is_orphaned(&writer->queue))
         return;
     eddy_context *context = writer->context;
-    eddy_text_table_finish(&writer->table);
+    eddy_piece_queue_finish(&writer->queue);
+    eddy_buffer_release(&writer->header.room);
+    eddy_arena_reset(&writer->arena);
+    eddy_watch_release(&writer->watch);
+    eddy_dtype_release(writer->dtype);
     eddy_free(context, writer, sizeof *writer);
     eddy_context_release(context);
 }

@@ -94,10 +94,14 @@ static eddy_json_token read_string(eddy_json_reader *reader, eddy_json_kind kind
             break;
         if (reader->position == reader->text.size)
             return fail(reader, "bad JSON: a string has no closing quote");
+        if (next == '\n' || next == '\r')
+            return fail(reader, "bad JSON: a string has no closing quote on its line");
         if (next != '\\')
             return fail(reader, "bad JSON: a string holds a control character");
         uint32_t code_point = 0;
         size_t size = read_escape(&code_point, reader->text, reader->position);
+        if (size == 0 && code_unit_at(reader->text, reader->position) >= 0)
+            return fail(reader, "bad JSON: a string holds an escape for half of a surrogate pair");
         if (size == 0)
             return fail(reader, "bad JSON: a string holds a malformed escape");
         reader->position += size;
@@ -123,6 +127,28 @@ static inline bool accept(eddy_json_reader *reader, uint8_t byte) {
     return is_there;
 }
 
+// The size of the NaN, Infinity or -Infinity at `position`, or 0.
+static size_t non_finite_size(eddy_bytes text, size_t position) {
+    static const char *const WORDS[] = {"NaN", "Infinity", "-Infinity"};
+    for (size_t i = 0; i < EDDY_COUNT_OF(WORDS); i++) {
+        size_t size = strlen(WORDS[i]);
+        if (text.size - position >= size && memcmp(text.data + position, WORDS[i], size) == 0)
+            return size;
+    }
+    return 0;
+}
+
+// The last thing that a value can be.
+static eddy_json_token read_non_finite(eddy_json_reader *reader, const char *problem) {
+    eddy_bytes word = {reader->text.data + reader->position, 0};
+    if (reader->takes_non_finite)
+        word.size = non_finite_size(reader->text, reader->position);
+    if (word.size == 0)
+        return fail(reader, problem);
+    reader->position += word.size;
+    return (eddy_json_token){.kind = EDDY_JSON_NUMBER, .text = word};
+}
+
 static eddy_json_token read_number(eddy_json_reader *reader) {
     eddy_json_kind kind = EDDY_JSON_INTEGER;
     size_t start = reader->position;
@@ -138,8 +164,10 @@ static eddy_json_token read_number(eddy_json_reader *reader) {
             accept(reader, '-');
         is_sound = skip_digits(reader);
     }
-    if (!is_sound)
-        return fail(reader, "bad JSON: a number is malformed");
+    if (!is_sound) {
+        reader->position = start;
+        return read_non_finite(reader, "bad JSON: a number is malformed");
+    }
     return (eddy_json_token){.kind = kind,
                              .text = {reader->text.data + start, reader->position - start}};
 }
@@ -183,7 +211,9 @@ static eddy_json_token read_value(eddy_json_reader *reader, uint8_t first) {
     default:
         if (first == '-' || is_digit(first))
             return read_number(reader);
-        return fail(reader, "bad JSON: expected a value");
+        if (reader->position == reader->text.size)
+            return fail(reader, "bad JSON: expected a value");
+        return read_non_finite(reader, "bad JSON: expected a value");
     }
 }
 
@@ -221,6 +251,8 @@ eddy_json_token eddy_json_next(eddy_json_reader *reader) {
         if (!accept(reader, ','))
             return fail(reader, "bad JSON: expected a comma or a closing bracket");
         next = skip_space(reader);
+        if (next == '}' || next == ']')
+            return fail(reader, "bad JSON: a trailing comma stands before a closing bracket");
     }
     return in_object ? read_name(reader, next) : read_value(reader, next);
 }
@@ -246,6 +278,36 @@ size_t eddy_json_unescape(uint8_t *out, eddy_bytes text) {
         size += put_utf8(out + size, code_point);
     }
     return size;
+}
+
+size_t eddy_json_string_end(eddy_bytes text, size_t position) {
+    for (;; position += 2) {
+        position = skip_ordinary(text, position);
+        if (byte_at(text, position) != '\\')
+            return EDDY_MIN(position, text.size);
+    }
+}
+
+size_t eddy_json_compact(uint8_t *out, eddy_bytes text) {
+    uint8_t *at = out;
+    for (size_t position = 0; position < text.size;) {
+        uint8_t first = text.data[position];
+        size_t size = 0;
+        if (first == '"') {
+            size = eddy_json_string_end(text, position + 1) + 1 - position;
+            memcpy(at, text.data + position, size);
+            at += size;
+        } else if ((first == 'N' || first == 'I' || first == '-') &&
+                   (size = non_finite_size(text, position)) > 0) {
+            at[0] = at[size + 1] = '"';
+            memcpy(at + 1, text.data + position, size);
+            at += size + 2;
+        } else if (first > ' ') {
+            *at++ = first;
+        }
+        position += EDDY_MAX(size, 1);
+    }
+    return (size_t)(at - out);
 }
 
 bool eddy_json_integer(int64_t *out, eddy_bytes text) {

@@ -35,7 +35,8 @@ typedef struct eddy_json_token {
 typedef struct eddy_json_reader {
     eddy_bytes text;
     size_t position;
-    const char *problem; // Static text.
+    const char *problem;   // Static text.
+    bool takes_non_finite; // NaN, Infinity and -Infinity, as Python writes them, are numbers.
     unsigned depth;
     unsigned expects;
     uint64_t in_object; // A bit for each open container, the innermost lowest.
@@ -46,6 +47,14 @@ eddy_json_token eddy_json_next(eddy_json_reader *reader);
 
 // Spells out the text of a string or name token, and returns its size, which is never greater.
 size_t eddy_json_unescape(uint8_t *out, eddy_bytes text);
+
+// From `position` within a string, the place of its closing quote, or else of a control character
+// or the end of the text. Escapes are not checked.
+size_t eddy_json_string_end(eddy_bytes text, size_t position);
+
+// Copies a value that the reader has accepted, without white space, and returns its size. Only the
+// quotes that it puts around NaN and the infinities can make that greater: at most twice as great.
+size_t eddy_json_compact(uint8_t *out, eddy_bytes text);
 
 // The value of an integer token's text. Returns false if it does not fit.
 bool eddy_json_integer(int64_t *out, eddy_bytes text);
