@@ -1,8 +1,9 @@
-// The parts of eddy/text.h that no file reaches. The command's tests cover the usual types.
+// The text writer's options, and the types that no file reaches. The command's tests cover the
+// usual types.
 #include <errno.h>
 
 #include "base/basics.h"
-#include "support/harness.h"
+#include "relay.h"
 #include "text/output.h"
 
 typedef struct capture {
@@ -131,10 +132,58 @@ static void json_is_valid_even_if_the_text_is_not(void **state) {
     eddy_buffer_release(&output.room);
 }
 
+// `json` gives the table.
+static void check_csv(eddy_context *context, const char *json, eddy_text_options options,
+                      const char *expected) {
+    relay trial = {.input = json, .writing = options};
+    assert_ok(relay_run(&trial, context));
+    assert_string_equal(trial.text, expected);
+    free(trial.text);
+}
+
+static void text_that_looks_like_a_value_is_quoted(void **state) {
+    check_csv(
+        *state,
+        "[\"\", null, \"NULL\", \"NA\", \"Y\", \"false\", \"08001\", \"1e5\", \"inf\", \" a\","
+        "\"Jan 5 2020\", \"a;b\", \"a\\\"b\", \"1-URGENT\", \"Nancy\", \"a b\"]",
+        (eddy_text_options){0},
+        "json\n\"\"\n\n\"NULL\"\n\"NA\"\n\"Y\"\n\"false\"\n\"08001\"\n\"1e5\"\n\"inf\"\n"
+        "\" a\"\n\"Jan 5 2020\"\n\"a;b\"\n\"a\"\"b\"\n1-URGENT\nNancy\na b\n");
+}
+
+static void the_delimiter_and_null_can_be_chosen(void **state) {
+    const char *json = "{\"a,b\":\"x,y\",\"7\":-1.5}{\"a,b\":\"x\\ty\",\"7\":0}{\"a,b\":\"none\"}";
+    check_csv(*state, json, (eddy_text_options){.delimiter = '\t', .null_value = "none"},
+              "\"a,b\"\t\"7\"\nx,y\t-1.5\n\"x\ty\"\t0.0\n\"none\"\tnone\n");
+    check_csv(*state, json,
+              (eddy_text_options){.delimiter = '-', .null_value = "0.0", .no_header = true},
+              "x,y-\"-1.5\"\nx\ty-\"0.0\"\nnone-0.0\n");
+    relay trial = {.input = json, .writing.delimiter = '"'};
+    assert_fails(relay_run(&trial, *state), EDDY_EINVAL, "a delimiter is");
+    trial.writing = (eddy_text_options){.null_value = "a,b"};
+    assert_fails(relay_run(&trial, *state), EDDY_EINVAL, "spelling of null");
+    free(trial.text);
+}
+
+static void a_spreadsheet_runs_and_changes_nothing(void **state) {
+    check_csv(
+        *state,
+        "{\"=a\":\"=1+1\",\"n\":-5,\"f\":-0.5}{\"=a\":\"+1\",\"n\":1234567890123456}"
+        "{\"=a\":\"-x\",\"n\":999999999999999,\"f\":-Infinity}{\"=a\":\"@a\\\"\"}"
+        "{\"=a\":\"\\tx\"}{\"=a\":\"\\rx\"}{\"=a\":\" =1\"}{\"=a\":\"08001\"}{\"=a\":\"a=b\"}",
+        (eddy_text_options){.spreadsheet = true},
+        "\xef\xbb\xbf\"'=a\",n,f\r\n\"'=1+1\",-5,-0.5\r\n\"'+1\",\"=\"\"1234567890123456\"\"\",\r\n"
+        "\"'-x\",999999999999999,\"'-inf\"\r\n\"'@a\"\"\",,\r\n\"'\tx\",,\r\n\"'\rx\",,\r\n"
+        "\"' =1\",,\r\n\"=\"\"08001\"\"\",,\r\na=b,,\r\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(unions_and_variants_show_their_value),
         context_test(durations_and_unknown_zones_print),
+        context_test(text_that_looks_like_a_value_is_quoted),
+        context_test(the_delimiter_and_null_can_be_chosen),
+        context_test(a_spreadsheet_runs_and_changes_nothing),
         context_test(failures_are_reported),
         context_test(json_is_valid_even_if_the_text_is_not),
     };
