@@ -110,13 +110,14 @@ static bool looks_like_moment(eddy_bytes text) {
     return false;
 }
 
-// Whether it is a word for null, true or false.
+// Whether it is a word for null, true or false. A column of only F, N or no is read as text, so it
+// is enough to quote their opposites.
 static inline bool is_word(eddy_bytes text) {
     if (text.size == 1)
-        return is_one_of(text.data[0] | 0x20, "tfyn");
+        return is_one_of(text.data[0] | 0x20, "ty");
     return text.size <= strlen("(null)") &&
            (eddy_null_word(text) != 0 ||
-            (is_one_of(text.data[0] | 0x20, "tfyn") && eddy_bool_word(text) != 0));
+            (is_one_of(text.data[0] | 0x20, "tfy") && eddy_bool_word(text) != 0));
 }
 
 // Among the first 32 bytes. It relies on the zeros that holds_syntax() leaves after the text.
