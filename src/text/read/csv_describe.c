@@ -8,7 +8,7 @@
 
 enum {
     MOST_REMARKS = 10,
-    LEAST_FITTING = 3 // Fewer values before the first that is text show nothing.
+    LEAST_FITTING = 3 // For each value that made a column text, if it is to be remarked on.
 };
 
 eddy_mark_name eddy_csv_mark_name(uint8_t mark) {
@@ -56,7 +56,8 @@ static void describe_columns(eddy_printer *printer, const eddy_csv *csv) {
     for (size_t i = 0; i < csv->column_count && remarks < MOST_REMARKS; i++) {
         const eddy_csv_column *column = &csv->columns[i];
         const eddy_example *misfit = &column->survey.misfit;
-        if (misfit->line == 0 || column->survey.fitting < LEAST_FITTING ||
+        if (misfit->line == 0 ||
+            column->survey.fitting < LEAST_FITTING * (1 + column->survey.unfitting) ||
             column->given_type != NULL)
             continue;
         eddy_example name;

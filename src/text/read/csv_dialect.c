@@ -3,6 +3,7 @@
 // Each candidate splits the first rows, and the one whose rows agree best in width wins.
 #include "text/read/csv.h"
 #include "text/read/words.h"
+#include "types/text_scanner.h"
 
 enum {
     SAMPLE_ROWS = 256,
@@ -29,6 +30,7 @@ typedef struct candidate {
     size_t agreeing;
     size_t faulty;
     size_t typed;
+    bool has_quotes; // Some field opens with one.
 } candidate;
 
 static bool is_blank_line(const eddy_csv_rows *rows, size_t row) {
@@ -113,10 +115,12 @@ static size_t find_first_row(const eddy_csv_rows *rows, const eddy_text_reader_o
                                                                                       : first;
 }
 
-static bool has_sound_quotes(const eddy_csv_rows *rows, eddy_csv_row row) {
+static bool has_sound_quotes(bool *has_quotes, const eddy_csv_rows *rows, eddy_csv_row row) {
     for (size_t i = 0; i < row.count; i++) {
         eddy_cell cell = eddy_csv_field(rows, row, i);
-        if (eddy_csv_unquote(&cell, rows, false, false) != EDDY_QUOTES_SOUND)
+        bool is_sound = eddy_csv_unquote(&cell, rows, false, false) == EDDY_QUOTES_SOUND;
+        *has_quotes |= cell.is_quoted || !is_sound;
+        if (!is_sound)
             return false;
     }
     return true;
@@ -143,8 +147,9 @@ static void judge(candidate *out, const eddy_csv_rows *rows,
         eddy_csv_row row = rows->rows[i];
         if (is_blank_line(rows, i))
             continue;
-        bool fits = (row.count >= out->width || options->pad_rows) &&
-                    eddy_csv_is_blank_from(rows, row, out->width) && has_sound_quotes(rows, row);
+        bool fits = has_sound_quotes(&out->has_quotes, rows, row) &&
+                    (row.count >= out->width || options->pad_rows) &&
+                    eddy_csv_is_blank_from(rows, row, out->width);
         out->agreeing += fits;
         out->faulty += !fits;
     }
@@ -183,7 +188,8 @@ static eddy_status try_other_quoting(candidate *best, search *from, eddy_error *
     bool is_quote_open = options->quote == 0 && !options->no_quote;
     if (options->escape == 0 && best->marks.delimiter != '\\' && best->marks.quote != '\\')
         others[0].escape = '\\';
-    if (is_quote_open && best->marks.delimiter != '\'' && best->marks.escape != '\'')
+    if (is_quote_open && !best->has_quotes && best->marks.delimiter != '\'' &&
+        best->marks.escape != '\'')
         others[1].quote = '\'';
     if (is_quote_open && best->marks.delimiter == '\t')
         others[2].quote = EDDY_NO_MARK;
@@ -261,6 +267,9 @@ eddy_status eddy_csv_find_table(eddy_csv_start *out, const eddy_text_reader_opti
         if (!skip_line(&from))
             break;
     }
+    eddy_bytes with_empty_lines = from.text;
+    while (eddy_text_take(&from.text, '\n') || eddy_text_take(&from.text, '\r'))
+        continue;
     candidate best;
     EDDY_TRY(delimiter != 0 ? try_delimiter(&best, &from, delimiter, err)
                             : choose_delimiter(&best, &from, err));
@@ -269,8 +278,10 @@ eddy_status eddy_csv_find_table(eddy_csv_start *out, const eddy_text_reader_opti
     if (best.width == 0)
         return eddy_fail_corrupt(err, "it has no rows, not even a header%s",
                                  options->has_skip_rows ? ", below those of --skip-rows" : "");
-    if (best.width == 1 && options->header == EDDY_CHOICE_NO)
-        best.first_row = 0; // Empty lines are nulls.
+    if (best.width == 1 && options->header == EDDY_CHOICE_NO) { // Those lines are nulls.
+        from.text = with_empty_lines;
+        best.first_row = 0;
+    }
     EDDY_TRY(split_sample(out, &from, best.marks, arena, err));
     out->rows.rows += best.first_row;
     out->rows.count -= best.first_row;

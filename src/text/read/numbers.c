@@ -17,6 +17,8 @@ enum {
     MOST_EXPONENT = 100000000
 };
 
+static const char MINUS_SIGN[] = "\xe2\x88\x92"; // U+2212.
+
 static size_t take_digits(eddy_numeral *out, eddy_bytes *rest) {
     size_t taken = 0;
     for (; eddy_text_at_digit(*rest); taken++) {
@@ -73,7 +75,7 @@ static bool take_exponent(eddy_numeral *out, eddy_bytes *rest) {
 bool eddy_numeral_parse(eddy_numeral *out, eddy_bytes text, char mark) {
     *out = (eddy_numeral){.text = text, .mark = mark};
     bool has_plus = eddy_text_take(&text, '+');
-    out->is_negative = !has_plus && eddy_text_take(&text, '-');
+    out->is_negative = !has_plus && (eddy_text_take(&text, '-') || take_text(&text, MINUS_SIGN));
     if (text.size > 0 && text.data[0] >= 'A') {
         double special;
         out->is_special = eddy_parse_f64(&special, out->text);

@@ -1,6 +1,7 @@
 // The public reader: detect, survey, settle the types, and convert.
 #include "eddy/text_reader.h"
 
+#include "base/watch.h"
 #include "text/read/encoding.h"
 #include "text/read/options.h"
 #include "text/read/pass.h"
@@ -92,6 +93,7 @@ static eddy_status detect(eddy_text_reader *reader, eddy_error *err) {
 }
 
 static eddy_status take_result(eddy_text_result **out, eddy_text_reader *reader, eddy_error *err) {
+    EDDY_TRY(eddy_poll(reader->job.context, err));
     eddy_text_result *result = eddy_text_pass_next(reader->pass);
     *out = result;
     if (result->status != EDDY_OK) {

@@ -4,7 +4,8 @@
 #include "types/utf8.h"
 
 enum {
-    LONGEST_CODE = 5
+    LONGEST_CODE = 5,
+    MOST_UNFITTING = 4
 };
 
 void eddy_example_set(eddy_example *out, eddy_bytes text, uint64_t line) {
@@ -129,6 +130,12 @@ void eddy_survey_add(eddy_survey *survey, eddy_bytes text, bool is_text, uint64_
     survey->seen |= text.size > 0 ? EDDY_SEEN_CELL : 0;
     text = eddy_without_spaces(text);
     survey->seen |= is_code(text) ? EDDY_SEEN_CODE : 0;
+    if (survey->readings == 0 && text.size > 0 && survey->misfit.line != 0 &&
+        survey->unfitting < MOST_UNFITTING) {
+        bool fits = eddy_readings_of(text) != 0;
+        survey->fitting += fits;
+        survey->unfitting += !fits;
+    }
     if (survey->readings == 0 || text.size == 0)
         return;
     uint32_t word = survey->knows_null_words && !is_text ? eddy_null_word(text) : 0;
@@ -146,10 +153,10 @@ void eddy_survey_add(eddy_survey *survey, eddy_bytes text, bool is_text, uint64_
 }
 
 void eddy_survey_merge(eddy_survey *survey, const eddy_survey *later) {
-    if (survey->readings != 0) {
-        survey->fitting += later->fitting;
+    survey->fitting += later->fitting;
+    survey->unfitting += later->unfitting;
+    if (survey->misfit.line == 0)
         survey->misfit = later->misfit;
-    }
     if (survey->doubt.line == 0)
         survey->doubt = later->doubt;
     survey->readings &= later->readings;

@@ -57,8 +57,10 @@ typedef struct eddy_survey {
     uint32_t bool_words;
     eddy_number_survey with_point;
     eddy_number_survey with_comma;
-    uint64_t fitting;    // The values before the one that fitted no reading.
-    eddy_example misfit; // That one.
+    // To tell people of a column that a few values made text. Counting stops after those few.
+    uint64_t fitting;
+    uint64_t unfitting;
+    eddy_example misfit; // The value that left no reading.
     eddy_example doubt;
 } eddy_survey;
 
