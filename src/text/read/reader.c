@@ -7,8 +7,6 @@
 #include "text/read/pass.h"
 #include "types/utf8.h"
 
-#pragma weak eddy_json_parser
-
 enum {
     DEFAULT_CHUNK_SIZE = 256 << 10, // With its index and its batch, it fits a second-level cache.
     SAMPLE_CHUNKS = 4,

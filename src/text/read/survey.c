@@ -132,7 +132,7 @@ void eddy_survey_add(eddy_survey *survey, eddy_bytes text, bool is_text, uint64_
     survey->seen |= is_code(text) ? EDDY_SEEN_CODE : 0;
     if (survey->readings == 0 && text.size > 0 && survey->misfit.line != 0 &&
         survey->unfitting < MOST_UNFITTING) {
-        bool fits = eddy_readings_of(text) != 0;
+        bool fits = (eddy_readings_of(text) & (EDDY_READ_NUMBER | EDDY_READ_MOMENT)) != 0;
         survey->fitting += fits;
         survey->unfitting += !fits;
     }
@@ -147,7 +147,7 @@ void eddy_survey_add(eddy_survey *survey, eddy_bytes text, bool is_text, uint64_
         survey->readings = 0;
     add_value(survey, text, line);
     if (survey->readings != 0)
-        survey->fitting++;
+        survey->fitting += survey->readings != EDDY_READ_BOOL;
     else
         eddy_example_set(&survey->misfit, text, line);
 }
