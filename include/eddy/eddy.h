@@ -21,6 +21,8 @@
 #include "eddy/inspect.h"
 #include "eddy/ipc.h"
 #include "eddy/metadata.h"
+#include "eddy/output_file.h"
+#include "eddy/paths.h"
 #include "eddy/row_function.h"
 #include "eddy/scalar.h"
 #include "eddy/scan.h"

@@ -14,7 +14,8 @@ struct eddy_file {
     uint64_t *starts; // The row at which each container starts, and then the row count.
     size_t *
         *sources; // By container and column: its index there, or SIZE_MAX. NULL if they are equal.
-    _Atomic(eddy_array *) *columns; // Each is made when a scan first uses it.
+    _Atomic(eddy_array *) *columns;   // Each is made when a scan first uses it.
+    struct eddy_fixed_columns *fixed; // By container, or NULL: see concatenate.h.
 };
 
 // Lends a column as an array over segments, for as long as the file lives.

@@ -1,5 +1,6 @@
 #include "file/scan/prune.h"
 
+#include "array/constant.h"
 #include "encodings/chunked.h"
 #include "file/scan/zone_test.h"
 #include "functions/dynamic.h"
@@ -111,6 +112,22 @@ static eddy_status open_zones(eddy_row_ranges *out, const question *asked, const
     return EDDY_OK;
 }
 
+// A partition column is one constant for each file.
+static eddy_status test_constant(bool *passes, const question *asked, const eddy_array *array) {
+    eddy_binding binding = {.reader = asked->pruner->binding->reader,
+                            .arena = {.context = array->context}};
+    eddy_cursor *cursor = NULL;
+    eddy_vector bits;
+    eddy_status status =
+        eddy_cursor_open_test(&cursor, array, asked->predicate, &binding, asked->err);
+    if (status == EDDY_OK)
+        status = eddy_cursor_read(&bits, cursor, &(eddy_rows){.count = 1}, asked->err);
+    if (status == EDDY_OK)
+        *passes = (*(const uint64_t *)bits.data & 1) != 0;
+    eddy_arena_reset(&binding.arena);
+    return status;
+}
+
 // Row 0 of `array` is row `start` of the file.
 static eddy_status prune_array(eddy_row_ranges *out, const question *asked, const eddy_array *array,
                                uint64_t start, const eddy_row_ranges *within) {
@@ -123,6 +140,13 @@ static eddy_status prune_array(eddy_row_ranges *out, const question *asked, cons
         eddy_row_ranges open = {0};
         EDDY_TRY(open_zones(&open, asked, array, start, within));
         return prune_array(out, asked, array->children[0], start, &open);
+    }
+    const eddy_scalar *constant = eddy_array_as_constant(array);
+    if (constant != NULL && !constant->is_null && array->dtype->lane != EDDY_LANE_SPAN) {
+        bool passes = false;
+        EDDY_TRY(test_constant(&passes, asked, array));
+        if (passes != asked->outcome)
+            return EDDY_OK;
     }
     if (array->encoding != &eddy_encoding_chunked)
         return append_clipped(out, asked->pruner, within, start, stop, asked->err);

@@ -1,0 +1,43 @@
+/// A file that appears whole or not at all, for text and other bytes. A Vortex writer that is given
+/// a path does the same by itself.
+#ifndef EDDY_OUTPUT_FILE_H
+#define EDDY_OUTPUT_FILE_H
+
+#include "eddy/context.h"
+#include "eddy/dtype.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Use it from one thread at a time.
+typedef struct eddy_output_file eddy_output_file;
+
+typedef struct eddy_output_file_options {
+    size_t struct_size;
+    bool no_sync; ///< Does not wait for the file to reach the disk.
+} eddy_output_file_options;
+
+/// `path` changes only when eddy_output_file_commit() succeeds. A file that is there passes on its
+/// permissions, and a symbolic link is followed. A pipe or a device is written to directly.
+EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_create(eddy_output_file **out,
+                                                            eddy_context *context, const char *path,
+                                                            const eddy_output_file_options *options,
+                                                            eddy_error *err);
+
+/// Appends `bytes`, without buffering. After a failure or a commit, this and the next function fail
+/// with EDDY_EINVAL.
+EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_write(eddy_output_file *file, eddy_bytes bytes,
+                                                           eddy_error *err);
+
+/// Puts the file in its place.
+EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_commit(eddy_output_file *file,
+                                                            eddy_error *err);
+
+/// Abandons a file that is not committed, and leaves whatever was at its path intact.
+EDDY_API void eddy_output_file_release(eddy_output_file *file);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
