@@ -1,7 +1,9 @@
 #include "arguments.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "streams.h"
 
@@ -54,44 +56,103 @@ int eddy_cli_fail_unknown(const char *what, const eddy_cli_guess *guess, const c
                          advice);
 }
 
-// The flag that `word` names before any "=", or NULL.
-static const eddy_cli_flag *find_flag(const eddy_cli_command *command, const char *word) {
-    size_t size = strcspn(word, "=");
-    for (const eddy_cli_flag *flag = command->flags; flag->name != NULL; flag++) {
-        if (strlen(flag->name) == size && memcmp(flag->name, word, size) == 0)
-            return flag;
+eddy_cli_flag_id eddy_cli_flag_at(const eddy_cli_command *command, size_t index) {
+    for (const eddy_cli_section *section = command->sections;
+         section != NULL && section->title != NULL; section++) {
+        for (const eddy_cli_flag_id *id = section->flags; *id != EDDY_FLAG_END; id++) {
+            if (index-- == 0)
+                return *id;
+        }
     }
-    return NULL;
+    return EDDY_FLAG_END;
+}
+
+static bool spells(const char *word, size_t size, const char *name) {
+    return name != NULL && strlen(name) == size && memcmp(name, word, size) == 0;
+}
+
+// The flag that `word` names before any "=", or EDDY_FLAG_END.
+static eddy_cli_flag_id find_flag(const eddy_cli_command *command, const char *word) {
+    size_t size = strcspn(word, "=");
+    for (size_t i = 0;; i++) {
+        eddy_cli_flag_id id = eddy_cli_flag_at(command, i);
+        if (id == EDDY_FLAG_END || spells(word, size, eddy_cli_flags[id].name) ||
+            spells(word, size, eddy_cli_flags[id].short_name))
+            return id;
+    }
 }
 
 static int fail_unknown_flag(const eddy_cli_command *command, const char *word) {
     eddy_cli_guess guess = {.typed = word};
-    for (const eddy_cli_flag *flag = command->flags; flag->name != NULL; flag++)
-        eddy_cli_consider(&guess, flag->name);
+    for (size_t i = 0; eddy_cli_flag_at(command, i) != EDDY_FLAG_END; i++)
+        eddy_cli_consider(&guess, eddy_cli_flags[eddy_cli_flag_at(command, i)].name);
     eddy_cli_consider(&guess, "--help");
     return eddy_cli_fail_unknown("option", &guess, "--help lists the options");
+}
+
+size_t eddy_cli_find_choice(const char *choices, const char *word) {
+    for (size_t index = 0; *choices != '\0'; index++) {
+        size_t size = strcspn(choices, " ");
+        if (strlen(word) == size && strncasecmp(choices, word, size) == 0)
+            return index;
+        choices += size + (choices[size] == ' ');
+    }
+    return SIZE_MAX;
+}
+
+int eddy_cli_check_choice(const char *what, const char *choices, const char *word) {
+    if (eddy_cli_find_choice(choices, word) != SIZE_MAX)
+        return EDDY_EXIT_SUCCESS;
+    eddy_cli_text list = {0};
+    eddy_cli_append_choices(&list, choices);
+    eddy_cli_fail(EDDY_EXIT_USAGE, "%s is %.*s, not '%s'", what, (int)list.size,
+                  list.size > 0 ? (const char *)list.data : "", word);
+    free(list.data);
+    return EDDY_EXIT_USAGE;
+}
+
+static int add_repeat(eddy_cli_values *values, char *value) {
+    char **items = (char **)realloc((void *)values->items, (values->count + 1) * sizeof(char *));
+    if (items == NULL)
+        return eddy_cli_fail(EDDY_EXIT_FAILURE, "out of memory");
+    values->items = items;
+    items[values->count++] = value;
+    return EDDY_EXIT_SUCCESS;
 }
 
 // Takes the flag at `words[*at]`, and moves `*at` onto its value if that is the next word.
 static int take_flag(eddy_cli_arguments *out, const eddy_cli_command *command, char **words,
                      size_t count, size_t *at) {
-    const eddy_cli_flag *flag = find_flag(command, words[*at]);
-    if (flag == NULL)
+    eddy_cli_flag_id id = find_flag(command, words[*at]);
+    if (id == EDDY_FLAG_END)
         return fail_unknown_flag(command, words[*at]);
-    const char **value = &out->values[flag - command->flags];
-    const char *equals = strchr(words[*at], '=');
+    const eddy_cli_flag *flag = &eddy_cli_flags[id];
+    char *equals = strchr(words[*at], '=');
     if (flag->value == NULL) {
-        *value = "";
+        out->values[id] = "";
         return equals == NULL ? EDDY_EXIT_SUCCESS
                               : eddy_cli_fail(EDDY_EXIT_USAGE, "%s takes no value", flag->name);
     }
     // Keeping only the last of two filters would quietly give rows that were not asked for.
-    if (*value != NULL)
+    if (out->values[id] != NULL && !flag->can_repeat)
         return eddy_cli_fail(EDDY_EXIT_USAGE, "%s is given twice", flag->name);
-    if (equals == NULL && (*at + 1 == count || find_flag(command, words[*at + 1]) != NULL))
+    if (equals == NULL && (*at + 1 == count || find_flag(command, words[*at + 1]) != EDDY_FLAG_END))
         return eddy_cli_fail(EDDY_EXIT_USAGE, "%s needs a value: %s %s", flag->name, flag->name,
                              flag->value);
-    *value = equals != NULL ? equals + 1 : words[++*at];
+    char *value = equals != NULL ? equals + 1 : words[++*at];
+    out->values[id] = value;
+    if (flag->choices != NULL)
+        return eddy_cli_check_choice(flag->name, flag->choices, value);
+    return flag->can_repeat ? add_repeat(&out->repeats[id], value) : EDDY_EXIT_SUCCESS;
+}
+
+static int check_opposites(const eddy_cli_arguments *arguments) {
+    for (size_t id = 0; id < EDDY_FLAG_COUNT; id++) {
+        const eddy_cli_flag *flag = &eddy_cli_flags[id];
+        if (arguments->values[id] != NULL && arguments->values[flag->opposite] != NULL)
+            return eddy_cli_fail(EDDY_EXIT_USAGE, "%s and %s contradict each other",
+                                 eddy_cli_flags[flag->opposite].name, flag->name);
+    }
     return EDDY_EXIT_SUCCESS;
 }
 
@@ -111,7 +172,12 @@ int eddy_cli_parse(eddy_cli_arguments *out, const eddy_cli_command *command, cha
         else
             status = take_flag(out, command, words, count, &at);
     }
-    return status;
+    return status == EDDY_EXIT_SUCCESS ? check_opposites(out) : status;
+}
+
+void eddy_cli_free_arguments(eddy_cli_arguments *arguments) {
+    for (size_t id = 0; id < EDDY_FLAG_COUNT; id++)
+        free((void *)arguments->repeats[id].items);
 }
 
 bool eddy_cli_take_number(uint64_t *out, const char **text) {
@@ -124,13 +190,55 @@ bool eddy_cli_take_number(uint64_t *out, const char **text) {
     return *text > start;
 }
 
-int eddy_cli_parse_number(uint64_t *out, const char *flag, const char *text, uint64_t least,
-                          uint64_t most) {
+int eddy_cli_get_number(uint64_t *out, const eddy_cli_job *job, eddy_cli_flag_id flag,
+                        uint64_t least, uint64_t most) {
+    const char *name = eddy_cli_flags[flag].name;
+    const char *text = job->arguments.values[flag];
+    if (text == NULL)
+        return EDDY_EXIT_SUCCESS;
     const char *rest = text;
     if (!eddy_cli_take_number(out, &rest) || *rest != '\0')
-        return eddy_cli_fail(EDDY_EXIT_USAGE, "%s takes a whole number, not '%s'", flag, text);
+        return eddy_cli_fail(EDDY_EXIT_USAGE, "%s takes a whole number, not '%s'", name, text);
     if (*out < least || *out > most)
-        return eddy_cli_fail(EDDY_EXIT_USAGE, "%s must be from %" PRIu64 " to %" PRIu64, flag,
+        return eddy_cli_fail(EDDY_EXIT_USAGE, "%s must be from %" PRIu64 " to %" PRIu64, name,
                              least, most);
+    return EDDY_EXIT_SUCCESS;
+}
+
+int eddy_cli_get_size(size_t *out, const eddy_cli_job *job, eddy_cli_flag_id flag) {
+    const char *text = job->arguments.values[flag];
+    if (text == NULL)
+        return EDDY_EXIT_SUCCESS;
+    const char *unit = text;
+    uint64_t count = 0;
+    bool is_number = eddy_cli_take_number(&count, &unit) && count > 0;
+    size_t index = eddy_cli_find_choice("K KB KiB M MB MiB G GB GiB T TB TiB", unit);
+    size_t bytes_in_unit = index == SIZE_MAX ? 1 : (size_t)1 << (10 * (index / 3 + 1));
+    if (!is_number || (index == SIZE_MAX && *unit != '\0') ||
+        __builtin_mul_overflow(count, bytes_in_unit, out))
+        return eddy_cli_fail(EDDY_EXIT_USAGE, "%s takes a size such as 500M or 2G, not '%s'",
+                             eddy_cli_flags[flag].name, text);
+    return EDDY_EXIT_SUCCESS;
+}
+
+int eddy_cli_get_character(char *out, const eddy_cli_job *job, eddy_cli_flag_id flag) {
+    const char *text = job->arguments.values[flag];
+    if (text == NULL)
+        return EDDY_EXIT_SUCCESS;
+    if (strcmp(text, "\\t") == 0 || strcasecmp(text, "tab") == 0)
+        text = "\t";
+    if (strlen(text) != 1 || (uint8_t)text[0] >= 0x80)
+        return eddy_cli_fail(EDDY_EXIT_USAGE, "%s takes one ASCII character, not '%s'",
+                             eddy_cli_flags[flag].name, text);
+    *out = text[0];
+    return EDDY_EXIT_SUCCESS;
+}
+
+int eddy_cli_refuse_flags(const eddy_cli_job *job, const eddy_cli_flag_id *flags, const char *use) {
+    for (; *flags != EDDY_FLAG_END; flags++) {
+        if (eddy_cli_has(job, *flags))
+            return eddy_cli_fail(EDDY_EXIT_USAGE, "%s is only for %s", eddy_cli_flags[*flags].name,
+                                 use);
+    }
     return EDDY_EXIT_SUCCESS;
 }

@@ -1,70 +1,88 @@
-// Choosing the subcommand, and the help.
+// Choosing the subcommand, and setting up what all of them need.
 #include "cli.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "arguments.h"
+#include "help.h"
+#include "progress.h"
+#include "signals.h"
 #include "streams.h"
 
-static const eddy_cli_command *const COMMANDS[] = {&eddy_cli_query, &eddy_cli_convert,
-                                                   &eddy_cli_inspect, &eddy_cli_verify, NULL};
+enum {
+    MAX_THREADS = 1024,
+    LEAST_MEMORY_MIB = 64
+};
 
-static void print_overview(FILE *stream) {
-    fputs("Eddy works with Vortex files.\n\nUsage: eddy COMMAND [ARGUMENTS]\n\nCommands:\n",
-          stream);
-    for (size_t i = 0; COMMANDS[i] != NULL; i++)
-        fprintf(stream, "  %-11s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
-    fputs("\nOptions:\n"
-          "  --help     Show this help; after a command, show its options and examples\n"
-          "  --version  Show the version\n"
-          "\nExample:\n"
-          "  eddy query trips.vortex --where \"fare > 100\" --limit 10\n"
-          "\nExit status: 0 for success, 1 for bad data or I/O, 2 for bad usage.\n",
-          stream);
+const eddy_cli_command *const eddy_cli_commands[] = {&eddy_cli_query,
+                                                     &eddy_cli_convert,
+                                                     &eddy_cli_inspect,
+                                                     &eddy_cli_verify,
+                                                     &eddy_cli_completion,
+                                                     &eddy_cli_manual,
+                                                     NULL};
+
+static int print(eddy_cli_text text) {
+    return eddy_cli_print(&text);
 }
 
-static void print_help(const eddy_cli_command *command) {
-    printf("%s.\n\nUsage: eddy %s %s%s\n", command->summary, command->name, command->operands,
-           command->flags[0].name != NULL ? " [OPTIONS]\n\nOptions:" : "");
-    for (const eddy_cli_flag *flag = command->flags; flag->name != NULL; flag++) {
-        int width = 17 - (int)strlen(flag->name);
-        printf("  %s %-*s%s\n", flag->name, width, flag->value != NULL ? flag->value : "",
-               flag->help);
-    }
-    printf("\nExamples:\n%s", command->examples);
+// The library asks this often, which also keeps the bar moving where it reports no progress.
+static bool should_stop(void *user) {
+    (void)user;
+    eddy_cli_progress_tick();
+    return eddy_cli_is_interrupted();
 }
 
-static int finish_printing(void) {
-    return eddy_cli_after_write(fflush(stdout) == 0 && !ferror(stdout) ? 0 : errno);
-}
-
-static int run_command(const eddy_cli_command *command, char **words, size_t count) {
-    eddy_cli_arguments arguments;
-    int status = eddy_cli_parse(&arguments, command, words, count);
+static int start_job(eddy_cli_job *job) {
+    uint64_t threads = eddy_available_threads();
+    int status = eddy_cli_get_number(&threads, job, EDDY_FLAG_THREADS, 1, MAX_THREADS);
+    if (status == EDDY_EXIT_SUCCESS)
+        status = eddy_cli_get_size(&job->memory_limit, job, EDDY_FLAG_MEMORY_LIMIT);
     if (status != EDDY_EXIT_SUCCESS)
         return status;
-    if (arguments.wants_help) {
-        print_help(command);
-        return finish_printing();
-    }
-    eddy_context *context;
+    if (job->memory_limit > 0 && job->memory_limit >> 20 < LEAST_MEMORY_MIB)
+        return eddy_cli_fail(EDDY_EXIT_USAGE, "--memory-limit must be at least %dM",
+                             LEAST_MEMORY_MIB);
+    // Each thread holds batches of its own.
+    uint64_t affordable = (job->memory_limit >> 20) / (LEAST_MEMORY_MIB / 2);
+    if (job->memory_limit > 0 && threads > affordable)
+        threads = affordable;
+    job->threads = (unsigned)threads;
+    if (!eddy_cli_has(job, EDDY_FLAG_QUIET))
+        eddy_cli_progress_allow();
+
+    eddy_context_options options = {.struct_size = sizeof options,
+                                    .memory_limit = job->memory_limit,
+                                    .should_stop = should_stop};
     eddy_error err;
-    if (eddy_context_new(&context, NULL, &err) != EDDY_OK)
-        return eddy_cli_fail(err.status == EDDY_EINVAL ? EDDY_EXIT_USAGE : EDDY_EXIT_FAILURE, "%s",
-                             err.message);
-    status = command->run(context, &arguments);
-    eddy_context_release(context);
+    if (eddy_context_new(&job->context, &options, &err) == EDDY_OK)
+        return EDDY_EXIT_SUCCESS;
+    return eddy_cli_fail(err.status == EDDY_EINVAL ? EDDY_EXIT_USAGE : EDDY_EXIT_FAILURE, "%s",
+                         err.message);
+}
+
+static int run_command(const eddy_cli_command *command, char **words, size_t count,
+                       const eddy_cli_hooks *hooks) {
+    eddy_cli_job job = {.hooks = hooks};
+    int status = eddy_cli_parse(&job.arguments, command, words, count);
+    if (status == EDDY_EXIT_SUCCESS)
+        status = job.arguments.wants_help ? print(eddy_cli_help(command)) : start_job(&job);
+    if (job.context != NULL)
+        status = command->run(&job);
+    eddy_cli_progress_end();
+    eddy_context_release(job.context);
+    eddy_cli_free_arguments(&job.arguments);
     return status;
 }
 
 static int fail_unknown_command(const char *word) {
     eddy_cli_guess guess = {.typed = word};
-    for (size_t i = 0; COMMANDS[i] != NULL; i++)
-        eddy_cli_consider(&guess, COMMANDS[i]->name);
+    for (size_t i = 0; eddy_cli_commands[i] != NULL; i++)
+        eddy_cli_consider(&guess, eddy_cli_commands[i]->name);
     eddy_cli_consider(&guess, "--help");
     eddy_cli_consider(&guess, "--version");
     return eddy_cli_fail_unknown(word[0] == '-' ? "option" : "command", &guess,
@@ -80,31 +98,40 @@ static void allow_many_files(void) {
     (void)setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-int eddy_cli_main(int argc, char **argv) {
-    signal(SIGPIPE, SIG_IGN);
+// Otherwise a file could get the number of a closed stream, and messages or rows would land in it.
+// The stand-ins are open the wrong way round, so using them still fails.
+static void occupy_closed_streams(void) {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++) {
+        if (fcntl(number, F_GETFD) < 0)
+            (void)open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
+int eddy_cli_main(int argc, char **argv, const eddy_cli_hooks *hooks) {
+    occupy_closed_streams();
+    eddy_cli_catch_signals();
     allow_many_files();
     if (argc < 2) {
-        print_overview(stderr);
+        eddy_cli_text overview = eddy_cli_overview();
+        eddy_cli_write_to(STDERR_FILENO, (eddy_bytes){overview.data, overview.size});
+        free(overview.data);
         return EDDY_EXIT_USAGE;
     }
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) {
-        printf("eddy %s\n", eddy_version());
-        return finish_printing();
+        eddy_cli_text line = {0};
+        eddy_cli_append_format(&line, "eddy %s\n", eddy_version());
+        return print(line);
     }
     bool wants_help = strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 ||
                       strcmp(argv[1], "-h") == 0;
-    if (wants_help && argc == 2) {
-        print_overview(stdout);
-        return finish_printing();
-    }
+    if (wants_help && argc == 2)
+        return print(eddy_cli_overview());
     const char *name = wants_help ? argv[2] : argv[1];
-    for (size_t i = 0; COMMANDS[i] != NULL; i++) {
-        if (strcmp(name, COMMANDS[i]->name) != 0)
-            continue;
-        if (!wants_help)
-            return run_command(COMMANDS[i], argv + 2, (size_t)argc - 2);
-        print_help(COMMANDS[i]);
-        return finish_printing();
+    for (size_t i = 0; eddy_cli_commands[i] != NULL; i++) {
+        const eddy_cli_command *command = eddy_cli_commands[i];
+        if (strcmp(name, command->name) == 0)
+            return wants_help ? print(eddy_cli_help(command))
+                              : run_command(command, argv + 2, (size_t)argc - 2, hooks);
     }
     return fail_unknown_command(name);
 }

@@ -1,159 +1,161 @@
 // `eddy convert`.
-#include <string.h>
-#include <strings.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "arguments.h"
 #include "files.h"
+#include "output.h"
+#include "progress.h"
 #include "streams.h"
+#include "text_input.h"
 
-enum {
-    FLAG_COMPACT,
-    FLAG_OLDEST_READER,
-    FLAG_THREADS,
-    FLAG_NO_SYNC,
-    FLAG_NO_CHECKSUMS,
-};
-
-enum {
-    MAX_THREADS = 1024
-};
-
-// The format that a path's ending promises, unless that is Vortex or unknown.
-static const char *other_format(const char *path) {
-    static const struct {
-        const char *ending;
-        const char *name;
-    } FORMATS[] = {
-        {".parquet", "Parquet"}, {".csv", "CSV"},          {".tsv", "TSV"},
-        {".json", "JSON"},       {".jsonl", "JSON Lines"}, {".ndjson", "JSON Lines"},
-        {".arrow", "Arrow IPC"}, {".arrows", "Arrow IPC"}, {".feather", "Arrow IPC"},
+// Writing Vortex is by far the greater part of the work, so it gets all the threads.
+static int start_scan(eddy_cli_rows *rows, const eddy_cli_job *job, const eddy_file *file,
+                      const eddy_cli_output *output) {
+    eddy_scan_options options = {
+        .struct_size = sizeof options,
+        .no_checksums = eddy_cli_has(job, EDDY_FLAG_NO_CHECKSUMS),
+        .threads = output->format == EDDY_FORMAT_VORTEX ? 1 : job->threads,
+        .strings = eddy_cli_best_strings(output),
+        .progress = eddy_cli_progress_sink,
     };
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending != NULL && i < sizeof FORMATS / sizeof *FORMATS; i++) {
-        if (strcasecmp(ending, FORMATS[i].ending) == 0)
-            return FORMATS[i].name;
-    }
-    return NULL;
-}
-
-static int check_paths(const eddy_cli_arguments *arguments) {
-    if (arguments->operand_count != 2)
-        return eddy_cli_fail(EDDY_EXIT_USAGE,
-                             "convert needs IN and OUT; see 'eddy convert --help'");
-    for (size_t i = 0; i < 2; i++) {
-        const char *path = arguments->operands[i];
-        if (strcmp(path, "-") == 0)
-            return eddy_cli_fail(EDDY_EXIT_USAGE, "convert takes files, and not '-'");
-        if (other_format(path) != NULL)
-            return eddy_cli_fail(
-                EDDY_EXIT_USAGE, "%s: convert reads and writes Vortex files, not %s; %s", path,
-                other_format(path),
-                i == 0
-                    ? "in Python, eddy.write() takes any table that pyarrow reads"
-                    : "'eddy query' prints CSV and JSON Lines, and in Python a scan is Arrow data");
-    }
+    eddy_error err;
+    if (eddy_file_metadata(&rows->metadata, file, &err) != EDDY_OK ||
+        eddy_scan_new(&rows->scan, file, &options, &err) != EDDY_OK)
+        return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
     return EDDY_EXIT_SUCCESS;
 }
 
-static int parse_options(eddy_writer_options *out, const char *const *values) {
-    *out = (eddy_writer_options){
-        .struct_size = sizeof *out,
-        .compact = values[FLAG_COMPACT] != NULL,
-        .no_sync = values[FLAG_NO_SYNC] != NULL,
-        .no_checksums = values[FLAG_NO_CHECKSUMS] != NULL,
-        .oldest_reader = values[FLAG_OLDEST_READER],
-    };
-    uint64_t threads = eddy_available_threads();
-    int status = EDDY_EXIT_SUCCESS;
-    if (values[FLAG_THREADS] != NULL)
-        status = eddy_cli_parse_number(&threads, "--threads", values[FLAG_THREADS], 1, MAX_THREADS);
-    out->threads = (unsigned)threads;
-    return status;
-}
-
-static int start_writer(eddy_arrow_writer **out, eddy_context *context, const char *path,
-                        const eddy_scan *scan, const eddy_writer_options *options) {
-    eddy_error err;
-    struct ArrowSchema schema;
-    if (eddy_scan_schema(&schema, scan, &err) != EDDY_OK)
-        return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
-    eddy_status status = eddy_arrow_writer_create(out, context, path, &schema, options, &err);
-    schema.release(&schema);
-    if (status == EDDY_OK)
-        return EDDY_EXIT_SUCCESS;
-    return eddy_cli_fail(status == EDDY_EINVAL ? EDDY_EXIT_USAGE : EDDY_EXIT_FAILURE, "%s",
-                         err.message);
-}
-
-static int copy_rows(eddy_arrow_writer *writer, eddy_scan *scan) {
-    eddy_error err;
-    struct ArrowArray batch;
-    eddy_status status = eddy_scan_next_arrow(&batch, scan, &err);
-    while (status == EDDY_OK && batch.release != NULL) {
-        status = eddy_arrow_writer_append(writer, NULL, &batch, &err);
-        if (status == EDDY_OK)
-            status = eddy_scan_next_arrow(&batch, scan, &err);
-    }
-    if (status == EDDY_OK)
-        status = eddy_arrow_writer_finish(writer, &err);
-    return status == EDDY_OK ? EDDY_EXIT_SUCCESS
-                             : eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
-}
-
-// Reading is the lesser part of the work, so the threads go to the writer.
-static int convert(eddy_context *context, const eddy_file *file, const char *path,
-                   eddy_writer_options options) {
-    eddy_error err;
-    eddy_metadata *metadata = NULL;
-    eddy_scan *scan = NULL;
-    eddy_arrow_writer *writer = NULL;
-    int status = EDDY_EXIT_SUCCESS;
-    if (eddy_file_metadata(&metadata, file, &err) != EDDY_OK ||
-        eddy_scan_new(&scan, file, NULL, &err) != EDDY_OK)
-        status = eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
-    if (status == EDDY_EXIT_SUCCESS) {
-        options.metadata = eddy_metadata_pairs(metadata);
-        options.metadata_count = eddy_metadata_count(metadata);
-        status = start_writer(&writer, context, path, scan, &options);
-    }
-    if (status == EDDY_EXIT_SUCCESS)
-        status = copy_rows(writer, scan);
-    eddy_arrow_writer_release(writer);
-    eddy_scan_release(scan);
-    eddy_metadata_release(metadata);
-    return status;
-}
-
-static int run_convert(eddy_context *context, const eddy_cli_arguments *arguments) {
-    eddy_writer_options options;
+// Without a descriptor, `input` is a glob or a folder.
+static int open_vortex(eddy_cli_rows *rows, const eddy_cli_job *job, eddy_cli_input *input,
+                       const eddy_cli_output *output) {
+    eddy_paths_options options = {.struct_size = sizeof options,
+                                  .no_partitions = eddy_cli_has(job, EDDY_FLAG_NO_PARTITIONS)};
     eddy_file *file = NULL;
-    int status = parse_options(&options, arguments->values);
+    int status = input->descriptor >= 0
+                     ? eddy_cli_open_input(&file, job, input)
+                     : eddy_cli_open_table(&file, job, job->arguments.operands, 1, &options);
     if (status == EDDY_EXIT_SUCCESS)
-        status = check_paths(arguments);
-    if (status == EDDY_EXIT_SUCCESS)
-        status = eddy_cli_open_files(&file, context, arguments->operands, 1);
-    if (status == EDDY_EXIT_SUCCESS)
-        status = convert(context, file, arguments->operands[1], options);
+        status = start_scan(rows, job, file, output);
     eddy_file_release(file);
     return status;
 }
 
+static int open_by_hook(eddy_cli_rows *rows, const eddy_cli_job *job, const eddy_cli_input *input) {
+    int status = eddy_cli_check_hooks(job, input->name, input->format);
+    if (status != EDDY_EXIT_SUCCESS)
+        return status;
+    char own_path[32];
+    (void)snprintf(own_path, sizeof own_path, "/dev/fd/%d", input->descriptor);
+    eddy_cli_task task = {eddy_cli_formats[input->format].name, job->threads, job->memory_limit,
+                          false};
+    eddy_error err;
+    rows->stream_name = input->name;
+    if (job->hooks->read(&rows->stream, &rows->stream_rows,
+                         input->is_named ? input->name : own_path, &task, &err) != EDDY_OK)
+        return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s: %s", input->name, err.message);
+    return EDDY_EXIT_SUCCESS;
+}
+
+static int open_rows(eddy_cli_rows *rows, const eddy_cli_job *job, eddy_cli_input *input,
+                     eddy_cli_output *output) {
+    const eddy_cli_format_facts *facts = &eddy_cli_formats[input->format];
+    int status = eddy_cli_get_text_options(output, job, !facts->is_delimited);
+    if (status == EDDY_EXIT_SUCCESS && !facts->is_delimited)
+        status = eddy_cli_refuse_flags(job, eddy_cli_csv_flags, "reading CSV or TSV");
+    if (status == EDDY_EXIT_SUCCESS && !facts->is_text)
+        status = eddy_cli_refuse_flags(job, eddy_cli_text_flags, "reading CSV, TSV or JSON");
+    if (status != EDDY_EXIT_SUCCESS)
+        return status;
+    if (facts->is_text)
+        return eddy_cli_open_text(&rows->reader, job, input, output->can_abandon);
+    return facts->needs_hooks ? open_by_hook(rows, job, input)
+                              : open_vortex(rows, job, input, output);
+}
+
+// It comes last, since only then are the types certain.
+static void describe(const eddy_text_reader *reader) {
+    size_t capacity = eddy_text_reader_describe(NULL, 0, reader) + 1;
+    char *text = malloc(capacity);
+    if (text == NULL)
+        return;
+    eddy_text_reader_describe(text, capacity, reader);
+    eddy_cli_note(text);
+    free(text);
+}
+
+static int open_input(eddy_cli_input *input, const eddy_cli_job *job) {
+    const char *path = job->arguments.operands[0];
+    eddy_cli_format given = eddy_cli_format_named(job->arguments.values[EDDY_FLAG_FROM]);
+    if (!eddy_cli_names_many(path))
+        return eddy_cli_input_open(input, path, given);
+    input->format = given != EDDY_FORMAT_UNKNOWN ? given : eddy_cli_format_by_ending(path);
+    if (input->format != EDDY_FORMAT_UNKNOWN && input->format != EDDY_FORMAT_VORTEX)
+        return eddy_cli_fail(EDDY_EXIT_USAGE,
+                             "%s: a glob or a folder must be of Vortex files; convert %s one file "
+                             "at a time",
+                             path, eddy_cli_formats[input->format].title);
+    input->format = EDDY_FORMAT_VORTEX;
+    return EDDY_EXIT_SUCCESS;
+}
+
+static int run_convert(const eddy_cli_job *job) {
+    if (job->arguments.operand_count != 2)
+        return eddy_cli_fail(EDDY_EXIT_USAGE,
+                             "convert needs IN and OUT; see 'eddy convert --help'");
+    eddy_cli_output output;
+    eddy_cli_input input = {.descriptor = -1};
+    eddy_cli_rows rows = {.context = job->context};
+    int status = eddy_cli_choose_output(&output, job, job->arguments.operands[1], EDDY_FLAG_TO,
+                                        EDDY_FORMAT_CSV);
+    if (status == EDDY_EXIT_SUCCESS)
+        status = open_input(&input, job);
+    if (status == EDDY_EXIT_SUCCESS)
+        status = open_rows(&rows, job, &input, &output);
+    if (status == EDDY_EXIT_SUCCESS)
+        status = eddy_cli_write_rows(&output, job, &rows, "Converting");
+    if (status == EDDY_EXIT_SUCCESS && rows.reader != NULL && !output.is_closed &&
+        !eddy_cli_has(job, EDDY_FLAG_QUIET))
+        describe(rows.reader);
+    eddy_cli_rows_close(&rows);
+    eddy_cli_input_close(&input);
+    return status;
+}
+
+static const eddy_cli_flag_id GENERAL[] = {EDDY_FLAG_FROM,         EDDY_FLAG_TO,
+                                           EDDY_FLAG_QUIET,        EDDY_FLAG_THREADS,
+                                           EDDY_FLAG_MEMORY_LIMIT, EDDY_FLAG_NO_PARTITIONS,
+                                           EDDY_FLAG_NO_CHECKSUMS, EDDY_FLAG_END};
+static const eddy_cli_flag_id EITHER_SIDE[] = {EDDY_FLAG_DELIMITER, EDDY_FLAG_NO_HEADER,
+                                               EDDY_FLAG_NULL_VALUE, EDDY_FLAG_END};
+static const eddy_cli_flag_id WRITING[] = {EDDY_FLAG_COMPACT,     EDDY_FLAG_OLDEST_READER,
+                                           EDDY_FLAG_SPREADSHEET, EDDY_FLAG_OUTPUT_DELIMITER,
+                                           EDDY_FLAG_NO_SYNC,     EDDY_FLAG_END};
+static const eddy_cli_section SECTIONS[] = {
+    {"Options", GENERAL},
+    {"Writing", WRITING},
+    {"For IN if it is CSV, and otherwise for OUT", EITHER_SIDE},
+    {"Reading CSV or JSON", eddy_cli_text_flags},
+    {"Reading CSV", eddy_cli_csv_flags},
+    {0},
+};
+
 const eddy_cli_command eddy_cli_convert = {
     .name = "convert",
     .operands = "IN OUT",
-    .summary = "Write a Vortex file anew, to recompress it or for older readers",
-    .flags =
-        {
-            [FLAG_COMPACT] = {"--compact", NULL, "Also use pco and zstd: smaller, and slower"},
-            [FLAG_OLDEST_READER] = {"--oldest-reader", "V",
-                                    "The oldest release of Vortex that must read it, from 0.36"},
-            [FLAG_THREADS] = {"--threads", "N", "Work on N threads (default: one for each CPU)"},
-            [FLAG_NO_SYNC] = {"--no-sync", NULL, "Do not wait for OUT to reach the disk"},
-            [FLAG_NO_CHECKSUMS] = {"--no-checksums", NULL, "Write no checksums"},
-        },
-    .examples = "  eddy convert trips.vortex small.vortex --compact\n"
-                "  eddy convert trips.vortex trips.vortex --oldest-reader 0.36\n"
-                "\nThe Arrow schema and the user metadata are kept. OUT may be IN: it is replaced\n"
-                "all at once, and only if all goes well.\n",
+    .summary = "Convert between Vortex, CSV, TSV, JSON, Parquet and Arrow IPC",
+    .description =
+        "IN and OUT may be - for standard input and output, and IN may be a glob or a folder of "
+        "Vortex files. OUT appears whole or not at all, so it may be IN.\n"
+        "The form of text and the types of its columns are detected, and told on standard error. "
+        "The flags override them.\n"
+        "Parquet and Arrow IPC need the command that pip installs, and pyarrow.\n",
+    .sections = SECTIONS,
+    .examples = "eddy convert trips.csv trips.vortex\n"
+                "eddy convert trips.csv trips.vortex --column-type fare=DOUBLE --date-order dmy\n"
+                "gzip -dc trips.csv.gz | eddy convert - trips.vortex\n"
+                "eddy convert trips.vortex - --to jsonl\n"
+                "eddy convert trips.vortex report.csv --spreadsheet\n"
+                "eddy convert trips.vortex trips.vortex --compact\n",
     .run = run_convert,
 };

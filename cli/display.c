@@ -22,6 +22,10 @@ void eddy_cli_append(eddy_cli_text *text, const void *bytes, size_t size) {
     text->size += size;
 }
 
+void eddy_cli_append_string(eddy_cli_text *text, const char *string) {
+    eddy_cli_append(text, string, strlen(string));
+}
+
 void eddy_cli_append_repeated(eddy_cli_text *text, const char *piece, size_t count) {
     size_t size = strlen(piece);
     for (size_t i = 0; i < count; i++)
@@ -42,6 +46,15 @@ void eddy_cli_append_format(eddy_cli_text *text, const char *format, ...) {
 
 void eddy_cli_append_count(eddy_cli_text *text, uint64_t count, const char *noun) {
     eddy_cli_append_format(text, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+void eddy_cli_append_choices(eddy_cli_text *text, const char *choices) {
+    const char *last_space = strrchr(choices, ' ');
+    for (const char *at = choices; *at != '\0'; at++) {
+        if (*at == ' ')
+            eddy_cli_append_string(text, at == last_space ? " or" : ",");
+        eddy_cli_append(text, at, 1);
+    }
 }
 
 eddy_bytes eddy_cli_bytes(const char *text) {

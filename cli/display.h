@@ -14,6 +14,7 @@ typedef struct eddy_cli_text {
 } eddy_cli_text;
 
 void eddy_cli_append(eddy_cli_text *text, const void *bytes, size_t size);
+void eddy_cli_append_string(eddy_cli_text *text, const char *string);
 void eddy_cli_append_repeated(eddy_cli_text *text, const char *piece, size_t count);
 // For pieces of under 256 bytes.
 __attribute__((format(printf, 2, 3))) void eddy_cli_append_format(eddy_cli_text *text,
@@ -21,6 +22,9 @@ __attribute__((format(printf, 2, 3))) void eddy_cli_append_format(eddy_cli_text 
 
 // Such as "1 row" or "2 rows".
 void eddy_cli_append_count(eddy_cli_text *text, uint64_t count, const char *noun);
+
+// "a b c" as "a, b or c".
+void eddy_cli_append_choices(eddy_cli_text *text, const char *choices);
 
 // A JSON string. Bytes that are not UTF-8 become U+FFFD.
 void eddy_cli_append_json(eddy_cli_text *text, eddy_bytes bytes);

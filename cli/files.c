@@ -1,45 +1,92 @@
 #include "files.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <sys/stat.h>
 
+#include "progress.h"
 #include "streams.h"
 
-static int open_file(eddy_file **out, eddy_context *context, const char *path) {
-    eddy_error err;
-    if (eddy_file_open(out, context, path, NULL, &err) == EDDY_OK)
+bool eddy_cli_names_many(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 ? S_ISDIR(facts.st_mode) : strpbrk(path, "*?[") != NULL;
+}
+
+// Only a name proves that a file is text; anything unknown is guessed to be.
+static int refuse_other_format(const eddy_cli_input *input) {
+    const eddy_cli_format_facts *facts = &eddy_cli_formats[input->format];
+    bool is_guess = facts->is_text && eddy_cli_format_by_ending(input->name) != input->format;
+    if (input->format == EDDY_FORMAT_VORTEX || is_guess)
         return EDDY_EXIT_SUCCESS;
-    if (strstr(err.message, path) != NULL)
-        return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
-    return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s: %s", path, err.message);
+    return eddy_cli_fail(EDDY_EXIT_FAILURE,
+                         "%s is %s, not Vortex; 'eddy convert IN OUT.vortex' converts it",
+                         input->name, facts->title);
 }
 
-// Every file of a table stays open, and the usual soft limit is only 1,024.
-static void allow_many_files(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
-int eddy_cli_open_files(eddy_file **out, eddy_context *context, char *const *paths, size_t count) {
-    *out = NULL;
-    if (count == 1)
-        return open_file(out, context, paths[0]);
-    allow_many_files();
-    eddy_file **files = calloc(count, sizeof *files);
-    if (files == NULL)
-        return eddy_cli_fail(EDDY_EXIT_FAILURE, "out of memory");
-    int status = EDDY_EXIT_SUCCESS;
-    for (size_t i = 0; i < count && status == EDDY_EXIT_SUCCESS; i++)
-        status = open_file(&files[i], context, paths[i]);
+int eddy_cli_open_input(eddy_file **out, const eddy_cli_job *job, eddy_cli_input *input) {
+    int refusal = refuse_other_format(input);
+    if (refusal != EDDY_EXIT_SUCCESS)
+        return refusal;
     eddy_error err;
-    if (status == EDDY_EXIT_SUCCESS && eddy_file_concatenate(out, files, count, &err) != EDDY_OK)
-        status = eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
-    for (size_t i = 0; i < count; i++)
-        eddy_file_release(files[i]);
-    free(files);
+    eddy_status status;
+    if (input->is_named) {
+        status = eddy_file_open(out, job->context, input->name, NULL, &err);
+    } else {
+        eddy_host_source source = eddy_cli_input_source(input);
+        status = eddy_file_open_source(out, job->context, &source, NULL, &err);
+    }
+    if (status == EDDY_OK)
+        return EDDY_EXIT_SUCCESS;
+    if (strstr(err.message, input->name) != NULL)
+        return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
+    return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s: %s", input->name, err.message);
+}
+
+int eddy_cli_open_file(eddy_file **out, const eddy_cli_job *job, const char *path) {
+    *out = NULL;
+    eddy_cli_input input;
+    int status = eddy_cli_input_open(&input, path, EDDY_FORMAT_UNKNOWN);
+    if (status == EDDY_EXIT_SUCCESS)
+        status = eddy_cli_open_input(out, job, &input);
+    eddy_cli_input_close(&input);
     return status;
+}
+
+static bool is_stream(const char *path) {
+    struct stat facts;
+    return eddy_cli_is_standard_input(path) || (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode));
+}
+
+// Says what a file is, if it is plainly something other than Vortex.
+static bool explain_format(const char *path) {
+    if (eddy_cli_names_many(path))
+        return false;
+    eddy_cli_input input;
+    bool has_explained =
+        eddy_cli_input_open(&input, path, EDDY_FORMAT_UNKNOWN) != EDDY_EXIT_SUCCESS ||
+        refuse_other_format(&input) != EDDY_EXIT_SUCCESS;
+    eddy_cli_input_close(&input);
+    return has_explained;
+}
+
+int eddy_cli_open_table(eddy_file **out, const eddy_cli_job *job, char *const *paths, size_t count,
+                        const eddy_paths_options *options) {
+    for (size_t i = 0; i < count; i++) {
+        if (is_stream(paths[i]))
+            return count == 1
+                       ? eddy_cli_open_file(out, job, paths[0])
+                       : eddy_cli_fail(EDDY_EXIT_USAGE,
+                                       "'%s' is a stream, and must be the only FILE", paths[i]);
+    }
+    eddy_error err;
+    eddy_cli_progress_start("Opening");
+    eddy_status status =
+        eddy_file_open_paths(out, job->context, (const char *const *)paths, count, options, &err);
+    if (status == EDDY_OK)
+        return EDDY_EXIT_SUCCESS;
+    if (status == EDDY_ECORRUPT && count == 1 && explain_format(paths[0]))
+        return EDDY_EXIT_FAILURE;
+    bool blames_partition = status == EDDY_ETYPE && strstr(err.message, "partition") != NULL;
+    return eddy_cli_fail(status == EDDY_EINVAL ? EDDY_EXIT_USAGE : EDDY_EXIT_FAILURE, "%s%s",
+                         err.message,
+                         blames_partition ? "; --no-partitions makes no columns of folders" : "");
 }

@@ -1,7 +1,17 @@
-// Opening the files that a command names.
+// Opening the Vortex files that a command names. Each function returns an exit status.
 #pragma once
 
-#include "command.h"
+#include "input.h"
 
-// Opens one file, or several as one table. Returns an exit status.
-int eddy_cli_open_files(eddy_file **out, eddy_context *context, char *const *paths, size_t count);
+// Whether a path is a folder, or a glob that names no file as it stands.
+bool eddy_cli_names_many(const char *path);
+
+// Opens an input that must be Vortex.
+int eddy_cli_open_input(eddy_file **out, const eddy_cli_job *job, eddy_cli_input *input);
+
+// Opens one file, a pipe, or standard input.
+int eddy_cli_open_file(eddy_file **out, const eddy_cli_job *job, const char *path);
+
+// Opens that, or any number of files, globs and folders as one table.
+int eddy_cli_open_table(eddy_file **out, const eddy_cli_job *job, char *const *paths, size_t count,
+                        const eddy_paths_options *options);

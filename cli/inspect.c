@@ -4,11 +4,8 @@
 #include <stdlib.h>
 
 #include "files.h"
+#include "progress.h"
 #include "streams.h"
-
-enum {
-    FLAG_JSON
-};
 
 eddy_cli_text eddy_cli_dtype_text(const eddy_dtype *dtype) {
     eddy_cli_text text = {0};
@@ -25,30 +22,32 @@ static int inspect_columns(eddy_cli_inspection *inspection) {
         return eddy_cli_fail(EDDY_EXIT_FAILURE, "out of memory");
     inspection->column_count = count;
     eddy_error err;
+    eddy_cli_progress_start("Inspecting");
     for (size_t i = 0; i < count; i++) {
+        eddy_cli_progress_set((double)i / (double)count);
         if (eddy_file_inspect(&inspection->columns[i], inspection->file, i, &err) != EDDY_OK)
             return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
     }
     return EDDY_EXIT_SUCCESS;
 }
 
-static int run_inspect(eddy_context *context, const eddy_cli_arguments *arguments) {
+static int run_inspect(const eddy_cli_job *job) {
+    const eddy_cli_arguments *arguments = &job->arguments;
     if (arguments->operand_count != 1)
         return eddy_cli_fail(EDDY_EXIT_USAGE, "inspect needs one FILE; see 'eddy inspect --help'");
     eddy_file *file = NULL;
-    int status = eddy_cli_open_files(&file, context, arguments->operands, 1);
+    int status = eddy_cli_open_file(&file, job, arguments->operands[0]);
     eddy_cli_inspection inspection = {
-        .context = context, .path = arguments->operands[0], .file = file};
+        .context = job->context, .path = arguments->operands[0], .file = file};
     if (status == EDDY_EXIT_SUCCESS)
         status = inspect_columns(&inspection);
     if (status == EDDY_EXIT_SUCCESS) {
         eddy_cli_text text = {0};
-        if (arguments->values[FLAG_JSON] != NULL)
+        if (eddy_cli_has(job, EDDY_FLAG_JSON))
             eddy_cli_inspection_json(&text, &inspection);
         else
             eddy_cli_inspection_text(&text, &inspection);
-        status = eddy_cli_after_write(eddy_cli_flush(&text));
-        free(text.data);
+        status = eddy_cli_print(&text);
     }
     for (size_t i = 0; i < inspection.column_count; i++)
         eddy_column_report_release(inspection.columns[i]);
@@ -57,12 +56,16 @@ static int run_inspect(eddy_context *context, const eddy_cli_arguments *argument
     return status;
 }
 
+static const eddy_cli_flag_id FLAGS[] = {EDDY_FLAG_JSON, EDDY_FLAG_QUIET, EDDY_FLAG_END};
+static const eddy_cli_section SECTIONS[] = {{"Options", FLAGS}, {0}};
+
 const eddy_cli_command eddy_cli_inspect = {
     .name = "inspect",
     .operands = "FILE",
-    .summary = "Show a file's columns, with their sizes, statistics and encodings",
-    .flags = {[FLAG_JSON] = {"--json", NULL, "Print the same as one JSON object"}},
-    .examples = "  eddy inspect trips.vortex\n"
-                "  eddy inspect trips.vortex --json | jq '.columns[] | [.name, .size]'\n",
+    .summary = "Show the columns of a file: sizes, statistics and encodings",
+    .description = "A line for each column is followed by the tree of its layouts and encodings.\n",
+    .sections = SECTIONS,
+    .examples = "eddy inspect trips.vortex\n"
+                "eddy inspect trips.vortex --json\n",
     .run = run_inspect,
 };

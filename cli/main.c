@@ -1,5 +1,5 @@
 #include "cli.h"
 
 int main(int argc, char **argv) {
-    return eddy_cli_main(argc, argv);
+    return eddy_cli_main(argc, argv, NULL);
 }

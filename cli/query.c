@@ -4,31 +4,15 @@
 
 #include "arguments.h"
 #include "files.h"
+#include "output.h"
+#include "progress.h"
 #include "streams.h"
-#include "table.h"
-
-enum {
-    FLAG_SELECT,
-    FLAG_WHERE,
-    FLAG_ROWS,
-    FLAG_LIMIT,
-    FLAG_FORMAT,
-    FLAG_ROW_INDEX,
-    FLAG_THREADS,
-    FLAG_NO_PRUNING,
-    FLAG_NO_CHECKSUMS,
-    FLAG_EXPLAIN,
-};
-
-enum {
-    MAX_THREADS = 1024
-};
 
 typedef struct query {
     eddy_scan_options scan;
     eddy_row_range *ranges; // Owned; `scan` points to them.
-    bool is_table;
-    eddy_text_options text; // Unless it is a table.
+    eddy_cli_output output;
+    size_t skipped_files;
 } query;
 
 static bool take_range(eddy_row_range *out, const char **text) {
@@ -65,45 +49,64 @@ static int parse_rows(query *out, const char *text) {
     return EDDY_EXIT_SUCCESS;
 }
 
-static int parse_format(query *out, const char *name) {
-    out->is_table = name == NULL || strcmp(name, "table") == 0;
-    if (out->is_table)
-        return EDDY_EXIT_SUCCESS;
-    bool is_csv = strcmp(name, "csv") == 0;
-    if (!is_csv && strcmp(name, "jsonl") != 0)
-        return eddy_cli_fail(EDDY_EXIT_USAGE, "--format is table, csv or jsonl, not '%s'", name);
-    out->text = (eddy_text_options){.struct_size = sizeof out->text,
-                                    .format = is_csv ? EDDY_TEXT_CSV : EDDY_TEXT_JSON_LINES};
-    return EDDY_EXIT_SUCCESS;
-}
-
-static int parse_query(query *out, const char *const *values) {
+static int parse_query(query *out, const eddy_cli_job *job) {
+    const char *const *values = job->arguments.values;
+    const char *path = eddy_cli_has(job, EDDY_FLAG_OUTPUT) ? values[EDDY_FLAG_OUTPUT] : "-";
+    eddy_cli_format usual =
+        eddy_cli_has(job, EDDY_FLAG_SPREADSHEET) ? EDDY_FORMAT_CSV : EDDY_FORMAT_TABLE;
+    int status = eddy_cli_choose_output(&out->output, job, path, EDDY_FLAG_FORMAT, usual);
+    if (status == EDDY_EXIT_SUCCESS)
+        status = eddy_cli_get_text_options(&out->output, job, true);
     out->scan = (eddy_scan_options){
         .struct_size = sizeof out->scan,
-        .select = values[FLAG_SELECT],
-        .where = values[FLAG_WHERE],
-        .row_index_name = values[FLAG_ROW_INDEX],
-        .has_limit = values[FLAG_LIMIT] != NULL,
-        .no_pruning = values[FLAG_NO_PRUNING] != NULL,
-        .no_checksums = values[FLAG_NO_CHECKSUMS] != NULL,
-        .strings = EDDY_STRINGS_VIEW,
+        .select = values[EDDY_FLAG_SELECT],
+        .where = values[EDDY_FLAG_WHERE],
+        .row_index_name = values[EDDY_FLAG_ROW_INDEX],
+        .has_limit = eddy_cli_has(job, EDDY_FLAG_LIMIT),
+        .no_pruning = eddy_cli_has(job, EDDY_FLAG_NO_PRUNING),
+        .no_checksums = eddy_cli_has(job, EDDY_FLAG_NO_CHECKSUMS),
+        .threads = job->threads,
+        .strings = eddy_cli_best_strings(&out->output),
+        .progress = eddy_cli_progress_sink,
     };
-    uint64_t threads = eddy_available_threads();
-    int status = parse_format(out, values[FLAG_FORMAT]);
-    if (status == EDDY_EXIT_SUCCESS && values[FLAG_ROWS] != NULL)
-        status = parse_rows(out, values[FLAG_ROWS]);
-    if (status == EDDY_EXIT_SUCCESS && values[FLAG_LIMIT] != NULL)
-        status =
-            eddy_cli_parse_number(&out->scan.limit, "--limit", values[FLAG_LIMIT], 0, UINT64_MAX);
-    if (status == EDDY_EXIT_SUCCESS && values[FLAG_THREADS] != NULL)
-        status = eddy_cli_parse_number(&threads, "--threads", values[FLAG_THREADS], 1, MAX_THREADS);
-    out->scan.threads = (unsigned)threads;
+    if (status == EDDY_EXIT_SUCCESS && eddy_cli_has(job, EDDY_FLAG_ROWS))
+        status = parse_rows(out, values[EDDY_FLAG_ROWS]);
+    if (status == EDDY_EXIT_SUCCESS)
+        status = eddy_cli_get_number(&out->scan.limit, job, EDDY_FLAG_LIMIT, 0, UINT64_MAX);
     return status;
 }
 
-static int start_scan(eddy_scan **out, const eddy_file *file, const query *plan) {
+// Files that `where` rules out stay closed, unless it is NULL.
+static int open_table(eddy_file **out, const eddy_cli_job *job, query *plan, const char *where) {
+    eddy_paths_options options = {
+        .struct_size = sizeof options,
+        .no_partitions = eddy_cli_has(job, EDDY_FLAG_NO_PARTITIONS),
+        .where = where,
+        .skipped_count = &plan->skipped_files,
+    };
+    return eddy_cli_open_table(out, job, job->arguments.operands, job->arguments.operand_count,
+                               &options);
+}
+
+static int start_scan(eddy_scan **out, const eddy_cli_job *job, query *plan) {
+    // Rows are numbered through all the files.
+    bool needs_all =
+        plan->scan.no_pruning || plan->scan.rows != NULL || plan->scan.row_index_name != NULL;
+    eddy_file *file = NULL;
+    int opening = open_table(&file, job, plan, needs_all ? NULL : plan->scan.where);
+    if (opening != EDDY_EXIT_SUCCESS)
+        return opening;
     eddy_error err;
     eddy_status status = eddy_scan_new(out, file, &plan->scan, &err);
+    eddy_file_release(file);
+    if (status != EDDY_OK && plan->skipped_files > 0) {
+        // The query may name a column that only the other files have.
+        opening = open_table(&file, job, plan, NULL);
+        if (opening != EDDY_EXIT_SUCCESS)
+            return opening;
+        status = eddy_scan_new(out, file, &plan->scan, &err);
+        eddy_file_release(file);
+    }
     if (status == EDDY_OK)
         return EDDY_EXIT_SUCCESS;
     // No data has been read yet, so any other failure is the query's.
@@ -112,96 +115,65 @@ static int start_scan(eddy_scan **out, const eddy_file *file, const query *plan)
     return eddy_cli_fail(is_external ? EDDY_EXIT_FAILURE : EDDY_EXIT_USAGE, "%s", err.message);
 }
 
-static int print_rows(eddy_context *context, eddy_scan *scan, const query *plan) {
-    eddy_error err;
-    eddy_cli_table *table = NULL;
-    eddy_text_writer *writer = NULL;
-    const eddy_dtype *dtype = eddy_scan_dtype(scan);
-    eddy_status printing = plan->is_table
-                               ? eddy_cli_table_new(&table, context, dtype, &err)
-                               : eddy_text_writer_new(&writer, context, dtype, eddy_cli_write, NULL,
-                                                      &plan->text, &err);
-    eddy_status reading = EDDY_OK;
-    while (printing == EDDY_OK) {
-        eddy_array *batch;
-        reading = eddy_scan_next(&batch, scan, &err);
-        if (batch == NULL)
-            break;
-        printing = plan->is_table ? eddy_cli_table_write(table, batch, &err)
-                                  : eddy_text_writer_write(writer, batch, &err);
-        eddy_array_release(batch);
+static int explain(const eddy_scan *scan, const query *plan) {
+    eddy_cli_text text = {0};
+    if (plan->skipped_files > 0) {
+        eddy_cli_append_string(&text, "partitions: ");
+        eddy_cli_append_count(&text, plan->skipped_files, "file");
+        eddy_cli_append_string(&text, " ruled out\n");
     }
-    if (reading == EDDY_OK && printing == EDDY_OK)
-        printing = plan->is_table ? eddy_cli_table_finish(table, &err)
-                                  : eddy_text_writer_finish(writer, &err);
-    eddy_cli_table_free(table);
-    eddy_text_writer_release(writer);
-
-    if (printing == EDDY_EIO)
-        return eddy_cli_after_write(err.os_error);
-    if (reading != EDDY_OK || printing != EDDY_OK)
-        return eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
-    return EDDY_EXIT_SUCCESS;
+    size_t start = text.size;
+    eddy_cli_append_repeated(&text, " ", eddy_scan_explain(NULL, 0, scan) + 1);
+    if (!text.is_short) {
+        eddy_scan_explain((char *)text.data + start, text.size - start, scan);
+        eddy_cli_note((const char *)text.data);
+    }
+    free(text.data);
+    return text.is_short ? eddy_cli_fail(EDDY_EXIT_FAILURE, "out of memory") : EDDY_EXIT_SUCCESS;
 }
 
-static int explain(const eddy_scan *scan) {
-    size_t capacity = eddy_scan_explain(NULL, 0, scan) + 1;
-    char *text = malloc(capacity);
-    if (text == NULL)
-        return eddy_cli_fail(EDDY_EXIT_FAILURE, "out of memory");
-    eddy_scan_explain(text, capacity, scan);
-    eddy_cli_note(text);
-    free(text);
-    return EDDY_EXIT_SUCCESS;
-}
-
-static int run_query(eddy_context *context, const eddy_cli_arguments *arguments) {
-    if (arguments->operand_count == 0)
+static int run_query(const eddy_cli_job *job) {
+    if (job->arguments.operand_count == 0)
         return eddy_cli_fail(EDDY_EXIT_USAGE, "query needs a FILE; see 'eddy query --help'");
     query plan = {0};
-    eddy_file *file = NULL;
-    eddy_scan *scan = NULL;
-    int status = parse_query(&plan, arguments->values);
+    eddy_cli_rows rows = {.context = job->context};
+    int status = parse_query(&plan, job);
     if (status == EDDY_EXIT_SUCCESS)
-        status = eddy_cli_open_files(&file, context, arguments->operands, arguments->operand_count);
+        status = start_scan(&rows.scan, job, &plan);
     if (status == EDDY_EXIT_SUCCESS)
-        status = start_scan(&scan, file, &plan);
-    if (status == EDDY_EXIT_SUCCESS)
-        status = print_rows(context, scan, &plan);
-    if (status == EDDY_EXIT_SUCCESS && arguments->values[FLAG_EXPLAIN] != NULL)
-        status = explain(scan);
-    eddy_scan_release(scan);
-    eddy_file_release(file);
+        status = eddy_cli_write_rows(&plan.output, job, &rows, "Scanning");
+    if (status == EDDY_EXIT_SUCCESS && eddy_cli_has(job, EDDY_FLAG_EXPLAIN))
+        status = explain(rows.scan, &plan);
+    eddy_cli_rows_close(&rows);
     free(plan.ranges);
     return status;
 }
 
+static const eddy_cli_flag_id GENERAL[] = {
+    EDDY_FLAG_SELECT,       EDDY_FLAG_WHERE,   EDDY_FLAG_ROWS,          EDDY_FLAG_LIMIT,
+    EDDY_FLAG_ROW_INDEX,    EDDY_FLAG_EXPLAIN, EDDY_FLAG_NO_PARTITIONS, EDDY_FLAG_NO_PRUNING,
+    EDDY_FLAG_NO_CHECKSUMS, EDDY_FLAG_THREADS, EDDY_FLAG_MEMORY_LIMIT,  EDDY_FLAG_QUIET,
+    EDDY_FLAG_END};
+static const eddy_cli_flag_id WRITING[] = {
+    EDDY_FLAG_FORMAT,     EDDY_FLAG_OUTPUT,      EDDY_FLAG_DELIMITER, EDDY_FLAG_NO_HEADER,
+    EDDY_FLAG_NULL_VALUE, EDDY_FLAG_SPREADSHEET, EDDY_FLAG_COMPACT,   EDDY_FLAG_OLDEST_READER,
+    EDDY_FLAG_NO_SYNC,    EDDY_FLAG_END};
+static const eddy_cli_section SECTIONS[] = {{"Options", GENERAL}, {"Writing", WRITING}, {0}};
+
 const eddy_cli_command eddy_cli_query = {
     .name = "query",
     .operands = "FILE...",
-    .summary = "Print the rows of Vortex files, filtered and computed with SQL",
-    .flags =
-        {
-            [FLAG_SELECT] = {"--select", "EXPRS",
-                             "Columns, expressions with AS, or aggregates (default: *)"},
-            [FLAG_WHERE] = {"--where", "EXPR", "Keep the rows where this is true"},
-            [FLAG_ROWS] = {"--rows", "LIST",
-                           "Read these rows, from 0, in this order; 10..20 ends at 19"},
-            [FLAG_LIMIT] = {"--limit", "N", "Print at most N rows"},
-            [FLAG_FORMAT] = {"--format", "NAME", "table (the default), csv or jsonl"},
-            [FLAG_ROW_INDEX] = {"--row-index", "NAME", "Add a column with each row's position"},
-            [FLAG_THREADS] = {"--threads", "N", "Work on N threads (default: one for each CPU)"},
-            [FLAG_NO_PRUNING] = {"--no-pruning", NULL, "Read even what the statistics rule out"},
-            [FLAG_NO_CHECKSUMS] = {"--no-checksums", NULL, "Do not check what is read for damage"},
-            [FLAG_EXPLAIN] = {"--explain", NULL,
-                              "Then say on stderr what was pushed down and skipped"},
-        },
+    .summary = "Give the rows of Vortex files, filtered and computed with SQL",
+    .description =
+        "A FILE may be a folder, a glob (with ** for any number of folders), or - for standard "
+        "input. Several files are one table, with their columns matched by name. Folders such as "
+        "year=2024 are columns too, and files that --where rules out by them are not opened.\n",
+    .sections = SECTIONS,
     .examples =
-        "  eddy query trips.vortex --limit 10\n"
-        "  eddy query trips.vortex --select \"city, fare + tip AS paid\" --where \"tip > 5\"\n"
-        "  eddy query trips.vortex --where \"day >= DATE '2024-01-01'\" --format csv\n"
-        "  eddy query trips.vortex --rows 1,5,10..20 --format jsonl\n"
-        "  eddy query 2023.vortex 2024.vortex --select \"count(*), avg(fare)\"\n"
-        "\nSeveral files are read as one table, with their columns matched by name.\n",
+        "eddy query trips.vortex --limit 10\n"
+        "eddy query trips.vortex --select \"city, fare + tip AS paid\" --where \"tip > 5\"\n"
+        "eddy query trips.vortex --rows 0,2..4 --format jsonl\n"
+        "eddy query trips/ --where \"year = 2024\" --select \"count(*), avg(fare)\"\n"
+        "eddy query 'trips/**/*.vortex' --where \"city = 'Lima'\" --output lima.csv\n",
     .run = run_query,
 };

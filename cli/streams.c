@@ -9,18 +9,32 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-int eddy_cli_write(void *user, eddy_bytes text) {
-    (void)user;
+#include "progress.h"
+#include "signals.h"
+
+int eddy_cli_write_to(int descriptor, eddy_bytes text) {
     for (size_t done = 0; done < text.size;) {
-        ssize_t count = write(STDOUT_FILENO, text.data + done, text.size - done);
+        ssize_t count = write(descriptor, text.data + done, text.size - done);
         if (count >= 0)
             done += (size_t)count;
         else if (errno == EAGAIN) // The parent left the descriptor non-blocking.
-            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
             return errno;
     }
     return 0;
+}
+
+int eddy_cli_write(void *user, eddy_bytes text) {
+    (void)user;
+    eddy_cli_progress_yield();
+    return eddy_cli_write_to(STDOUT_FILENO, text);
+}
+
+int eddy_cli_print(eddy_cli_text *text) {
+    int code = eddy_cli_flush(text);
+    free(text->data);
+    return eddy_cli_after_write(code);
 }
 
 int eddy_cli_flush(const eddy_cli_text *text) {
@@ -41,6 +55,7 @@ void eddy_cli_note(const char *text) {
         eddy_cli_append(&safe, "\n", 1);
         line += size;
     }
+    eddy_cli_progress_end();
     if (safe.is_short)
         fputs("eddy: out of memory\n", stderr);
     else if (safe.size > 0)
@@ -49,6 +64,8 @@ void eddy_cli_note(const char *text) {
 }
 
 int eddy_cli_fail(int exit_status, const char *format, ...) {
+    if (eddy_cli_is_interrupted()) // The failure is only the work being stopped.
+        return exit_status;
     char message[8192] = "eddy: ";
     size_t used = strlen(message);
     va_list arguments;
@@ -59,11 +76,24 @@ int eddy_cli_fail(int exit_status, const char *format, ...) {
     return exit_status;
 }
 
-size_t eddy_cli_terminal_width(void) {
-    if (!isatty(STDOUT_FILENO))
+eddy_status eddy_cli_error(eddy_error *err, eddy_status status, const char *format, ...) {
+    *err = (eddy_error){.status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(err->message, sizeof err->message, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+size_t eddy_cli_width_of(int descriptor) {
+    if (!isatty(descriptor))
         return 0;
     struct winsize size;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+size_t eddy_cli_terminal_width(void) {
+    return eddy_cli_width_of(STDOUT_FILENO);
 }
 
 bool eddy_cli_wants_color(void) {

@@ -37,6 +37,8 @@ typedef struct table_column {
 
 struct eddy_cli_table {
     eddy_cell_formatter *formatter;
+    eddy_text_sink *sink;
+    void *user;
     locale_t widths;
     size_t terminal_width; // 0 if there is no terminal.
     bool has_color;
@@ -80,6 +82,7 @@ static table_cell add_cell(eddy_cli_table *table, table_column *column, eddy_byt
 }
 
 eddy_status eddy_cli_table_new(eddy_cli_table **out, eddy_context *context, const eddy_dtype *dtype,
+                               eddy_text_sink *sink, void *user, bool is_standard_output,
                                eddy_error *err) {
     *out = NULL;
     size_t count = eddy_dtype_field_count(dtype);
@@ -87,8 +90,10 @@ eddy_status eddy_cli_table_new(eddy_cli_table **out, eddy_context *context, cons
     if (table == NULL)
         return fail(err, EDDY_ENOMEM, 0);
     table->widths = eddy_cli_open_widths();
-    table->terminal_width = eddy_cli_terminal_width();
-    table->has_color = eddy_cli_wants_color();
+    table->sink = sink;
+    table->user = user;
+    table->terminal_width = is_standard_output ? eddy_cli_terminal_width() : 0;
+    table->has_color = is_standard_output && eddy_cli_wants_color();
     table->column_count = count;
     for (size_t i = 0; i < count; i++) {
         eddy_field field = eddy_dtype_field(dtype, i);
@@ -208,7 +213,7 @@ static void put_header(eddy_cli_table *table) {
 static eddy_status write_lines(eddy_cli_table *table, eddy_error *err) {
     if (table->lines.is_short)
         return fail(err, EDDY_ENOMEM, 0);
-    int code = eddy_cli_write(NULL, (eddy_bytes){table->lines.data, table->lines.size});
+    int code = table->sink(table->user, (eddy_bytes){table->lines.data, table->lines.size});
     table->lines.size = 0;
     return code == 0 ? EDDY_OK : fail(err, EDDY_EIO, code);
 }

@@ -5,6 +5,7 @@
 
 #include "display.h"
 #include "files.h"
+#include "progress.h"
 #include "streams.h"
 
 typedef struct check {
@@ -66,13 +67,16 @@ static void print_verdict(check *state, const eddy_file *file) {
     finish_line(&line, state);
 }
 
-static bool is_sound(eddy_context *context, char *path, int *write_error) {
+static bool is_sound(const eddy_cli_job *job, const char *path, int *write_error) {
     eddy_file *file = NULL;
-    if (eddy_cli_open_files(&file, context, &path, 1) != EDDY_EXIT_SUCCESS)
+    if (eddy_cli_open_file(&file, job, path) != EDDY_EXIT_SUCCESS)
         return false;
     check state = {.path = path, .write_error = *write_error};
     eddy_error err;
-    eddy_status status = eddy_file_verify(file, print_finding, &state, &err);
+    eddy_verify_options options = {.struct_size = sizeof options,
+                                   .progress = eddy_cli_progress_sink};
+    eddy_cli_progress_start("Verifying");
+    eddy_status status = eddy_file_verify_with(file, &options, print_finding, &state, &err);
     if (status == EDDY_OK)
         print_verdict(&state, file);
     else
@@ -82,25 +86,30 @@ static bool is_sound(eddy_context *context, char *path, int *write_error) {
     return status == EDDY_OK && state.fault_count == 0;
 }
 
-static int run_verify(eddy_context *context, const eddy_cli_arguments *arguments) {
+static int run_verify(const eddy_cli_job *job) {
+    const eddy_cli_arguments *arguments = &job->arguments;
     if (arguments->operand_count == 0)
         return eddy_cli_fail(EDDY_EXIT_USAGE, "verify needs a FILE; see 'eddy verify --help'");
     bool are_sound = true;
     int write_error = 0;
     for (size_t i = 0; i < arguments->operand_count; i++)
-        are_sound &= is_sound(context, arguments->operands[i], &write_error);
+        are_sound &= is_sound(job, arguments->operands[i], &write_error);
     int status = eddy_cli_after_write(write_error);
     return are_sound ? status : EDDY_EXIT_FAILURE;
 }
 
+static const eddy_cli_flag_id FLAGS[] = {EDDY_FLAG_QUIET, EDDY_FLAG_END};
+static const eddy_cli_section SECTIONS[] = {{"Options", FLAGS}, {0}};
+
 const eddy_cli_command eddy_cli_verify = {
     .name = "verify",
     .operands = "FILE...",
-    .summary = "Decode every value, and check the stored statistics and checksums",
-    .examples =
-        "  eddy verify trips.vortex\n"
-        "  eddy verify archive/*.vortex\n"
-        "\nEach finding names its column and rows. A fault gives exit status 1. A warning,\n"
+    .summary = "Decode every value, and check statistics and checksums",
+    .description =
+        "Each finding names its column and rows. A fault gives exit status 1. A warning, "
         "about something that Eddy does not rely on, does not.\n",
+    .sections = SECTIONS,
+    .examples = "eddy verify trips.vortex\n"
+                "eddy verify trips/*/*.vortex\n",
     .run = run_verify,
 };

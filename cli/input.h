@@ -1,0 +1,22 @@
+// A file to read from, in any format. One that cannot be read twice is copied first.
+#pragma once
+
+#include "formats.h"
+
+typedef struct eddy_cli_input {
+    const char *name; // For messages.
+    int descriptor;   // Of a regular file, or -1.
+    bool is_named;    // Opening `name` gives that file.
+    uint64_t size;
+    eddy_cli_format format;
+} eddy_cli_input;
+
+// Whether a path stands for standard input.
+bool eddy_cli_is_standard_input(const char *path);
+
+// Finds the format unless it is `given`. Returns an exit status; `*out` is to be closed either way.
+int eddy_cli_input_open(eddy_cli_input *out, const char *path, eddy_cli_format given);
+void eddy_cli_input_close(eddy_cli_input *input);
+
+// A source that takes over the descriptor.
+eddy_host_source eddy_cli_input_source(eddy_cli_input *input);
