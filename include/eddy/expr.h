@@ -58,6 +58,13 @@ EDDY_API void eddy_expr_release(eddy_expr *expr);
 EDDY_API EDDY_NODISCARD eddy_status eddy_expr_apply(eddy_array **out, const eddy_expr *expr,
                                                     const eddy_array *table, eddy_error *err);
 
+/// A scan's select list, on the struct array `table`: gives a struct with a field for each of
+/// `exprs`. Without aggregates it is lazy, and as long as `table`. With any it has one row, which
+/// is computed now, and every column must be inside one (EDDY_EINVAL).
+EDDY_API EDDY_NODISCARD eddy_status eddy_expr_select(eddy_array **out, const eddy_bytes *names,
+                                                     eddy_expr *const *exprs, size_t count,
+                                                     const eddy_array *table, eddy_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,13 +1,13 @@
 // Accumulators, and the aggregate of a whole array, which is the simplest use of one.
 #include "engine/accumulator.h"
 
-static eddy_status start(eddy_accumulator *out, const eddy_dtype *input,
-                         eddy_aggregation aggregation, const eddy_aggregate_options *options,
-                         size_t group_count, eddy_error *err) {
+// Refuses the aggregations that only SQL has.
+static eddy_status new_public(const eddy_aggregator **out, eddy_arena *arena,
+                              const eddy_dtype *input, eddy_aggregation aggregation,
+                              const eddy_aggregate_options *options, eddy_error *err) {
     if ((unsigned)aggregation >= EDDY_DOUBLE_MEAN)
         return eddy_fail(err, EDDY_EINVAL, "there is no aggregation number %d", (int)aggregation);
-    EDDY_TRY(eddy_aggregator_new(&out->aggregator, &out->arena, input, aggregation, options, err));
-    return eddy_accumulator_grow(out, group_count, err);
+    return eddy_aggregator_new(out, arena, input, aggregation, options, err);
 }
 
 static void end(eddy_accumulator *accumulator) {
@@ -29,7 +29,10 @@ eddy_status eddy_accumulator_new(eddy_accumulator **out, eddy_context *context,
     if (accumulator == NULL)
         return eddy_fail_memory(err);
     accumulator->arena.context = eddy_context_retain(context);
-    eddy_status status = start(accumulator, input, aggregation, options, group_count, err);
+    eddy_status status =
+        new_public(&accumulator->aggregator, &accumulator->arena, input, aggregation, options, err);
+    if (status == EDDY_OK)
+        status = eddy_accumulator_grow(accumulator, group_count, err);
     if (status == EDDY_OK)
         *out = accumulator;
     else
@@ -149,17 +152,29 @@ eddy_status eddy_accumulator_finish(eddy_array **out, const eddy_accumulator *ac
                                       accumulator->group_count, err);
 }
 
+eddy_status eddy_aggregate_whole(eddy_scalar **out, const eddy_aggregator *aggregator,
+                                 const eddy_array *array, eddy_error *err) {
+    *out = NULL;
+    eddy_accumulator accumulator = {.arena = {.context = array->context}, .aggregator = aggregator};
+    eddy_status status = eddy_accumulator_grow(&accumulator, 1, err);
+    if (status == EDDY_OK)
+        status = eddy_accumulator_add(&accumulator, array, NULL, err);
+    if (status == EDDY_OK)
+        status = eddy_aggregator_finish(out, aggregator, accumulator.states, err);
+    end(&accumulator);
+    return status;
+}
+
 eddy_status eddy_array_aggregate_with(eddy_scalar **out, const eddy_array *array,
                                       eddy_aggregation aggregation,
                                       const eddy_aggregate_options *options, eddy_error *err) {
     *out = NULL;
-    eddy_accumulator accumulator = {.arena = {.context = array->context}};
-    eddy_status status = start(&accumulator, array->dtype, aggregation, options, 1, err);
+    eddy_arena arena = {.context = array->context};
+    const eddy_aggregator *aggregator = NULL;
+    eddy_status status = new_public(&aggregator, &arena, array->dtype, aggregation, options, err);
     if (status == EDDY_OK)
-        status = eddy_accumulator_add(&accumulator, array, NULL, err);
-    if (status == EDDY_OK)
-        status = eddy_aggregator_finish(out, accumulator.aggregator, accumulator.states, err);
-    end(&accumulator);
+        status = eddy_aggregate_whole(out, aggregator, array, err);
+    eddy_arena_reset(&arena);
     return status;
 }
 

@@ -51,3 +51,7 @@ static inline bool eddy_feed_is_settled(const eddy_feed *feed, const void *state
 
 eddy_status eddy_pass_run(const eddy_pass *pass, eddy_pass_runner *runner, eddy_binding *binding,
                           const eddy_selection *selection, void *states, eddy_error *err);
+
+// The aggregate of all of an array, which is of the aggregator's input type. In accumulator.c.
+eddy_status eddy_aggregate_whole(eddy_scalar **out, const eddy_aggregator *aggregator,
+                                 const eddy_array *array, eddy_error *err);

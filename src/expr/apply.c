@@ -44,18 +44,23 @@ eddy_status eddy_bind_filter(eddy_array **out, const eddy_expr *expr, const eddy
     return apply(out, expr, columns, true, err);
 }
 
-typedef struct table_columns {
-    const eddy_array *table;
-    eddy_arena arena;
-} table_columns;
-
 // The binder asks for each column once.
 static eddy_status get_field(const eddy_array **out, void *owner, size_t index, eddy_error *err) {
-    table_columns *columns = owner;
+    eddy_table_columns *columns = owner;
     eddy_array *field = NULL;
     EDDY_TRY(eddy_array_field(&field, columns->table, index, err));
     *out = field;
-    return eddy_array_tie(&columns->arena, field, err);
+    return eddy_array_tie(columns->arena, field, err);
+}
+
+eddy_status eddy_columns_of_table(eddy_columns *out, eddy_table_columns *lender,
+                                  const eddy_array *table, eddy_arena *arena, eddy_error *err) {
+    *lender = (eddy_table_columns){table, arena};
+    *out = (eddy_columns){table->dtype, table->length, get_field, lender};
+    if (table->dtype->kind == EDDY_KIND_STRUCT)
+        return EDDY_OK;
+    return eddy_fail(err, EDDY_ETYPE, "columns are the fields of a struct, not of %s",
+                     eddy_dtype_describe(table->dtype).text);
 }
 
 eddy_status eddy_expr_apply(eddy_array **out, const eddy_expr *expr, const eddy_array *table,
@@ -63,13 +68,11 @@ eddy_status eddy_expr_apply(eddy_array **out, const eddy_expr *expr, const eddy_
     *out = NULL;
     if (table == NULL)
         return apply(out, expr, NULL, false, err);
-    if (table->dtype->kind != EDDY_KIND_STRUCT) {
-        return eddy_fail(err, EDDY_ETYPE, "columns are the fields of a struct, not of %s",
-                         eddy_dtype_describe(table->dtype).text);
-    }
-    table_columns owner = {table, {.context = table->context}};
-    eddy_columns columns = {table->dtype, table->length, get_field, &owner};
+    eddy_arena arena = {.context = table->context};
+    eddy_table_columns lender;
+    eddy_columns columns;
+    EDDY_TRY(eddy_columns_of_table(&columns, &lender, table, &arena, err));
     eddy_status status = apply(out, expr, &columns, false, err);
-    eddy_arena_reset(&owner.arena);
+    eddy_arena_reset(&arena);
     return status;
 }

@@ -14,6 +14,15 @@ typedef struct eddy_columns {
     void *owner;
 } eddy_columns;
 
+typedef struct eddy_table_columns {
+    const eddy_array *table;
+    eddy_arena *arena; // Owns the fields that were asked for.
+} eddy_table_columns;
+
+// The fields of a struct array. It fills in `lender`, which must outlive `*out`.
+eddy_status eddy_columns_of_table(eddy_columns *out, eddy_table_columns *lender,
+                                  const eddy_array *table, eddy_arena *arena, eddy_error *err);
+
 typedef struct eddy_select_item {
     eddy_bytes name;
     // In a list with aggregates it has one row, and can be read once they have their results.
