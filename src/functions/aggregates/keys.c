@@ -3,7 +3,7 @@
 // No key is the start of another of the same type, so keys can simply follow each other.
 #include "encodings/finish/parts.h"
 #include "functions/aggregates/families.h"
-#include "types/interval.h"
+#include "functions/nested/order.h"
 
 // What a key starts with. The end of a list is least, so a prefix sorts first, and then a null.
 enum {
@@ -12,22 +12,11 @@ enum {
     VALUE
 };
 
-// The depth of a dtype is bounded, and with it this recursion and put_key()'s.
-static bool has_order(const eddy_dtype *dtype) {
-    if (eddy_dtype_is_interval(dtype))
-        return false;
-    dtype = dtype->storage;
-    for (size_t i = 0; i < dtype->field_count; i++) {
-        if (!has_order(dtype->fields[i].dtype))
-            return false;
-    }
-    return dtype->kind != EDDY_KIND_VARIANT &&
-           (dtype->element == NULL || has_order(dtype->element));
-}
-
 eddy_status eddy_require_order(eddy_aggregator *self, eddy_error *err) {
     self->needs_keys = true;
-    return has_order(self->input) ? EDDY_OK : eddy_refuse_input(self, "values that are stored in their order", err);
+    if (eddy_dtype_has_order(self->input))
+        return EDDY_OK;
+    return eddy_refuse_input(self, "values that are stored in their order", err);
 }
 
 static void put_byte(eddy_proto_writer *writer, uint8_t byte) {
@@ -63,6 +52,7 @@ static void put_number(eddy_proto_writer *writer, eddy_number number, eddy_lane 
         put_byte(writer, bytes[--size]);
 }
 
+// The depth of a dtype is bounded, and with it this recursion.
 static void put_key(eddy_proto_writer *writer, const eddy_array *plain, uint64_t row) {
     const eddy_dtype *dtype = plain->dtype->storage;
     bool is_valid = dtype->kind != EDDY_KIND_NULL && eddy_plain_is_valid(plain, row);
@@ -78,13 +68,10 @@ static void put_key(eddy_proto_writer *writer, const eddy_array *plain, uint64_t
         for (size_t i = 0; i < elements.size; i++)
             put_key(writer, plain->children[0], elements.offset + i);
         put_byte(writer, END_OF_LIST);
-    } else if (dtype->kind == EDDY_KIND_UNION) {
-        uint8_t tag = plain->children[0]->buffers[0].data[row];
-        put_byte(writer, tag);
-        for (size_t i = 0; i < dtype->field_count; i++) {
-            if (dtype->type_ids[i] == tag)
-                put_key(writer, plain->children[1 + i], row);
-        }
+    } else if (dtype->kind == EDDY_KIND_UNION && dtype->field_count > 0) {
+        size_t alternative = eddy_plain_alternative(plain, row);
+        put_byte(writer, (uint8_t)alternative);
+        put_key(writer, plain->children[1 + alternative], row);
     } else {
         for (size_t i = 0; i < plain->child_count; i++)
             put_key(writer, plain->children[i], row);

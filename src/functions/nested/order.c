@@ -5,40 +5,57 @@
 
 #include "encodings/nested/block.h"
 #include "functions/nested/nested.h"
+#include "types/interval.h"
 
 #define ORDER_OF(left, right) (((left) > (right)) - ((left) < (right)))
 
-static bool fields_compare(const eddy_dtype *left, const eddy_dtype *right) {
+bool eddy_dtype_has_order(const eddy_dtype *dtype) {
+    if (eddy_dtype_is_interval(dtype))
+        return false;
+    dtype = dtype->storage;
+    for (size_t i = 0; i < dtype->field_count; i++) {
+        if (!eddy_dtype_has_order(dtype->fields[i].dtype))
+            return false;
+    }
+    return dtype->kind != EDDY_KIND_VARIANT &&
+           (dtype->element == NULL || eddy_dtype_has_order(dtype->element));
+}
+
+static bool are_alike(const eddy_dtype *left, const eddy_dtype *right);
+
+static bool have_like_fields(const eddy_dtype *left, const eddy_dtype *right) {
     if (left->field_count != right->field_count)
         return false;
     for (size_t i = 0; i < left->field_count; i++) {
         if (!eddy_bytes_equal(left->fields[i].name, right->fields[i].name) ||
-            !eddy_dtypes_compare(left->fields[i].dtype, right->fields[i].dtype) ||
+            !are_alike(left->fields[i].dtype, right->fields[i].dtype) ||
             (left->kind == EDDY_KIND_UNION && left->type_ids[i] != right->type_ids[i]))
             return false;
     }
     return true;
 }
 
-bool eddy_dtypes_compare(const eddy_dtype *left, const eddy_dtype *right) {
-    if (left->kind != right->kind || left->kind == EDDY_KIND_VARIANT)
+// Whether the two are one type, apart from nullability at any level.
+static bool are_alike(const eddy_dtype *left, const eddy_dtype *right) {
+    if (left->kind != right->kind)
         return false;
     if (left->lane != EDDY_LANE_SPAN)
         return eddy_dtype_same_type(left, right);
     if (left->element == NULL)
-        return fields_compare(left, right);
+        return have_like_fields(left, right);
     return left->list_size == right->list_size && eddy_bytes_equal(left->id, right->id) &&
            eddy_bytes_equal(left->metadata, right->metadata) &&
-           eddy_dtypes_compare(left->element, right->element);
+           are_alike(left->element, right->element);
 }
 
 eddy_status eddy_check_comparable(const eddy_dtype *left, const eddy_dtype *right,
                                   eddy_error *err) {
-    if (eddy_dtypes_compare(left, right))
+    bool has_order = eddy_dtype_has_order(left);
+    if (has_order && are_alike(left, right))
         return EDDY_OK;
     return eddy_fail(err, EDDY_ETYPE, "cannot compare %s with %s%s", eddy_dtype_describe(left).text,
                      eddy_dtype_describe(right).text,
-                     eddy_dtypes_compare(left, left) ? "" : ": variants have no order");
+                     has_order ? "" : ": stored intervals and variants have no order");
 }
 
 static inline int order_floats(double left, double right) {
@@ -79,7 +96,7 @@ static int order_lists(const eddy_array *left, eddy_span left_span, const eddy_a
     return ORDER_OF(left_span.size, right_span.size);
 }
 
-static size_t alternative_at(const eddy_array *plain, uint64_t row) {
+size_t eddy_plain_alternative(const eddy_array *plain, uint64_t row) {
     const eddy_dtype *dtype = plain->dtype->storage;
     uint8_t tag = plain->children[0]->buffers[0].data[row];
     size_t index = 0;
@@ -91,8 +108,8 @@ static size_t alternative_at(const eddy_array *plain, uint64_t row) {
 static int order_members(const eddy_array *left, uint64_t left_row, const eddy_array *right,
                          uint64_t right_row) {
     if (left->dtype->storage->kind == EDDY_KIND_UNION && left->child_count > 1) {
-        size_t first = alternative_at(left, left_row);
-        size_t second = alternative_at(right, right_row);
+        size_t first = eddy_plain_alternative(left, left_row);
+        size_t second = eddy_plain_alternative(right, right_row);
         if (first != second)
             return ORDER_OF(first, second);
         return eddy_plain_order(left->children[1 + first], left_row, right->children[1 + first],

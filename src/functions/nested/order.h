@@ -4,10 +4,15 @@
 
 #include "array/function.h"
 
-// Whether values of the two can be ordered: they are of one type apart from nullability at any
-// level, and hold no variant.
-bool eddy_dtypes_compare(const eddy_dtype *left, const eddy_dtype *right);
+// False if there is a variant or an interval at any level. SQL compares a bare interval by its
+// length, which is not the order of its bytes.
+bool eddy_dtype_has_order(const eddy_dtype *dtype);
+
+// Fails with EDDY_ETYPE unless the two have an order, and are one type apart from nullability.
 eddy_status eddy_check_comparable(const eddy_dtype *left, const eddy_dtype *right, eddy_error *err);
+
+// The field that a row of a finished union holds. Unions are ordered by this first, not by its tag.
+size_t eddy_plain_alternative(const eddy_array *plain, uint64_t row);
 
 // Negative, zero or positive, for rows of two finished arrays whose dtypes compare.
 int eddy_plain_order(const eddy_array *left, uint64_t left_row, const eddy_array *right,
