@@ -49,7 +49,7 @@ typedef enum eddy_aggregation {
     EDDY_ALL_NON_DISTINCT = 18,
     /// The bytes that the rows take when they are not compressed, as u64.
     EDDY_UNCOMPRESSED_SIZE = 19,
-    /// A split-block Bloom filter of values that are not nested, as binary.
+    /// A split-block Bloom filter of UUIDs or of values that are not nested, as binary.
     EDDY_BLOOM_FILTER = 20,
     /// How many different values there are, exactly, as u64.
     EDDY_COUNT_DISTINCT = 21,

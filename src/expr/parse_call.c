@@ -8,7 +8,12 @@
 
 // FILTER turns the rows that it rejects into nulls, which is right only where nulls are skipped.
 static const char *const FILTERED_AGGREGATES[] = {
-    "count", "sum", "min", "max", "avg", "mean", "any_value", "nan_count", "count distinct",
+    "count",         "sum",          "min",
+    "max",           "avg",          "mean",
+    "any_value",     "nan_count",    "count distinct",
+    "sum distinct",  "avg distinct", "mean distinct",
+    "min distinct",  "max distinct", "first_non_null",
+    "last_non_null",
 };
 
 static const char *closing_symbol(construct kind) {

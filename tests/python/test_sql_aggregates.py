@@ -72,12 +72,17 @@ def test_aggregates_of_every_column(path, table, where):
     items = [call.format(name) for name in COLUMNS for call in calls]
     numbers = ["id", "runs", "rare", "noise", "price", "ratio"]
     items += [f"{call}({name})" for name in numbers for call in ("sum", "avg")]
+    items += [f"{call}(DISTINCT {name})" for name in numbers for call in ("sum", "avg")]
+    items += ["sum(DISTINCT price::DECIMAL(30, 4)) FILTER (WHERE rare > 5)"]
+    items += ["sum(DISTINCT rare::FLOAT)", "sum(DISTINCT (id * 99)::UBIGINT)"]
     assert_agree(path, table, ", ".join(items), where=where)
 
 
 def test_aggregates_that_duckdb_spells_otherwise(path, table):
     pairs = {
         "null_count(tag)": "count(*) - count(tag)",
+        "first_non_null(noise)": "first(noise) FILTER (WHERE noise IS NOT NULL)",
+        "last_non_null(nullif(rare, 5))": "last(rare) FILTER (WHERE rare <> 5)",
         "nan_count(ratio)": "count_if(isnan(ratio))",
         "all_null(noise)": "bool_and(noise IS NULL)",
         "all_non_null(rare)": "bool_and(rare IS NOT NULL)",
@@ -115,6 +120,9 @@ def test_expressions_over_aggregates(path, table):
         ("is_sorted(id, 1)", ValueError, "TRUE or FALSE"),
         ("nan_count(id)", TypeError, "needs floats"),
         ("max(to_days(runs))", TypeError, "in their order"),
+        ("count([to_months(rare)] = [to_days(30 * rare)])", TypeError, "no order"),
+        ("count(list_contains([to_months(rare)], to_days(30)))", TypeError, "no order"),
+        ("sum(DISTINCT tag)", TypeError, "needs numbers"),
         ("bloom_filter(pair)", TypeError, "not nested"),
         ("sum(id) / null_count(id)", ZeroDivisionError, "null_count"),
         ("first(1 / (id - 5000))", ZeroDivisionError, "row 5000"),
@@ -123,6 +131,14 @@ def test_expressions_over_aggregates(path, table):
 def test_mistakes(path, select, error, message):
     with pytest.raises(error, match=message):
         list(eddy.open(path).scan(select))
+
+
+def test_aggregates_order_unions_as_comparisons_do():
+    members = [pa.array([7, 0]), pa.array(["", "a"])]
+    unions = pa.UnionArray.from_sparse(pa.array([5, 2], pa.int8()), members, ["n", "s"], [5, 2])
+    rows = eddy.array(unions)
+    assert (rows[:1] < rows[1:]).to_pylist() == [True]
+    assert (rows.min(), rows.max(), rows.is_sorted()) == (7, "a", True)
 
 
 def test_the_top_n_example(command, path, table):

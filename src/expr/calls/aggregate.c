@@ -12,6 +12,9 @@ const eddy_operator eddy_aggregate_operators[] = {
     {"sum", 1, 1, NULL, EDDY_SUM, false},
     {"avg", 1, 1, NULL, EDDY_DOUBLE_MEAN, false},
     {"mean", 1, 1, NULL, EDDY_DOUBLE_MEAN, false},
+    {"sum distinct", 1, 1, NULL, EDDY_SUM_DISTINCT, false},
+    {"avg distinct", 1, 1, NULL, EDDY_MEAN_DISTINCT, false},
+    {"mean distinct", 1, 1, NULL, EDDY_MEAN_DISTINCT, false},
 
     {"min", 1, 1, NULL, EDDY_MIN, false},
     {"max", 1, 1, NULL, EDDY_MAX, false},
@@ -23,6 +26,8 @@ const eddy_operator eddy_aggregate_operators[] = {
 
     {"first", 1, 1, NULL, EDDY_FIRST | EDDY_CALL_KEEPS_NULLS, false},
     {"last", 1, 1, NULL, EDDY_LAST | EDDY_CALL_KEEPS_NULLS, false},
+    {"first_non_null", 1, 1, NULL, EDDY_FIRST, false},
+    {"last_non_null", 1, 1, NULL, EDDY_LAST, false},
     {"any_value", 1, 1, NULL, EDDY_FIRST, false},
 
     {"all_null", 1, 1, NULL, EDDY_ALL_NULL, false},

@@ -38,6 +38,8 @@ static const struct {
     [EDDY_BLOOM_FILTER] = {"bloom_filter", &eddy_blooms},
     [EDDY_COUNT_DISTINCT] = {"count distinct", &eddy_distincts},
     [EDDY_DOUBLE_MEAN] = {"avg", &eddy_sums},
+    [EDDY_SUM_DISTINCT] = {"sum distinct", &eddy_distincts},
+    [EDDY_MEAN_DISTINCT] = {"avg distinct", &eddy_distincts},
 };
 
 eddy_status eddy_refuse_input(const eddy_aggregator *self, const char *wanted, eddy_error *err) {

@@ -5,8 +5,10 @@
 #include "eddy/aggregate.h"
 #include "wire/protobuf_writer.h"
 
-// As SQL's avg: a double whatever the input. It follows the public aggregations.
-#define EDDY_DOUBLE_MEAN (EDDY_COUNT_DISTINCT + 1)
+// Only SQL has these. They follow the public aggregations.
+#define EDDY_DOUBLE_MEAN (EDDY_COUNT_DISTINCT + 1) // A double, whatever the input.
+#define EDDY_SUM_DISTINCT (EDDY_COUNT_DISTINCT + 2)
+#define EDDY_MEAN_DISTINCT (EDDY_COUNT_DISTINCT + 3)
 
 // What an aggregate is given of its subject.
 typedef enum eddy_reading {
@@ -19,7 +21,7 @@ typedef enum eddy_reading {
 typedef struct eddy_aggregator {
     const struct eddy_aggregate *family;
     const char *id;                 // As SQL spells it.
-    int aggregation;                // An eddy_aggregation, or EDDY_DOUBLE_MEAN.
+    int aggregation;                // An eddy_aggregation, or one of those above.
     eddy_aggregate_options options; // With the defaults filled in.
     eddy_context *context;
     const eddy_dtype *input;
@@ -28,9 +30,10 @@ typedef struct eddy_aggregator {
     const eddy_dtype *result;
     size_t state_size; // A multiple of 8. A state starts zeroed, and may be moved.
     eddy_reading reading;
-    unsigned needs;  // Of eddy_needs.
-    bool needs_keys; // Nested values come as their keys.
-    bool masks_nans; // NaN comes as null.
+    unsigned needs;                      // Of eddy_needs.
+    bool needs_keys;                     // Nested values come as their keys.
+    bool masks_nans;                     // NaN comes as null.
+    const struct eddy_aggregator *inner; // What the distinct values go to, unless they are counted.
 } eddy_aggregator;
 
 typedef struct eddy_spare {

@@ -2,13 +2,16 @@
 // XXH3, over the bytes that its dtype stores.
 #include <math.h>
 
+#include "encodings/finish/parts.h"
 #include "functions/aggregates/families.h"
 #include "kernels/checksum.h"
+#include "types/extension.h"
 
 enum {
     BLOCK_WORDS = 8,
     BLOCK_SIZE = BLOCK_WORDS * sizeof(uint32_t),
-    MAX_BLOCKS = 1 << 25
+    MAX_BLOCKS = 1 << 25,
+    UUID_SIZE = 16
 };
 
 // The specification's multipliers, which pick one bit in each word of a block.
@@ -19,6 +22,16 @@ typedef struct bloom_state {
     uint32_t *words; // NULL until a bit is set.
 } bloom_state;
 
+// A UUID is stored as a list, but is hashed as its bytes.
+static bool can_be_hashed(const eddy_dtype *dtype) {
+    return dtype->lane != EDDY_LANE_SPAN || eddy_dtype_is_uuid(dtype);
+}
+
+static eddy_bytes uuid_at(const eddy_array *plain, uint64_t row) {
+    const uint8_t *bytes = plain->children[0]->buffers[0].data;
+    return (eddy_bytes){bytes + eddy_plain_elements(plain, row).offset, UUID_SIZE};
+}
+
 // Floats that are equal hash alike.
 static uint64_t hash_cell(eddy_cell cell, eddy_lane lane, eddy_isa isa) {
     if (eddy_lane_is_float(lane)) {
@@ -26,7 +39,7 @@ static uint64_t hash_cell(eddy_cell cell, eddy_lane lane, eddy_isa isa) {
         if (value == 0 || isnan(value))
             cell.number.integer = eddy_i256_of(value == 0 ? 0 : -1);
     }
-    if (lane != EDDY_LANE_VIEW)
+    if (lane != EDDY_LANE_VIEW && lane != EDDY_LANE_SPAN)
         cell.bytes = (eddy_bytes){(const uint8_t *)&cell.number, eddy_lane_size(lane)};
     return eddy_checksum_kernels_for(isa)->of(cell.bytes);
 }
@@ -57,6 +70,8 @@ static eddy_status add(const eddy_aggregator *self, void *state, const eddy_port
         eddy_cell cell = eddy_cell_at(&portion->values, row);
         if (cell.is_null)
             continue;
+        if (portion->plain != NULL)
+            cell.bytes = uuid_at(portion->plain, portion->plain_start + row);
         uint64_t hash = hash_cell(cell, self->input->lane, self->context->isa);
         uint32_t *block = filter->words + BLOCK_WORDS * block_of(hash, self->options.bloom_blocks);
         for (size_t word = 0; word < BLOCK_WORDS; word++)
@@ -111,7 +126,7 @@ static eddy_status load(void *state, const eddy_aggregator *self, eddy_bytes sav
 
 static eddy_status bind(eddy_aggregator *self, eddy_arena *arena, eddy_error *err) {
     (void)arena;
-    if (self->input->lane == EDDY_LANE_SPAN)
+    if (!can_be_hashed(self->input))
         return eddy_refuse_input(self, "values that are not nested", err);
     if (self->options.bloom_blocks > MAX_BLOCKS)
         return eddy_fail(err, EDDY_ELIMIT, "a Bloom filter has more blocks than the limit of %d",
@@ -137,10 +152,16 @@ eddy_status eddy_bloom_filter_may_contain(bool *out, eddy_bytes filter, const ed
     *out = false;
     if (filter.size == 0 || filter.size % BLOCK_SIZE != 0 || filter.size / BLOCK_SIZE > MAX_BLOCKS)
         return eddy_fail(err, EDDY_EINVAL, "%zu bytes cannot be a Bloom filter", filter.size);
-    if (value->dtype->lane == EDDY_LANE_SPAN)
+    if (!can_be_hashed(value->dtype))
         return eddy_fail(err, EDDY_ETYPE, "a Bloom filter cannot hold %s",
                          eddy_dtype_describe(value->dtype).text);
     eddy_cell cell = {.number = value->number, .bytes = value->bytes};
+    uint8_t uuid[UUID_SIZE];
+    if (value->item_count == UUID_SIZE) {
+        for (size_t i = 0; i < UUID_SIZE; i++)
+            uuid[i] = (uint8_t)value->items[i]->number.integer.limbs[0];
+        cell.bytes = (eddy_bytes){uuid, UUID_SIZE};
+    }
     uint64_t hash = hash_cell(cell, value->dtype->lane, value->context->isa);
     const uint8_t *block = filter.data + BLOCK_SIZE * block_of(hash, filter.size / BLOCK_SIZE);
     *out = !value->is_null;

@@ -1,4 +1,4 @@
-// The exact number of different values, in a hash table with linear probing.
+// The number, sum or mean of the different values, kept in a hash table with linear probing.
 #include "functions/aggregates/families.h"
 #include "kernels/checksum.h"
 
@@ -177,12 +177,59 @@ static eddy_status merge(const eddy_aggregator *self, void *state, const void *l
     return EDDY_OK;
 }
 
+static eddy_status add_to_total(const eddy_aggregator *total, void *state, eddy_lane lane,
+                                eddy_bytes stored, eddy_error *err) {
+    eddy_number number = {0};
+    memcpy(&number, stored.data, EDDY_MIN(stored.size, sizeof number));
+    eddy_portion one = {.values = eddy_vector_flat(lane, &number, 1)};
+    one.values.form = EDDY_FORM_CONSTANT;
+    return total->family->add(total, state, &one, err);
+}
+
+static eddy_status total_words(const eddy_aggregator *self, void *state, const value_set *set,
+                               eddy_error *err) {
+    eddy_lane lane = self->input->lane == EDDY_LANE_U64 ? EDDY_LANE_U64 : EDDY_LANE_I64;
+    if (eddy_lane_is_float(self->input->lane))
+        lane = EDDY_LANE_F64;
+    uint64_t word = 0;
+    eddy_bytes stored = {(const uint8_t *)&word, sizeof word};
+    if (set->has_zero)
+        EDDY_TRY(add_to_total(self->inner, state, lane, stored, err));
+    for (size_t i = 0; i < set->slot_count; i++) {
+        word = set->slots[i];
+        if (word != 0)
+            EDDY_TRY(add_to_total(self->inner, state, lane, stored, err));
+    }
+    return EDDY_OK;
+}
+
+static eddy_status total_entries(const eddy_aggregator *self, void *state, const value_set *set,
+                                 eddy_error *err) {
+    for (size_t start = 0; start < set->text_size;) {
+        eddy_bytes stored = entry_bytes(set->text + start);
+        EDDY_TRY(add_to_total(self->inner, state, self->input->lane, stored, err));
+        start += ENTRY_HEAD + stored.size;
+    }
+    return EDDY_OK;
+}
+
 static eddy_status finish(eddy_outcome *out, const eddy_aggregator *self, const void *state,
                           eddy_error *err) {
-    (void)self, (void)err;
     const value_set *set = state;
-    *out = eddy_outcome_of(set->count + set->has_zero);
-    return EDDY_OK;
+    const eddy_aggregator *inner = self->inner;
+    if (inner == NULL) {
+        *out = eddy_outcome_of(set->count + set->has_zero);
+        return EDDY_OK;
+    }
+    void *total = eddy_allocate_zeroed(self->context, inner->state_size);
+    if (total == NULL)
+        return eddy_fail_memory(err);
+    eddy_status status = holds_words(self) ? total_words(self, total, set, err)
+                                           : total_entries(self, total, set, err);
+    if (status == EDDY_OK)
+        status = inner->family->finish(out, inner, total, err);
+    eddy_free(self->context, total, inner->state_size);
+    return status;
 }
 
 static void release(const eddy_aggregator *self, void *state) {
@@ -217,8 +264,12 @@ static eddy_status load(void *state, const eddy_aggregator *self, eddy_bytes sav
 }
 
 static eddy_status bind(eddy_aggregator *self, eddy_arena *arena, eddy_error *err) {
-    (void)arena;
-    self->result = eddy_dtype_primitive(EDDY_U64, false);
+    if (self->aggregation != EDDY_COUNT_DISTINCT) {
+        int total = self->aggregation == EDDY_SUM_DISTINCT ? EDDY_SUM : EDDY_DOUBLE_MEAN;
+        EDDY_TRY(eddy_aggregator_new(&self->inner, arena, self->input, total, NULL, err));
+    }
+    self->result =
+        self->inner != NULL ? self->inner->result : eddy_dtype_primitive(EDDY_U64, false);
     self->state_size = sizeof(value_set);
     self->needs = EDDY_NEEDS_EACH_VALUE;
     self->masks_nans = self->options.skip_nans;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "aggregates/columns.h"
+#include "eddy/expr.h"
 #include "encodings/sequence.h"
 
 // So many rows that a test would never end if they were visited.
@@ -213,6 +214,49 @@ static void pairs_and_filters(void **state) {
     assert_in_range(passed[1], 0, 10);
 }
 
+// Selects one item from a table whose column is `x`.
+static eddy_status select_from(eddy_array **out, eddy_array *column, const char *text) {
+    eddy_bytes name = eddy_bytes_of("x");
+    eddy_array *table = NULL, *selected = NULL;
+    eddy_expr *expr = NULL;
+    assert_ok(
+        eddy_array_pack(&table, pool.context, &name, &column, 1, column->length, &test_error));
+    assert_ok(eddy_expr_parse(&expr, pool.context, text, &test_error));
+    eddy_status status = eddy_expr_select(&selected, &name, &expr, 1, kept(table), &test_error);
+    eddy_expr_release(expr);
+    if (status == EDDY_OK) {
+        assert_ok(eddy_array_field(out, kept(selected), 0, &test_error));
+        kept(*out);
+    }
+    return status;
+}
+
+static void select_lists_run_in_memory(void **state) {
+    (void)state;
+    eddy_array *values = plain_of(TEST_I64, (uint64_t[]){4, 4, 9}, 3), *result = NULL;
+    assert_ok(select_from(&result, values, "x * 2"));
+    assert_int_equal(number_of(row_of(result, 2)), 18);
+    assert_ok(select_from(&result, values, "sum(DISTINCT x) * 10 + count(*)"));
+    assert_int_equal(result->length, 1);
+    assert_int_equal(number_of(row_of(result, 0)), 133);
+    assert_fails(select_from(&result, values, "x + sum(x)"), EDDY_EINVAL, "not an aggregate");
+    assert_fails(select_from(&result, values, "max(1 / (x - 9))"), EDDY_EDIVISION, "zero");
+}
+
+static void bloom_filters_hold_uuids(void **state) {
+    (void)state;
+    eddy_array *uuids = NULL;
+    assert_ok(select_from(&uuids, plain_of(TEST_I64, (uint64_t[]){1, 2, 3}, 3),
+                          "('00000000-0000-0000-0000-00000000000' || x)::UUID"));
+    eddy_bytes filter = aggregate(slice_of(uuids, 1, 3), EDDY_BLOOM_FILTER)->bytes;
+    for (size_t row = 0; row < 3; row++) {
+        bool may_hold = false;
+        assert_ok(
+            eddy_bloom_filter_may_contain(&may_hold, filter, row_of(uuids, row), &test_error));
+        assert_int_equal(may_hold, row > 0);
+    }
+}
+
 static void drop_accumulator(void *accumulator) {
     eddy_accumulator_release(accumulator);
 }
@@ -267,6 +311,8 @@ int main(void) {
         pool_test(the_mean_of_decimals_is_truncated),
         pool_test(bounds_are_cut_between_characters),
         pool_test(pairs_and_filters),
+        pool_test(select_lists_run_in_memory),
+        pool_test(bloom_filters_hold_uuids),
         pool_test(accumulators_regroup_and_refuse_mistakes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
