@@ -112,14 +112,22 @@ static firmness firmness_of(const eddy_operand *operand) {
     return operand->is_weak ? WEAK : TYPED;
 }
 
-// Whether a weak literal takes the type `dtype`. A point makes a number no integer, even in 2.0.
+// A point makes a number no integer, even in 2.0. No literal has a fixed size, so one that meets a
+// vector would otherwise make a list of it.
+static bool may_adopt(const eddy_dtype *own, const eddy_dtype *dtype) {
+    if (own->kind == EDDY_KIND_LIST && dtype->kind == EDDY_KIND_FIXED_SIZE_LIST) {
+        own = own->element;
+        dtype = dtype->element;
+    }
+    return eddy_dtype_is_number(own) && eddy_dtype_is_number(dtype) &&
+           (eddy_dtype_is_float(dtype) || eddy_dtype_is_integer(own));
+}
+
+// Whether a weak literal takes the type `dtype`.
 static eddy_status adopts(bool *out, eddy_binder *binder, const eddy_operand *operand,
                           const eddy_dtype *dtype) {
     *out = false;
-    if (operand->literal->is_null || !eddy_dtype_is_number(dtype) ||
-        !eddy_dtype_is_number(operand->dtype))
-        return EDDY_OK;
-    if (!eddy_dtype_is_float(dtype) && !eddy_dtype_is_integer(operand->dtype))
+    if (operand->literal->is_null || !may_adopt(operand->dtype, dtype))
         return EDDY_OK;
     eddy_fit fit;
     EDDY_TRY(eddy_fit_literal(&fit, binder, operand, dtype));
