@@ -11,6 +11,11 @@
 #include "kernels/move.h"
 #include "kernels/numeric.h"
 
+// Finding the row of a set's member costs about as much as testing so many rows.
+enum {
+    ROWS_PER_MEMBER = 16
+};
+
 typedef struct sequence_state {
     eddy_i128 first;
     eddy_i128 step;
@@ -172,11 +177,81 @@ static uint64_t rows_within(eddy_i128 distance, eddy_i128 stride, uint64_t lengt
     return (uint64_t)EDDY_MIN(count, (eddy_i128)length);
 }
 
+// The members of a set are the values of one row each, or of none.
+typedef struct set_cursor {
+    eddy_cursor cursor;
+    uint64_t *rows; // Ascending.
+    size_t count;
+    bool is_negated;
+} set_cursor;
+
+static size_t members_before(const set_cursor *self, uint64_t row) {
+    size_t low = 0;
+    for (size_t high = self->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (self->rows[middle] < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static eddy_status read_set(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                            eddy_error *err) {
+    (void)err;
+    const set_cursor *self = (set_cursor *)cursor;
+    uint64_t *bits = eddy_cursor_output(cursor, rows, EDDY_LANE_BIT);
+    memset(bits, self->is_negated ? 0xff : 0, sizeof(eddy_block_bits));
+    if (rows->indices == NULL) {
+        size_t stop = members_before(self, rows->start + rows->count);
+        for (size_t i = members_before(self, rows->start); i < stop; i++)
+            eddy_bit_put(bits, self->rows[i] - rows->start, !self->is_negated);
+    } else {
+        for (size_t i = 0; i < rows->count; i++) {
+            size_t place = members_before(self, rows->indices[i]);
+            if (place < self->count && self->rows[place] == rows->indices[i])
+                eddy_bit_put(bits, i, !self->is_negated);
+        }
+    }
+    *out = eddy_vector_flat(EDDY_LANE_BIT, bits, rows->count);
+    return EDDY_OK;
+}
+
+static eddy_status open_set(eddy_cursor **out, const eddy_array *array,
+                            const eddy_predicate *predicate, eddy_binding *binding,
+                            eddy_error *err) {
+    const sequence_state *state = array->state;
+    const eddy_integer_set *set = &predicate->integer_set;
+    if (set->members == NULL || state->step == 0 || set->count > array->length / ROWS_PER_MEMBER)
+        return EDDY_OK;
+    set_cursor *self = eddy_cursor_new(binding, array, sizeof *self, sizeof(eddy_block_bits));
+    uint64_t *rows = eddy_arena_zeroed(&binding->arena, set->count, sizeof *rows);
+    if (self == NULL || rows == NULL)
+        return eddy_fail_memory(err);
+    for (size_t i = 0; i < set->count; i++) {
+        eddy_i256 member = set->members[state->step > 0 ? i : set->count - 1 - i];
+        if (!eddy_i256_fits_lane(member, array->dtype->storage->lane))
+            continue;
+        eddy_i128 distance = eddy_i256_low(member) - state->first;
+        eddy_i128 row = distance / state->step;
+        if (row * state->step == distance && row >= 0 && row < array->length)
+            rows[self->count++] = (uint64_t)row;
+    }
+    self->cursor.read = self->cursor.gather = read_set;
+    self->rows = rows;
+    self->is_negated = predicate->is_negated;
+    *out = &self->cursor;
+    return EDDY_OK;
+}
+
 static eddy_status open_test(eddy_cursor **out, const eddy_array *array,
                              const eddy_predicate *predicate, eddy_binding *binding,
                              eddy_error *err) {
     *out = NULL;
     const sequence_state *state = array->state;
+    if (predicate->kind == EDDY_PREDICATE_INTEGER_SET && !state->wraps)
+        return open_set(out, array, predicate, binding, err);
     if (predicate->kind != EDDY_PREDICATE_INTEGER_RANGE || state->wraps)
         return EDDY_OK;
     test_cursor *self = eddy_cursor_new(binding, array, sizeof *self, sizeof(eddy_block_bits));

@@ -212,7 +212,7 @@ static eddy_status lower_test(eddy_term **out, lowering *state) {
     EDDY_TRY(need(&subject, state, current->array->children[current->tested], EDDY_PART_VALUE));
     if (subject == NULL)
         return EDDY_OK;
-    bool goes_down = eddy_term_takes_tests(subject);
+    bool goes_down = eddy_term_takes_tests(subject) || eddy_term_is_choice_of_loads(subject);
     if (goes_down && current->part == EDDY_PART_VALUE)
         return binary(out, state, EDDY_OP_MASK, current->array, EDDY_PART_VALIDITY, current->array,
                       EDDY_PART_TRUTH);

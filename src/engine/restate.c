@@ -3,7 +3,8 @@
 #include "functions/exact.h"
 
 enum {
-    MAX_CALLS = 8
+    MAX_CALLS = 8,
+    MAX_BRANCHES = 8
 };
 
 // Inclusive, and empty if `low` is above `high`.
@@ -78,9 +79,75 @@ static eddy_status test_range(eddy_term **out, eddy_terms *terms, eddy_term *loa
     return eddy_term_test(out, terms, load, predicate, err);
 }
 
+// Folding may drop a condition, so none may be able to fail.
+bool eddy_term_is_choice_of_loads(const eddy_term *term) {
+    size_t count = term->argument_count;
+    if (term->op != EDDY_OP_CASE || term->can_fail || count / 2 > MAX_BRANCHES)
+        return false;
+    for (size_t i = 1; i < count; i += 2) {
+        if (!eddy_term_takes_tests(term->arguments[i]))
+            return false;
+    }
+    return eddy_term_takes_tests(term->arguments[count - 1]);
+}
+
+static eddy_status first_row_passes(bool *out, const eddy_array *array,
+                                    const eddy_predicate *predicate, eddy_binding *binding,
+                                    eddy_error *err) {
+    eddy_cursor *cursor = NULL;
+    EDDY_TRY(eddy_cursor_open_test(&cursor, array, predicate, binding, err));
+    eddy_vector outcome;
+    EDDY_TRY(eddy_cursor_read(&outcome, cursor, &(eddy_rows){.count = 1}, err));
+    *out = eddy_bit_get(outcome.data, 0);
+    return EDDY_OK;
+}
+
+// A constant is tested now, so that the choice becomes plain logic, which prunes.
+static eddy_status test_branch(eddy_term **out, eddy_terms *terms, eddy_term *value,
+                               const eddy_predicate *predicate, eddy_error *err) {
+    if (!value->is_literal || value->array->length == 0)
+        return eddy_term_test(out, terms, value, predicate, err);
+    eddy_context *context = terms->arena->context;
+    eddy_reader reader = {.context = context, .isa = context->isa};
+    eddy_binding binding = {.reader = &reader, .arena = {.context = context}};
+    bool passes = false;
+    eddy_status status = first_row_passes(&passes, value->array, predicate, &binding, err);
+    eddy_arena_reset(&binding.arena);
+    return status == EDDY_OK ? eddy_term_bit(out, terms, passes, err) : status;
+}
+
+// `chosen` where `condition` holds, and `*rest` elsewhere. None of them has nulls.
+static eddy_status choose(eddy_term **rest, eddy_terms *terms, eddy_term *condition,
+                          eddy_term *chosen, eddy_error *err) {
+    bool is_known = chosen->op == EDDY_OP_TRUE || chosen->op == EDDY_OP_FALSE;
+    eddy_term *known = is_known ? chosen : *rest;
+    if (known->op != EDDY_OP_TRUE && known->op != EDDY_OP_FALSE)
+        return eddy_term_many(rest, terms, EDDY_OP_CASE, EDDY_LANE_BIT, NULL,
+                              (eddy_term *[]){condition, chosen, *rest}, 3, err);
+    bool passes = known->op == EDDY_OP_TRUE;
+    if (is_known != passes)
+        EDDY_TRY(eddy_term_unary(&condition, terms, EDDY_OP_NOT, condition, err));
+    return eddy_term_binary(rest, terms, passes ? EDDY_OP_OR : EDDY_OP_AND, condition,
+                            is_known ? *rest : chosen, err);
+}
+
+static eddy_status restate_choice(eddy_term **out, eddy_terms *terms, const eddy_term *choice,
+                                  const eddy_predicate *predicate, eddy_error *err) {
+    size_t last = choice->argument_count - 1;
+    EDDY_TRY(test_branch(out, terms, choice->arguments[last], predicate, err));
+    for (size_t i = last; i > 0; i -= 2) {
+        eddy_term *chosen = NULL;
+        EDDY_TRY(test_branch(&chosen, terms, choice->arguments[i - 1], predicate, err));
+        EDDY_TRY(choose(out, terms, choice->arguments[i - 2], chosen, err));
+    }
+    return EDDY_OK;
+}
+
 eddy_status eddy_term_restate(eddy_term **out, eddy_terms *terms, eddy_term *subject,
                               const eddy_predicate *predicate, eddy_error *err) {
     *out = NULL;
+    if (eddy_term_is_choice_of_loads(subject))
+        return restate_choice(out, terms, subject, predicate, err);
     if (predicate->kind != EDDY_PREDICATE_INTEGER_RANGE)
         return EDDY_OK;
     eddy_term *load = subject;

@@ -118,3 +118,39 @@ if __name__ == "__main__":
     with concurrent.futures.ThreadPoolExecutor(1) as pool:
         short, long = pool.map(run_chain, (10_000, 100_000))
     assert long <= 11 * short
+
+
+def test_a_test_of_a_choice_goes_down_to_its_columns(tmp_path):
+    rows = np.arange(65_536)
+    values = pa.array(rows // 512 * 7919, mask=rows // 1024 == 5)
+    runs = eddy.array(values).compress()
+    path = tmp_path / "choices.vortex"
+    eddy.write(pa.table({"x": values}), path)
+    for fill in (0, 2_000_000):
+        expected = pc.greater(values.fill_null(fill), 1_000_000)
+        before = eddy.counters()
+        assert_same(pa.array(runs.fill_null(fill) > 1_000_000), expected)
+        assert eddy.counters()["values_tested"] - before["values_tested"] < 2048
+        found = eddy.open(path).scan(where=f"coalesce(x, {fill}) > 1000000")
+        assert_same(pa.table(found), pa.table({"x": values.filter(expected)}))
+        assert eddy.counters()["zones_skipped"] > before["zones_skipped"]
+
+
+def test_a_set_is_found_in_a_sequence_without_its_values():
+    for values in (np.arange(-90, 30_000, 3), np.arange(30_000, -90, -3)):
+        members = [-93, -90, -87, 0, 1, 2, 2979, 2982, 29_997, 30_000, 30_003, 2**63 - 1]
+        sequence = eddy.array(values).compress()
+        assert sequence.encoding == "vortex.sequence"
+        found = np.isin(values, members)
+        picked = [30, 5, 0, len(values) - 1, 30]
+        before = work_done()
+        assert_same(pa.array(sequence[7:].is_in(members)), pa.array(found[7:]))
+        assert_same(pa.array(~sequence.is_in(members)), pa.array(~found))
+        assert work_done()["values_decoded"] == before["values_decoded"]
+        assert_same(pa.array(sequence.take(picked).is_in(members)), pa.array(found[picked]))
+
+
+def test_a_fill_keeps_the_type_of_vectors():
+    vectors = pa.array([[1, 2], None], pa.list_(pa.float32(), 2))
+    filled = pa.array(eddy.array(vectors).fill_null([0.5, 0]))
+    assert_same(filled, pa.array([[1, 2], [0.5, 0]], vectors.type))
