@@ -4,6 +4,8 @@ Data enters and leaves through Arrow's PyCapsule interface, so pyarrow, Polars, 
 can all be used with it, and none of them is needed.
 """
 
+import atexit
+
 from . import _core
 from ._accumulator import Accumulator
 from ._array import Array, Validity, array, concatenate
@@ -16,6 +18,7 @@ from ._functions import call, coalesce, count, list_value, struct, when, where
 from ._ipc import IpcStream, read_ipc, write_ipc
 from ._metadata import ColumnReport, Finding, Statistics, StorageNode
 from ._scan import Scan
+from ._text import TextTable, read_csv, read_json
 from ._write import Writer, Written, write
 
 __all__ = [
@@ -34,6 +37,7 @@ __all__ = [
     "Schema",
     "Statistics",
     "StorageNode",
+    "TextTable",
     "UnsupportedError",
     "Validity",
     "Writer",
@@ -50,7 +54,9 @@ __all__ = [
     "list_value",
     "lit",
     "open",
+    "read_csv",
     "read_ipc",
+    "read_json",
     "sql",
     "struct",
     "when",
@@ -59,6 +65,8 @@ __all__ = [
     "write_ipc",
 ]
 __version__ = _core.VERSION
+
+atexit.register(_core.begin_exit)
 
 
 def counters() -> dict[str, int]:

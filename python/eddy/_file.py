@@ -5,18 +5,20 @@ from __future__ import annotations
 import functools
 import operator
 import os
-from collections.abc import Iterable
-from typing import Self, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
 
 from . import _core
-from ._arrow import Strings, strings_code
+from ._array import Array
+from ._arrow import Batch, Strings, strings_code
 from ._dtype import Schema
 from ._expr import Expr, Selection, to_outputs
 from ._metadata import ColumnReport, Finding, Statistics, inspect_column, to_path, to_statistics
+from ._origin import Origin
 from ._rows import Rows, to_positions, to_ranges
-from ._scan import Scan
-
-Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
+from ._scan import Query, Scan
+from ._sources import Source
+from ._table import Table
 
 _NO_LIMIT = -1
 _MAX_THREADS = 1024
@@ -26,39 +28,32 @@ _available_threads = functools.cache(_core.available_threads)
 os.register_at_fork(after_in_child=_available_threads.cache_clear)
 
 
-def open(source: Source | Iterable[Source]) -> File:
-    """Opens a Vortex file, by its path or from its bytes, and reads only its footer.
+def open(
+    source: Source | Iterable[Source], *, filesystem: Any = None, partitions: bool | None = None
+) -> File:
+    """Opens a Vortex file, or several as one table, and reads only their footers.
 
-    Several files become one table, with their columns matched by name.
+    source: a path, a glob, a folder, a file's bytes, a seekable binary file, or a list of those.
+    filesystem: the file system of fsspec or pyarrow that the paths are in.
+    partitions: whether folders such as `year=2024` in the paths give columns. By default they do,
+        unless `source` is the path of one file.
     """
-    if isinstance(source, (str, bytes, bytearray, memoryview, os.PathLike)):
-        return File(_open_one(source))
-    if not isinstance(source, Iterable) or hasattr(source, "read"):
-        raise TypeError(f"expected a path, bytes or a list of paths, not {type(source).__name__}")
-    handles = [_open_one(item) for item in source]
-    if not handles:
-        raise ValueError("there is no file to open: the list is empty")
-    return File(_core.concatenate_files(*handles))
+    return File(Origin.of(source, filesystem, partitions))
 
 
-def _open_one(source: Source) -> _core.FileHandle:
-    if isinstance(source, (bytes, bytearray, memoryview)):
-        return _core.open_memory(source)
-    return _core.open_path(os.fspath(source))
-
-
-class File:
+class File(Table):
     """An open file, which any number of threads may scan at once. `eddy.open()` makes one."""
 
-    __slots__ = ("_handle",)
+    __slots__ = ("_opened",)
 
-    def __init__(self, handle: _core.FileHandle) -> None:
-        self._handle: _core.FileHandle | None = handle
+    def __init__(self, origin: Origin, handle: _core.FileHandle | None = None) -> None:
+        opened = (origin, origin.open() if handle is None else handle)
+        self._opened: tuple[Origin, _core.FileHandle] | None = opened
 
     @property
     def schema(self) -> Schema:
-        handle = self._open_handle()
-        return Schema(_core.file_dtype(handle), functools.partial(_arrow_schema, handle))
+        export = functools.partial(_arrow_schema, self._share())
+        return Schema(_core.file_dtype(self._open_handle()), export)
 
     @property
     def size(self) -> int:
@@ -100,18 +95,17 @@ class File:
         pruning: if false, ignores statistics and reads every zone, for the same result.
         checksums: if false, does not compare what it reads with the file's checksums.
         """
-        handle = self._open_handle()
-        if where is not None and not isinstance(where, (str, Expr)):
-            raise TypeError(f"where must be SQL text or an Expr, not {type(where).__name__}")
+        origin, handle = self._open_parts()
+        text, filter = _condition(where)
         if row_index is not None and not isinstance(row_index, str):
             raise TypeError(f"row_index must be a column's name, not {type(row_index).__name__}")
         outputs = [] if select is None or isinstance(select, str) else to_outputs(select)
-        query = (
+        query = Query(
             handle,
             select if isinstance(select, str) else None,
             tuple((name, expr._handle) for name, expr in outputs),
-            where if isinstance(where, str) else None,
-            where._handle if isinstance(where, Expr) else None,
+            text,
+            filter,
             None if rows is None else to_ranges(rows, _core.file_row_count(handle)),
             None if deleted is None else to_positions(deleted, _core.file_row_count(handle)),
             row_index,
@@ -121,25 +115,39 @@ class File:
             thread_count(threads),
             strings_code(strings),
             checksums,
+            origin.calls_python,
         )
-        return Scan(query)
+        return Scan(query, origin, outputs, where if isinstance(where, Expr) else None)
+
+    def to_dataset(self) -> Any:
+        """A `pyarrow.dataset.Dataset`, into which pyarrow and DuckDB push columns and filters."""
+        from ._dataset import to_dataset  # It needs pyarrow.
+
+        return to_dataset(self._share())
+
+    def to_polars(self) -> Any:
+        """A `polars.LazyFrame`, into which Polars pushes columns, filters and limits."""
+        from ._polars import to_lazy_frame  # It needs Polars.
+
+        return to_lazy_frame(self._share())
 
     def statistics(self, column: str | int, *fields: str | int) -> Statistics:
         """The stored statistics of a column, or of a field of structs in it. Reads no data."""
         path = to_path(list(self.schema), (column, *fields))
         return to_statistics(_core.file_statistics(self._open_handle(), path))
 
-    def can_match(self, where: str) -> bool:
-        """False if statistics show that no row passes the SQL text `where`. Reads no data."""
-        return _core.file_can_match(self._open_handle(), where)
+    def can_match(self, where: str | Expr) -> bool:
+        """False if statistics show that no row passes `where`. Reads no data."""
+        return _core.file_can_match(self._open_handle(), *_condition(where))
 
-    def splits(self, rows: int | None = None, where: str | None = None) -> list[range]:
+    def splits(self, rows: int | None = None, where: str | Expr | None = None) -> list[range]:
         """Ranges of about so many rows, cut where the file's chunks end, for `scan(rows=...)`.
 
         With `where`, rows that statistics rule out are in none of them. Reads no data.
         """
         size = 0 if rows is None else _clamp("rows", rows, 1, 2**62)
-        return [range(*split) for split in _core.file_splits(self._open_handle(), size, where)]
+        splits = _core.file_splits(self._open_handle(), size, *_condition(where))
+        return [range(*split) for split in splits]
 
     def inspect(self) -> list[ColumnReport]:
         """Each column's size, statistics, and tree of layouts and encodings."""
@@ -155,7 +163,7 @@ class File:
 
     def close(self) -> None:
         """Lets go of the file now, or once the scans that were made from it are dropped."""
-        self._handle = None
+        self._opened = None
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.scan().__arrow_c_stream__(requested_schema)
@@ -170,20 +178,50 @@ class File:
         self.close()
 
     def __repr__(self) -> str:
-        if self._handle is None:
+        if self._opened is None:
             return "<eddy.File, closed>"
         return f"<eddy.File, {len(self)} rows, {len(self.schema)} columns>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return File, self._open_parts()[:1]
+
+    def _repr_html_(self) -> str | None:
+        return None if self._opened is None else self._show(repr(self)[1:-1])
+
+    def _with_plain_strings(self) -> Table:
+        return self.scan()._with_plain_strings()
+
+    def _arrow_batches(self) -> Iterator[Batch]:
+        return self.scan()._arrow_batches()
+
+    def _first_rows(self, count: int) -> tuple[Iterable[Array], str]:
+        return self.scan(limit=count, threads=1), ""
+
+    def _share(self) -> File:
+        """The same file, which stays open when this one is closed."""
+        return File(*self._open_parts())
+
     def _open_handle(self) -> _core.FileHandle:
-        handle = self._handle
-        if handle is None:
+        return self._open_parts()[1]
+
+    def _open_parts(self) -> tuple[Origin, _core.FileHandle]:
+        opened = self._opened
+        if opened is None:
             raise ValueError("the file is closed")
-        return handle
+        return opened
 
 
-def _arrow_schema(handle: _core.FileHandle) -> object:
+def _condition(where: str | Expr | None) -> tuple[str | None, _core.ExprHandle | None]:
+    if isinstance(where, Expr):
+        return None, where._handle
+    if where is None or isinstance(where, str):
+        return where, None
+    raise TypeError(f"where must be SQL text or an Expr, not {type(where).__name__}")
+
+
+def _arrow_schema(file: File) -> object:
     """That of a whole scan, since the dtype alone does not say which form strings take."""
-    return File(handle).scan(threads=1).schema.__arrow_c_schema__()
+    return file.scan(threads=1).schema.__arrow_c_schema__()
 
 
 def thread_count(threads: int | None) -> int:

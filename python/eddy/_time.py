@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import datetime as dt
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -26,14 +25,23 @@ class Interval(NamedTuple):
     nanoseconds: int
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
 class Ticks:
     """A value of any temporal type, exactly: Python's own classes hold no nanoseconds."""
 
-    count: int
-    temporal: int
-    unit: int
-    zone: str = ""
+    # Not a dataclass, which would make the package slower to import.
+    __slots__ = ("count", "temporal", "unit", "zone")
+
+    def __init__(self, count: int, temporal: int, unit: int, zone: str = "") -> None:
+        self.count = count
+        self.temporal = temporal
+        self.unit = unit
+        self.zone = zone
+
+    def __reduce__(self) -> tuple[type[Ticks], tuple[int, int, int, str]]:
+        return Ticks, (self.count, self.temporal, self.unit, self.zone)
+
+    def __repr__(self) -> str:
+        return f"Ticks({self.count}, {self.format!r})"
 
     @staticmethod
     def of(value: dt.date | dt.time | dt.timedelta) -> Ticks:

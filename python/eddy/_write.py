@@ -7,25 +7,19 @@ import io
 import operator
 import os
 import threading
-from collections.abc import Mapping
-from typing import Protocol, Self, TypeAlias, TypedDict, Unpack
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, TypeAlias, TypedDict, Unpack
 
 from . import _core
-from ._array import Array
-from ._arrow import ArrowData, is_arrow
+from ._arrow import ArrowData, ArrowSchemaExportable
 from ._dtype import DType
 from ._file import thread_count
+from ._filesystems import Upload, adapt
 from ._ipc import Writable, write_all
 from ._metadata import Statistics, to_statistics
+from ._parts import Data, to_parts
 
 Destination: TypeAlias = str | os.PathLike[str] | Writable
-
-# A lazy or compressed array is computed this many rows at a time.
-_SLICE_ROWS = 1 << 17
-
-
-class ArrowSchemaExportable(Protocol):
-    def __arrow_c_schema__(self) -> object: ...
 
 
 class Options(TypedDict, total=False):
@@ -38,6 +32,7 @@ class Options(TypedDict, total=False):
     sync: bool
     checksums: bool
     metadata: Mapping[str, str | bytes] | None
+    filesystem: Any
 
 
 class Written:
@@ -60,28 +55,24 @@ class Written:
 
 
 def write(
-    data: ArrowData,
+    data: Data,
     path: Destination,
     compact: bool = False,
     threads: int | None = None,
     **options: Unpack[Options],
 ) -> Written:
-    """Writes Arrow data, or an Eddy file, scan or array, as a Vortex file, a batch at a time.
+    """Writes a table as a Vortex file, a batch at a time.
+
+    `data` is Arrow data, a frame of pandas or Polars (lazy too), a DuckDB relation, a pyarrow
+    dataset, an Eddy file, scan or array, or an iterable of batches.
 
     The file at `path` changes all at once, and not at all if anything fails. `path` may also be a
     binary file object. `compact` adds pco and zstd, for a file that is smaller and slower. By
     default all the threads work that the process can use. `Writer` lists the other options.
     """
-    if not is_arrow(data):
-        raise _not_arrow(data)
-    if hasattr(data, "__arrow_c_stream__"):
-        data = _Stream(data.__arrow_c_stream__())
-        schema = _core.stream_schema(data.capsule)
-    else:
-        first = data[:1] if isinstance(data, Array) else data
-        schema = first.__arrow_c_array__()[0]
-    with Writer(path, _Schema(schema), compact, threads, **options) as writer:
-        writer.write(data)
+    schema, parts = to_parts(data)
+    with Writer(path, schema(), compact, threads, **options) as writer:
+        writer._write_parts(parts)
         return writer.close()
 
 
@@ -98,6 +89,7 @@ class Writer:
     sync: if false, does not wait for the file to reach the disk.
     checksums: if false, leaves out the checksums.
     metadata: pairs of text and text or bytes to keep in the file, for `File.metadata`.
+    filesystem: the file system of fsspec or pyarrow that `path` is in.
     """
 
     def __init__(
@@ -110,9 +102,13 @@ class Writer:
     ) -> None:
         if not hasattr(schema, "__arrow_c_schema__"):
             raise TypeError(f"expected an Arrow schema, not {type(schema).__name__}")
-        to = _destination(path)
         chosen = _writer_options(compact, threads, options)
-        self._handle = _core.writer_start(to, schema.__arrow_c_schema__(), chosen)
+        self._upload: Upload | None = None
+        if (filesystem := options.get("filesystem")) is not None:
+            if not isinstance(path, (str, os.PathLike)):
+                raise TypeError(f"a file system needs a path, not {type(path).__name__}")
+            path = self._upload = Upload(adapt(filesystem), os.fspath(path))
+        self._handle = _core.writer_start(_destination(path), schema.__arrow_c_schema__(), chosen)
         self._lock = threading.Lock()
         self._counts = (0, 0)
         self._written: Written | None = None
@@ -128,22 +124,12 @@ class Writer:
         """The bytes written so far, which leave out rows that still wait to fill a chunk."""
         return self._counts[1]
 
-    def write(self, data: ArrowData) -> None:
+    def write(self, data: Data) -> None:
         """Adds a batch, a table or a whole stream. Other types than the schema's raise TypeError.
 
         Any other failure abandons the file.
         """
-        if not is_arrow(data):
-            raise _not_arrow(data)
-        with self._lock:
-            try:
-                self._append(data)
-            except TypeError:
-                raise
-            except BaseException:
-                _core.writer_abandon(self._handle)
-                raise
-            self._counts = _core.writer_counts(self._handle)
+        self._write_parts(to_parts(data).parts)
 
     def close(self) -> Written:
         """Finishes the file and puts it in its place. Closing again gives the same result."""
@@ -151,9 +137,11 @@ class Writer:
             if self._written is None:
                 try:
                     _core.writer_finish(self._handle)
+                    if self._upload is not None:
+                        self._upload.commit()
                     self._written = Written(self._handle)
                 finally:
-                    _core.writer_abandon(self._handle)
+                    self._abandon()
                 self._counts = self._written.rows, self._written.size
             return self._written
 
@@ -161,7 +149,7 @@ class Writer:
         """Abandons a file that is not finished, and leaves whatever was at its path intact."""
         with self._lock:
             self._is_aborted = True
-            _core.writer_abandon(self._handle)
+            self._abandon()
 
     def __enter__(self) -> Self:
         return self
@@ -172,40 +160,35 @@ class Writer:
         elif not self._is_aborted:
             self.close()
 
+    def _write_parts(self, parts: Iterable[ArrowData]) -> None:
+        with self._lock:
+            has_written = False
+            try:
+                for part in parts:
+                    self._append(part)
+                    has_written = True
+            except BaseException as error:
+                if has_written or not isinstance(error, TypeError):
+                    self._abandon()
+                raise
+            self._counts = _core.writer_counts(self._handle)
+
     def _append(self, data: ArrowData) -> None:
-        if isinstance(data, Array):
-            for start in range(0, max(len(data), 1), _SLICE_ROWS):
-                piece = data[start : start + _SLICE_ROWS]
-                _core.writer_append(self._handle, *piece.__arrow_c_array__())
-        elif hasattr(data, "__arrow_c_stream__"):
-            _core.writer_append_stream(self._handle, data.__arrow_c_stream__())
-        else:
+        if hasattr(data, "__arrow_c_array__"):
             _core.writer_append(self._handle, *data.__arrow_c_array__())
+            return
+        try:
+            _core.writer_append_stream(self._handle, data.__arrow_c_stream__())
+        except (OSError, ValueError) as error:
+            # Only the text of an exception crosses an Arrow stream.
+            if str(error).rstrip().endswith("\nKeyboardInterrupt"):
+                raise KeyboardInterrupt from None
+            raise
 
-
-class _Schema:
-    def __init__(self, capsule: object) -> None:
-        self.capsule = capsule
-
-    def __arrow_c_schema__(self) -> object:
-        return self.capsule
-
-
-class _Stream:
-    """A stream that has been asked for, which some sources allow only once."""
-
-    def __init__(self, capsule: object) -> None:
-        self.capsule = capsule
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.capsule
-
-
-def _not_arrow(data: object) -> TypeError:
-    return TypeError(
-        "expected Arrow data (an object with __arrow_c_stream__ or __arrow_c_array__, such as"
-        f" pyarrow.table() makes), not {type(data).__name__}"
-    )
+    def _abandon(self) -> None:
+        _core.writer_abandon(self._handle)
+        if self._upload is not None:
+            self._upload.discard()
 
 
 def _destination(path: Destination) -> bytes | _core.Sink:

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "interpreter.h"
+
 static PyObject *import_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *schema_capsule = NULL;
     PyObject *array_capsule = NULL;
@@ -31,6 +33,11 @@ static eddy_status fail_stream(struct ArrowArrayStream *stream, int code, eddy_e
     err->os_error = 0;
     err->status = code == ENOMEM ? EDDY_ENOMEM : code == EIO ? EDDY_EIO : EDDY_EINVAL;
     return err->status;
+}
+
+static eddy_status fail_canceled(eddy_error *err) {
+    *err = (eddy_error){.status = EDDY_ECANCELED, .message = "the work was canceled"};
+    return EDDY_ECANCELED;
 }
 
 static eddy_status make_empty(eddy_array **out, const struct ArrowSchema *schema, eddy_error *err) {
@@ -73,6 +80,8 @@ static eddy_status make_room(chunk_list *chunks, eddy_error *err) {
 static eddy_status read_chunks(chunk_list *chunks, struct ArrowArrayStream *stream,
                                const struct ArrowSchema *schema, eddy_error *err) {
     for (;;) {
+        if (eddy_py_should_stop(NULL))
+            return fail_canceled(err);
         eddy_status status = make_room(chunks, err);
         if (status != EDDY_OK)
             return status;
@@ -196,6 +205,53 @@ static PyObject *export_integers(PyObject *Py_UNUSED(module), PyObject *handle) 
     return bytes;
 }
 
+// Reads a count or a size of Arrow's metadata, which need not be aligned.
+static Py_ssize_t next_size(const char **place) {
+    int32_t size = 0;
+    memcpy(&size, *place, sizeof size);
+    *place += sizeof size;
+    return size;
+}
+
+// Keys and values in turn. Keys may repeat.
+static PyObject *describe_metadata(const char *place) {
+    Py_ssize_t count = place != NULL ? 2 * next_size(&place) : 0;
+    PyObject *items = PyList_New(count);
+    for (Py_ssize_t i = 0; items != NULL && i < count; i++) {
+        Py_ssize_t size = next_size(&place);
+        PyObject *item = PyBytes_FromStringAndSize(place, size);
+        place += size;
+        if (item == NULL || PyList_SetItem(items, i, item) < 0)
+            Py_CLEAR(items);
+    }
+    return items;
+}
+
+static PyObject *describe_field(const struct ArrowSchema *field) {
+    if (field == NULL)
+        return Py_NewRef(Py_None);
+    if (Py_EnterRecursiveCall(" while reading an Arrow schema"))
+        return NULL;
+    PyObject *children = PyList_New((Py_ssize_t)field->n_children);
+    for (Py_ssize_t i = 0; children != NULL && i < field->n_children; i++) {
+        PyObject *child = describe_field(field->children[i]);
+        if (child == NULL || PyList_SetItem(children, i, child) < 0)
+            Py_CLEAR(children);
+    }
+    PyObject *parts = NULL;
+    if (children != NULL)
+        parts = Py_BuildValue("(ssNNN)", field->format, field->name != NULL ? field->name : "",
+                              describe_metadata(field->metadata), children,
+                              describe_field(field->dictionary));
+    Py_LeaveRecursiveCall();
+    return parts;
+}
+
+static PyObject *describe_schema(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const struct ArrowSchema *schema = eddy_py_unwrap(&EDDY_PY_ARROW_SCHEMA, capsule);
+    return schema == NULL ? NULL : describe_field(schema);
+}
+
 PyMethodDef eddy_py_arrow_functions[] = {
     {"import_array", import_array, METH_VARARGS, NULL},
     {"import_stream", import_stream, METH_O, NULL},
@@ -203,5 +259,6 @@ PyMethodDef eddy_py_arrow_functions[] = {
     {"export_array", export_array, METH_VARARGS, NULL},
     {"export_dtype", export_dtype, METH_O, NULL},
     {"export_integers", export_integers, METH_O, NULL},
+    {"describe_schema", describe_schema, METH_O, NULL},
     {0},
 };

@@ -19,12 +19,14 @@ extern PyMethodDef eddy_py_array_functions[];
 extern PyMethodDef eddy_py_arrow_functions[];
 extern PyMethodDef eddy_py_bound_functions[];
 extern PyMethodDef eddy_py_buffer_functions[];
+extern PyMethodDef eddy_py_command_functions[];
 extern PyMethodDef eddy_py_expr_functions[];
 extern PyMethodDef eddy_py_file_functions[];
 extern PyMethodDef eddy_py_ipc_functions[];
 extern PyMethodDef eddy_py_metadata_functions[];
 extern PyMethodDef eddy_py_node_functions[];
 extern PyMethodDef eddy_py_scan_functions[];
+extern PyMethodDef eddy_py_text_functions[];
 extern PyMethodDef eddy_py_value_functions[];
 extern PyMethodDef eddy_py_write_functions[];
 
@@ -88,6 +90,9 @@ int eddy_py_as_name(PyObject *text, void *out); // An eddy_bytes.
 
 // Lends the objects of a tuple of capsules, in memory for PyMem_Free(), or raises and returns NULL.
 void *eddy_py_unwrap_all(const eddy_py_kind *kind, PyObject *capsules);
+
+// The same for a tuple of `bytes`, none of which may hold a NUL.
+const char **eddy_py_c_strings(PyObject *tuple);
 
 // Makes the type behind eddy_py_view(), or raises.
 bool eddy_py_make_memory_type(void);

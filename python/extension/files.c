@@ -20,19 +20,6 @@ static PyObject *open_path(PyObject *Py_UNUSED(module), PyObject *path) {
     return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
 }
 
-static PyObject *open_memory(PyObject *Py_UNUSED(module), PyObject *contents) {
-    Py_buffer view;
-    if (PyObject_GetBuffer(contents, &view, PyBUF_SIMPLE) < 0)
-        return NULL;
-    eddy_error err;
-    eddy_status status;
-    eddy_file *file = NULL;
-    eddy_bytes bytes = {view.buf, (size_t)view.len};
-    WITHOUT_GIL(status = eddy_file_open_memory(&file, eddy_py_context, bytes, NULL, &err));
-    PyBuffer_Release(&view);
-    return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
-}
-
 static PyObject *concatenate_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
     size_t count = (size_t)PyTuple_Size(arguments);
     eddy_file **files = PyMem_Calloc(count, sizeof *files);
@@ -92,7 +79,6 @@ static PyObject *file_metadata(PyObject *Py_UNUSED(module), PyObject *handle) {
 
 PyMethodDef eddy_py_file_functions[] = {
     {"open_path", open_path, METH_O, NULL},
-    {"open_memory", open_memory, METH_O, NULL},
     {"concatenate_files", concatenate_files, METH_VARARGS, NULL},
     {"file_row_count", file_row_count, METH_O, NULL},
     {"file_dtype", file_dtype, METH_O, NULL},

@@ -142,6 +142,22 @@ void *eddy_py_unwrap_all(const eddy_py_kind *kind, PyObject *capsules) {
     return objects;
 }
 
+const char **eddy_py_c_strings(PyObject *tuple) {
+    Py_ssize_t count = PyTuple_Size(tuple);
+    char **strings = PyMem_Calloc((size_t)count, sizeof *strings);
+    if (strings == NULL) {
+        PyErr_NoMemory();
+        return NULL;
+    }
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (PyBytes_AsStringAndSize(PyTuple_GetItem(tuple, i), &strings[i], NULL) < 0) {
+            PyMem_Free(strings);
+            return NULL;
+        }
+    }
+    return (const char **)strings;
+}
+
 PyObject *eddy_py_new_arrow(void **out, const eddy_py_kind *kind, size_t size) {
     *out = calloc(1, size);
     return *out == NULL ? PyErr_NoMemory() : eddy_py_wrap(kind, *out);

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "interpreter.h"
+
 // The reader runs with the GIL held, since all that takes long is the function that it calls.
 typedef struct ipc_pass {
     eddy_ipc_reader *reader;
@@ -117,34 +119,16 @@ typedef struct array_stream {
     eddy_error error;
 } array_stream;
 
-static int stream_code(eddy_status status) {
-    if (status == EDDY_OK)
-        return 0;
-    return status == EDDY_ENOMEM ? ENOMEM : EINVAL;
-}
-
 // Moves the pending exception into the stream.
 static void keep_exception(array_stream *self) {
     self->code = PyErr_ExceptionMatches(PyExc_MemoryError) ? ENOMEM : EINVAL;
     self->code = PyErr_ExceptionMatches(PyExc_OSError) ? EIO : self->code;
-    PyObject *type = NULL;
-    PyObject *value = NULL;
-    PyObject *traceback = NULL;
-    PyErr_Fetch(&type, &value, &traceback);
-    PyObject *text = value != NULL ? PyObject_Str(value) : NULL;
-    const char *message = text != NULL ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
-    (void)snprintf(self->error.message, sizeof self->error.message, "%s",
-                   message != NULL && message[0] != '\0' ? message : "reading the stream failed");
-    PyErr_Clear();
-    Py_XDECREF(text);
-    Py_XDECREF(type);
-    Py_XDECREF(value);
-    Py_XDECREF(traceback);
+    (void)eddy_py_keep_exception(&self->error);
 }
 
 static int stream_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
     array_stream *self = stream->private_data;
-    return stream_code(
+    return eddy_status_to_errno(
         eddy_dtype_to_arrow(out, eddy_py_context, self->dtype, EDDY_STRINGS_PLAIN, &self->error));
 }
 
@@ -153,16 +137,20 @@ static int stream_next(struct ArrowArrayStream *stream, struct ArrowArray *out) 
     out->release = NULL;
     if (self->code != 0)
         return self->code;
-    PyGILState_STATE gil = PyGILState_Ensure();
+    PyGILState_STATE gil;
+    if (!eddy_py_enter(&gil)) {
+        (void)snprintf(self->error.message, sizeof self->error.message, "Python is exiting");
+        return self->code = EIO;
+    }
     PyObject *capsule = PyIter_Next(self->arrays);
     const eddy_array *array = capsule != NULL ? eddy_py_unwrap(&EDDY_PY_ARRAY, capsule) : NULL;
     if (array != NULL)
-        WITHOUT_GIL(self->code = stream_code(
+        WITHOUT_GIL(self->code = eddy_status_to_errno(
                         eddy_array_to_arrow(out, NULL, array, EDDY_STRINGS_PLAIN, &self->error)));
     else if (PyErr_Occurred())
         keep_exception(self);
     Py_XDECREF(capsule);
-    PyGILState_Release(gil);
+    eddy_py_leave(gil);
     return self->code;
 }
 
@@ -173,10 +161,10 @@ static const char *stream_error(struct ArrowArrayStream *stream) {
 
 static void stream_release(struct ArrowArrayStream *stream) {
     array_stream *self = stream->private_data;
-    if (Py_IsInitialized()) {
-        PyGILState_STATE gil = PyGILState_Ensure();
+    PyGILState_STATE gil;
+    if (eddy_py_enter(&gil)) {
         Py_DECREF(self->arrays);
-        PyGILState_Release(gil);
+        eddy_py_leave(gil);
     }
     eddy_dtype_release(self->dtype);
     free(self);

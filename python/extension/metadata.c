@@ -78,12 +78,14 @@ static PyObject *file_statistics(PyObject *Py_UNUSED(module), PyObject *argument
 static PyObject *file_can_match(PyObject *Py_UNUSED(module), PyObject *arguments) {
     eddy_file *file = NULL;
     const char *where = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&s:can_match", as_file, &file, &where))
+    eddy_expr *filter = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&zO&:can_match", as_file, &file, &where,
+                          eddy_py_as_optional_expr, &filter))
         return NULL;
     eddy_error err;
     eddy_status status;
     bool can_match = true;
-    WITHOUT_GIL(status = eddy_file_can_match(&can_match, file, where, NULL, &err));
+    WITHOUT_GIL(status = eddy_file_can_match(&can_match, file, where, filter, &err));
     return status == EDDY_OK ? PyBool_FromLong(can_match) : eddy_py_raise(&err);
 }
 
@@ -106,7 +108,8 @@ static PyObject *file_splits(PyObject *Py_UNUSED(module), PyObject *arguments) {
     eddy_file *file = NULL;
     unsigned long long rows = 0;
     eddy_split_options options = {.struct_size = sizeof options};
-    if (!PyArg_ParseTuple(arguments, "O&Kz:splits", as_file, &file, &rows, &options.where))
+    if (!PyArg_ParseTuple(arguments, "O&KzO&:splits", as_file, &file, &rows, &options.where,
+                          eddy_py_as_optional_expr, &options.filter))
         return NULL;
     options.rows = rows;
     collector splits = {.list = PyList_New(0)};

@@ -1,6 +1,9 @@
 // The module itself: its context, its exceptions, and facts about the process.
 #include "core.h"
 
+#include "interpreter.h"
+#include "sources.h"
+
 eddy_context *eddy_py_context;
 
 static PyObject *format_error;
@@ -37,10 +40,12 @@ PyObject *eddy_py_text(eddy_bytes text) {
 }
 
 PyObject *eddy_py_raise(const eddy_error *err) {
+    if (eddy_py_raise_kept(err))
+        return NULL;
     PyObject *detail =
         eddy_py_text((eddy_bytes){(const uint8_t *)err->message, strlen(err->message)});
     // Given a number, OSError turns itself into the subclass that fits.
-    if (detail != NULL && err->status == EDDY_EIO && err->os_error != 0)
+    if (detail != NULL && err->status == EDDY_EIO && err->os_error > 0)
         detail = Py_BuildValue("(iN)", err->os_error, detail);
     if (detail == NULL)
         return NULL;
@@ -110,19 +115,22 @@ static bool make_shared_objects(void) {
     if (unsupported_error == NULL || !eddy_py_make_memory_type())
         return false;
     eddy_error err;
-    if (eddy_context_new(&eddy_py_context, NULL, &err) == EDDY_OK)
-        return true;
+    eddy_context_options options = {.struct_size = sizeof options,
+                                    .should_stop = eddy_py_should_stop};
+    if (eddy_context_new(&eddy_py_context, &options, &err) == EDDY_OK)
+        return eddy_py_watch_forks();
     eddy_py_raise(&err);
     return false;
 }
 
 static bool fill_module(PyObject *module) {
     PyMethodDef *const shares[] = {
-        eddy_py_aggregate_functions, eddy_py_array_functions,  eddy_py_arrow_functions,
-        eddy_py_bound_functions,     eddy_py_buffer_functions, eddy_py_expr_functions,
-        eddy_py_file_functions,      eddy_py_ipc_functions,    eddy_py_metadata_functions,
-        eddy_py_node_functions,      eddy_py_scan_functions,   eddy_py_value_functions,
-        eddy_py_write_functions,
+        eddy_py_aggregate_functions, eddy_py_array_functions,       eddy_py_arrow_functions,
+        eddy_py_bound_functions,     eddy_py_buffer_functions,      eddy_py_expr_functions,
+        eddy_py_file_functions,      eddy_py_ipc_functions,         eddy_py_metadata_functions,
+        eddy_py_node_functions,      eddy_py_scan_functions,        eddy_py_value_functions,
+        eddy_py_write_functions,     eddy_py_interpreter_functions, eddy_py_source_functions,
+        eddy_py_text_functions,      eddy_py_command_functions,
     };
     for (size_t i = 0; i < sizeof shares / sizeof *shares; i++) {
         if (PyModule_AddFunctions(module, shares[i]) < 0)

@@ -1,36 +1,58 @@
-#include "pass.h"
+#include "interpreter.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "pass.h"
 
 struct eddy_py_pass {
     atomic_int refs;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; // Recursive, since a signal handler may ask for a report during a read.
+    unsigned generation;
+    bool calls_python;
     eddy_scan *scan; // NULL once closed, when the next two fields stand in for it.
     uint64_t counters[EDDY_PY_MAX_COUNTERS];
     char *explanation;
     eddy_error stream_error;
 };
 
-eddy_py_pass *eddy_py_pass_new(eddy_scan *scan) {
+eddy_py_pass *eddy_py_pass_new(eddy_scan *scan, bool calls_python) {
     eddy_py_pass *pass = calloc(1, sizeof *pass);
-    if (pass == NULL || pthread_mutex_init(&pass->lock, NULL) != 0) {
-        free(pass);
+    if (pass == NULL) {
         eddy_scan_release(scan);
         return NULL;
     }
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&pass->lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
     pass->refs = 1;
+    pass->generation = eddy_py_generation();
+    pass->calls_python = calls_python;
     pass->scan = scan;
     return pass;
 }
 
+bool eddy_py_pass_is_inherited(const eddy_py_pass *pass) {
+    return pass->generation != eddy_py_generation();
+}
+
+// Whether its threads may be gone without a word, so that waiting for them would never end.
+static bool is_stranded(const eddy_py_pass *pass) {
+    return eddy_py_pass_is_inherited(pass) || (pass->calls_python && eddy_py_is_exiting());
+}
+
+static eddy_py_pause let_go(const eddy_py_pass *pass) {
+    return pass->calls_python ? eddy_py_let_go() : (eddy_py_pause){0};
+}
+
 void eddy_py_pass_release(eddy_py_pass *pass) {
-    if (atomic_fetch_sub(&pass->refs, 1) > 1)
+    if (atomic_fetch_sub(&pass->refs, 1) > 1 || is_stranded(pass))
         return;
+    eddy_py_pause pause = let_go(pass);
     eddy_scan_release(pass->scan);
+    eddy_py_resume(pause);
     pthread_mutex_destroy(&pass->lock);
     free(pass->explanation);
     free(pass);
@@ -53,6 +75,8 @@ static char *explain(const eddy_scan *scan) {
 }
 
 void eddy_py_pass_close(eddy_py_pass *pass) {
+    if (is_stranded(pass))
+        return;
     pthread_mutex_lock(&pass->lock);
     if (pass->scan != NULL) {
         read_counters(pass->counters, pass->scan);
@@ -63,10 +87,38 @@ void eddy_py_pass_close(eddy_py_pass *pass) {
     pthread_mutex_unlock(&pass->lock);
 }
 
+static eddy_status lock_for_reading(eddy_py_pass *pass, eddy_error *err) {
+    if (eddy_py_pass_is_inherited(pass)) {
+        *err = (eddy_error){.status = EDDY_EINVAL,
+                            .message = "this pass of the scan began before a fork"};
+        return EDDY_EINVAL;
+    }
+    pthread_mutex_lock(&pass->lock);
+    return EDDY_OK;
+}
+
 eddy_status eddy_py_pass_next(eddy_array **out, eddy_py_pass *pass, eddy_error *err) {
     *out = NULL;
-    pthread_mutex_lock(&pass->lock);
-    eddy_status status = pass->scan != NULL ? eddy_scan_next(out, pass->scan, err) : EDDY_OK;
+    eddy_status status = lock_for_reading(pass, err);
+    if (status != EDDY_OK)
+        return status;
+    if (pass->scan != NULL)
+        status = eddy_scan_next(out, pass->scan, err);
+    pthread_mutex_unlock(&pass->lock);
+    return status;
+}
+
+eddy_status eddy_py_pass_next_arrow(struct ArrowArray *out, struct ArrowSchema *out_schema,
+                                    eddy_py_pass *pass, eddy_error *err) {
+    if (out != NULL)
+        out->release = NULL;
+    eddy_status status = lock_for_reading(pass, err);
+    if (status != EDDY_OK)
+        return status;
+    if (pass->scan != NULL && out_schema != NULL)
+        status = eddy_scan_schema(out_schema, pass->scan, err);
+    if (pass->scan != NULL && out != NULL && status == EDDY_OK)
+        status = eddy_scan_next_arrow(out, pass->scan, err);
     pthread_mutex_unlock(&pass->lock);
     return status;
 }
@@ -90,34 +142,21 @@ char *eddy_py_pass_explain(eddy_py_pass *pass) {
     return text;
 }
 
-// Consumers choose their exception by this number.
-static int arrow_code(eddy_status status) {
-    switch (status) {
-    case EDDY_OK:
-        return 0;
-    case EDDY_ENOMEM:
-        return ENOMEM;
-    case EDDY_EIO:
-        return EIO;
-    default:
-        return EINVAL;
-    }
+static int stream_read(struct ArrowArrayStream *stream, struct ArrowArray *out,
+                       struct ArrowSchema *out_schema) {
+    eddy_py_pass *pass = stream->private_data;
+    eddy_py_pause pause = let_go(pass);
+    eddy_status status = eddy_py_pass_next_arrow(out, out_schema, pass, &pass->stream_error);
+    eddy_py_resume(pause);
+    return eddy_status_to_errno(status);
 }
 
 static int stream_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
-    eddy_py_pass *pass = stream->private_data;
-    pthread_mutex_lock(&pass->lock);
-    eddy_status status = eddy_scan_schema(out, pass->scan, &pass->stream_error);
-    pthread_mutex_unlock(&pass->lock);
-    return arrow_code(status);
+    return stream_read(stream, NULL, out);
 }
 
 static int stream_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
-    eddy_py_pass *pass = stream->private_data;
-    pthread_mutex_lock(&pass->lock);
-    eddy_status status = eddy_scan_next_arrow(out, pass->scan, &pass->stream_error);
-    pthread_mutex_unlock(&pass->lock);
-    return arrow_code(status);
+    return stream_read(stream, out, NULL);
 }
 
 static const char *stream_error(struct ArrowArrayStream *stream) {
@@ -127,8 +166,12 @@ static const char *stream_error(struct ArrowArrayStream *stream) {
 
 static void stream_release(struct ArrowArrayStream *stream) {
     eddy_py_pass *pass = stream->private_data;
-    if (pass->refs > 1) // Otherwise nobody is left to ask for a report.
+    // With one reference, nobody is left to ask for a report.
+    if (pass->refs > 1 && !is_stranded(pass)) {
+        eddy_py_pause pause = let_go(pass);
         eddy_py_pass_close(pass);
+        eddy_py_resume(pause);
+    }
     eddy_py_pass_release(pass);
     stream->release = NULL;
 }

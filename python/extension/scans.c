@@ -1,6 +1,7 @@
 // Scans: their options, and the handles of their passes.
 #include "core.h"
 
+#include "interpreter.h"
 #include "pass.h"
 
 static void release_pass(void *pass) {
@@ -67,7 +68,8 @@ static bool parse_outputs(eddy_scan_options *options, PyObject *pairs) {
 
 // The options borrow from `arguments`, but `outputs` is for PyMem_Free(). Returns the file, or NULL
 // with an exception.
-static const eddy_file *parse_query(eddy_scan_options *options, PyObject *arguments) {
+static const eddy_file *parse_query(eddy_scan_options *options, int *calls_python,
+                                    PyObject *arguments) {
     *options = (eddy_scan_options){.struct_size = sizeof *options};
     PyObject *handle = NULL;
     PyObject *outputs = NULL;
@@ -80,12 +82,14 @@ static const eddy_file *parse_query(eddy_scan_options *options, PyObject *argume
     int checksums = 0;
     int dictionaries = 0;
     int strings = 0;
-    if (!PyArg_ParseTuple(arguments, "OzO!zO&z#z#zLppIip:scan", &handle, &options->select,
+    if (!PyArg_ParseTuple(arguments, "OzO!zO&z#z#zLppIipp:scan", &handle, &options->select,
                           &PyTuple_Type, &outputs, &options->where, eddy_py_as_optional_expr,
                           &options->filter, &rows, &rows_size, &deleted, &deleted_size,
                           &options->row_index_name, &limit, &pruning, &dictionaries,
-                          &options->threads, &strings, &checksums))
+                          &options->threads, &strings, &checksums, calls_python))
         return NULL;
+    if (*calls_python && eddy_py_is_exiting())
+        options->threads = 1;
     options->rows = (const eddy_row_range *)rows;
     options->row_range_count = (size_t)rows_size / sizeof *options->rows;
     options->deleted_rows = (const uint64_t *)deleted;
@@ -102,9 +106,9 @@ static const eddy_file *parse_query(eddy_scan_options *options, PyObject *argume
     return file != NULL && parse_outputs(options, outputs) ? file : NULL;
 }
 
-static eddy_scan *start_scan(PyObject *query) {
+static eddy_scan *start_scan(int *calls_python, PyObject *query) {
     eddy_scan_options options;
-    const eddy_file *file = parse_query(&options, query);
+    const eddy_file *file = parse_query(&options, calls_python, query);
     if (file == NULL)
         return NULL;
     eddy_error err;
@@ -118,15 +122,17 @@ static eddy_scan *start_scan(PyObject *query) {
 }
 
 static PyObject *query_start(PyObject *Py_UNUSED(module), PyObject *query) {
-    eddy_scan *scan = start_scan(query);
+    int calls_python = 0;
+    eddy_scan *scan = start_scan(&calls_python, query);
     if (scan == NULL)
         return NULL;
-    eddy_py_pass *pass = eddy_py_pass_new(scan);
+    eddy_py_pass *pass = eddy_py_pass_new(scan, calls_python);
     return pass == NULL ? PyErr_NoMemory() : eddy_py_wrap(&PASS, pass);
 }
 
 static PyObject *query_dtype(PyObject *Py_UNUSED(module), PyObject *query) {
-    eddy_scan *scan = start_scan(query);
+    int calls_python = 0;
+    eddy_scan *scan = start_scan(&calls_python, query);
     if (scan == NULL)
         return NULL;
     const eddy_dtype *dtype = eddy_dtype_retain(eddy_scan_dtype(scan));
@@ -135,7 +141,8 @@ static PyObject *query_dtype(PyObject *Py_UNUSED(module), PyObject *query) {
 }
 
 static PyObject *query_arrow_schema(PyObject *Py_UNUSED(module), PyObject *query) {
-    eddy_scan *scan = start_scan(query);
+    int calls_python = 0;
+    eddy_scan *scan = start_scan(&calls_python, query);
     if (scan == NULL)
         return NULL;
     void *schema = NULL;
@@ -173,6 +180,31 @@ static PyObject *pass_next(PyObject *Py_UNUSED(module), PyObject *handle) {
     if (status == EDDY_OK && batch == NULL)
         return Py_NewRef(Py_None);
     return eddy_py_result(status, &EDDY_PY_ARRAY, batch, &err);
+}
+
+static PyObject *pass_next_arrow(PyObject *Py_UNUSED(module), PyObject *handle) {
+    eddy_py_pass *pass = eddy_py_unwrap(&PASS, handle);
+    if (pass == NULL)
+        return NULL;
+    void *schema = NULL;
+    void *batch = NULL;
+    PyObject *pair = Py_BuildValue(
+        "(NN)", eddy_py_new_arrow(&schema, &EDDY_PY_ARROW_SCHEMA, sizeof(struct ArrowSchema)),
+        eddy_py_new_arrow(&batch, &EDDY_PY_ARROW_ARRAY, sizeof(struct ArrowArray)));
+    if (pair == NULL)
+        return NULL;
+    eddy_error err;
+    eddy_status status;
+    WITHOUT_GIL(status = eddy_py_pass_next_arrow(batch, schema, pass, &err));
+    if (status == EDDY_OK && ((struct ArrowArray *)batch)->release != NULL)
+        return pair;
+    Py_DECREF(pair);
+    return status == EDDY_OK ? Py_NewRef(Py_None) : eddy_py_raise(&err);
+}
+
+static PyObject *pass_is_inherited(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const eddy_py_pass *pass = eddy_py_unwrap(&PASS, handle);
+    return pass == NULL ? NULL : PyBool_FromLong(eddy_py_pass_is_inherited(pass));
 }
 
 static PyObject *pass_close(PyObject *Py_UNUSED(module), PyObject *handle) {
@@ -216,6 +248,8 @@ PyMethodDef eddy_py_scan_functions[] = {
     {"query_arrow_schema", query_arrow_schema, METH_O, NULL},
     {"pass_stream", pass_stream, METH_O, NULL},
     {"pass_next", pass_next, METH_O, NULL},
+    {"pass_next_arrow", pass_next_arrow, METH_O, NULL},
+    {"pass_is_inherited", pass_is_inherited, METH_O, NULL},
     {"pass_close", pass_close, METH_O, NULL},
     {"pass_counters", pass_counters, METH_O, NULL},
     {"pass_explain", pass_explain, METH_O, NULL},

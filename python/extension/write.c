@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "interpreter.h"
+
 static PyObject *array_compress(PyObject *Py_UNUSED(module), PyObject *arguments) {
     eddy_array *array = NULL;
     int compact = 0;
@@ -19,13 +21,15 @@ static PyObject *array_compress(PyObject *Py_UNUSED(module), PyObject *arguments
 typedef struct output {
     eddy_arrow_writer *file;
     PyObject *destination; // A path as bytes, or a function that takes bytes.
+    unsigned generation;
 } output;
 
-// The writer waits for its threads, which may need the GIL to release a batch.
+// The writer waits for its threads, which may need the GIL to release a batch. After a fork, the
+// threads and the unfinished file are the parent's.
 static void abandon(output *self) {
     eddy_arrow_writer *file = self->file;
     self->file = NULL;
-    if (file != NULL)
+    if (file != NULL && self->generation == eddy_py_generation())
         WITHOUT_GIL(eddy_arrow_writer_release(file));
 }
 
@@ -43,6 +47,7 @@ static PyObject *new_output(output **out, PyObject *destination) {
     if (*out == NULL)
         return PyErr_NoMemory();
     (*out)->destination = Py_NewRef(destination);
+    (*out)->generation = eddy_py_generation();
     return eddy_py_wrap(&WRITER, *out);
 }
 
@@ -139,7 +144,9 @@ static PyObject *writer_start(PyObject *Py_UNUSED(module), PyObject *arguments) 
 }
 
 static int as_writer(PyObject *capsule, void *out) {
-    const output *self = eddy_py_unwrap(&WRITER, capsule);
+    output *self = eddy_py_unwrap(&WRITER, capsule);
+    if (self != NULL && self->generation != eddy_py_generation())
+        abandon(self);
     if (self != NULL && self->file == NULL)
         PyErr_SetString(PyExc_ValueError, "the writer is closed");
     *(eddy_arrow_writer **)out = self != NULL ? self->file : NULL;

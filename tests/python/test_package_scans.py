@@ -244,7 +244,7 @@ def test_errors_while_opening(path, tmp_path):
     with pytest.raises(FileNotFoundError) as caught:
         eddy.open(tmp_path / "absent.vortex")
     assert caught.value.filename == str(tmp_path / "absent.vortex")
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(FileNotFoundError):  # The folder is empty.
         eddy.open(tmp_path)
     for contents in (b"", b"not a Vortex file, but some text", path.read_bytes()[:-1]):
         with pytest.raises(eddy.FormatError):

@@ -178,7 +178,7 @@ def test_a_source_that_fails_leaves_the_old_file(path):
 
     eddy.write(SMALL, path)
     old, schema = path.read_bytes(), pa.schema({"n": pa.int64()})
-    with pytest.raises(ValueError, match="the source broke"):
+    with pytest.raises(RuntimeError, match="the source broke"):
         eddy.write(pa.RecordBatchReader.from_batches(schema, batches()), path)
     with pytest.raises(RuntimeError), eddy.Writer(path, schema) as writer:
         for batch in batches():

@@ -1,0 +1,164 @@
+"""The file systems of fsspec and pyarrow, behind one interface."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import posixpath
+from typing import Any
+
+from . import _core
+from ._arrow import is_instance
+from ._sources import LOCAL_COST, REMOTE_COST, HostSource, Ranges, from_file
+
+
+class FileSystem:
+    """The extension calls `entries()` and `open_file()` to expand globs and folders."""
+
+    def __init__(self, system: Any) -> None:
+        self.system = system
+
+    def normalize(self, path: str) -> str:
+        return path
+
+    def is_file(self, path: str) -> bool:
+        raise NotImplementedError
+
+    def entries(self, folder: str) -> list[tuple[bytes, bool]]:
+        """Each name in a folder, and whether it is a folder. What is not a folder has none."""
+        raise NotImplementedError
+
+    def source(self, path: str) -> HostSource:
+        raise NotImplementedError
+
+    def create(self, path: str) -> Any:
+        raise NotImplementedError
+
+    def move(self, old: str, new: str) -> None:
+        raise NotImplementedError
+
+    def remove(self, path: str) -> None:
+        raise NotImplementedError
+
+    def open_file(self, path: str) -> _core.FileHandle:
+        return _core.open_source(self.source(path))
+
+
+class _Arrow(FileSystem):
+    def is_file(self, path: str) -> bool:
+        return bool(self.system.get_file_info(path).is_file)
+
+    def entries(self, folder: str) -> list[tuple[bytes, bool]]:
+        from pyarrow.fs import FileSelector, FileType
+
+        folder = folder.rstrip("/") or folder
+        if not folder and self.system.type_name == "local":
+            folder = "."
+        if folder and self.system.get_file_info(folder).type != FileType.Directory:
+            return []
+        found = self.system.get_file_info(FileSelector(folder))
+        return [(os.fsencode(info.base_name), info.type == FileType.Directory) for info in found]
+
+    def source(self, path: str) -> HostSource:
+        cost = LOCAL_COST if self.system.type_name == "local" else REMOTE_COST
+        return from_file(self.system.open_input_file(path), cost)._replace(name=os.fsencode(path))
+
+    def create(self, path: str) -> Any:
+        return self.system.open_output_stream(path, compression=None)
+
+    def move(self, old: str, new: str) -> None:
+        self.system.move(old, new)
+
+    def remove(self, path: str) -> None:
+        self.system.delete_file(path)
+
+
+class _Fsspec(FileSystem):
+    def normalize(self, path: str) -> str:
+        return str(self.system._strip_protocol(path))
+
+    def is_file(self, path: str) -> bool:
+        return bool(self.system.isfile(path))
+
+    def entries(self, folder: str) -> list[tuple[bytes, bool]]:
+        if folder and not self.system.isdir(folder):
+            return []
+        found = self.system.ls(folder, detail=True)
+        kinds = {entry["name"].rstrip("/"): entry["type"] for entry in found}
+        kinds.pop(folder.rstrip("/"), None)  # An object store may list the folder's own marker.
+        return [
+            (os.fsencode(posixpath.basename(path)), kind == "directory")
+            for path, kind in kinds.items()
+        ]
+
+    def source(self, path: str) -> HostSource:
+        def read(ranges: Ranges) -> list[bytes]:
+            starts = [offset for offset, _ in ranges]
+            stops = [offset + size for offset, size in ranges]
+            pieces = list(self.system.cat_ranges([path] * len(ranges), starts, stops))
+            for piece in pieces:
+                if isinstance(piece, BaseException):
+                    raise piece
+            return pieces
+
+        # Only these fetch ranges at once. The others would open the file anew for each.
+        if not getattr(self.system, "async_impl", False):
+            return from_file(self.system.open(path, "rb"))._replace(name=os.fsencode(path))
+        size = self.system.size(path)
+        if size is None:
+            raise OSError(errno.ESPIPE, "the file system does not know the file's size", path)
+        return HostSource(read, size, os.fsencode(path), REMOTE_COST)
+
+    def create(self, path: str) -> Any:
+        return self.system.open(path, "wb")
+
+    def move(self, old: str, new: str) -> None:
+        self.system.mv(old, new)
+
+    def remove(self, path: str) -> None:
+        self.system.rm_file(path)
+
+
+def adapt(system: object) -> FileSystem:
+    if is_instance(system, "pyarrow._fs", "FileSystem"):
+        return _Arrow(system)
+    if is_instance(system, "fsspec", "AbstractFileSystem"):
+        return _Fsspec(system)
+    raise TypeError(f"expected a file system of fsspec or pyarrow, not {type(system).__name__}")
+
+
+class Upload:
+    """A file that is written under a hidden name, and moved to its path once it is whole."""
+
+    def __init__(self, system: FileSystem, path: str) -> None:
+        self._system = system
+        self._path = system.normalize(path)
+        name = f".eddy-{os.urandom(8).hex()}.tmp"
+        self._hidden = posixpath.join(posixpath.dirname(self._path), name)
+        self._file: Any = None
+        self._process = os.getpid()
+
+    def write(self, data: bytes, /) -> None:
+        if self._file is None:
+            self._file = self._system.create(self._hidden)
+        self._file.write(data)
+
+    def commit(self) -> None:
+        self._file.close()
+        self._system.move(self._hidden, self._path)
+        self._file = None
+
+    def discard(self) -> None:
+        """Whatever fails here must not hide the error that led to it."""
+        if self._file is None or self._process != os.getpid():
+            return
+        file, self._file = self._file, None
+        with contextlib.suppress(Exception):
+            file.close()
+        with contextlib.suppress(Exception):
+            self._system.remove(self._hidden)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_process"):
+            self.discard()

@@ -1,0 +1,97 @@
+"""Where a table's files are, which is enough to open them again in another process."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from . import _core
+from ._filesystems import adapt
+from ._sources import from_file
+
+_WILDCARDS = frozenset("*?[")
+
+
+class Origin(NamedTuple):
+    sources: tuple[Any, ...]  # Paths as text, bytes, and file objects.
+    is_list: bool
+    filesystem: Any
+    partitions: bool | None
+    folder: str  # The working folder that relative paths start from, if there are any.
+
+    @staticmethod
+    def of(source: Any, filesystem: Any, partitions: bool | None) -> Origin:
+        is_list = isinstance(source, Iterable) and not _is_source(source)
+        sources = tuple(map(_normalize, source if is_list else [source]))
+        if not sources:
+            raise ValueError("there is no file to open: the list is empty")
+        paths = [source for source in sources if isinstance(source, str)]
+        if filesystem is not None and len(paths) < len(sources):
+            raise TypeError("a file system needs paths, not bytes or file objects")
+        is_relative = filesystem is None and not all(map(os.path.isabs, paths))
+        return Origin(sources, is_list, filesystem, partitions, os.getcwd() if is_relative else "")
+
+    @property
+    def calls_python(self) -> bool:
+        """Whether the library's threads need the GIL to read."""
+        is_native = all(isinstance(source, (str, bytes)) for source in self.sources)
+        return self.filesystem is not None or not is_native
+
+    def open(self) -> _core.FileHandle:
+        handles = []
+        for is_path, group in itertools.groupby(self.sources, lambda s: isinstance(s, str)):
+            if is_path:
+                handles.append(self._open_paths(list(group)))
+            else:
+                handles += map(_open_contents, group)
+        return handles[0] if len(handles) == 1 else _core.concatenate_files(*handles)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not all(isinstance(source, (str, bytes)) for source in self.sources):
+            raise TypeError("a table that reads a file object cannot be pickled: open it by path")
+        return Origin, tuple(self)
+
+    def _open_paths(self, paths: list[str]) -> _core.FileHandle:
+        may_be_one_file = not self.is_list and not self.partitions
+        system = None
+        if self.filesystem is not None:
+            system = adapt(self.filesystem)
+            paths = list(map(system.normalize, paths))
+            if may_be_one_file and system.is_file(paths[0]):
+                return system.open_file(paths[0])
+        else:
+            if self.folder and self.folder != os.getcwd():
+                paths = [os.path.join(self.folder, path) for path in paths]
+            if may_be_one_file:
+                is_glob = not _WILDCARDS.isdisjoint(paths[0])
+                others = (IsADirectoryError, FileNotFoundError) if is_glob else (IsADirectoryError,)
+                with contextlib.suppress(*others):
+                    return _core.open_path(paths[0])
+        encoded = tuple(map(os.fsencode, paths))
+        return _core.open_paths(encoded, self.partitions is not False, system)
+
+
+def _is_source(source: object) -> bool:
+    kinds = (str, os.PathLike, bytes, bytearray, memoryview)
+    return isinstance(source, kinds) or hasattr(source, "read")
+
+
+def _normalize(source: Any) -> Any:
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return bytes(source)
+    if hasattr(source, "read"):
+        return source
+    if isinstance(source, (str, os.PathLike)):
+        return os.fsdecode(source)
+    raise TypeError(
+        f"expected a path, bytes, a binary file or a list of those, not {type(source).__name__}"
+    )
+
+
+def _open_contents(source: Any) -> _core.FileHandle:
+    if isinstance(source, bytes):
+        return _core.open_bytes(source)
+    return _core.open_source(from_file(source))

@@ -1,0 +1,11 @@
+// Bytes that Python code reads for the library.
+#pragma once
+
+#include "core.h"
+
+extern PyMethodDef eddy_py_source_functions[];
+
+// Makes a source of the tuple (read, size, name, request cost), or raises. `read` takes a list of
+// offsets and sizes in pairs, and gives a list of their bytes. The name is lent by the tuple. The
+// source must be given to a function that releases it.
+bool eddy_py_source(eddy_host_source *out, PyObject *parts);
