@@ -94,12 +94,16 @@ static eddy_text_reader_options options_from(uint64_t bits) {
     };
 }
 
+static bool ends_with(const char *text, const char *end) {
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     eddy_context *context = fuzz_start(size);
     eddy_bytes file = {data, size};
     eddy_text_reader_options options = options_from(fuzz_take_number(&file, 2));
     outcome whole = read_table(context, file, &options);
-    if (whole.status == EDDY_ECORRUPT && strstr(fuzz_error.message, "as detected from") != NULL)
+    if (whole.status == EDDY_ECORRUPT && ends_with(fuzz_error.message, "from earlier rows"))
         fuzz_report("a cell does not fit the type that was detected from it");
     options.is_provisional = true;
     options.batch_bytes = 1 + size % 23;

@@ -108,6 +108,26 @@ def expressions():
             yield f"{function}({', '.join([name] * max(int(count), 1))})".encode()
 
 
+def csv_files():
+    """Each kind of value in each way of saving it, after two bytes of options."""
+    rows = [
+        ["a", "b", "", "when", "flag"],
+        ["1", "1.5", '"x,""y""\ny"', "2024-01-31", "true"],
+        ["NA", '"1,234.5"', "caf\xe9", "1/13/2024 1:05 PM", ""],
+        ["-7", "1e-3", "08001", "31 Jan 2024", "NULL"],
+        ["12345678901234567890", "0.30000000000000004", '""', "2024-01-31T10:00:00.5Z", "no"],
+    ]
+    forms = [(",", "\n", "utf-8"), (";", "\r\n", "cp1252"), ("\t", "\r", "utf-16")]
+    for delimiter, end, encoding in forms:
+        for title in ("", f"Title{end}{end}", f"sep={delimiter}{end}"):
+            for last in range(2, len(rows) + 1):
+                lines = [rows[0], *[rows[1]] * 5, *rows[2:last]]
+                text = title + "".join(delimiter.join(line) + end for line in lines)
+                yield bytes(2) + text.encode(encoding)
+    for bit in range(14):
+        yield struct.pack("<H", 1 << bit) + b'a,b\n1,"x\\"y"\n-,01/02/03\n'
+
+
 def save(folder, seeds):
     folder.mkdir(parents=True, exist_ok=True)
     for index, seed in enumerate(dict.fromkeys(seeds)):
@@ -123,3 +143,4 @@ if __name__ == "__main__":
     save(root / "ipc", streams())
     save(root / "pco", pco_chunks())
     save(root / "expr", expressions())
+    save(root / "csv", csv_files())

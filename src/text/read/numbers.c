@@ -14,6 +14,7 @@ enum {
     MOST_DIGITS = 800,  // More than can decide which double is nearest.
     PHONE_DIGITS = 7,
     MONEY_SCALE = 4,
+    MOST_QUICK_SCALE = 27,
     MOST_EXPONENT = 100000000
 };
 
@@ -115,6 +116,9 @@ static double nearest_magnitude(const eddy_numeral *numeral) {
     int64_t exponent = numeral->exponent;
     if (numeral->count <= SAFE_DIGITS && exponent <= 0 && exponent >= -WORD_DIGITS)
         return (double)numeral->digits / (double)EDDY_POWERS_OF_TEN[-exponent];
+    double magnitude = 0;
+    if (numeral->mark == '.' && eddy_parse_f64(&magnitude, numeral->text))
+        return fabs(magnitude);
     char text[MOST_DIGITS + EDDY_NUMBER_TEXT_SIZE + 2];
     size_t size = copy_digits(text, numeral->text, MOST_DIGITS);
     if (size < numeral->count - numeral->zeros)
@@ -122,7 +126,6 @@ static double nearest_magnitude(const eddy_numeral *numeral) {
     exponent += (int64_t)(numeral->count - size);
     text[size++] = 'e';
     size += eddy_format_i64(text + size, exponent);
-    double magnitude = 0;
     eddy_parse_f64(&magnitude, (eddy_bytes){(const uint8_t *)text, size});
     return magnitude;
 }
@@ -138,6 +141,19 @@ static bool has_same_digits(const eddy_numeral *numeral, const char *printed, si
     return size == count && memcmp(ours, theirs, count) == 0;
 }
 
+// Whether the double, rounded at the numeral's last place, is the numeral. It is quicker than
+// printing, but knows only fractions of up to MOST_QUICK_SCALE places, and is false for others.
+static bool rounds_to(const eddy_numeral *numeral, double magnitude) {
+    if (numeral->count > WORD_DIGITS || numeral->exponent >= -MONEY_SCALE ||
+        numeral->exponent < -MOST_QUICK_SCALE)
+        return false;
+    int power;
+    uint64_t mantissa = (uint64_t)(frexp(magnitude, &power) * 0x1p53);
+    int shift = 53 - power + (int)numeral->exponent;
+    eddy_u128 scaled = (eddy_u128)mantissa * eddy_power_of_five((int)-numeral->exponent);
+    return shift > 0 && shift < 128 && ((scaled >> (shift - 1)) + 1) >> 1 == numeral->digits;
+}
+
 // Programs print a double in its shortest form, or rounded to 17 digits, or to 19 with an exponent.
 // Other long numbers are exact quantities, and so is anything that looks like an amount of money.
 static bool tells_every_digit(const eddy_numeral *numeral, double magnitude) {
@@ -147,7 +163,8 @@ static bool tells_every_digit(const eddy_numeral *numeral, double magnitude) {
     if (count > (numeral->has_exponent ? WORD_DIGITS : DOUBLE_DIGITS) || !isfinite(magnitude))
         return false;
     char printed[EDDY_NUMBER_TEXT_SIZE];
-    if (has_same_digits(numeral, printed, eddy_format_f64(printed, magnitude)))
+    if (rounds_to(numeral, magnitude) ||
+        has_same_digits(numeral, printed, eddy_format_f64(printed, magnitude)))
         return true;
     if (!numeral->has_exponent && numeral->exponent >= -MONEY_SCALE)
         return false;

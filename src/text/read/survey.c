@@ -1,10 +1,13 @@
 #include "text/read/survey.h"
 
+#include "text/read/digits.h"
 #include "text/read/words.h"
 #include "types/utf8.h"
 
 enum {
     LONGEST_CODE = 5,
+    SURE_DIGITS = 15,   // Both an i64 and a double hold so many.
+    NEAR_DAYS = 100000, // So many from 1970 can be counted in nanoseconds.
     MOST_UNFITTING = 4
 };
 
@@ -126,7 +129,23 @@ static void add_value(eddy_survey *survey, eddy_bytes text, uint64_t line) {
     }
 }
 
+// Most cells of a long column are like those before them, and then show nothing new.
+static bool is_more_of_the_same(const eddy_survey *survey, eddy_bytes text) {
+    int64_t integer;
+    int32_t days = 0;
+    if (survey->readings == EDDY_READ_NUMBER)
+        return text.size <=
+                   EDDY_MIN(survey->with_point.whole_digits, survey->with_comma.whole_digits) &&
+               text.size <= SURE_DIGITS && eddy_quick_integer(&integer, text);
+    return survey->readings == EDDY_READ_MOMENT && (survey->seen & EDDY_SEEN_DATE) != 0 &&
+           eddy_quick_date(&days, text) && days > -NEAR_DAYS && days < NEAR_DAYS;
+}
+
 void eddy_survey_add(eddy_survey *survey, eddy_bytes text, bool is_text, uint64_t line) {
+    if (text.size > 0 && !is_text && is_more_of_the_same(survey, text)) {
+        survey->fitting++;
+        return;
+    }
     survey->seen |= text.size > 0 ? EDDY_SEEN_CELL : 0;
     text = eddy_without_spaces(text);
     survey->seen |= is_code(text) ? EDDY_SEEN_CODE : 0;

@@ -64,7 +64,7 @@ typedef struct eddy_survey {
     eddy_example doubt;
 } eddy_survey;
 
-// `is_text` says that the cell was quoted in order to be text.
+// `is_text` says that the cell was quoted in order to be text. It may read 16 bytes past `text`.
 void eddy_survey_add(eddy_survey *survey, eddy_bytes text, bool is_text, uint64_t line);
 
 // `later` is of later rows.

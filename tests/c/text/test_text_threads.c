@@ -6,6 +6,7 @@
 #include "support/harness.h"
 #include "support/text_table.h"
 #include "text/read/digits.h"
+#include "text/read/numbers.h"
 
 // A CSV file, and what reading it must show.
 typedef struct sample {
@@ -268,6 +269,29 @@ static void quick_parsers_agree_with_the_c_library(void **state) {
     }
 }
 
+// What a program prints of a double is one, and the same with another last digit is not.
+static void printed_doubles_are_told_from_longer_numbers(void **state) {
+    (void)state;
+    uint64_t seed = 5;
+    for (int round = 0; round < 20000; round++) {
+        uint64_t bits = test_random(&seed) >> 12 | (uint64_t)(1023 - 12 + round % 40) << 52;
+        double value;
+        memcpy(&value, &bits, sizeof value);
+        char text[64];
+        int size = snprintf(text, sizeof text, round % 2 == 0 ? "%.17g" : "%.18e", value);
+        eddy_numeral numeral;
+        double read;
+        assert_true(eddy_numeral_parse(&numeral, eddy_bytes_of(text), '.'));
+        assert_true(eddy_numeral_to_f64(&read, &numeral) && read == value);
+        if (round % 2 == 0)
+            continue;
+        char *last_digit = &text[size - strlen("0e+00")];
+        *last_digit = *last_digit == '7' ? '3' : '7';
+        assert_true(eddy_numeral_parse(&numeral, eddy_bytes_of(text), '.'));
+        assert_false(eddy_numeral_to_f64(&read, &numeral));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(threads_and_chunks_do_not_change_the_table),
@@ -275,6 +299,7 @@ int main(void) {
         context_test(any_read_may_fail),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(memory_and_work_stay_in_proportion),
+        cmocka_unit_test(printed_doubles_are_told_from_longer_numbers),
         cmocka_unit_test(quick_parsers_agree_with_the_c_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
