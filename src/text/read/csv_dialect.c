@@ -85,17 +85,20 @@ static size_t first_full_row(const eddy_csv_rows *rows, size_t first, size_t wid
 static bool are_titles(const eddy_csv_rows *rows, size_t first, size_t stop, size_t width) {
     bool are_plain_lines = true;
     bool has_gap = false;
+    size_t fullest = 0;
     for (size_t i = first; i < stop; i++) {
         are_plain_lines &= rows->rows[i].count == 1 && eddy_csv_count_typed(rows, i, 1) == 0;
-        has_gap |= count_filled(rows, i) == 0;
+        size_t filled = count_filled(rows, i);
+        has_gap |= filled == 0;
+        fullest = EDDY_MAX(fullest, filled);
     }
     if (are_plain_lines && (width > 2 || has_gap))
         return true;
-    if (!eddy_csv_is_header(rows, stop, false))
+    if ((!has_gap && 2 * fullest > width) || !eddy_csv_is_header(rows, stop, false))
         return false;
     // A row of text may be data, unless its columns hold something else further down.
     return eddy_csv_count_typed(rows, stop + 1, JUDGED_ROWS) > 0 ||
-           (has_gap && count_filled(rows, first) == 1);
+           (has_gap ? count_filled(rows, first) == 1 : fullest == 1 && width > 3);
 }
 
 static size_t find_first_row(const eddy_csv_rows *rows, const eddy_text_reader_options *options) {
@@ -225,6 +228,10 @@ static eddy_status choose_delimiter(candidate *out, search *from, eddy_error *er
             continue;
         candidate next;
         EDDY_TRY(try_delimiter(&next, from, (uint8_t)*at, err));
+        if (next.width == 0) { // There is nothing but this delimiter, or more text is needed.
+            *out = next;
+            return EDDY_OK;
+        }
         // A list in which a few items happen to hold a comma is not a table below a title.
         bool is_chance = next.first_row > 0 && next.faulty > next.agreeing;
         if (!is_chance && is_better(&next, out))
@@ -277,7 +284,8 @@ eddy_status eddy_csv_find_table(eddy_csv_start *out, const eddy_text_reader_opti
         return EDDY_OK;
     if (best.width == 0)
         return eddy_fail_corrupt(err, "it has no rows, not even a header%s",
-                                 options->has_skip_rows ? ", below those of --skip-rows" : "");
+                                 text.size > 0 ? ", where the table should start (see --skip-rows)"
+                                               : "");
     if (best.width == 1 && options->header == EDDY_CHOICE_NO) { // Those lines are nulls.
         from.text = with_empty_lines;
         best.first_row = 0;

@@ -64,6 +64,7 @@ static bool take_exponent(eddy_numeral *out, eddy_bytes *rest) {
     out->has_exponent = eddy_text_take(rest, 'e') || eddy_text_take(rest, 'E');
     if (!out->has_exponent)
         return true;
+    out->is_code |= !out->has_mark && out->count > 1 && eddy_text_at_digit(*rest);
     bool is_negative = eddy_text_take_sign(rest);
     int64_t exponent;
     if (!eddy_text_take_number(&exponent, rest, 1, 18))

@@ -15,7 +15,7 @@ typedef struct eddy_numeral {
     bool has_exponent;
     bool is_grouped;
     bool is_special; // NaN or an infinity.
-    bool is_code;    // As 08001 and +4930123456 are: a number would not bring its text back.
+    bool is_code;    // As 08001, 12E3 and +4930123456 are: a number would lose its text.
 } eddy_numeral;
 
 // Takes the whole text. Thousands may be grouped by the other mark, spaces or apostrophes.

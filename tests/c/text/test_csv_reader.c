@@ -170,6 +170,9 @@ static void headers_are_found_and_names_made_distinct(void **state) {
         {.text = "\"a,b\",c", "a,b: utf8, c: utf8"},
         {.text = "x,y\n", "column0: utf8, column1: utf8 / \"x\",\"y\"", {.header = EDDY_CHOICE_NO}},
         {.text = "1,2\n3,4\n", "1: i64, 2: i64 / 3,4", {.header = EDDY_CHOICE_YES}},
+        {.text = "Title,,,\na,b,c,d\n", "a: utf8, b: utf8, c: utf8, d: utf8"},
+        {.text = "a,b\nx,y,z\nu,v,1\n", "!line 2 has 3 fields"},
+        {.text = ",\n,\n", "!it has no rows"},
         {.text = "", "!sample: it has no rows"},
     };
     check_all(*state, examples, EDDY_COUNT_OF(examples));
@@ -256,6 +259,7 @@ static void a_column_holds_every_value_exactly(void **state) {
         {"1", "1'234.5", "f64", "1.0", "1234.5"},
         {"1", "1 234,5", "f64", "1.0", "1234.5"},
         {"1", "555 123", "utf8", "\"1\"", "\"555 123\""},
+        {"1", "12E3", "utf8", "\"1\"", "\"12E3\""},
         {"1", "#N/A", "i64", "1", "null"},
         {"1", "caf\xe9", "utf8", "\"1\"", "\"café\""},
         {"", "7", "i64", "null", "7"},
