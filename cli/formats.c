@@ -20,7 +20,7 @@ const eddy_cli_format_facts eddy_cli_formats[EDDY_FORMAT_COUNT] = {
 };
 
 typedef struct foreign_format {
-    const char *mark; // What its files start with, or NULL.
+    const char *mark; // What its files start with, "?" being any byte; or NULL.
     const char *endings;
     const char *title;
     const char *unpacker; // A command that writes its content to standard output,
@@ -35,7 +35,7 @@ static const foreign_format FOREIGN_FORMATS[] = {
     {"\x28\xb5\x2f\xfd", "", "zstd", "zstd -dc", NULL},
     {"\xfd\x37zXZ", "", "xz", "xz -dc", NULL},
     {"\x04\x22\x4d\x18", "", "lz4", "lz4 -dc", NULL},
-    {"BZh91AY&SY", ".bz2", "bzip2", "bzip2 -dc", NULL},
+    {"BZh?1AY&SY", ".bz2", "bzip2", "bzip2 -dc", NULL},
     {"\xd0\xcf\x11\xe0", ".xlsx .xlsm .xlsb .ods", "a spreadsheet", NULL, SAVE_AS_CSV},
     {"PK\x03\x04", "", "a zip archive, or a spreadsheet such as xlsx", NULL,
      "unpack it, or save the sheet as CSV, first"},
@@ -54,7 +54,10 @@ static bool has_ending(const char *path, const char *endings) {
 }
 
 static bool starts_with(eddy_bytes head, const char *mark) {
-    return mark != NULL && head.size >= strlen(mark) && memcmp(head.data, mark, strlen(mark)) == 0;
+    bool does_match = mark != NULL && head.size >= strlen(mark);
+    for (size_t i = 0; does_match && mark[i] != '\0'; i++)
+        does_match = mark[i] == '?' || (uint8_t)mark[i] == head.data[i];
+    return does_match;
 }
 
 eddy_cli_format eddy_cli_format_named(const char *name) {
