@@ -1,15 +1,11 @@
 """The `eddy` command, on files that Vortex writes."""
 
 import csv
-import fcntl
 import io
 import json
 import os
-import pty
 import re
-import struct
 import subprocess
-import termios
 import unicodedata
 import uuid
 from datetime import date, datetime, time
@@ -21,6 +17,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pytest
 from support import assert_same
+
+from terminal import on_screen
 
 ROWS = 40_000
 TEXTS = ["", "plain", 'a "b", c', "two\nlines\r\n", "\x00\x1b[31m\\", "日本語 é😀", "long " * 30]
@@ -99,20 +97,11 @@ def width_of(line):
 
 
 def on_terminal(command, *arguments, columns, **environment):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment}
-    with subprocess.Popen([command, *arguments], stdout=theirs, env=environment) as process:
-        os.close(theirs)
-        output = b""
-        try:
-            while piece := os.read(ours, 65536):
-                output += piece
-        except OSError:  # How Linux says that the other end has closed.
-            pass
-    os.close(ours)
-    assert process.returncode == 0
-    return output.decode().split("\r\n")[:-1]
+    with on_screen(
+        command, *arguments, streams=["stdout"], columns=columns, env=environment
+    ) as screen:
+        assert screen.finish() == 0
+    return screen.text.split("\r\n")[:-1]
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -213,8 +202,8 @@ def test_rows_come_in_the_order_asked(run, path):
 
 def test_several_files_are_one_table(run, vortex_file):
     first = vortex_file(pa.table({"a": [1, 2], "b": ["x", ""]}))
-    second = vortex_file(pa.table({"b": [None, "y"], "a": [3, 4]}))
-    assert run("query", first, second, "--format", "csv").stdout == 'a,b\n1,x\n2,""\n3,\n4,y\n'
+    second = vortex_file(pa.table({"b": [None, "z"], "a": [3, 4]}))
+    assert run("query", first, second, "--format", "csv").stdout == 'a,b\n1,x\n2,""\n3,\n4,z\n'
     query = ["--select", "count(*) AS n, sum(a) AS total", "--format", "csv"]
     assert run("query", first, second, *query).stdout == "n,total\n4,10\n"
     clash = vortex_file(pa.table({"b": [1.5]}))
@@ -297,7 +286,7 @@ def test_a_failing_write_is_reported(run, path, flags):
         (["--threads", "0"], "from 1"),
         (["--explain=yes"], "takes no value"),
         (["--where", "id > 1", "--where", "id < 5"], "twice"),
-        (["--format", "xml"], "table, csv or jsonl"),
+        (["--format", "xml"], "table, vortex, csv"),
         (["--rows", "1,9..3"], "'9..3'"),
         (["--rows", "1,"], "--rows"),
         (["--rows", str(ROWS)], str(ROWS)),

@@ -384,11 +384,9 @@ def test_convert_recompresses(command, vortex_file, path):
 def test_convert_explains_its_failures(command, path, tmp_path):
     eddy.write(SMALL, path)
     old = path.read_bytes()
-    (text := tmp_path / "notes.txt").write_text("not a Vortex file at all")
+    (text := tmp_path / "notes.vortex").write_text("not a Vortex file at all")
     for arguments, status, message in (
         ([path], 2, "needs IN and OUT"),
-        (["in.parquet", path], 2, "not Parquet"),
-        ([path, tmp_path / "out.csv"], 2, "not CSV"),
         ([path, path, "--oldest-reader", "old"], 2, "0.36"),
         ([text, path], 1, "Vortex"),
         ([path, tmp_path / "missing" / "out.vortex"], 1, "No such file"),
