@@ -61,18 +61,21 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_list_value(eddy_array **out,
                                                           eddy_error *err);
 
 /// eddy_array_field() by name. Here and below, a name that no field has is EDDY_ETYPE.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_get_item(eddy_array **out, const eddy_array *array,
-                                                        eddy_bytes name, eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_field_by_name(eddy_array **out,
+                                                             const eddy_array *array,
+                                                             eddy_bytes name, eddy_error *err);
 
 /// A struct with only the named fields, in the order given. Its nulls and its fields' types stay.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_select(eddy_array **out, const eddy_array *array,
-                                                      const eddy_bytes *names, size_t count,
-                                                      eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_select_fields(eddy_array **out,
+                                                             const eddy_array *array,
+                                                             const eddy_bytes *names, size_t count,
+                                                             eddy_error *err);
 
 /// A struct without the named fields.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_drop(eddy_array **out, const eddy_array *array,
-                                                    const eddy_bytes *names, size_t count,
-                                                    eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_drop_fields(eddy_array **out,
+                                                           const eddy_array *array,
+                                                           const eddy_bytes *names, size_t count,
+                                                           eddy_error *err);
 
 /// eddy_array_pack() with a nullable dtype. Still no row is null.
 EDDY_API EDDY_NODISCARD eddy_status
@@ -81,9 +84,11 @@ eddy_array_pack_nullable(eddy_array **out, eddy_context *context, const eddy_byt
 
 /// One struct with the fields of all of `structs`, which are not nullable (EDDY_ETYPE). There must
 /// be at least one. Fields that are structs themselves are not merged.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_merge(eddy_array **out, eddy_array *const *structs,
-                                                     size_t count, eddy_repeated_names repeated,
-                                                     eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_merge_structs(eddy_array **out,
+                                                             eddy_array *const *structs,
+                                                             size_t count,
+                                                             eddy_repeated_names repeated,
+                                                             eddy_error *err);
 
 /// The values that an extension type stores, such as a date's days.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_storage(eddy_array **out, const eddy_array *array,

@@ -60,8 +60,8 @@ typedef enum eddy_clock_policy {
 /// A part of each date, time, timestamp or duration, as i64; EDDY_TIME_EPOCH is f64. A date's time
 /// is midnight. A time has only the parts up to an hour and the epoch, and a duration those and its
 /// whole days (EDDY_ETYPE).
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_extract(eddy_array **out, const eddy_array *array,
-                                                       eddy_time_part part, eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_date_part(eddy_array **out, const eddy_array *array,
+                                                         eddy_time_part part, eddy_error *err);
 
 /// The start of the period that holds each date or timestamp, in the same type.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_date_trunc(eddy_array **out, const eddy_array *array,

@@ -101,8 +101,8 @@ static eddy_status bind_struct_select(eddy_operand *out, eddy_binder *binder,
         EDDY_TRY(eddy_respell_field(&names[i], binder, array->dtype->storage));
     }
     eddy_array *made = NULL;
-    EDDY_TRY(call->option ? eddy_array_drop(&made, array, names, count, binder->err)
-                          : eddy_array_select(&made, array, names, count, binder->err));
+    EDDY_TRY(call->option ? eddy_array_drop_fields(&made, array, names, count, binder->err)
+                          : eddy_array_select_fields(&made, array, names, count, binder->err));
     return eddy_binder_keep_array(out, binder, made);
 }
 

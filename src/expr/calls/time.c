@@ -167,7 +167,7 @@ static eddy_status extract(eddy_operand *out, eddy_binder *binder, const eddy_bo
     const eddy_array *array = NULL;
     eddy_array *made = NULL;
     EDDY_TRY(moment_at(&array, binder, call, call->count - 1));
-    EDDY_TRY(eddy_array_extract(&made, array, part, binder->err));
+    EDDY_TRY(eddy_array_date_part(&made, array, part, binder->err));
     return eddy_binder_keep_array(out, binder, made);
 }
 

@@ -20,8 +20,8 @@ static eddy_status find_field(size_t *out, const eddy_dtype *dtype, eddy_bytes n
                      eddy_dtype_describe(dtype).text);
 }
 
-eddy_status eddy_array_get_item(eddy_array **out, const eddy_array *array, eddy_bytes name,
-                                eddy_error *err) {
+eddy_status eddy_array_field_by_name(eddy_array **out, const eddy_array *array, eddy_bytes name,
+                                     eddy_error *err) {
     *out = NULL;
     size_t index = 0;
     EDDY_TRY(expect_struct(array->dtype, err));
@@ -72,13 +72,13 @@ static eddy_status select_or_drop(eddy_array **out, const eddy_array *array,
     return status;
 }
 
-eddy_status eddy_array_select(eddy_array **out, const eddy_array *array, const eddy_bytes *names,
-                              size_t count, eddy_error *err) {
+eddy_status eddy_array_select_fields(eddy_array **out, const eddy_array *array,
+                                     const eddy_bytes *names, size_t count, eddy_error *err) {
     return select_or_drop(out, array, names, count, false, err);
 }
 
-eddy_status eddy_array_drop(eddy_array **out, const eddy_array *array, const eddy_bytes *names,
-                            size_t count, eddy_error *err) {
+eddy_status eddy_array_drop_fields(eddy_array **out, const eddy_array *array,
+                                   const eddy_bytes *names, size_t count, eddy_error *err) {
     return select_or_drop(out, array, names, count, true, err);
 }
 
@@ -135,8 +135,8 @@ static eddy_status merge(eddy_array **out, merger *self, eddy_array *const *stru
                            self->fields.count, structs[0]->length, err);
 }
 
-eddy_status eddy_array_merge(eddy_array **out, eddy_array *const *structs, size_t count,
-                             eddy_repeated_names repeated, eddy_error *err) {
+eddy_status eddy_array_merge_structs(eddy_array **out, eddy_array *const *structs, size_t count,
+                                     eddy_repeated_names repeated, eddy_error *err) {
     *out = NULL;
     if (count == 0)
         return eddy_fail(err, EDDY_EINVAL, "merging needs at least one struct");

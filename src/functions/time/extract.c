@@ -180,8 +180,8 @@ static const eddy_function EXTRACT = {
     .describe = extract_describe,
 };
 
-eddy_status eddy_array_extract(eddy_array **out, const eddy_array *array, eddy_time_part part,
-                               eddy_error *err) {
+eddy_status eddy_array_date_part(eddy_array **out, const eddy_array *array, eddy_time_part part,
+                                 eddy_error *err) {
     *out = NULL;
     if ((unsigned)part > EDDY_TIME_EPOCH)
         return eddy_fail(err, EDDY_EINVAL, "unknown part of a time %d", (int)part);

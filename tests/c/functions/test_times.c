@@ -190,7 +190,7 @@ static void any_stored_value_gives_its_result_or_fails(void **state) {
             random_moments(unit == EDDY_DAYS ? EDDY_TEMPORAL_DATE : EDDY_TEMPORAL_TIMESTAMP, unit);
         sample *amounts = random_sample(primitive(round % 2 == 0 ? EDDY_I64 : EDDY_I16));
         eddy_array *years = NULL, *months = NULL, *moved = NULL;
-        assert_ok(eddy_array_extract(&years, moments->array, EDDY_TIME_YEAR, &test_error));
+        assert_ok(eddy_array_date_part(&years, moments->array, EDDY_TIME_YEAR, &test_error));
         assert_ok(eddy_array_date_trunc(&months, moments->array, EDDY_TIME_MONTH, &test_error));
         assert_ok(eddy_array_add_days(&moved, moments->array, amounts->array, &test_error));
         outcome *expected[] = {new_outcome(), new_outcome(), new_outcome()};

@@ -51,7 +51,7 @@ static const node *apply_get_item(const node *first) {
     eddy_field field = eddy_dtype_field(first->rows.dtype, index);
     return add_strict(
         (strict_call){.array = one_in(2) ? MAKE(eddy_array_field, first->array, index)
-                                         : MAKE(eddy_array_get_item, first->array, field.name),
+                                         : MAKE(eddy_array_field_by_name, first->array, field.name),
                       .dtype = field.dtype,
                       .arguments = {first},
                       .compute = pick_field,
@@ -109,7 +109,8 @@ static const node *apply_select(const node *first) {
         put_field(&list, first, 0, draw(count));
     for (size_t k = 0; k < list.count; k++)
         names[k] = list.fields[k].name;
-    return add_fields(MAKE(eddy_array_select, first->array, names, list.count), &list, first, NULL);
+    return add_fields(MAKE(eddy_array_select_fields, first->array, names, list.count), &list, first,
+                      NULL);
 }
 
 static const node *apply_drop(const node *first) {
@@ -122,7 +123,8 @@ static const node *apply_drop(const node *first) {
         else
             put_field(&list, first, 0, k);
     }
-    return add_fields(MAKE(eddy_array_drop, first->array, names, dropped), &list, first, NULL);
+    return add_fields(MAKE(eddy_array_drop_fields, first->array, names, dropped), &list, first,
+                      NULL);
 }
 
 static bool is_whole_struct(type dtype) {
@@ -140,7 +142,7 @@ static const node *apply_merge(const node *first) {
             repeats |= put_field(&list, both[side], side, k);
     }
     eddy_array *arrays[] = {both[0]->array, both[1]->array};
-    eddy_array *merged = MAKE(eddy_array_merge, arrays, 2,
+    eddy_array *merged = MAKE(eddy_array_merge_structs, arrays, 2,
                               repeats ? EDDY_REPEATED_NAMES_LAST_WINS : EDDY_REPEATED_NAMES_FAIL);
     return add_fields(merged, &list, both[0], both[1]);
 }

@@ -126,7 +126,7 @@ static const node *apply_extract(const node *first) {
     }
     bool is_epoch = part == EDDY_TIME_EPOCH;
     return add_local(
-        (strict_call){.array = MAKE(eddy_array_extract, first->array, part),
+        (strict_call){.array = MAKE(eddy_array_date_part, first->array, part),
                       .dtype = eddy_dtype_primitive(is_epoch ? EDDY_F64 : EDDY_I64, false),
                       .arguments = {first},
                       .options = {part},
