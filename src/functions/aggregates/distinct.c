@@ -1,4 +1,5 @@
 // The number, sum or mean of the different values, kept in a hash table with linear probing.
+#include "base/watch.h"
 #include "functions/aggregates/families.h"
 #include "kernels/checksum.h"
 
@@ -6,6 +7,7 @@ enum {
     FIRST_SLOTS = 8,
     FIRST_TEXT_ROOM = 64,
     PLACE_BITS = 40,
+    SLOTS_PER_POLL = 1 << 16,
     // An entry in `text` is a hash, a 32-bit size and that many bytes.
     ENTRY_HEAD = sizeof(uint64_t) + sizeof(uint32_t)
 };
@@ -45,6 +47,12 @@ static eddy_status grow(const eddy_aggregator *self, value_set *set, eddy_error 
     if (slots == NULL)
         return eddy_fail_memory(err);
     for (size_t i = 0; i < set->slot_count; i++) {
+        eddy_status status =
+            (i + 1) % SLOTS_PER_POLL == 0 ? eddy_poll(self->context, err) : EDDY_OK;
+        if (status != EDDY_OK) {
+            eddy_free(self->context, slots, count * sizeof *slots);
+            return status;
+        }
         uint64_t slot = set->slots[i];
         if (slot == 0)
             continue;
