@@ -17,3 +17,7 @@ const char *eddy_isa_name(eddy_isa isa);
 
 // The best level that the CPU has and `cap` allows. A NULL `cap` defers to EDDY_ISA.
 eddy_status eddy_isa_choose(eddy_isa *out, const char *cap, eddy_error *err);
+
+// The whole CPUs that a process's control groups allow it, or UINT64_MAX. `memberships` is the file
+// that lists them, and `mount` the folder where they are.
+uint64_t eddy_cgroup_cpus(const char *memberships, const char *mount);
