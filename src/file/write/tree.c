@@ -199,7 +199,11 @@ eddy_status eddy_tree_node_statistics(eddy_statistics *out, eddy_context *contex
 static eddy_status add_statistics(const eddy_tree_node *node, const eddy_write_target *target,
                                   eddy_error *err) {
     eddy_statistics found;
-    EDDY_TRY(eddy_tree_node_statistics(&found, target->settings->context, node, err));
+    eddy_status status = eddy_tree_node_statistics(&found, target->settings->context, node, err);
+    if (status != EDDY_OK) {
+        eddy_tree_node_blame(node, err);
+        return status;
+    }
     eddy_stored_statistics stored = {
         .min = found.min,
         .max = found.max,
@@ -210,7 +214,7 @@ static eddy_status add_statistics(const eddy_tree_node *node, const eddy_write_t
         .null_count = found.null_count,
         .nan_count = found.nan_count,
     };
-    eddy_status status = eddy_container_add_statistics(target->container, &stored, err);
+    status = eddy_container_add_statistics(target->container, &stored, err);
     eddy_statistics_release(&found);
     return status;
 }
