@@ -40,6 +40,7 @@ static eddy_status gather_by_blocks(eddy_vector *out, eddy_cursor *cursor, const
             eddy_bit_put(wanted->words, groups->spare[count], true);
             block.count = groups->spare[count] + 1;
         }
+        EDDY_TRY(eddy_reader_tick(cursor->binding->reader, err));
         EDDY_TRY(cursor->read(out, cursor, &block, err));
         EDDY_TRY(eddy_builder_scatter(groups->result, groups->positions + first, out, groups->spare,
                                       count, err));
@@ -51,6 +52,7 @@ static eddy_status gather_by_blocks(eddy_vector *out, eddy_cursor *cursor, const
 
 eddy_status eddy_cursor_read(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                              eddy_error *err) {
+    EDDY_TRY(eddy_reader_tick(cursor->binding->reader, err));
     if (rows->indices == NULL)
         return cursor->read(out, cursor, rows, err);
     if (cursor->gather != NULL)
@@ -67,6 +69,7 @@ eddy_status eddy_cursor_read_as(eddy_vector *out, eddy_cursor *cursor, const edd
 
 eddy_status eddy_cursor_select(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                                size_t kept, eddy_error *err) {
+    EDDY_TRY(eddy_reader_tick(cursor->binding->reader, err));
     EDDY_TRY(need_extras(cursor, err));
     eddy_cursor_extras *extras = cursor->extras;
     eddy_isa isa = eddy_cursor_isa(cursor);

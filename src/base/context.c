@@ -154,20 +154,15 @@ eddy_lock *eddy_context_object_lock(eddy_context *context) {
     return &context->object_locks[given % EDDY_OBJECT_LOCK_COUNT].lock;
 }
 
-// It is the first member.
-static eddy_lock *pool_lock(eddy_context *context) {
-    return (eddy_lock *)context->pool;
-}
-
 // The threads' mutex is not taken, since a child sets them up afresh.
 void eddy_context_before_fork(eddy_context *context) {
     for (size_t i = 0; i < EDDY_OBJECT_LOCK_COUNT; i++)
         eddy_lock_acquire(&context->object_locks[i].lock);
-    eddy_lock_acquire(pool_lock(context));
+    eddy_lock_acquire(eddy_pool_lock(context));
 }
 
 void eddy_context_after_fork(eddy_context *context) {
-    eddy_lock_release(pool_lock(context));
+    eddy_lock_release(eddy_pool_lock(context));
     for (size_t i = 0; i < EDDY_OBJECT_LOCK_COUNT; i++)
         eddy_lock_release(&context->object_locks[i].lock);
 }

@@ -59,6 +59,10 @@ void eddy_pool_free(eddy_context *context) {
     eddy_free(context, context->pool, sizeof(eddy_pool));
 }
 
+eddy_lock *eddy_pool_lock(eddy_context *context) {
+    return &context->pool->lock;
+}
+
 static idle_memory *pop(eddy_pool *pool, size_t size_class) {
     eddy_lock_acquire(&pool->lock);
     idle_memory *memory = pool->idle[size_class];

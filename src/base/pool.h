@@ -7,6 +7,9 @@
 struct eddy_pool *eddy_pool_new(eddy_context *context, size_t idle_limit);
 void eddy_pool_free(eddy_context *context);
 
+// Whoever holds it keeps every other thread out of the pool.
+eddy_lock *eddy_pool_lock(eddy_context *context);
+
 // Returns memory aligned to 64, or NULL, and raises `*size` to what it really holds.
 void *eddy_pool_take(eddy_context *context, size_t *size);
 

@@ -30,6 +30,11 @@ bool eddy_watch_set_helping(bool is_helping);
 // be held. It takes some nanoseconds: call it for every few dozen blocks.
 eddy_status eddy_poll(eddy_context *context, eddy_error *err);
 
+// The same before work on `amount` values or bytes, unless they are too few to matter.
+static inline eddy_status eddy_poll_for(eddy_context *context, size_t amount, eddy_error *err) {
+    return amount >= (16 << 10) ? eddy_poll(context, err) : EDDY_OK;
+}
+
 // Passes progress on to the host, when there has been enough of it.
 typedef struct eddy_reporter {
     eddy_progress_sink *sink; // May be NULL.

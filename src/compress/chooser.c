@@ -3,6 +3,7 @@
 
 #include "array/constant.h"
 #include "array/edition.h"
+#include "base/watch.h"
 #include "encodings/datetimeparts.h"
 #include "encodings/encode_numbers.h"
 #include "encodings/encode_repeats.h"
@@ -120,6 +121,7 @@ eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_comp
     eddy_encoder *encoder = &chooser->encoder;
     const eddy_vector *values = &job->values;
     const eddy_dtype *dtype = job->dtype;
+    EDDY_TRY(eddy_poll_for(encoder->context, values->count, err));
     bool has_values =
         values->valid != NULL ? eddy_bits_any(values->valid, values->count) : values->count > 0;
     if (may_split(chooser, job))
@@ -148,6 +150,7 @@ eddy_status eddy_choose(eddy_array **out, eddy_chooser *chooser, const eddy_comp
 eddy_status eddy_estimate(uint64_t *out, eddy_chooser *chooser, const eddy_compress_job *job,
                           eddy_error *err) {
     const eddy_vector *values = &job->values;
+    EDDY_TRY(eddy_poll_for(chooser->encoder.context, values->count, err));
     if (values->lane == EDDY_LANE_VIEW)
         return eddy_strings_estimate(out, &chooser->encoder, values, err);
     if (values->lane == EDDY_LANE_BIT)

@@ -1,6 +1,7 @@
 #include "compress/text.h"
 
 #include "array/edition.h"
+#include "base/watch.h"
 #include "encodings/chunked.h"
 #include "encodings/plain.h"
 #include "encodings/strings/token_nodes.h"
@@ -78,6 +79,7 @@ static bool do_tokens_pay(const eddy_lesson *lesson, const eddy_joined *text) {
 static eddy_status encode_tokens(eddy_array **out, eddy_encoder *encoder,
                                  const eddy_vocabulary *vocabulary, const eddy_joined *text,
                                  const eddy_dtype *dtype, eddy_error *err) {
+    EDDY_TRY(eddy_poll_for(encoder->context, text->bytes.size, err));
     if (vocabulary->scheme == EDDY_SCHEME_FSST)
         return eddy_fsst_encode(out, encoder, vocabulary, text, dtype, err);
     return eddy_onpair_encode(out, encoder, vocabulary, text, dtype, err);
@@ -92,6 +94,7 @@ static eddy_status try_new_tokens(eddy_array **out, eddy_encoder *encoder,
     bool is_onpair = text->bytes.size >= LEAST_ONPAIR_SIZE &&
                      eddy_release_reads(encoder->oldest_reader, eddy_encoding_onpair.id);
     eddy_lesson lesson;
+    EDDY_TRY(eddy_poll_for(encoder->context, text->bytes.size, err));
     EDDY_TRY(eddy_tokens_learn(&lesson, encoder, text,
                                is_onpair ? EDDY_SCHEME_ONPAIR : EDDY_SCHEME_FSST, err));
     if (!do_tokens_pay(&lesson, text))
@@ -146,6 +149,7 @@ static eddy_status compress_piece(eddy_array **out, eddy_encoder *encoder,
                                   size_t size, const eddy_dtype *dtype, eddy_error *err) {
     *out = NULL;
     eddy_joined text;
+    EDDY_TRY(eddy_poll_for(encoder->context, size, err));
     EDDY_TRY(eddy_join_views(&text, encoder, values, size, err));
     if (history != NULL) {
         EDDY_TRY(repeat_choice(out, encoder, history, values, &text, dtype, err));

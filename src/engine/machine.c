@@ -208,6 +208,7 @@ static eddy_status run_step(eddy_register *out, eddy_machine *machine, const edd
     case EDDY_OP_LOAD_TEST:
         return run_load(out, machine, step->term, demand, err);
     case EDDY_OP_CALL:
+        EDDY_TRY(eddy_reader_tick(machine->binding->reader, err));
         return eddy_run_call(out, machine, step, demand, err);
     case EDDY_OP_CHECK:
         return eddy_run_check(machine, step, demand, err);
@@ -243,6 +244,7 @@ static eddy_status run_step(eddy_register *out, eddy_machine *machine, const edd
 
 eddy_status eddy_machine_run(eddy_machine *machine, const eddy_rows *rows, size_t kept,
                              eddy_error *err) {
+    EDDY_TRY(eddy_reader_tick(machine->binding->reader, err));
     const eddy_program *program = machine->program;
     eddy_register *registers = machine->registers;
     machine->rows = rows;

@@ -99,8 +99,9 @@ eddy_status eddy_job_end(eddy_job *ended, eddy_status status) {
 }
 
 static eddy_status fill_bits(eddy_builder *out, eddy_circuit *circuit, uint64_t start,
-                             uint64_t stop, eddy_error *err) {
+                             uint64_t stop, eddy_reader *reader, eddy_error *err) {
     while (start + out->count < stop) {
+        EDDY_TRY(eddy_reader_tick(reader, err));
         eddy_vector bits = eddy_circuit_run(circuit, start + out->count, stop);
         EDDY_TRY(eddy_builder_append(out, &bits, err));
     }
@@ -118,7 +119,7 @@ static eddy_status fill(eddy_builder **out, eddy_job *work, const eddy_array *ar
     if (term->is_bitwise) {
         eddy_circuit *circuit = NULL;
         EDDY_TRY(eddy_circuit_new(&circuit, &terms, term, stop - start, &work->reader, err));
-        return fill_bits(*out, circuit, start, stop, err);
+        return fill_bits(*out, circuit, start, stop, &work->reader, err);
     }
     if (term->lane == lane && eddy_term_is_direct(term))
         EDDY_TRY(eddy_run_direct(*out, term, start, stop, &work->binding, err));
@@ -190,6 +191,7 @@ static eddy_status count_nulls(uint64_t *out, eddy_job *work, const eddy_array *
     eddy_vector valid;
     for (uint64_t start = 0; start < array->length; start += valid.count) {
         if (circuit != NULL) {
+            EDDY_TRY(eddy_reader_tick(&work->reader, err));
             valid = eddy_circuit_run(circuit, start, array->length);
         } else {
             eddy_rows rows = {.start = start, .count = EDDY_MIN(array->length - start, EDDY_BLOCK)};

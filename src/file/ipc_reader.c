@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/watch.h"
 #include "eddy/ipc.h"
 #include "file/ipc_message.h"
 #include "file/serialized.h"
@@ -35,6 +36,7 @@ static eddy_status fill(size_t *filled, eddy_ipc_reader *reader, uint8_t *into, 
                         eddy_error *err) {
     while (*filled < size) {
         size_t count = 0;
+        EDDY_TRY(eddy_poll(reader->context, err));
         int code = reader->source(reader->user, into + *filled, size - *filled, &count);
         if (code == 0 && count > size - *filled)
             return eddy_fail(err, EDDY_EINVAL, "the source gave more bytes than were asked for");

@@ -1,5 +1,6 @@
 #include "eddy/ipc.h"
 
+#include "base/watch.h"
 #include "file/ipc_message.h"
 #include "file/write/segment_writer.h"
 #include "io/sink.h"
@@ -120,6 +121,7 @@ eddy_status eddy_ipc_writer_append(eddy_ipc_writer *writer, const eddy_array *ar
                          eddy_dtype_describe(array->dtype).text);
     if (array->length > UINT32_MAX)
         return eddy_fail(err, EDDY_ELIMIT, "an array in a stream has fewer than 2^32 rows");
+    EDDY_TRY(eddy_poll(writer->context, err));
     eddy_segment segment;
     EDDY_TRY(eddy_segment_serialize_as(&segment, array, writer->form, err));
     eddy_status status = send_segment(writer, &segment, err);

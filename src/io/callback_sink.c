@@ -1,3 +1,4 @@
+#include "base/watch.h"
 #include "io/os_error.h"
 #include "io/sink.h"
 
@@ -11,7 +12,10 @@ static eddy_status write_pieces(eddy_sink *base, const eddy_bytes *pieces, size_
                                 eddy_error *err) {
     const callback_sink *sink = (callback_sink *)base;
     for (size_t i = 0; i < count; i++) {
+        // While it waits, the host may give this thread other work with Eddy, as fibres do.
+        eddy_watch *watch = eddy_watch_enter(NULL);
         int code = pieces[i].size > 0 ? sink->write(sink->user, pieces[i].data, pieces[i].size) : 0;
+        eddy_watch_enter(watch);
         if (code != 0)
             return eddy_fail_os(err, code, "write", "the output");
     }

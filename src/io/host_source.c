@@ -14,7 +14,12 @@ static eddy_status read_from_host(eddy_source *base, const eddy_read_request *re
     eddy_error told;
     told.os_error = 0;
     told.message[0] = '\0';
+    // While it waits, the host may give this thread other work with Eddy, as fibres do.
+    eddy_watch *watch = eddy_watch_enter(NULL);
+    bool is_helping = eddy_watch_set_helping(false);
     eddy_status status = source->host.read(source->host.user, requests, count, &told);
+    eddy_watch_set_helping(is_helping);
+    eddy_watch_enter(watch);
     if (status == EDDY_OK)
         return EDDY_OK;
     told.message[sizeof told.message - 1] = '\0';

@@ -365,15 +365,21 @@ static void parse_block(uint16_t *codes, uint32_t *offsets, const eddy_token_ind
 }
 
 // A block at a time keeps the lanes within a few pages of each other.
-static void parse(uint16_t *codes, uint32_t *offsets, const eddy_token_index *index,
-                  const uint8_t *bytes, const uint32_t *bounds, size_t count) {
-    offsets[0] = 0;
+static void resume(uint16_t *codes, uint32_t *offsets, const eddy_token_index *index,
+                   const uint8_t *bytes, const uint32_t *bounds, size_t count) {
     for (size_t row = 0; row < count; row += EDDY_BLOCK)
         parse_block(codes, offsets + row, index, bytes, bounds + row,
                     EDDY_MIN(count - row, EDDY_BLOCK));
 }
 
+static void parse(uint16_t *codes, uint32_t *offsets, const eddy_token_index *index,
+                  const uint8_t *bytes, const uint32_t *bounds, size_t count) {
+    offsets[0] = 0;
+    resume(codes, offsets, index, bytes, bounds, count);
+}
+
 const eddy_token_parse_kernels EDDY_PER_ISA(eddy_token_parse_kernels) = {
     .index = fill_index,
     .parse = parse,
+    .resume = resume,
 };

@@ -41,6 +41,9 @@ typedef struct eddy_token_parse_kernels {
     // each byte and EDDY_PARSE_LANES more.
     void (*parse)(uint16_t *codes, uint32_t *offsets, const eddy_token_index *index,
                   const uint8_t *bytes, const uint32_t *bounds, size_t count);
+    // Goes on with later strings of the same text, whose first offset is in place already.
+    void (*resume)(uint16_t *codes, uint32_t *offsets, const eddy_token_index *index,
+                   const uint8_t *bytes, const uint32_t *bounds, size_t count);
 } eddy_token_parse_kernels;
 
 enum {

@@ -1,11 +1,13 @@
 // Finishing text and binary values: as views, or as offsets and bytes.
+#include "base/watch.h"
 #include "encodings/finish/parts.h"
 
 enum {
     // Views are given a heap of their own if theirs is this large, and this many times what they
     // use.
     SMALL_HEAP = 256 << 10,
-    WASTE_FACTOR = 8
+    WASTE_FACTOR = 8,
+    BYTES_PER_POLL = 4 << 20
 };
 
 static const uint64_t *valid_words(const eddy_builder *builder, const eddy_array_parts *parts) {
@@ -22,12 +24,11 @@ static inline uint32_t size_at(const eddy_view *views, const uint64_t *valid, si
 // output's past the last string.
 static inline __attribute__((always_inline)) void
 copy_strings(uint8_t *restrict bytes, int32_t *restrict offsets, const eddy_builder *builder,
-             const uint64_t *valid, size_t chunk) {
+             const uint64_t *valid, size_t first, size_t stop, size_t chunk) {
     const eddy_view *views = (const eddy_view *)builder->values.data;
     const eddy_heap_entry *heap = builder->heap;
-    size_t count = builder->count;
-    size_t end = 0;
-    for (size_t i = 0; i < count; i++) {
+    size_t end = (size_t)offsets[first];
+    for (size_t i = first; i < stop; i++) {
         size_t size = size_at(views, valid, i);
         const uint8_t *from = (const uint8_t *)&views[i] + sizeof views[i].size;
         offsets[i] = (int32_t)end;
@@ -47,21 +48,29 @@ copy_strings(uint8_t *restrict bytes, int32_t *restrict offsets, const eddy_buil
         }
         end += size;
     }
-    offsets[count] = (int32_t)end;
+    offsets[stop] = (int32_t)end;
 }
 
-static inline __attribute__((always_inline)) void copy_by_size(uint8_t *bytes, int32_t *offsets,
-                                                               const eddy_builder *builder,
-                                                               const uint64_t *valid,
-                                                               uint64_t total, uint32_t longest) {
-    if (longest <= EDDY_INLINE_SIZE)
-        copy_strings(bytes, offsets, builder, valid, EDDY_INLINE_SIZE);
-    else if (longest <= 32)
-        copy_strings(bytes, offsets, builder, valid, 32);
-    else if (longest <= 64 || total <= 32 * builder->count)
-        copy_strings(bytes, offsets, builder, valid, 64);
-    else
-        copy_strings(bytes, offsets, builder, valid, 0);
+static inline __attribute__((always_inline)) eddy_status
+copy_by_size(uint8_t *bytes, int32_t *offsets, const eddy_builder *builder, const uint64_t *valid,
+             uint64_t total, uint32_t longest, eddy_error *err) {
+    size_t count = builder->count;
+    size_t step = count / ((total + count * sizeof(eddy_view)) / BYTES_PER_POLL + 1) + 1;
+    offsets[0] = 0;
+    for (size_t first = 0; first < count; first += step) {
+        if (first > 0)
+            EDDY_TRY(eddy_poll(builder->context, err));
+        size_t stop = EDDY_MIN(first + step, count);
+        if (longest <= EDDY_INLINE_SIZE)
+            copy_strings(bytes, offsets, builder, valid, first, stop, EDDY_INLINE_SIZE);
+        else if (longest <= 32)
+            copy_strings(bytes, offsets, builder, valid, first, stop, 32);
+        else if (longest <= 64 || total <= 32 * count)
+            copy_strings(bytes, offsets, builder, valid, first, stop, 64);
+        else
+            copy_strings(bytes, offsets, builder, valid, first, stop, 0);
+    }
+    return EDDY_OK;
 }
 
 static inline __attribute__((always_inline)) uint64_t
@@ -100,12 +109,12 @@ static eddy_status finish_offsets(eddy_array **out, const eddy_builder *builder,
         status = eddy_buffer_new_items(&offsets, context, builder->count + 1, sizeof(int32_t), err);
     if (status != EDDY_OK)
         goto done;
-    if (valid != NULL)
-        copy_by_size(bytes.data, (int32_t *)offsets.data, builder, valid, total, longest);
-    else
-        copy_by_size(bytes.data, (int32_t *)offsets.data, builder, NULL, total, longest);
-    status = eddy_plain_fixed(&child, context, eddy_dtype_primitive(EDDY_I32, false),
-                              builder->count + 1, offsets, NULL, err);
+    int32_t *ends = (int32_t *)offsets.data;
+    status = valid != NULL ? copy_by_size(bytes.data, ends, builder, valid, total, longest, err)
+                           : copy_by_size(bytes.data, ends, builder, NULL, total, longest, err);
+    if (status == EDDY_OK)
+        status = eddy_plain_fixed(&child, context, eddy_dtype_primitive(EDDY_I32, false),
+                                  builder->count + 1, offsets, NULL, err);
     if (status != EDDY_OK)
         goto done;
     parts.encoding = &eddy_encoding_varbin;

@@ -1,5 +1,6 @@
 #include "encodings/pco/encode.h"
 
+#include "base/watch.h"
 #include "encodings/pco/chunk_writer.h"
 #include "encodings/pco/node.h"
 #include "kernels/move.h"
@@ -64,6 +65,7 @@ static eddy_status write_chunks(eddy_array_parts *parts, eddy_encoder *encoder,
     for (size_t i = 0; i < chunk_count && status == EDDY_OK; i++) {
         eddy_arena arena = {.context = encoder->context};
         eddy_vector chunk = chunk_of(numbers, i);
+        EDDY_TRY(eddy_poll_for(encoder->context, chunk.count, err));
         status = eddy_pco_write_chunk(&buffers[i], &buffers[chunk_count + i * chunk_pages], encoder,
                                       &arena, chunk.data, chunk.count, chunk.lane, err);
         eddy_arena_reset(&arena);

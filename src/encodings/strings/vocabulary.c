@@ -1,5 +1,6 @@
 #include "encodings/strings/vocabulary.h"
 
+#include "base/watch.h"
 #include "kernels/tokens.h"
 
 // Most slots stay free, since a collision costs a mispredicted branch.
@@ -35,9 +36,14 @@ eddy_status eddy_tokens_parse(eddy_parsed *out, eddy_encoder *encoder,
     out->offsets = eddy_encode_scratch(encoder, text->count + 1, sizeof *out->offsets);
     if (out->codes == NULL || out->offsets == NULL)
         return eddy_fail_memory(err);
-    eddy_token_parse_kernels_for(encoder->context->isa)
-        ->parse(out->codes, out->offsets, &vocabulary->index, text->bytes.data, text->bounds,
-                text->count);
+    const eddy_token_parse_kernels *kernels = eddy_token_parse_kernels_for(encoder->context->isa);
+    out->offsets[0] = 0;
+    for (size_t row = 0; row < text->count; row += EDDY_BLOCK) {
+        size_t count = EDDY_MIN(text->count - row, EDDY_BLOCK);
+        EDDY_TRY(eddy_poll_for(encoder->context, text->bounds[row + count], err));
+        kernels->resume(out->codes, out->offsets + row, &vocabulary->index, text->bytes.data,
+                        text->bounds + row, count);
+    }
     out->code_count = out->offsets[text->count];
     return EDDY_OK;
 }

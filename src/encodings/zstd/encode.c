@@ -1,5 +1,6 @@
 #include "encodings/zstd/encode.h"
 
+#include "base/watch.h"
 #include "encodings/zstd/node.h"
 
 // For a compressor in memory of ours.
@@ -59,6 +60,7 @@ static void lay_out(uint8_t *out, const eddy_vector *values, size_t row, size_t 
 static eddy_status compress_frame(eddy_buffer *out, eddy_encoder *encoder,
                                   const eddy_vector *values, size_t row, frame_plan plan, int level,
                                   eddy_error *err) {
+    EDDY_TRY(eddy_poll_for(encoder->context, plan.size, err));
     size_t state_size = ZSTD_estimateCCtxSize_usingCParams(ZSTD_getCParams(level, plan.size, 0));
     size_t capacity = ZSTD_compressBound(plan.size);
     eddy_buffer work;

@@ -76,7 +76,9 @@ static eddy_status select_sorted(job *work) {
         sorted[i] = work->asked[i];
         work->positions[i] = i;
     }
+    EDDY_TRY(eddy_poll_for(work->context, count, work->err));
     eddy_sort_tagged(sorted, work->positions, count, sorted + 2 * count);
+    EDDY_TRY(eddy_poll_for(work->context, count, work->err));
     eddy_selection_release(&work->selection);
     return eddy_selection_of_rows(&work->selection, work->context, sorted, count, work->err);
 }
@@ -160,6 +162,7 @@ static eddy_status apply_limit(job *work, uint64_t limit) {
 }
 
 static eddy_status restore_order(eddy_builder *builder, const job *work) {
+    EDDY_TRY(eddy_poll_for(work->context, builder->count, work->err));
     eddy_builder ordered;
     eddy_vector sorted = eddy_builder_vector(builder);
     eddy_status status =

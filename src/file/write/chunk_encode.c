@@ -136,6 +136,7 @@ static eddy_status encode_rows(eddy_chunk *chunk, bool is_plain, eddy_binding *b
     if (!is_plain && !(chunk->is_last && chunk->index == 0))
         EDDY_TRY(
             eddy_shared_dictionary_add(&chunk->coded, &column->dictionary, &stored, arena, err));
+    EDDY_TRY(eddy_poll_for(arena->context, values.count, err));
     EDDY_TRY(summarise(chunk, values, 0, arena, err));
     eddy_array *encoded = NULL;
     if (column->encoder != NULL)

@@ -1,6 +1,7 @@
 #include "file/write/segment_writer.h"
 
 #include "array/node_writer.h"
+#include "base/watch.h"
 #include "encodings/dict.h"
 #include "encodings/user/user.h"
 #include "engine/run.h"
@@ -17,7 +18,8 @@ enum {
     LINE_ALIGNED_SIZE = 32 << 10,
     // Less than this is hashed faster in one go, when the segment is appended.
     EARLY_HASH_SIZE = 8 << 10,
-    COPY_STEP = 32 << 10
+    COPY_STEP = 32 << 10,
+    BYTES_PER_POLL = 1 << 20
 };
 
 // The format's struct Buffer.
@@ -260,18 +262,23 @@ static eddy_status write_array(eddy_flat_ref *out, tree *whole, const eddy_array
 }
 
 // Hashing follows copying step by step, while the bytes are still in the cache.
-static void copy_buffers(const eddy_segment *segment, const tree *whole) {
+static eddy_status copy_buffers(const eddy_segment *segment, const tree *whole, eddy_error *err) {
     const eddy_checksum_kernels *hash = eddy_checksum_kernels_for(whole->arena.context->isa);
     eddy_hash_state *state = segment->data_hash;
     if (state != NULL)
         hash->start(state);
     uint8_t *next = segment->bytes.data;
     const uint8_t *hashed = next;
+    const uint8_t *polled = next;
     for (size_t i = 0; i < whole->specs.count; i++) {
         buffer_spec spec = whole->specs.items[i];
         memset(next, 0, spec.padding);
         next += spec.padding;
         for (size_t done = 0; done < spec.size; done += COPY_STEP) {
+            if (next - polled >= BYTES_PER_POLL) {
+                EDDY_TRY(eddy_poll(whole->arena.context, err));
+                polled = next;
+            }
             size_t size = EDDY_MIN(spec.size - done, COPY_STEP);
             memcpy(next, whole->sources.items[i] + done, size);
             next += size;
@@ -283,6 +290,7 @@ static void copy_buffers(const eddy_segment *segment, const tree *whole) {
     }
     if (state != NULL)
         hash->add(state, (eddy_bytes){hashed, (size_t)(next - hashed)});
+    return EDDY_OK;
 }
 
 static eddy_status assemble(eddy_segment *out, const tree *whole, eddy_bytes metadata,
@@ -312,7 +320,12 @@ static eddy_status assemble(eddy_segment *out, const tree *whole, eddy_bytes met
         .uses = uses,
         .use_count = whole->uses.count,
     };
-    copy_buffers(out, whole);
+    eddy_status status = copy_buffers(out, whole, err);
+    if (status != EDDY_OK) {
+        eddy_buffer_release(&room);
+        *out = (eddy_segment){0};
+        return status;
+    }
     memset(room.data + whole->data_size, 0, metadata_start - whole->data_size);
     eddy_copy(room.data + metadata_start, metadata.data, metadata.size);
     memcpy(room.data + metadata_end, &(uint32_t){(uint32_t)metadata.size}, sizeof(uint32_t));
