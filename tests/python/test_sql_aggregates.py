@@ -101,6 +101,13 @@ def test_aggregates_that_duckdb_spells_otherwise(path, table):
     assert_agree(path, table, ", ".join(pairs), ", ".join(pairs.values()))
 
 
+@pytest.mark.parametrize("rows", [[69_999, 0], [5, 5, 9, 9], [9, 5, 5, 60_000, 7], [3, 4, 4]])
+def test_aggregates_see_listed_rows_in_the_order_asked(path, rows):
+    select = "first(id), last(id), is_sorted(id), is_sorted(id, true), sum(id)"
+    expected = [rows[0], rows[-1], rows == sorted(rows), rows == sorted(set(rows)), sum(rows)]
+    assert row_of(eddy.open(path).scan(select, rows=rows, threads=2)) == expected
+
+
 def test_expressions_over_aggregates(path, table):
     select = (
         "count(tag) - count(*), max(id) - min(runs) + 1, sum(price) / count(*), 42, "

@@ -82,12 +82,25 @@ void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned th
     skip_pruned(out);
 }
 
+static bool has_ordered_total(const eddy_query *query) {
+    for (size_t i = 0; i < query->total_count; i++) {
+        if (query->totals[i].call->aggregator->needs & EDDY_NEEDS_ORDER)
+            return true;
+    }
+    return false;
+}
+
 // A list that is long enough still runs on to where chunks usually end, so that the next one does
 // not need the same segments.
 static bool ends_list(const eddy_splitter *splitter, const eddy_split *split) {
     if (!is_short(splitter, splitter->index) || split->listed_rows >= splitter->most_listed_rows)
         return true;
     const eddy_row_range *next = &splitter->ranges[splitter->index];
+    // Aggregates see a list's rows in file order, and `first` or `is_sorted` must see them as
+    // asked.
+    if (split->listed_count > 0 && next->start < next[-1].stop &&
+        has_ordered_total(splitter->query))
+        return true;
     return split->listed_rows >= splitter->list_rows &&
            next[-1].start / EDDY_MAX_SPLIT_ROWS != next->start / EDDY_MAX_SPLIT_ROWS;
 }
