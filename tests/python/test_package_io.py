@@ -147,18 +147,6 @@ def test_errors_keep_their_classes(path, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may do anything")
-def test_permissions(tmp_path):
-    eddy.write(SMALL, tmp_path / "secret")
-    (tmp_path / "secret").chmod(0)
-    tmp_path.chmod(0o500)
-    with pytest.raises(PermissionError):
-        eddy.open(tmp_path / "secret")
-    with pytest.raises(PermissionError):
-        eddy.write(SMALL, tmp_path / "new")
-    tmp_path.chmod(0o700)
-
-
 class Trickle:
     """Has only the three methods, and gives less than it is asked for."""
 

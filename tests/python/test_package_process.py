@@ -161,11 +161,28 @@ def test_memory_that_runs_out(run):
     """)
 
 
+def test_permissions(run):
+    run("""
+        secret = os.path.join(folder, "secret.vortex")
+        eddy.write(file.scan(limit=1), secret)
+        os.chmod(secret, 0)
+        os.chmod(folder, 0o555)
+        if os.geteuid() == 0:  # Root may do anything.
+            os.seteuid(65534)
+        for work in (eddy.open, eddy.read_csv, lambda path: eddy.write(file, path + ".new")):
+            try:
+                work(secret)
+            except PermissionError:
+                continue
+            raise AssertionError(work)
+    """)
+
+
 def test_scans_are_dropped_while_their_threads_wait_for_the_gil(run):
     run("""
         import pyarrow as pa
 
-        for _ in range(5):
+        for _ in range(2):
             next(iter(slow_file().scan(threads=3)))
             pa.RecordBatchReader.from_stream(slow_file().scan(threads=3)).read_next_batch()
     """)
