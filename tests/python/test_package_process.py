@@ -12,7 +12,7 @@ import pytest
 COUNT = 200_000
 
 PRELUDE = """
-import io, os, signal, sys, threading, time
+import io, itertools, os, signal, sys, threading, time
 import eddy
 
 path, folder = sys.argv[1:]
@@ -41,6 +41,14 @@ def interrupt(work):
         assert sum(map(len, file.scan(threads=2))) == len(file)
     else:
         raise AssertionError("the work came to its end")
+
+
+def interrupt_within(function, *arguments):
+    # For work that does end. No bytecode runs until its result is stored, so a KeyboardInterrupt
+    # that merely waited for the end does not pass.
+    results = []
+    interrupt(lambda: results.extend(itertools.starmap(function, [arguments])))
+    assert not results
 """
 
 
@@ -71,7 +79,7 @@ def test_ctrl_c_stops_long_calls(run):
             interrupt(lambda: list(none))
             interrupt(lambda: list(total))
             interrupt(lambda: eddy.write(file.scan(rows=endless), target, threads=threads))
-        interrupt(eddy.open([path] * 3000).verify)
+        interrupt_within(eddy._core.file_verify, eddy.open([path] * 3000)._open_handle())
         interrupt(lambda: list(slow_file().scan("sum(x * x)", rows=endless, threads=3)))
     """)
 
@@ -82,8 +90,9 @@ def test_ctrl_c_stops_work_on_arrays(run):
         long = eddy.concatenate([x] * 50_000)
         interrupt((long * long).sum)
         costly = eddy.concatenate([x] * 2000).cast(str).like("%12345%")
-        interrupt(costly.compute)
-        interrupt(lambda: eddy.concatenate([x.cast(str).compute()] * 50).compress(compact=True))
+        interrupt_within(eddy._core.array_compute, costly._handle, 0)
+        text = eddy.concatenate([x.cast(str).compute()] * 50)
+        interrupt_within(eddy._core.array_compress, text._handle, True)
     """)
 
 
