@@ -11,7 +11,12 @@ NAMES = (
     "null_count", "nan_count", "all_null", "all_non_null", "all_nan", "all_non_nan", "is_constant",
     "is_sorted", "all_non_distinct", "uncompressed_size_in_bytes", "bloom_filter", "count_distinct",
 )  # fmt: skip
-_SYNONYMS = {"avg": "mean", "any_value": "first"}
+_SYNONYMS = {
+    "avg": "mean",
+    "any_value": "first",
+    "first_non_null": "first",
+    "last_non_null": "last",
+}
 
 
 class Options(TypedDict, total=False):

@@ -8,7 +8,7 @@ from types import EllipsisType
 from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, Unpack, overload
 
 from . import _core, _numpy, _pickling
-from ._aggregates import Aggregate, Options, is_aggregate
+from ._aggregates import Aggregate, Options
 from ._arrow import ArrowData, Strings, is_arrow, strings_code
 from ._bound import Bound
 from ._dtype import DType, Kind, Parts, TypeLike, dtype, find_field
@@ -153,13 +153,8 @@ class Array(HoldsArray, Operations[Any]):
     def select(self, *items: str | Expr, **named: str | Expr) -> Array:
         """Structs of these fields and expressions, lazily; or of these aggregates, in one row."""
         outputs = to_outputs([*items, *(expr.alias(name) for name, expr in _named(named))])
-        totals = [self._total(expr) for _, expr in outputs]
-        if all(total is None for total in totals):
-            return _pack([(name, self.apply(expr)) for name, expr in outputs])
-        fields = [(n, t) for (n, _), t in zip(outputs, totals, strict=True) if t is not None]
-        if len(fields) < len(outputs):
-            raise ValueError("either every item must be an aggregate, or none")
-        return _pack(fields)
+        pairs = tuple((name, expr._handle) for name, expr in outputs)
+        return Array(_core.expr_select(pairs, self._handle))
 
     # Aggregates, beyond those that expressions have too.
 
@@ -317,16 +312,6 @@ class Array(HoldsArray, Operations[Any]):
             no_columns = _core.array_pack((), (), len(self))
             return _core.expr_apply(mask._handle, no_columns)
         return array(mask, bool if isinstance(mask, (list, tuple)) else None)._handle
-
-    def _total(self, expr: Expr) -> Array | None:
-        """The one row of an aggregate, or None for any other expression."""
-        if expr._form is Form.SQL and expr._detail == "count(*)":
-            return array([len(self)], dtype("u64").with_nullable(False))
-        if expr._form is not Form.CALL or not is_aggregate(expr._detail):
-            return None
-        values = self.apply(expr._arguments[0])._handle
-        total = _core.array_aggregate(values, Aggregate.named(expr._detail))
-        return Array(_core.expr_apply(_core.scalar_literal(total), None))
 
     def _aggregate(self, name: str) -> Any:
         return self.aggregate(name)

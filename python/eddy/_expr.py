@@ -115,7 +115,8 @@ class Expr(Operations["Expr"]):
         return Expr(Form.CALL, name, tuple(map(to_expr, operands)))
 
     def _aggregate(self, name: str) -> Expr:
-        return self._call(name, self)
+        # SQL's first and last do not skip nulls.
+        return self._call(f"{name}_non_null" if name in ("first", "last") else name, self)
 
     def _text(self) -> str:
         """Much like SQL, but for reading only, and cut short."""

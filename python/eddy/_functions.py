@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from ._aggregates import is_aggregate
 from ._array import Column, array
-from ._expr import Expr, Form, sql, to_expr
+from ._expr import Expr, Form, col, sql, to_expr
 from ._operations import Operand
 from ._values import is_column
 
@@ -23,8 +23,9 @@ def call(name: str, *operands: Operand) -> Any:
         return Expr(Form.CALL, name.lower(), tuple(map(to_expr, operands)))
     place = columns[0]
     first = array(cast("Column", operands[place]))
-    if is_aggregate(name.lower()) and len(operands) == 1:
-        return first.aggregate(name.lower())
+    if is_aggregate(name.lower()) and place == 0:
+        total = Expr(Form.CALL, name.lower(), (col("x"), *map(to_expr, operands[1:])))
+        return array({"x": first}).select(total=total)["total"][0]
     return first._call(name, *operands[:place], first, *operands[place + 1 :])
 
 

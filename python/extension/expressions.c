@@ -98,6 +98,34 @@ static PyObject *expr_apply(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return apply(expr, table);
 }
 
+// Takes a tuple of names and expressions in pairs, and a table.
+static PyObject *expr_select(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *pairs = NULL;
+    eddy_array *table = NULL;
+    if (!PyArg_ParseTuple(arguments, "O!O&", &PyTuple_Type, &pairs, eddy_py_as_array, &table))
+        return NULL;
+    size_t count = (size_t)PyTuple_Size(pairs);
+    eddy_bytes *names = PyMem_Calloc(count, sizeof *names);
+    eddy_expr **exprs = PyMem_Calloc(count, sizeof *exprs);
+    bool is_read = names != NULL && exprs != NULL;
+    if (!is_read)
+        PyErr_NoMemory();
+    for (size_t i = 0; i < count && is_read; i++)
+        is_read = PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "O&O&", eddy_py_as_name,
+                                   &names[i], eddy_py_as_expr, &exprs[i]);
+    PyObject *result = NULL;
+    if (is_read) {
+        eddy_error err;
+        eddy_array *selected = NULL;
+        eddy_status status;
+        WITHOUT_GIL(status = eddy_expr_select(&selected, names, exprs, count, table, &err));
+        result = eddy_py_result(status, &EDDY_PY_ARRAY, selected, &err);
+    }
+    PyMem_Free(exprs);
+    PyMem_Free(names);
+    return result;
+}
+
 // expr_call() and expr_apply() in one step, for the operators of arrays.
 static PyObject *call(PyObject *Py_UNUSED(module), PyObject *arguments) {
     eddy_expr *expr = call_of(arguments);
@@ -113,6 +141,7 @@ PyMethodDef eddy_py_expr_functions[] = {
     {"expr_call", expr_call, METH_VARARGS, NULL},
     {"expr_cast", expr_cast, METH_VARARGS, NULL},
     {"expr_apply", expr_apply, METH_VARARGS, NULL},
+    {"expr_select", expr_select, METH_VARARGS, NULL},
     {"call", call, METH_VARARGS, NULL},
     {0},
 };

@@ -196,6 +196,24 @@ def test_aggregates_in_scans_and_on_structs(file):
         ROWS.select(n, n.sum())
 
 
+def test_a_selection_means_the_same_in_a_scan_and_on_structs(tmp_path):
+    table = eddy.array({"n": [None, 2, 2, 5, None]})
+    eddy.write(pa.table({"n": pa.array(table["n"])}), tmp_path / "n.vortex")
+    n = col("n")
+    items = {
+        "first": (n.first(), 2),
+        "last": (n.last(), 5),
+        "row": (eddy.sql("first(n)"), None),
+        "spread": (n.max() - n.min() + eddy.sql("COUNT(*)"), 8),
+        "strict": (eddy.call("is_sorted", eddy.sql("n IS NULL OR true"), True), False),
+    }
+    select = {name: expr for name, (expr, _) in items.items()}
+    expected = [{name: value for name, (_, value) in items.items()}]
+    assert table.select(**select).to_pylist() == expected
+    assert pa.table(eddy.open(tmp_path / "n.vortex").scan(select)).to_pylist() == expected
+    assert eddy.call("bounded_min", eddy.array(["abc"]), 2) == "ab"
+
+
 def test_expressions_on_structs():
     assert ROWS[col("n") < 0].select("n", twice=col("n") * 2).to_pylist() == [
         {"n": -9, "twice": -18}
