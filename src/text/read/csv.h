@@ -9,6 +9,9 @@ enum {
     EDDY_MAX_CSV_COLUMNS = 200000
 };
 
+// Those that are detected. A tie goes to the earlier, since text is likelier to hold the later.
+#define EDDY_CSV_DELIMITERS "\t;,|"
+
 typedef struct eddy_csv_column {
     eddy_bytes name;
     bool is_unnamed;

@@ -29,7 +29,14 @@ static bool is_padded(const eddy_csv_rows *rows) {
     return spaced > 0;
 }
 
+// Whether no reader could take the text for anything else, so that quotes add nothing to it.
 static bool is_plain_text(eddy_bytes text) {
+    for (const char *at = EDDY_CSV_DELIMITERS; *at != '\0'; at++) {
+        if (memchr(text.data, *at, text.size) != NULL)
+            return false;
+    }
+    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0) // A byte order mark.
+        return false;
     eddy_numeral numeral;
     eddy_written_moment moment;
     if (eddy_without_spaces(text).size != text.size || eddy_null_word(text) != 0 ||

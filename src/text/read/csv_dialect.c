@@ -12,9 +12,6 @@ enum {
     JUDGED_ROWS = 20
 };
 
-// A tie goes to the earlier, since text is likelier to hold the later.
-static const char DELIMITERS[] = "\t;,|";
-
 typedef struct search {
     const eddy_text_reader_options *options;
     eddy_bytes text;
@@ -222,7 +219,7 @@ static eddy_status try_delimiter(candidate *out, search *from, uint8_t delimiter
 
 static eddy_status choose_delimiter(candidate *out, search *from, eddy_error *err) {
     *out = (candidate){0};
-    for (const char *at = DELIMITERS; *at != '\0'; at++) {
+    for (const char *at = EDDY_CSV_DELIMITERS; *at != '\0'; at++) {
         if (!contains(from->text, (uint8_t)*at) || *at == from->options->quote ||
             *at == from->options->escape)
             continue;

@@ -144,6 +144,7 @@ static void quotes_protect_what_they_hold(void **state) {
         {.text = "a,b\n1,1\n1,1\n1,1\n1,1\n1,1\n\"2\",\"\"\n",
          "a: utf8, b: i64 / \"1\",1 / \"1\",1 / \"1\",1 / \"1\",1 / \"1\",1 / \"2\",null"},
         {.text = "\"a\",\"b\"\n\"2024-01-31\",1\n", "a: date, b: i64 / \"2024-01-31\",1"},
+        {.text = "a,\"b;c\"\n\"1\",2\n", "a: utf8, b;c: i64 / \"1\",2"},
         {.text = "a\n1\n\n2\n\n", "a: i64 / 1 / null / 2 / null"},
         {.text = "a,b\n1,x\n,\n", "a: i64, b: utf8 / 1,\"x\" / null,null"},
         {.text = "name\nBob\nSmith, John\nAl\nJo\n",
