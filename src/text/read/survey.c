@@ -157,14 +157,18 @@ void eddy_survey_add(eddy_survey *survey, eddy_bytes text, bool is_text, uint64_
     }
     if (survey->readings == 0 || text.size == 0)
         return;
+    is_text &= !survey->is_given;
     uint32_t word = survey->knows_null_words && !is_text ? eddy_null_word(text) : 0;
     survey->null_words |= word;
     if (word != 0)
         return;
     survey->seen |= EDDY_SEEN_VALUE;
-    if (is_text && !survey->is_given)
-        survey->readings = 0;
+    unsigned before = survey->readings;
+    survey->readings = is_text ? 0 : before;
     add_value(survey, text, line);
+    // Converting will refuse this cell, and must still be able to read those before it.
+    if (survey->readings == 0 && survey->is_given)
+        survey->readings = before;
     if (survey->readings != 0)
         survey->fitting += survey->readings != EDDY_READ_BOOL;
     else
