@@ -23,7 +23,7 @@ typedef struct eddy_cleanup {
 void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size) {
     size_t usual =
         arena->blocks ? EDDY_MIN(2 * arena->blocks->size, LARGEST_SHARED_BLOCK) : FIRST_BLOCK_SIZE;
-    size_t total = EDDY_MAX(HEADER_SIZE + size, usual);
+    size_t total = EDDY_MAX(HEADER_SIZE + size + EDDY_POISON_GAP, usual);
     eddy_arena_block *block = eddy_pool_take(arena->context, &total);
     if (block == NULL)
         return NULL;
@@ -31,9 +31,10 @@ void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size) {
     arena->blocks = block;
 
     uint8_t *memory = (uint8_t *)block + HEADER_SIZE;
-    size_t left = total - HEADER_SIZE - size;
+    eddy_poison(memory + size, total - HEADER_SIZE - size);
+    size_t left = total - HEADER_SIZE - size - EDDY_POISON_GAP;
     if (left > arena->left) {
-        arena->next = memory + size;
+        arena->next = memory + size + EDDY_POISON_GAP;
         arena->left = left;
     }
     return memory;
@@ -48,6 +49,7 @@ eddy_status eddy_arena_start_large(eddy_arena *arena, eddy_error *err) {
         return eddy_fail_memory(err);
     arena->next = memory;
     arena->left = LARGE_START - HEADER_SIZE;
+    eddy_poison(memory, arena->left);
     return EDDY_OK;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/context.h"
+#include "base/poison.h"
 
 // Start one as `{.context = context}`. It does not retain the context.
 typedef struct eddy_arena {
@@ -21,11 +22,12 @@ static inline void *eddy_arena_allocate(eddy_arena *arena, size_t size) {
         return NULL;
     size = eddy_align_up(EDDY_MAX(size, 1), 16);
     size_t padding = size >= 128 ? (0 - (uintptr_t)arena->next) & 63 : 0;
-    if (EDDY_UNLIKELY(padding + size > arena->left))
+    if (EDDY_UNLIKELY(padding + size + EDDY_POISON_GAP > arena->left))
         return eddy_arena_allocate_in_new_block(arena, size);
     uint8_t *memory = arena->next + padding;
-    arena->next = memory + size;
-    arena->left -= padding + size;
+    arena->next = memory + size + EDDY_POISON_GAP;
+    arena->left -= padding + size + EDDY_POISON_GAP;
+    eddy_unpoison(memory, size);
     return memory;
 }
 

@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include "base/poison.h"
 #include "base/pool.h"
 
 // Sits in the cache line before the bytes.
@@ -32,6 +33,7 @@ eddy_status eddy_buffer_new(eddy_buffer *out, eddy_context *context, size_t size
         .size = total,
     };
     *out = (eddy_buffer){(uint8_t *)pooled + HEADER_SIZE, size, &pooled->base};
+    eddy_poison(out->data + size + EDDY_SLACK, total - HEADER_SIZE - size - EDDY_SLACK);
     return EDDY_OK;
 }
 

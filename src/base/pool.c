@@ -1,21 +1,7 @@
 #include "base/pool.h"
 
 #include "base/lock.h"
-
-#if defined(__SANITIZE_ADDRESS__)
-#define HAS_ASAN 1
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define HAS_ASAN 1
-#endif
-#endif
-
-#ifdef HAS_ASAN
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(memory, size) ((void)0)
-#define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
-#endif
+#include "base/poison.h"
 
 // Four sizes for each power of two waste at most a fifth of a buffer.
 enum {
@@ -72,7 +58,7 @@ static idle_memory *pop(eddy_pool *pool, size_t size_class) {
     }
     eddy_lock_release(&pool->lock);
     if (memory != NULL)
-        ASAN_UNPOISON_MEMORY_REGION(memory, class_size(size_class));
+        eddy_unpoison(memory, class_size(size_class));
     return memory;
 }
 
@@ -93,12 +79,13 @@ void *eddy_pool_take(eddy_context *context, size_t *size) {
 void eddy_pool_give(eddy_context *context, void *memory, size_t size) {
     eddy_pool *pool = context->pool;
     if (size > pool->idle_limit) {
+        eddy_unpoison(memory, size);
         eddy_free(context, memory, size);
         return;
     }
     idle_memory *idle = memory;
     size_t size_class = class_of(size);
-    ASAN_POISON_MEMORY_REGION(idle + 1, size - sizeof *idle);
+    eddy_poison(idle + 1, size - sizeof *idle);
     eddy_lock_acquire(&pool->lock);
     while (pool->idle_bytes + size > pool->idle_limit) {
         // Starting afresh keeps sizes that are no longer asked for from crowding out those that
