@@ -6,6 +6,11 @@
 #include "expr/message.h"
 #include "types/utf8.h"
 
+// An IN list of a million items takes two or three million.
+enum {
+    MAX_TOKENS = 1 << 23
+};
+
 static const char *const RESERVED[] = {
     "AND", "AS", "BETWEEN", "CASE", "CAST", "DISTINCT", "ELSE", "END",  "FALSE", "FROM",
     "IN",  "IS", "LIKE",    "NOT",  "NULL", "OR",       "THEN", "TRUE", "WHEN",
@@ -154,6 +159,9 @@ eddy_status eddy_lexer_advance(eddy_lexer *lexer) {
         lexer->token = (eddy_token){kind, previous_end, {lexer->text.data + previous_end, 0}};
         return EDDY_OK;
     }
+    if (++lexer->token_count > MAX_TOKENS)
+        return eddy_fail(lexer->err, EDDY_ELIMIT, "SQL text has more tokens than the limit of %d",
+                         MAX_TOKENS);
     size_t end = start;
     EDDY_TRY(skip_token(&kind, lexer, &end));
     lexer->previous = lexer->token;

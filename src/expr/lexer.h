@@ -23,6 +23,7 @@ typedef struct eddy_lexer {
     eddy_bytes text;
     eddy_token token; // The next one to be used.
     eddy_token previous;
+    size_t token_count;
     eddy_error *err;
 } eddy_lexer;
 

@@ -3,6 +3,11 @@
 #include "expr/message.h"
 #include "expr/operators.h"
 
+enum {
+    MAX_DEPTH = 1 << 22,
+    MAX_ARGUMENTS = 1 << 23
+};
+
 // Copies `size` bytes to `*tail`, moves that on, and gives the copy.
 static void *append(uint8_t **tail, const void *from, size_t size) {
     void *copy = *tail;
@@ -11,8 +16,24 @@ static void *append(uint8_t **tail, const void *from, size_t size) {
     return copy;
 }
 
+static eddy_status check_size(size_t *depth, const eddy_expr_parts *parts, eddy_error *err) {
+    if (parts->argument_count > MAX_ARGUMENTS)
+        return eddy_fail(err, EDDY_ELIMIT, "a call has more arguments than the limit of %d",
+                         MAX_ARGUMENTS);
+    *depth = 0;
+    for (size_t i = 0; i < parts->argument_count; i++)
+        *depth = EDDY_MAX(*depth, parts->arguments[i]->depth + 1);
+    if (*depth > MAX_DEPTH)
+        return eddy_fail(err, EDDY_ELIMIT, "an expression is nested deeper than the limit of %d",
+                         MAX_DEPTH);
+    return EDDY_OK;
+}
+
 eddy_status eddy_expr_make(eddy_expr **out, eddy_context *context, const eddy_expr_parts *parts,
                            eddy_error *err) {
+    *out = NULL;
+    size_t depth = 0;
+    EDDY_TRY(check_size(&depth, parts, err));
     size_t arguments_size = parts->argument_count * sizeof(eddy_expr *);
     size_t ends_size = parts->path.count * sizeof(size_t);
     size_t size = sizeof(eddy_expr) + arguments_size + ends_size + parts->path.joined.size;
@@ -25,6 +46,7 @@ eddy_status eddy_expr_make(eddy_expr **out, eddy_context *context, const eddy_ex
         .context = eddy_context_retain(context),
         .size = size,
         .length = parts->array != NULL ? parts->array->length : EDDY_UNKNOWN_LENGTH,
+        .depth = depth,
         .parts = *parts,
     };
     uint8_t *tail = (uint8_t *)(expr + 1);

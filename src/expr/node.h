@@ -44,6 +44,7 @@ struct eddy_expr {
     eddy_context *context;
     size_t size;
     uint64_t length; // Of the first array in it, or EDDY_UNKNOWN_LENGTH.
+    size_t depth;
     eddy_expr *next_dead;
     eddy_expr_parts parts;
 };

@@ -95,10 +95,16 @@ static eddy_status make_pair(const eddy_dtype **out, eddy_context *context, eddy
                              eddy_error *err) {
     size_t size = sizeof(dtype_owner) + model.id.size + model.metadata.size + model.zone.size + 4;
     model.depth = model.element != NULL ? model.element->depth + 1 : 0;
+    model.total_fields = model.element != NULL ? model.element->total_fields : 0;
     for (size_t i = 0; i < model.field_count; i++) {
         size += sizeof(eddy_field) + model.fields[i].name.size + 2; // A NUL and a type id.
         model.depth = EDDY_MAX(model.depth, model.fields[i].dtype->depth + 1);
+        model.total_fields += 1 + model.fields[i].dtype->total_fields;
     }
+    if (model.total_fields > EDDY_MAX_FIELDS)
+        return eddy_fail(err, EDDY_ELIMIT,
+                         "a type has more columns and fields than the limit of %d",
+                         EDDY_MAX_FIELDS);
     if (model.depth > EDDY_MAX_DTYPE_DEPTH)
         return eddy_fail(err, EDDY_ELIMIT, "types nest more than %d deep", EDDY_MAX_DTYPE_DEPTH);
 

@@ -6,7 +6,8 @@
 #include "types/lane.h"
 
 enum {
-    EDDY_MAX_DTYPE_DEPTH = 64
+    EDDY_MAX_DTYPE_DEPTH = 64,
+    EDDY_MAX_FIELDS = 1 << 22
 };
 
 // Dtypes come in pairs, non-nullable and nullable, that share one allocation and one count. So
@@ -20,6 +21,7 @@ struct eddy_dtype {
     const eddy_dtype *storage;      // Under all extensions; otherwise the dtype itself.
     struct eddy_dtype_owner *owner; // NULL for the constant dtypes.
     unsigned depth;
+    size_t total_fields; // At all levels. A dtype that occurs twice counts twice.
 
     int precision; // Decimal.
     int scale;
