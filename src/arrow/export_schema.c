@@ -227,7 +227,20 @@ static field child_of(const field *parent, size_t index) {
     return child;
 }
 
+// Arrow's names end at a NUL, and two that were cut there could pass for each other.
+static eddy_status check_no_nul(eddy_bytes text, const char *what, eddy_error *err) {
+    if (text.size == 0 || memchr(text.data, 0, text.size) == NULL)
+        return EDDY_OK;
+    return eddy_fail(err, EDDY_EUNSUPPORTED,
+                     "Arrow cannot hold the NUL in the %s that starts \"%.*s\"", what,
+                     EDDY_BYTES_ARGS(text));
+}
+
 static eddy_status check_arrow_can_hold(const eddy_dtype *dtype, eddy_error *err) {
+    for (; dtype->kind == EDDY_KIND_EXTENSION; dtype = dtype->element)
+        EDDY_TRY(check_no_nul(dtype->zone, "time zone", err));
+    for (size_t i = 0; i < dtype->field_count; i++)
+        EDDY_TRY(check_no_nul(dtype->fields[i].name, "name", err));
     if (dtype->list_size > INT32_MAX)
         return eddy_fail(err, EDDY_ELIMIT, "Arrow's fixed-size lists are shorter than 2^31");
     for (size_t i = 0; dtype->kind == EDDY_KIND_UNION && i < dtype->field_count; i++) {
@@ -258,7 +271,7 @@ static eddy_status copy_schema(struct ArrowSchema *out, eddy_context *context, c
 
 static eddy_status fill_schema(struct ArrowSchema *out, eddy_context *context, field from,
                                eddy_error *err) {
-    EDDY_TRY(check_arrow_can_hold(from.dtype->storage, err));
+    EDDY_TRY(check_arrow_can_hold(from.dtype, err));
     size_t count = child_count_of(from.dtype);
     EDDY_TRY(start_schema(out, context, &from, count, err));
     for (size_t i = 0; i < count; i++) {
