@@ -16,6 +16,10 @@ typedef struct eddy_file_options {
     /// Most bytes kept between scans, of dictionaries, zone maps and the metadata of segments. The
     /// default is 32 MiB. The context has a limit for all of its files together.
     size_t cache_limit;
+    /// A small file can claim to hold a great deal. One that needs more than this many bytes for
+    /// one batch, plus 256 times its own size, fails with EDDY_ELIMIT; so does one with more list
+    /// elements or dictionary values than that in one chunk. The default is 1 GiB.
+    uint64_t expansion_limit;
 } eddy_file_options;
 
 /// Reads the footer, and no data. Fails with EDDY_EIO, or with EDDY_ECORRUPT or EDDY_EUNSUPPORTED

@@ -29,6 +29,7 @@ typedef struct eddy_column_report {
     uint64_t size;
     /// Its bytes as plain Arrow data, with 32-bit offsets, and validity only where there are nulls.
     uint64_t plain_size;
+    /// False if it cannot be read, or is so far past the file's `expansion_limit` that it was not.
     bool has_plain_size;
     /// The top of the tree, which has siblings if the files of a table differ. It may be NULL.
     const eddy_storage_node *storage;

@@ -42,6 +42,9 @@ static void release_tied(void *builder) {
 eddy_status eddy_builder_new(eddy_builder **out, eddy_binding *binding, eddy_lane lane,
                              uint64_t capacity, eddy_error *err) {
     *out = NULL;
+    if (capacity > EDDY_BLOCK)
+        EDDY_TRY(eddy_binding_hold(binding, eddy_size_of_values(capacity, lane),
+                                   "values that are needed all at once", err));
     eddy_builder *builder = eddy_arena_zeroed(&binding->arena, 1, sizeof *builder);
     if (builder == NULL)
         return eddy_fail_memory(err);

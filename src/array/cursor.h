@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/vector.h"
+#include "base/allowance.h"
 #include "base/watch.h"
 
 // Cursors call their children, so this bounds the stack that reading needs.
@@ -23,7 +24,8 @@ typedef struct eddy_reader {
                                 eddy_error *err);
     // Its way to spell out a nested scalar as a plain array of one row.
     eddy_status (*expand_scalar)(eddy_array **out, const eddy_scalar *scalar, eddy_error *err);
-    void *fetcher; // A scan's, for the segments of a file.
+    void *fetcher;            // A scan's, for the segments of a file.
+    eddy_allowance allowance; // Only a file's reader has a limit.
 } eddy_reader;
 
 enum {
@@ -38,6 +40,11 @@ static inline eddy_status eddy_reader_tick(eddy_reader *reader, eddy_error *err)
         return eddy_poll(reader->context, err);
     }
     return EDDY_OK;
+}
+
+// The bytes of `count` flat values, as an allowance counts them.
+static inline uint64_t eddy_size_of_values(uint64_t count, eddy_lane lane) {
+    return lane == EDDY_LANE_BIT ? count / 8 : eddy_size_of_items(count, eddy_lane_size(lane));
 }
 
 // Owns cursors: they live in its arena, and close when that is reset.
@@ -144,6 +151,12 @@ static inline eddy_binding eddy_binding_below(const eddy_cursor *parent) {
     eddy_reader *reader = parent->binding->reader;
     return (eddy_binding){
         .reader = reader, .arena = {.context = reader->context}, .depth = parent->depth + 1};
+}
+
+// Counts `size` bytes against the reader's allowance until `binding` is reset.
+static inline eddy_status eddy_binding_hold(eddy_binding *binding, uint64_t size, const char *what,
+                                            eddy_error *err) {
+    return eddy_allowance_hold(&binding->reader->allowance, &binding->arena, size, what, err);
 }
 
 // For encodings: a zeroed struct of `size` bytes that starts with an eddy_cursor, with

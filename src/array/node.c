@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "array/spelled_size.h"
 #include "types/wire_forms.h"
 
 eddy_status eddy_node_expect(const eddy_node *node, size_t buffers, size_t children,
@@ -76,6 +77,8 @@ eddy_status eddy_node_buffer(eddy_buffer *out, eddy_node *node, size_t index, ui
     size_t alignment = EDDY_MAX(EDDY_MIN(item_size & (0 - item_size), 8), 1);
     if ((uintptr_t)buffer.data % alignment != 0) {
         EDDY_TRY(eddy_buffer_load_all(buffer, err));
+        // Any number of nodes can name one buffer.
+        EDDY_TRY(eddy_allowance_spend(node->allowance, buffer.size, "a misaligned buffer", err));
         EDDY_TRY(eddy_buffer_new_copy(&buffer, node->context, buffer.data, buffer.size, err));
         EDDY_TRY(eddy_arena_defer(node->arena, release_memory, buffer.memory, err));
     }
@@ -85,10 +88,17 @@ eddy_status eddy_node_buffer(eddy_buffer *out, eddy_node *node, size_t index, ui
 
 eddy_status eddy_node_scalar(eddy_scalar **out, eddy_node *node, const eddy_dtype *dtype,
                              eddy_bytes bytes, eddy_error *err) {
+    // Any number of nodes can name one buffer, and each item of a nested value becomes an object.
+    uint64_t growth = dtype->lane == EDDY_LANE_SPAN ? sizeof(eddy_scalar) : 1;
+    EDDY_TRY(eddy_allowance_spend(node->allowance, bytes.size * growth, "a stored value", err));
     *out = NULL;
     eddy_scalar *scalar = NULL;
     EDDY_TRY(eddy_scalar_from_protobuf(&scalar, node->context, dtype, bytes, err));
     EDDY_TRY(eddy_scalar_tie(node->arena, scalar, err));
+    if (node->allowance != NULL && dtype->lane == EDDY_LANE_SPAN && !scalar->is_null) {
+        uint64_t size = eddy_scalar_spelled_size(scalar, node->allowance->limit);
+        EDDY_TRY(eddy_allowance_spend(node->allowance, size, "a stored value", err));
+    }
     *out = scalar;
     return EDDY_OK;
 }

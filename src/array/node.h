@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/array.h"
+#include "base/allowance.h"
 #include "wire/protobuf.h"
 
 // Everything that a node hands out is borrowed until parsing ends, so a parser owns nothing and can
@@ -16,6 +17,7 @@ struct eddy_node {
     const eddy_buffer *buffers; // Not necessarily aligned or loaded.
     size_t buffer_count;
     size_t child_count;
+    eddy_allowance *allowance; // For what parsing itself expands. It may be NULL.
     // Supplied by whoever walks the serialized tree; call eddy_node_child() instead.
     eddy_status (*parse_child)(eddy_array **out, eddy_node *node, size_t index,
                                const eddy_dtype *dtype, uint64_t length, eddy_error *err);

@@ -290,6 +290,8 @@ static eddy_status chunked_deserialize(eddy_array **out, eddy_node *node, eddy_e
         return eddy_fail_memory(err);
     // Stored integers hold no lazy call and no nested constant, so this needs no engine.
     eddy_reader reader = {.context = node->context, .isa = node->context->isa};
+    if (node->allowance != NULL)
+        reader.allowance = *node->allowance;
     eddy_binding binding = {.reader = &reader, .arena = {.context = node->context}};
     eddy_status status = parse_chunks(chunks, node, &binding, err);
     eddy_arena_reset(&binding.arena);

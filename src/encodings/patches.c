@@ -71,6 +71,7 @@ static eddy_status load_rows(const uint64_t **out, const eddy_patch_reader *read
     *out = stored;
     if (offset == 0)
         return EDDY_OK;
+    EDDY_TRY(eddy_binding_hold(binding, count * sizeof(uint64_t), "the rows of patches", err));
     uint64_t *rows = eddy_arena_allocate(&binding->arena, count * sizeof *rows);
     if (rows == NULL)
         return eddy_fail_memory(err);

@@ -20,9 +20,11 @@ eddy_status eddy_run_ends_open(eddy_run_ends *out, const eddy_array *array, uint
 
 static eddy_status allocate(eddy_run_ends *ends, eddy_error *err) {
     eddy_arena *arena = &ends->cursor->binding->arena;
-    if (ends->count > SIZE_MAX / 16)
+    uint64_t size = eddy_size_of_values(ends->count, ends->lane);
+    EDDY_TRY(eddy_binding_hold(ends->cursor->binding, size, "the ends of runs", err));
+    if (size > SIZE_MAX / 2)
         return eddy_fail_memory(err);
-    ends->ends = eddy_arena_allocate(arena, ends->count * eddy_lane_size(ends->lane) + EDDY_SLACK);
+    ends->ends = eddy_arena_allocate(arena, size + EDDY_SLACK);
     if (ends->ends == NULL)
         return eddy_fail_memory(err);
     if (ends->lane == EDDY_LANE_U64) {

@@ -133,11 +133,13 @@ static eddy_status cut_column(eddy_array **column, eddy_arena *arena, const eddy
 }
 
 static eddy_status restore_column(eddy_array **column, eddy_arena *arena, const eddy_output *output,
-                                  eddy_error *err) {
+                                  eddy_allowance *allowance, eddy_error *err) {
+    eddy_array *values = output->dictionary != NULL ? (*column)->children[1] : *column;
+    EDDY_TRY(eddy_allowance_spend(allowance, eddy_arrow_restored_size(values, output->field),
+                                  "the strings of a batch", err));
     if (output->dictionary == NULL)
-        return eddy_arrow_restore(column, arena, *column, output->field, err);
-    eddy_array *values = NULL;
-    EDDY_TRY(eddy_arrow_restore(&values, arena, (*column)->children[1], output->field, err));
+        return eddy_arrow_restore(column, arena, values, output->field, err);
+    EDDY_TRY(eddy_arrow_restore(&values, arena, values, output->field, err));
     return with_child(column, arena, *column, 1, values, err);
 }
 
@@ -146,6 +148,7 @@ static eddy_status restore_rows(eddy_array **out, const eddy_query *query, const
     eddy_arena arena = {.context = batch->context};
     eddy_array **columns =
         (eddy_array **)eddy_arena_zeroed(&arena, query->output_count, sizeof(eddy_array *));
+    eddy_allowance allowance = eddy_file_allowance(query->file);
     eddy_status status = columns != NULL ? EDDY_OK : eddy_fail_memory(err);
     for (size_t i = 0; i < query->output_count && status == EDDY_OK; i++) {
         const eddy_output *output = &query->outputs[i];
@@ -153,7 +156,7 @@ static eddy_status restore_rows(eddy_array **out, const eddy_query *query, const
         if (rows.stop - rows.start < batch->length)
             status = cut_column(&columns[i], &arena, output, rows, err);
         if (status == EDDY_OK && output->field != NULL)
-            status = restore_column(&columns[i], &arena, output, err);
+            status = restore_column(&columns[i], &arena, output, &allowance, err);
         if (status != EDDY_OK)
             eddy_error_context(err, "column \"%.*s\"", EDDY_BYTES_ARGS(output->item.name));
     }

@@ -154,6 +154,17 @@ static eddy_status parse_footer(eddy_container *container, eddy_bytes bytes, edd
     return eddy_flatbuffer_check(&buffer, "its footer", err);
 }
 
+// Each segment gets memory of its own, so many that cover the same bytes would multiply them.
+static eddy_status check_overlap(const eddy_container *container, eddy_error *err) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < container->segment_count; i++) {
+        uint32_t size = eddy_load_u32(container->segment_specs.data + i * SEGMENT_SPEC_SIZE + 8);
+        total += size <= container->source->size ? size : 0;
+    }
+    eddy_allowance allowance = eddy_container_allowance(container);
+    return eddy_allowance_check(&allowance, total, "its overlapping segments", err);
+}
+
 // Checks the footer of a file that has checksums, before anything in it is believed. Leaves `*out`
 // zeroed for any other file.
 static eddy_status check_seal(eddy_seal *out, eddy_container *container, uint64_t seal_end,
@@ -243,6 +254,7 @@ static eddy_status parse_container(eddy_container *container, eddy_error *err) {
     container->layout = parts[PART_LAYOUT];
     container->statistics = parts[PART_STATISTICS];
     EDDY_TRY(parse_footer(container, parts[PART_FOOTER], err));
+    EDDY_TRY(check_overlap(container, err));
     EDDY_TRY(parse_metadata(container, err));
     EDDY_TRY(find_checksums(container, &seal, seal_end, err));
     EDDY_TRY(
@@ -255,7 +267,7 @@ static eddy_status parse_container(eddy_container *container, eddy_error *err) {
 }
 
 eddy_status eddy_container_open(eddy_container **out, eddy_source *source, size_t cache_limit,
-                                eddy_error *err) {
+                                uint64_t expansion_base, eddy_error *err) {
     *out = NULL;
     eddy_context *context = source->context;
     eddy_container *container = eddy_allocate(context, sizeof *container);
@@ -268,6 +280,7 @@ eddy_status eddy_container_open(eddy_container **out, eddy_source *source, size_
         .context = eddy_context_retain(context),
         .arena = {.context = context},
         .source = source,
+        .expansion_base = expansion_base,
     };
     eddy_status status = eddy_source_vouch(source, parse_container(container, err), err);
     if (status != EDDY_OK) {

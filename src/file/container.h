@@ -1,7 +1,7 @@
 // One Vortex file on a source: its footer, and where its segments lie.
 #pragma once
 
-#include "base/arena.h"
+#include "base/allowance.h"
 #include "file/cache.h"
 #include "io/source.h"
 #include "types/dtype.h"
@@ -50,14 +50,20 @@ typedef struct eddy_container {
     eddy_metadata_entry metadata[EDDY_MAX_METADATA_ENTRIES]; // The user metadata, Eddy's included.
     size_t metadata_count;
     const uint8_t *checksums; // Eight bytes for each segment, or NULL.
+    uint64_t expansion_base;  // The option as it was given.
     eddy_cache cache;
 } eddy_container;
 
 // Takes over `source`, on failure too.
 eddy_status eddy_container_open(eddy_container **out, eddy_source *source, size_t cache_limit,
-                                eddy_error *err);
+                                uint64_t expansion_base, eddy_error *err);
 eddy_container *eddy_container_retain(eddy_container *container);
 void eddy_container_release(eddy_container *container);
+
+static inline eddy_allowance eddy_container_allowance(const eddy_container *container) {
+    return (eddy_allowance){
+        .limit = eddy_expansion_limit(container->expansion_base, container->source->size)};
+}
 
 // Checks that the segment exists, lies within the file, and is neither compressed nor encrypted.
 eddy_status eddy_container_locate(eddy_segment_place *out, const eddy_container *container,

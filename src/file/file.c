@@ -37,7 +37,20 @@ eddy_status eddy_file_new(eddy_file **out, eddy_context *context, size_t count, 
     return eddy_fail_memory(err);
 }
 
-static eddy_status make_room_for_columns(eddy_file *file, eddy_error *err) {
+static uint64_t expansion_limit_of(const eddy_file *file) {
+    uint64_t size = 0;
+    uint64_t base = 0;
+    for (size_t i = 0; i < file->container_count; i++) {
+        const eddy_container *container = file->containers[i];
+        size += container->source->size;
+        base = EDDY_MAX(base, eddy_expansion_limit(container->expansion_base, 0));
+    }
+    return eddy_expansion_limit(base, size);
+}
+
+// The last step in making a file, once it has its containers and its dtype.
+static eddy_status complete(eddy_file *file, eddy_error *err) {
+    file->expansion_limit = expansion_limit_of(file);
     file->columns =
         eddy_arena_zeroed(&file->arena, file->dtype->field_count, sizeof *file->columns);
     return file->columns != NULL ? EDDY_OK : eddy_fail_memory(err);
@@ -46,14 +59,14 @@ static eddy_status make_room_for_columns(eddy_file *file, eddy_error *err) {
 eddy_status eddy_file_set_columns(eddy_file *file, const eddy_field *fields, size_t count,
                                   eddy_error *err) {
     EDDY_TRY(eddy_dtype_struct(&file->dtype, file->context, fields, count, false, err));
-    return make_room_for_columns(file, err);
+    return complete(file, err);
 }
 
 static eddy_status adopt_columns(eddy_file *file, const eddy_container *container,
                                  eddy_error *err) {
     if (container->dtype->kind == EDDY_KIND_STRUCT && !container->dtype->is_nullable) {
         file->dtype = eddy_dtype_retain(container->dtype);
-        return make_room_for_columns(file, err);
+        return complete(file, err);
     }
     size_t count = eddy_container_column_count(container);
     eddy_field *fields = eddy_arena_zeroed(&file->arena, count, sizeof *fields);
@@ -69,8 +82,9 @@ static eddy_status open_source(eddy_file **out, eddy_source *source,
     eddy_file_options chosen;
     eddy_options_copy(&chosen, sizeof chosen, options);
     eddy_container *container = NULL;
-    EDDY_TRY(eddy_container_open(
-        &container, source, chosen.cache_limit ? chosen.cache_limit : DEFAULT_CACHE_LIMIT, err));
+    EDDY_TRY(eddy_container_open(&container, source,
+                                 chosen.cache_limit ? chosen.cache_limit : DEFAULT_CACHE_LIMIT,
+                                 chosen.expansion_limit, err));
     eddy_file *file = NULL;
     eddy_status status = eddy_file_new(&file, container->context, 1, err);
     if (status != EDDY_OK)

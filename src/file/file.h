@@ -9,6 +9,7 @@ struct eddy_file {
     eddy_context *context;
     eddy_arena arena;
     const eddy_dtype *dtype;
+    uint64_t expansion_limit;
     size_t container_count;
     eddy_container **containers;
     uint64_t *starts; // The row at which each container starts, and then the row count.
@@ -22,6 +23,11 @@ struct eddy_file {
 eddy_status eddy_file_column(const eddy_array **out, const eddy_file *file, size_t index,
                              eddy_error *err);
 
+// A fresh allowance for one thread that reads the file.
+static inline eddy_allowance eddy_file_allowance(const eddy_file *file) {
+    return (eddy_allowance){.limit = file->expansion_limit};
+}
+
 // The index of the container that holds a row.
 static inline size_t eddy_file_container_at(const eddy_file *file, uint64_t row) {
     return eddy_upper_bound(file->starts, file->container_count, row) - 1;
@@ -31,7 +37,8 @@ static inline size_t eddy_file_container_at(const eddy_file *file, uint64_t row)
 eddy_status eddy_file_vouch(const eddy_file *file, uint64_t start, uint64_t stop,
                             eddy_status status, eddy_error *err);
 
-// For the files that make one: it has room for `count` containers, and no dtype yet.
+// For the files that make one: it has room for `count` containers, and no dtype yet. Its
+// columns are set after its containers.
 eddy_status eddy_file_new(eddy_file **out, eddy_context *context, size_t count, eddy_error *err);
 eddy_status eddy_file_set_columns(eddy_file *file, const eddy_field *fields, size_t count,
                                   eddy_error *err);

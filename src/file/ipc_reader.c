@@ -197,8 +197,9 @@ static eddy_status parse_array(eddy_array **out, const message *from, const eddy
         ids[i] = eddy_table_string_at(names, i);
     uint64_t row_count = eddy_table_uint(from->header, EDDY_IPC_ROW_COUNT_SLOT, sizeof(uint32_t));
     EDDY_TRY(eddy_flatbuffer_check(&from->flatbuffer, "its header", err));
+    eddy_allowance allowance = {.limit = eddy_expansion_limit(0, from->body.size)};
     return eddy_serialized_parse(out, arena->context, from->body, &encodings, dtype, row_count,
-                                 err);
+                                 &allowance, err);
 }
 
 eddy_status eddy_ipc_reader_next(eddy_array **out, eddy_ipc_reader *reader, eddy_error *err) {

@@ -70,6 +70,14 @@ static eddy_status build_child(eddy_array **out, builder *state, const layout *n
                              (*out)->length, row_count);
 }
 
+// For a dictionary's values or a list's elements, whose number only they state.
+static eddy_status build_inner_child(eddy_array **out, builder *state, const layout *node,
+                                     const eddy_dtype *dtype) {
+    EDDY_TRY(build(out, state, eddy_table_at(node->children, 0), dtype, WHOLE));
+    eddy_allowance allowance = eddy_container_allowance(state->container);
+    return eddy_allowance_check_rows(&allowance, (*out)->length, node->row_count, state->err);
+}
+
 static eddy_status new_children(eddy_array ***out, builder *state, size_t count) {
     *out = (eddy_array **)eddy_arena_zeroed(&state->arena, count, sizeof(eddy_array *));
     return *out != NULL ? EDDY_OK : eddy_fail_memory(state->err);
@@ -205,7 +213,7 @@ static eddy_status build_dict(eddy_array **out, builder *state, const layout *no
     EDDY_TRY(build_child(&children[0], state, node, 1, codes, WHOLE, node->row_count));
     bool was_cached = state->is_cached;
     state->is_cached = true;
-    EDDY_TRY(build(&children[1], state, eddy_table_at(node->children, 0), node->dtype, WHOLE));
+    EDDY_TRY(build_inner_child(&children[1], state, node, node->dtype));
     state->is_cached = was_cached;
     return make(out, state, node,
                 (eddy_array_parts){
@@ -223,7 +231,7 @@ static eddy_status build_list(eddy_array **out, builder *state, const layout *no
     eddy_array *children[2];
     eddy_array *validity = NULL;
     const eddy_dtype *offsets = eddy_dtype_primitive((eddy_ptype)metadata.field[1].value, false);
-    EDDY_TRY(build(&children[0], state, eddy_table_at(node->children, 0), dtype->element, WHOLE));
+    EDDY_TRY(build_inner_child(&children[0], state, node, dtype->element));
     EDDY_TRY(build_child(&children[1], state, node, 1, offsets, WHOLE, node->row_count + 1));
     if (dtype->is_nullable)
         EDDY_TRY(

@@ -7,7 +7,13 @@
 enum {
     MAX_DEPTH = 80,
     USUAL_METADATA_SIZE = 768,
-    BUFFER_SPEC_SIZE = 8
+    BUFFER_SPEC_SIZE = 8,
+    // A node that is not shared takes more bytes than this: its table, and the offset to that.
+    LEAST_NODE_SIZE = 8,
+    // Many layouts can name one segment, so a large tree counts for what its cursors may take.
+    FREE_NODES = 64,
+    NODE_COST = 4 << 10,
+    BUFFER_COST = 64
 };
 
 typedef struct tree {
@@ -17,7 +23,9 @@ typedef struct tree {
     const eddy_encoding_ids *encodings;
     eddy_buffer *buffers;
     size_t buffer_count;
-    size_t visits_left; // Tables can be shared, so the size alone does not bound the work.
+    eddy_allowance *allowance;
+    size_t node_count;
+    size_t bytes_left; // Tables can be shared, so the size alone does not bound the work.
     unsigned depth;
 } tree;
 
@@ -45,11 +53,19 @@ static eddy_status find_encoding(const eddy_encoding **out, const tree *whole, s
     return EDDY_OK;
 }
 
+static eddy_status pay_for_node(tree *whole, const eddy_node *node, eddy_error *err) {
+    size_t least_size = LEAST_NODE_SIZE + node->buffer_count * sizeof(uint16_t);
+    if (least_size > whole->bytes_left)
+        return eddy_fail_corrupt(err, "an array's nodes repeat far more than its size allows");
+    whole->bytes_left -= least_size;
+    uint64_t cost = node->buffer_count * BUFFER_COST + node->metadata.size;
+    cost += ++whole->node_count > FREE_NODES ? NODE_COST : 0;
+    return eddy_allowance_spend(whole->allowance, cost, "the nodes of an array", err);
+}
+
 static eddy_status find_buffers(eddy_node *node, tree *whole, eddy_bytes indices, eddy_error *err) {
     node->buffer_count = indices.size / sizeof(uint16_t);
-    if (node->buffer_count >= whole->visits_left)
-        return eddy_fail_corrupt(err, "an array's nodes repeat far more than its size allows");
-    whole->visits_left -= node->buffer_count + 1;
+    EDDY_TRY(pay_for_node(whole, node, err));
     eddy_buffer *buffers = eddy_arena_allocate(&whole->arena, node->buffer_count * sizeof *buffers);
     if (buffers == NULL)
         return eddy_fail_memory(err);
@@ -81,6 +97,7 @@ static eddy_status parse_node(eddy_array **out, tree *whole, eddy_table table,
         .length = length,
         .metadata = eddy_table_bytes(table, 1, 1),
         .child_count = below.children.count,
+        .allowance = whole->allowance,
         .parse_child = parse_child,
         .walker = &below,
     };
@@ -100,6 +117,7 @@ static eddy_status parse_node(eddy_array **out, tree *whole, eddy_table table,
 static eddy_status parse_child(eddy_array **out, eddy_node *parent, size_t index,
                                const eddy_dtype *dtype, uint64_t length, eddy_error *err) {
     const walker *from = parent->walker;
+    EDDY_TRY(eddy_allowance_check_rows(parent->allowance, length, parent->length, err));
     return parse_node(out, from->whole, eddy_table_at(from->children, index), dtype, length, err);
 }
 
@@ -141,11 +159,14 @@ eddy_status eddy_serialized_metadata(eddy_bytes *out, eddy_buffer segment, eddy_
 
 eddy_status eddy_serialized_parse(eddy_array **out, eddy_context *context, eddy_buffer segment,
                                   const eddy_encoding_ids *encodings, const eddy_dtype *dtype,
-                                  uint64_t length, eddy_error *err) {
+                                  uint64_t length, eddy_allowance *allowance, eddy_error *err) {
     *out = NULL;
-    tree whole = {.context = context, .arena = {.context = context}, .encodings = encodings};
+    tree whole = {.context = context,
+                  .arena = {.context = context},
+                  .encodings = encodings,
+                  .allowance = allowance};
     EDDY_TRY(eddy_serialized_metadata(&whole.flatbuffer.bytes, segment, err));
-    whole.visits_left = whole.flatbuffer.bytes.size;
+    whole.bytes_left = whole.flatbuffer.bytes.size;
     eddy_table array = eddy_flatbuffer_root(&whole.flatbuffer);
     eddy_buffer data =
         eddy_buffer_slice(segment, 0, (size_t)(whole.flatbuffer.bytes.data - segment.data));

@@ -25,10 +25,10 @@ typedef struct merger {
     eddy_binding binding;
     bool uses_zone_maps; // In place of the footer's statistics.
     eddy_error *err;
+    eddy_scalar *best[2]; // Owns the bounds so far. Those that they have beaten are not kept.
 } merger;
 
-static eddy_status merge_bound(const merger *state, const eddy_zones *zones, size_t zone,
-                               bool is_max) {
+static eddy_status merge_bound(merger *state, const eddy_zones *zones, size_t zone, bool is_max) {
     eddy_bound *bound = is_max ? &state->summary->max : &state->summary->min;
     const eddy_vector *stored = is_max ? &zones->max : &zones->min;
     if (bound->value == NULL || !eddy_zone_has(stored, zone)) {
@@ -43,7 +43,8 @@ static eddy_status merge_bound(const merger *state, const eddy_zones *zones, siz
     } else if (bound->value->is_null || (is_max ? eddy_bound_is_less(bound->value, value)
                                                 : eddy_bound_is_less(value, bound->value))) {
         *bound = (eddy_bound){value, is_max ? zones->is_max_exact : zones->is_min_exact};
-        return eddy_scalar_tie(state->arena, value, state->err);
+        value = state->best[is_max];
+        state->best[is_max] = bound->value;
     }
     eddy_scalar_release(value);
     return EDDY_OK;
@@ -59,7 +60,7 @@ static void merge_count(uint64_t *total, bool *is_known, uint64_t count, uint64_
     *total = *is_known ? *total + count : 0;
 }
 
-static eddy_status merge_zone(const merger *state, const eddy_array *array, const eddy_zones *zones,
+static eddy_status merge_zone(merger *state, const eddy_array *array, const eddy_zones *zones,
                               size_t zone, uint64_t row_count) {
     eddy_summary *summary = state->summary;
     uint64_t nulls = stored_count(&zones->null_count, zone);
@@ -80,8 +81,11 @@ static eddy_status merge_zone(const merger *state, const eddy_array *array, cons
 
 static eddy_status merge_zones(merger *state, const eddy_array *array, bool has_zones) {
     eddy_zones zones = {0};
-    if (has_zones)
+    if (has_zones) {
+        const eddy_zoned_state *zoned = array->state;
+        state->binding.reader->allowance = eddy_container_allowance(zoned->container);
         EDDY_TRY(eddy_zones_read(&zones, array, &state->binding, state->err));
+    }
     if (zones.count == 0)
         return merge_zone(state, array, &(eddy_zones){0}, 0, array->length);
     for (size_t i = 0; i < zones.count; i++)
@@ -118,13 +122,20 @@ static eddy_status summarize(eddy_summary *out, const eddy_array *column, bool u
                           .has_nan_count = true};
 
     eddy_fetcher fetcher;
-    eddy_fetcher_init(&fetcher, column->context, NULL);
+    eddy_fetcher_init(&fetcher, column->context, (eddy_allowance){0}, NULL);
     merger state = {out,
                     arena,
                     {.reader = &fetcher.reader, .arena = {.context = column->context}},
                     uses_zone_maps,
-                    err};
+                    err,
+                    {NULL, NULL}};
     eddy_status status = merge_array(&state, column, 0);
+    for (size_t i = 0; i < EDDY_COUNT_OF(state.best); i++) {
+        if (status == EDDY_OK && state.best[i] != NULL)
+            status = eddy_scalar_tie(arena, state.best[i], err);
+        else
+            eddy_scalar_release(state.best[i]);
+    }
     // Statistics are not the values that a query is said to have decoded.
     fetcher.reader.counters.of[EDDY_COUNTER_VALUES_DECODED] = 0;
     eddy_fetcher_release(&fetcher);

@@ -8,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 // Most rows that a target computes at a time, since an input may claim any number.
 enum {
-    FUZZ_MOST_ROWS = 2200
+    FUZZ_MOST_ROWS = 2200,
+    FUZZ_EXPANSION_LIMIT = 2 << 20
 };
 
 // A fresh context. The input's size picks its instruction set.
@@ -18,6 +19,9 @@ eddy_context *fuzz_start(size_t input_size);
 void fuzz_finish(eddy_context *context);
 
 extern eddy_error fuzz_error;
+
+// Set by a target whose limits should refuse an input long before the context's memory runs out.
+extern bool fuzz_expects_enough_memory;
 
 // Whether a call that was given `&fuzz_error` succeeded. If not, it must have said why.
 bool fuzz_ok(eddy_status status);

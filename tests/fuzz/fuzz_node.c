@@ -32,10 +32,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const eddy_dtype *dtype = NULL;
     eddy_buffer segment = {0};
     eddy_array *array = NULL;
+    eddy_allowance allowance = {.limit = FUZZ_EXPANSION_LIMIT};
     if (fuzz_ok(eddy_dtype_from_flatbuffer(&dtype, context, dtype_bytes, &fuzz_error)) &&
         fuzz_ok(eddy_buffer_new_copy(&segment, context, rest.data, rest.size, &fuzz_error)) &&
         fuzz_ok(eddy_serialized_parse(&array, context, segment, &encodings, dtype, length,
-                                      &fuzz_error)))
+                                      &allowance, &fuzz_error)))
         fuzz_exercise(context, array);
     eddy_array_release(array);
     eddy_buffer_release(&segment);

@@ -2,11 +2,6 @@
 
 #define BLANK SIZE_MAX
 
-enum {
-    // From this many consecutive rows on, a read of their own beats a share in a gather.
-    LONG_RUN = 64
-};
-
 // For each heap entry, the first one with the same array. NULL when out of memory.
 static const size_t *number_sources(eddy_arena *arena, const eddy_heap_entry *heap, size_t count) {
     size_t slot_count = 2 * count + 1;
@@ -77,7 +72,7 @@ static eddy_status scatter(planner *self, eddy_error *err) {
 static eddy_status add_rows(planner *self, run rows, eddy_error *err) {
     bool is_range = self->indices == NULL;
     bool follows = is_range && rows.offset == self->start + self->count;
-    bool is_long = rows.size >= LONG_RUN || (is_range && self->count >= LONG_RUN);
+    bool is_long = rows.size >= EDDY_LONG_RUN || (is_range && self->count >= EDDY_LONG_RUN);
     if (rows.source != self->source || self->count + rows.size > EDDY_BLOCK ||
         (!follows && is_long))
         EDDY_TRY(flush(self, err));

@@ -3,6 +3,11 @@
 
 #include "array/builder.h"
 
+enum {
+    // From this many consecutive rows on, a read of their own beats a share in a gather.
+    EDDY_LONG_RUN = 64
+};
+
 // For reading the arrays in the heap themselves, rather than one of their children.
 #define EDDY_NO_MEMBER SIZE_MAX
 

@@ -46,13 +46,16 @@ eddy_status eddy_plain_from_builder(eddy_array **out, const eddy_builder *builde
                                     const eddy_dtype *dtype, eddy_strings strings,
                                     eddy_binding *binding, eddy_error *err) {
     *out = NULL;
+    eddy_allowance *allowance = &binding->reader->allowance;
+    EDDY_TRY(eddy_allowance_spend(allowance, eddy_size_of_values(builder->count, builder->lane),
+                                  "the values of a batch", err));
     eddy_array *validity = NULL;
     EDDY_TRY(finish_validity(&validity, builder, dtype, err));
     eddy_array_parts parts = {
         .dtype = dtype, .length = builder->count, .validity = validity, .is_checked = true};
     eddy_status status = EDDY_OK;
     if (dtype->lane == EDDY_LANE_VIEW) {
-        status = eddy_finish_strings(out, builder, parts, strings, err);
+        status = eddy_finish_strings(out, builder, parts, strings, allowance, err);
     } else if (dtype->lane == EDDY_LANE_SPAN) {
         status = eddy_finish_nested(out, builder, parts, strings, binding, err);
     } else {

@@ -16,6 +16,9 @@ typedef struct finisher {
 // `*out` belongs to the finisher.
 static eddy_status finish_child(eddy_array **out, finisher *self, size_t member,
                                 const eddy_dtype *dtype, eddy_error *err) {
+    EDDY_TRY(eddy_allowance_check(&self->binding.reader->allowance,
+                                  eddy_size_of_values(self->plan.total, dtype->lane),
+                                  "the nested values of a batch", err));
     eddy_builder builder = {0};
     eddy_status status =
         self->is_copied
@@ -94,6 +97,22 @@ static eddy_status finish_offsets(eddy_array **out, finisher *self, eddy_error *
     return status == EDDY_OK ? eddy_array_tie(&self->binding.arena, *out, err) : status;
 }
 
+// A plan may have an index for every element of a short list, so it must not come before the check.
+static eddy_status check_plan_size(const finisher *self, eddy_error *err) {
+    const eddy_allowance *allowance = &self->binding.reader->allowance;
+    const eddy_vector lists = eddy_builder_vector(self->spans);
+    if (allowance->limit == 0 ||
+        lists.count <= allowance->limit / (EDDY_LONG_RUN * sizeof(uint64_t)))
+        return EDDY_OK;
+    uint64_t count = 0;
+    for (size_t i = 0; i < lists.count; i++) {
+        uint32_t size = ((const eddy_span *)lists.data)[i].size;
+        count += size < EDDY_LONG_RUN && eddy_bit_or_all(lists.valid, i) ? size : 0;
+    }
+    return eddy_allowance_check(allowance, count * sizeof(uint64_t), "the nested values of a batch",
+                                err);
+}
+
 static eddy_status finish_lists(eddy_array_parts *parts, finisher *self, eddy_error *err) {
     const eddy_dtype *dtype = parts->dtype->storage;
     eddy_arena *arena = &self->binding.arena;
@@ -104,8 +123,10 @@ static eddy_status finish_lists(eddy_array_parts *parts, finisher *self, eddy_er
     self->blank_size = dtype->kind == EDDY_KIND_FIXED_SIZE_LIST ? dtype->list_size : 0;
     self->is_copied = eddy_elements_can_be_copied(&self->plan.total, self->spans, self->blank_size,
                                                   dtype->element->lane);
-    if (!self->is_copied)
+    if (!self->is_copied) {
+        EDDY_TRY(check_plan_size(self, err));
         EDDY_TRY(eddy_plan_reads(&self->plan, arena, self->spans, self->blank_size, err));
+    }
     if (dtype->kind == EDDY_KIND_FIXED_SIZE_LIST) {
         parts->encoding = &eddy_encoding_fixed_size_list;
         parts->child_count = 1;

@@ -11,7 +11,8 @@ eddy_status eddy_plain_fixed(eddy_array **out, eddy_context *context, const eddy
 
 // These complete `parts`, which has the dtype, the length and the validity, and make the array.
 eddy_status eddy_finish_strings(eddy_array **out, const eddy_builder *builder,
-                                eddy_array_parts parts, eddy_strings strings, eddy_error *err);
+                                eddy_array_parts parts, eddy_strings strings,
+                                eddy_allowance *allowance, eddy_error *err);
 eddy_status eddy_finish_nested(eddy_array **out, const eddy_builder *builder,
                                eddy_array_parts parts, eddy_strings strings,
                                const eddy_binding *binding, eddy_error *err);

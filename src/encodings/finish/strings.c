@@ -88,7 +88,8 @@ total_size(uint32_t *longest, const eddy_builder *builder, const uint64_t *valid
 }
 
 static eddy_status finish_offsets(eddy_array **out, const eddy_builder *builder,
-                                  eddy_array_parts parts, eddy_error *err) {
+                                  eddy_array_parts parts, eddy_allowance *allowance,
+                                  eddy_error *err) {
     // Each call with a constant NULL is compiled without the tests for nulls.
     const uint64_t *valid = valid_words(builder, &parts);
     uint32_t longest = 0;
@@ -100,6 +101,7 @@ static eddy_status finish_offsets(eddy_array **out, const eddy_builder *builder,
                          "string views, or for fewer rows at a time",
                          (unsigned long long)total);
     }
+    EDDY_TRY(eddy_allowance_spend(allowance, total, "the strings of a batch", err));
     eddy_context *context = builder->context;
     eddy_buffer bytes = {0};
     eddy_buffer offsets = {0};
@@ -196,7 +198,8 @@ static eddy_status copy_heap(buffer_list *heap, eddy_view *views, eddy_arena *ar
 }
 
 static eddy_status finish_views(eddy_array **out, const eddy_builder *builder,
-                                eddy_array_parts parts, eddy_error *err) {
+                                eddy_array_parts parts, eddy_allowance *allowance,
+                                eddy_error *err) {
     const uint64_t *valid = valid_words(builder, &parts);
     eddy_arena arena = {.context = builder->context};
     buffer_list buffers = {0};
@@ -205,6 +208,8 @@ static eddy_status finish_views(eddy_array **out, const eddy_builder *builder,
     bool is_copied = needs_own_heap(builder, valid);
     eddy_status status = EDDY_OK;
     if (is_copied) {
+        EDDY_TRY(eddy_allowance_spend(allowance, heap_bytes_used(builder, valid),
+                                      "the strings of a batch", err));
         status = eddy_buffer_new(&own_views, builder->context, views.size, err);
         views = own_views;
         if (status == EDDY_OK)
@@ -229,8 +234,9 @@ static eddy_status finish_views(eddy_array **out, const eddy_builder *builder,
 }
 
 eddy_status eddy_finish_strings(eddy_array **out, const eddy_builder *builder,
-                                eddy_array_parts parts, eddy_strings strings, eddy_error *err) {
+                                eddy_array_parts parts, eddy_strings strings,
+                                eddy_allowance *allowance, eddy_error *err) {
     if (strings == EDDY_STRINGS_VIEW)
-        return finish_views(out, builder, parts, err);
-    return finish_offsets(out, builder, parts, err);
+        return finish_views(out, builder, parts, allowance, err);
+    return finish_offsets(out, builder, parts, allowance, err);
 }

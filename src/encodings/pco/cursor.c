@@ -75,8 +75,9 @@ static eddy_status keep_until(pco_cursor *self, size_t stop, eddy_error *err) {
     if (stop <= decoder->done)
         return EDDY_OK;
     if (self->kept == NULL) {
-        self->kept =
-            eddy_arena_allocate(&self->base.binding->arena, self->state->largest_page * self->size);
+        size_t size = self->state->largest_page * self->size;
+        EDDY_TRY(eddy_binding_hold(self->base.binding, size, "a pco page", err));
+        self->kept = eddy_arena_allocate(&self->base.binding->arena, size);
         if (self->kept == NULL)
             return eddy_fail_memory(err);
     }
@@ -113,6 +114,7 @@ static eddy_status decode_all_if_due(pco_cursor *self, eddy_error *err) {
     uint64_t count = eddy_pco_value_count(state);
     if (self->all != NULL || self->decoded <= 2 * count)
         return EDDY_OK;
+    EDDY_TRY(eddy_binding_hold(self->base.binding, count * self->size, "a pco array", err));
     uint8_t *all = eddy_arena_allocate(&self->base.binding->arena, count * self->size);
     if (all == NULL)
         return eddy_fail_memory(err);
@@ -219,6 +221,7 @@ eddy_status eddy_pco_open(eddy_cursor **out, const eddy_array *array, eddy_bindi
     if (self == NULL || decoder == NULL)
         return eddy_fail_memory(err);
     eddy_pco_decoder_init(decoder, binding->reader->context, binding->reader->isa);
+    decoder->allowance = &binding->reader->allowance;
     EDDY_TRY(eddy_arena_defer(&binding->arena, release_decoder, decoder, err));
     self->base.read = pco_read;
     self->base.gather = pco_gather;

@@ -4,6 +4,7 @@
 
 void eddy_pco_decoder_init(eddy_pco_decoder *out, eddy_context *context, eddy_isa isa) {
     out->isa = isa;
+    out->allowance = NULL;
     out->tables = (eddy_arena){.context = context};
     memset(out->streams, 0, sizeof out->streams);
     out->count = 0;
@@ -13,7 +14,7 @@ void eddy_pco_decoder_init(eddy_pco_decoder *out, eddy_context *context, eddy_is
 void eddy_pco_decoder_release(eddy_pco_decoder *decoder) {
     eddy_arena_reset(&decoder->tables);
     for (size_t i = 0; i < EDDY_PCO_VARIABLES; i++)
-        eddy_buffer_release(&decoder->streams[i].history);
+        eddy_allowance_release(decoder->allowance, &decoder->streams[i].history);
 }
 
 eddy_status eddy_pco_start_chunk(eddy_pco_decoder *decoder, eddy_bytes metadata, unsigned major,
@@ -44,7 +45,8 @@ static eddy_status read_delta_state(eddy_pco_decoder *decoder, size_t index, edd
     size_t size = held_size(variable);
     size_t needed = (state_count + stream->stored_count) * size;
     if (stream->history.size < needed) {
-        eddy_buffer_release(&stream->history);
+        eddy_allowance_release(decoder->allowance, &stream->history);
+        EDDY_TRY(eddy_allowance_spend(decoder->allowance, needed, "a pco page", err));
         EDDY_TRY(eddy_buffer_new(&stream->history, decoder->tables.context, needed, err));
     }
     for (size_t i = 0; i < state_count; i++) {

@@ -1,7 +1,7 @@
 // Decoding pco's pages, a batch at a time. This knows nothing of Vortex.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/allowance.h"
 #include "encodings/pco/bit_reader.h"
 #include "encodings/pco/chunk.h"
 
@@ -26,6 +26,7 @@ typedef struct eddy_pco_decoder {
     uint8_t tail[2 * EDDY_PCO_MAX_REACH];
 
     eddy_isa isa;
+    eddy_allowance *allowance; // Histories are spent on it. It starts as NULL.
     eddy_arena tables;
     eddy_pco_chunk chunk;
     eddy_pco_stream streams[EDDY_PCO_VARIABLES];

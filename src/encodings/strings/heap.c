@@ -9,17 +9,18 @@ enum {
 static void release_heap(void *object) {
     eddy_string_heap *heap = object;
     eddy_string_heap_restart(heap);
-    eddy_buffer_release(&heap->buffer);
+    eddy_allowance_release(heap->allowance, &heap->buffer);
 }
 
 eddy_status eddy_string_heap_init(eddy_string_heap *heap, eddy_binding *binding, eddy_error *err) {
     heap->arena = &binding->arena;
+    heap->allowance = &binding->reader->allowance;
     return eddy_arena_defer(heap->arena, release_heap, heap, err);
 }
 
 void eddy_string_heap_restart(eddy_string_heap *heap) {
     for (size_t i = 0; i < heap->entries.count; i++)
-        eddy_buffer_release(&heap->entries.items[i].bytes);
+        eddy_allowance_release(heap->allowance, &heap->entries.items[i].bytes);
     heap->entries.count = 0;
     heap->is_listed = false;
     if (heap->buffer.memory != NULL && eddy_refs_is_sole(&heap->buffer.memory->refs))
@@ -37,9 +38,10 @@ eddy_status eddy_string_heap_share(uint32_t *source, eddy_string_heap *heap, edd
 static eddy_status take_buffer(eddy_string_heap *heap, size_t needed, eddy_error *err) {
     size_t size = heap->expects_more ? LARGE_BUFFER : EDDY_MIN(2 * heap->buffer.size, LARGE_BUFFER);
     size = EDDY_MAX(EDDY_MAX(size, SMALL_BUFFER), needed);
-    eddy_buffer_release(&heap->buffer);
+    eddy_allowance_release(heap->allowance, &heap->buffer);
     heap->used = 0;
     heap->is_listed = false;
+    EDDY_TRY(eddy_allowance_spend(heap->allowance, size, "decoded strings", err));
     return eddy_buffer_new(&heap->buffer, heap->arena->context, size, err);
 }
 

@@ -11,6 +11,7 @@
 
 typedef struct eddy_string_heap {
     eddy_arena *arena;
+    eddy_allowance *allowance;
     EDDY_LIST(eddy_heap_entry) entries; // Of the current read. Each holds a reference.
     eddy_buffer buffer;                 // The one being written.
     size_t used;

@@ -195,9 +195,10 @@ static eddy_status put_pair(encoder *self, eddy_bytes rest, const eddy_array *ty
     }
 }
 
-eddy_status eddy_variant_merge(eddy_array **children, eddy_arena *arena, const eddy_array *core,
+eddy_status eddy_variant_merge(eddy_array **children, eddy_binding *binding, const eddy_array *core,
                                const eddy_array *shredded, bool is_grouped, eddy_error *err) {
-    encoder self = {.writer = {.arena = arena}, .is_grouped = is_grouped};
+    encoder self = {.writer = {.arena = &binding->arena, .allowance = &binding->reader->allowance},
+                    .is_grouped = is_grouped};
     for (uint64_t row = 0; row < core->length; row++) {
         bool is_valid = eddy_plain_is_valid(core, row);
         eddy_variant variant = is_valid ? eddy_variant_at(core, row) : (eddy_variant){0};

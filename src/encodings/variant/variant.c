@@ -38,7 +38,7 @@ static eddy_status merge_block(merging_cursor *cursor, const eddy_array *core,
     eddy_arena *arena = &cursor->block->arena;
     bool is_grouped = cursor->base.array->encoding == &eddy_encoding_parquet_variant;
     eddy_array *children[2] = {0};
-    EDDY_TRY(eddy_variant_merge(children, arena, core, shredded, is_grouped, err));
+    EDDY_TRY(eddy_variant_merge(children, cursor->block, core, shredded, is_grouped, err));
     eddy_array *merged = NULL;
     EDDY_TRY(eddy_variant_array(&merged, arena, children, err));
     cursor->merged.array = merged;

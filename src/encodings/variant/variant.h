@@ -44,5 +44,5 @@ eddy_status eddy_variant_from_scalars(eddy_array **children, eddy_arena *arena,
 
 // Merges plain `shredded` values back into the plain variants `core`. With `is_grouped`, their
 // fields and elements are Parquet's structs of {value, typed_value}.
-eddy_status eddy_variant_merge(eddy_array **children, eddy_arena *arena, const eddy_array *core,
+eddy_status eddy_variant_merge(eddy_array **children, eddy_binding *binding, const eddy_array *core,
                                const eddy_array *shredded, bool is_grouped, eddy_error *err);

@@ -10,13 +10,17 @@ enum {
 };
 
 // Opens a gap of `size` bytes at `position`.
-static eddy_status make_room(uint8_t **out, eddy_arena *arena, eddy_variant_column *column,
-                             size_t position, size_t size, eddy_error *err) {
+static eddy_status make_room(uint8_t **out, eddy_variant_writer *writer,
+                             eddy_variant_column *column, size_t position, size_t size,
+                             eddy_error *err) {
     size_t count = column->bytes.count;
     if (count + size > INT32_MAX)
         return eddy_fail(err, EDDY_ELIMIT, "a block of variants passes 2 GiB");
     while (count + size >= column->bytes.capacity) {
-        if (!eddy_list_grow(arena, (void *)&column->bytes.items, &column->bytes.capacity, 1))
+        EDDY_TRY(eddy_allowance_hold(writer->allowance, writer->arena, 2 * column->bytes.capacity,
+                                     "a block of variants", err));
+        if (!eddy_list_grow(writer->arena, (void *)&column->bytes.items, &column->bytes.capacity,
+                            1))
             return eddy_fail_memory(err);
     }
     *out = column->bytes.items + position;
@@ -25,10 +29,10 @@ static eddy_status make_room(uint8_t **out, eddy_arena *arena, eddy_variant_colu
     return EDDY_OK;
 }
 
-static eddy_status append(eddy_arena *arena, eddy_variant_column *column, eddy_bytes bytes,
-                          eddy_error *err) {
+static eddy_status append(eddy_variant_writer *writer, eddy_variant_column *column,
+                          eddy_bytes bytes, eddy_error *err) {
     uint8_t *room = NULL;
-    EDDY_TRY(make_room(&room, arena, column, column->bytes.count, bytes.size, err));
+    EDDY_TRY(make_room(&room, writer, column, column->bytes.count, bytes.size, err));
     eddy_copy(room, bytes.data, bytes.size);
     return EDDY_OK;
 }
@@ -76,7 +80,7 @@ static eddy_status name_at(eddy_bytes *out, const eddy_variant_writer *writer, s
 
 eddy_status eddy_variant_end_row(eddy_variant_writer *writer, eddy_error *err) {
     if (writer->added_names.count == 0)
-        return append(writer->arena, &writer->metadata, writer->names.whole, err);
+        return append(writer, &writer->metadata, writer->names.whole, err);
     size_t count = writer->names.count + writer->added_names.count;
     size_t total = 0;
     eddy_bytes name;
@@ -86,7 +90,7 @@ eddy_status eddy_variant_end_row(eddy_variant_writer *writer, eddy_error *err) {
     }
     size_t size = size_for(EDDY_MAX(total, count));
     uint8_t *next = NULL;
-    EDDY_TRY(make_room(&next, writer->arena, &writer->metadata, writer->metadata.bytes.count,
+    EDDY_TRY(make_room(&next, writer, &writer->metadata, writer->metadata.bytes.count,
                        1 + (count + 2) * size + total, err));
     put_number(&next, 1 | (size - 1) << 6, 1);
     put_number(&next, count, size);
@@ -114,8 +118,8 @@ eddy_status eddy_variant_put_primitive(eddy_variant_writer *writer, eddy_variant
             put_number(&next, payload.size, 4);
     }
     eddy_bytes used = {header, (size_t)(next - header)};
-    EDDY_TRY(append(writer->arena, &writer->values, used, err));
-    return append(writer->arena, &writer->values, payload, err);
+    EDDY_TRY(append(writer, &writer->values, used, err));
+    return append(writer, &writer->values, payload, err);
 }
 
 eddy_status eddy_variant_put_copy(eddy_variant_writer *writer, const eddy_variant_parts *names,
@@ -124,7 +128,7 @@ eddy_status eddy_variant_put_copy(eddy_variant_writer *writer, const eddy_varian
     eddy_variant_parts parts;
     EDDY_TRY(eddy_variant_parse(&parts, value, err));
     if (parts.count == 0 || eddy_bytes_equal(names->whole, writer->names.whole))
-        return append(writer->arena, &writer->values, parts.whole, err);
+        return append(writer, &writer->values, parts.whole, err);
 
     // Its names have other numbers here.
     size_t first_entry = writer->entries.count;
@@ -236,7 +240,7 @@ eddy_status eddy_variant_close(eddy_variant_writer *writer, eddy_variant_shape s
     size_t offset_size = size_for(total);
     size_t header = is_object ? is_large << 4 | (id_size - 1) << 2 : is_large << 2;
     uint8_t *next = NULL;
-    EDDY_TRY(make_room(&next, writer->arena, &writer->values, start,
+    EDDY_TRY(make_room(&next, writer, &writer->values, start,
                        1 + count_size + count * id_size + (count + 1) * offset_size, err));
     put_number(&next, (header | (offset_size - 1)) << 2 | shape, 1);
     put_number(&next, count, count_size);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/array.h"
+#include "base/allowance.h"
 #include "encodings/variant/bytes.h"
 
 // An item of an object or array that is still being written.
@@ -19,6 +20,7 @@ typedef struct eddy_variant_column {
 // Start one as `{.arena = arena}`.
 typedef struct eddy_variant_writer {
     eddy_arena *arena;
+    eddy_allowance *allowance; // It may be NULL.
     eddy_variant_column metadata;
     eddy_variant_column values;
     eddy_variant_parts names;          // Those that the row came with,

@@ -45,12 +45,13 @@ eddy_status eddy_zstd_decompress(eddy_buffer *out, eddy_zstd_decoder *decoder, e
     if (declared != ZSTD_CONTENTSIZE_UNKNOWN && declared != size)
         return fail_size(declared, size, err);
     EDDY_TRY(prepare(decoder, err));
+    EDDY_TRY(eddy_allowance_spend(decoder->allowance, size, "a zstd frame", err));
     EDDY_TRY(eddy_buffer_new(out, decoder->arena->context, size, err));
     size_t result = ZSTD_decompress_usingDict(decoder->state, out->data, size, frame.data,
                                               frame.size, dictionary.data, dictionary.size);
     if (result == size)
         return EDDY_OK;
-    eddy_buffer_release(out);
+    eddy_allowance_release(decoder->allowance, out);
     if (ZSTD_isError(result))
         return eddy_fail_corrupt(err, "a zstd frame is damaged: %s", ZSTD_getErrorName(result));
     return fail_size(result, size, err);

@@ -1,12 +1,12 @@
 // Decompressing one zstd frame, with all memory from the context.
 #pragma once
 
-#include "base/arena.h"
-#include "base/buffer.h"
+#include "base/allowance.h"
 
 // Start one as `{.arena = arena}`. It takes its working memory from there when first used.
 typedef struct eddy_zstd_decoder {
     eddy_arena *arena;
+    eddy_allowance *allowance; // Frames are spent on it. It may be NULL.
     struct ZSTD_DCtx_s *state;
 } eddy_zstd_decoder;
 

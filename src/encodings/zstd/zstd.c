@@ -120,13 +120,15 @@ static eddy_status zstd_serialize(eddy_node_writer *node, const eddy_array *arra
 
 static void drop_frame(void *object) {
     zstd_cursor *cursor = object;
-    eddy_buffer_release(&cursor->bytes);
-    eddy_buffer_release(&cursor->views);
+    eddy_allowance_release(cursor->decoder.allowance, &cursor->bytes);
+    eddy_allowance_release(cursor->decoder.allowance, &cursor->views);
     cursor->values = NULL;
 }
 
 static eddy_status view_strings(zstd_cursor *cursor, size_t count, eddy_error *err) {
     eddy_isa isa = eddy_cursor_isa(&cursor->base);
+    EDDY_TRY(eddy_allowance_spend(cursor->decoder.allowance, count * sizeof(eddy_view),
+                                  "the strings of a zstd frame", err));
     EDDY_TRY(eddy_buffer_new_items(&cursor->views, cursor->base.binding->reader->context, count,
                                    sizeof(eddy_view), err));
     if (!eddy_text_kernels_for(isa)->view_sized_strings(
@@ -260,6 +262,7 @@ static eddy_status zstd_open(eddy_cursor **out, const eddy_array *array, eddy_bi
     cursor->frame_count = state->frame_count;
     cursor->starts = state->table;
     cursor->decoder.arena = &binding->arena;
+    cursor->decoder.allowance = &binding->reader->allowance;
     cursor->places = places;
     EDDY_TRY(eddy_string_heap_init(&cursor->heap, binding, err));
     EDDY_TRY(eddy_arena_defer(&binding->arena, drop_frame, cursor, err));

@@ -20,7 +20,7 @@ static void release_buffer(void *buffer) {
 // The buffers last as long as the node's arena.
 static eddy_status decompress_all(eddy_buffer *buffers, eddy_node *node, eddy_bytes sizes,
                                   eddy_error *err) {
-    eddy_zstd_decoder decoder = {.arena = node->arena};
+    eddy_zstd_decoder decoder = {.arena = node->arena, .allowance = node->allowance};
     size_t count = 0;
     for (; count < node->buffer_count && sizes.size > 0; count++) {
         uint64_t size = 0;

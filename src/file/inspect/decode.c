@@ -1,10 +1,14 @@
 #include "file/inspect/decode.h"
 
+#include <inttypes.h>
+
 #include "file/inspect/storage.h"
 
 // After so many bad blocks the rest of an array is given up, since each costs a new cursor.
 enum {
-    MAX_BAD_BLOCKS = 1024
+    MAX_BAD_BLOCKS = 1024,
+    // The most rows that are read from one array, for each byte of the expansion limit.
+    ROWS_PER_BYTE = 16
 };
 
 typedef struct decoder {
@@ -34,6 +38,7 @@ static eddy_status open_cursor(decoder *self) {
 static eddy_status read_block(eddy_vector *out, decoder *self, uint64_t start, uint64_t stop) {
     if (self->cursor == NULL)
         EDDY_TRY(open_cursor(self));
+    self->binding.reader->allowance.spent = 0;
     eddy_rows rows = {.start = start, .count = stop - start};
     eddy_status status = eddy_cursor_read(out, self->cursor, &rows, &self->verifier->error);
     if (status != EDDY_OK)
@@ -128,7 +133,13 @@ eddy_status eddy_verify_rows(eddy_verifier *verifier, const eddy_array *array,
         .verifier = verifier,
         .array = array,
         .binding = {.reader = &verifier->fetcher.reader, .arena = {.context = array->context}}};
-    eddy_status status = open_cursor(&self);
+    uint64_t limit = verifier->fetcher.reader.allowance.limit;
+    eddy_status status = array->length / ROWS_PER_BYTE <= limit
+                             ? open_cursor(&self)
+                             : eddy_fail(&verifier->error, EDDY_ELIMIT,
+                                         "%" PRIu64 " rows in one array are not checked: they pass "
+                                                    "%d times the expansion limit of %" PRIu64,
+                                         array->length, ROWS_PER_BYTE, limit);
     if (status == EDDY_OK) {
         status = read_blocks(&self, place, audit);
     } else {

@@ -7,7 +7,9 @@
 // Batches grow to about this, since each opens the children of nested values anew.
 enum {
     BATCH_BYTES = 8 << 20,
-    MAX_BATCH_ROWS = 256 << 10
+    MAX_BATCH_ROWS = 256 << 10,
+    // A column is measured until it comes to this many times the expansion limit.
+    MOST_LIMITS = 4
 };
 
 typedef struct report {
@@ -43,6 +45,7 @@ static uint64_t size_of_plain(const eddy_array *array) {
 typedef struct measure {
     uint64_t size;
     uint64_t null_count;
+    bool is_given_up; // The file claims too much to be read for a report.
 } measure;
 
 static eddy_status measure_batch(measure *out, eddy_cursor *cursor, const eddy_dtype *dtype,
@@ -66,15 +69,21 @@ static eddy_status measure_batch(measure *out, eddy_cursor *cursor, const eddy_d
 
 static eddy_status measure_rows(measure *total, const eddy_array *column, eddy_binding *binding,
                                 eddy_error *err) {
+    eddy_allowance *allowance = &binding->reader->allowance;
+    total->is_given_up = column->length > allowance->limit;
+    if (total->is_given_up)
+        return EDDY_OK;
     eddy_cursor *cursor = NULL;
     EDDY_TRY(eddy_cursor_open(&cursor, column, binding, err));
     uint64_t batch_rows = EDDY_BLOCK;
-    for (uint64_t start = 0; start < column->length;) {
+    for (uint64_t start = 0; start < column->length && !total->is_given_up;) {
         uint64_t count = EDDY_MIN(batch_rows, column->length - start);
         measure batch = {0};
+        allowance->spent = 0;
         EDDY_TRY(measure_batch(&batch, cursor, column->dtype, start, count, err));
         total->size += batch.size;
         total->null_count += batch.null_count;
+        total->is_given_up = total->size / MOST_LIMITS > allowance->limit;
         start += count;
         if (batch.size < BATCH_BYTES / 2 && column->dtype->lane == EDDY_LANE_SPAN)
             batch_rows = EDDY_MIN(2 * batch_rows, MAX_BATCH_ROWS);
@@ -82,7 +91,7 @@ static eddy_status measure_rows(measure *total, const eddy_array *column, eddy_b
     return EDDY_OK;
 }
 
-static eddy_status measure_column(measure *out, const eddy_array *column,
+static eddy_status measure_column(measure *out, const eddy_file *file, const eddy_array *column,
                                   const eddy_statistics *statistics, eddy_error *err) {
     eddy_lane lane = column->dtype->lane;
     if (lane < EDDY_LANE_VIEW && statistics->has_null_count) {
@@ -96,7 +105,7 @@ static eddy_status measure_column(measure *out, const eddy_array *column,
         return EDDY_OK;
     }
     eddy_fetcher fetcher;
-    eddy_fetcher_init(&fetcher, column->context, NULL);
+    eddy_fetcher_init(&fetcher, file->context, eddy_file_allowance(file), NULL);
     eddy_binding binding = {.reader = &fetcher.reader, .arena = {.context = column->context}};
     eddy_status status = measure_rows(out, column, &binding, err);
     eddy_arena_reset(&binding.arena);
@@ -109,7 +118,9 @@ static eddy_status add_plain_size(report *self, const eddy_file *file, size_t in
     const eddy_array *column = NULL;
     EDDY_TRY(eddy_file_column(&column, file, index, err));
     measure found = {0};
-    EDDY_TRY(measure_column(&found, column, &self->statistics, err));
+    EDDY_TRY(measure_column(&found, file, column, &self->statistics, err));
+    if (found.is_given_up)
+        return EDDY_OK;
     bool has_validity = found.null_count > 0 && column->dtype->storage->kind != EDDY_KIND_NULL;
     self->shown.plain_size = found.size + (has_validity ? eddy_divide_up(column->length, 8) : 0);
     self->shown.has_plain_size = true;

@@ -254,7 +254,7 @@ eddy_status eddy_file_verify_with(const eddy_file *file, const eddy_verify_optio
     eddy_watch watch;
     eddy_watch_init(&watch, chosen.cancel);
     eddy_watch *outer = eddy_watch_enter(&watch);
-    eddy_fetcher_init(&verifier.fetcher, file->context, NULL);
+    eddy_fetcher_init(&verifier.fetcher, file->context, eddy_file_allowance(file), NULL);
     eddy_status status = verify_containers(&verifier, file);
     eddy_fetcher_release(&verifier.fetcher);
     eddy_watch_enter(outer);

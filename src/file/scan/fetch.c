@@ -30,9 +30,11 @@ typedef struct eddy_held_segment {
     struct eddy_held_segment *next_pending;
 } held_segment;
 
-void eddy_fetcher_init(eddy_fetcher *out, eddy_context *context, eddy_exchange *exchange) {
+void eddy_fetcher_init(eddy_fetcher *out, eddy_context *context, eddy_allowance allowance,
+                       eddy_exchange *exchange) {
     *out = (eddy_fetcher){.reader = eddy_reader_start(context), .exchange = exchange};
     out->reader.fetcher = out;
+    out->reader.allowance = allowance;
 }
 
 static void let_go(eddy_fetcher *fetcher, held_segment *held) {
@@ -47,6 +49,7 @@ static void let_go(eddy_fetcher *fetcher, held_segment *held) {
 
 void eddy_fetcher_move_to(eddy_fetcher *fetcher, uint64_t start, uint64_t stop) {
     fetcher->pending = NULL;
+    fetcher->reader.allowance.spent = 0;
     for (held_segment **link = &fetcher->held; *link != NULL;) {
         held_segment *held = *link;
         held->is_pending = false;
@@ -288,7 +291,7 @@ eddy_status eddy_fetch_array(eddy_array **out, eddy_fetcher *fetcher, const eddy
     if (held->array == NULL)
         EDDY_TRY(eddy_serialized_parse(&held->array, container->context, held->bytes,
                                        &container->encodings, segment->dtype, segment->length,
-                                       err));
+                                       &fetcher->reader.allowance, err));
     *out = eddy_array_retain(held->array);
     if (!held->plan.is_kept)
         let_go(fetcher, held);

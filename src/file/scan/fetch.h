@@ -20,12 +20,14 @@ typedef struct eddy_fetcher {
 } eddy_fetcher;
 
 // The fetcher must not move afterwards. Its `reader` can open arrays over segments.
-void eddy_fetcher_init(eddy_fetcher *out, eddy_context *context, eddy_exchange *exchange);
+void eddy_fetcher_init(eddy_fetcher *out, eddy_context *context, eddy_allowance allowance,
+                       eddy_exchange *exchange);
 
 // Its cursors must be closed first. Counts that are left in the reader go to the context.
 void eddy_fetcher_release(eddy_fetcher *fetcher);
 
-// Lets go of the segments that serve no row from `start` up to `stop`.
+// Lets go of the segments that serve no row from `start` up to `stop`, and starts a new batch
+// for the allowance.
 void eddy_fetcher_move_to(eddy_fetcher *fetcher, uint64_t start, uint64_t stop);
 
 typedef struct eddy_fetch_plan {

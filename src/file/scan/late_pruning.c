@@ -2,7 +2,7 @@
 
 static void start(eddy_late_pruner *late, const eddy_query *query) {
     eddy_context *context = query->file->context;
-    eddy_fetcher_init(&late->fetcher, context, NULL);
+    eddy_fetcher_init(&late->fetcher, context, eddy_file_allowance(query->file), NULL);
     late->fetcher.skips_checksums = query->options.no_checksums;
     late->binding = (eddy_binding){.reader = &late->fetcher.reader, .arena = {.context = context}};
     late->pruner = (eddy_pruner){.binding = &late->binding};

@@ -54,7 +54,7 @@ static eddy_status prune(eddy_query *query, eddy_binding *binding, eddy_error *e
 
 eddy_status eddy_query_prepare(eddy_query *query, eddy_counters *counters, eddy_error *err) {
     eddy_fetcher fetcher;
-    eddy_fetcher_init(&fetcher, query->file->context, NULL);
+    eddy_fetcher_init(&fetcher, query->file->context, eddy_file_allowance(query->file), NULL);
     fetcher.skips_checksums = query->options.no_checksums;
     eddy_binding binding = {.reader = &fetcher.reader, .arena = {.context = query->file->context}};
     eddy_status status = prune(query, &binding, err);

@@ -31,7 +31,8 @@ typedef struct job {
 
 void eddy_worker_init(eddy_worker *out, const eddy_query *query, eddy_exchange *exchange) {
     *out = (eddy_worker){.query = query};
-    eddy_fetcher_init(&out->fetcher, query->file->context, exchange);
+    eddy_fetcher_init(&out->fetcher, query->file->context, eddy_file_allowance(query->file),
+                      exchange);
     out->fetcher.skips_checksums = query->options.no_checksums;
     out->binding =
         (eddy_binding){.reader = &out->fetcher.reader, .arena = {.context = query->file->context}};

@@ -28,6 +28,7 @@ eddy_status eddy_cast_output_begin(eddy_cast_output **out, eddy_call *call, size
     if (size > INT32_MAX)
         return eddy_fail(err, EDDY_ELIMIT, "a cast of %d rows would make over 2 GiB of strings",
                          EDDY_BLOCK);
+    EDDY_TRY(eddy_allowance_check(&call->binding->reader->allowance, size, "cast strings", err));
     return eddy_buffer_new(&(*out)->heap.bytes, call->node->context, size, err);
 }
 

@@ -104,7 +104,7 @@ static eddy_status put_row(eddy_variant_writer *writer, eddy_call *call, size_t 
 static eddy_status json_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
     eddy_binding *block = NULL;
     EDDY_TRY(eddy_call_block_binding(&block, call, err));
-    eddy_variant_writer writer = {.arena = &block->arena};
+    eddy_variant_writer writer = {.arena = &block->arena, .allowance = &block->reader->allowance};
     container open[EDDY_JSON_MAX_DEPTH + 1] = {0};
     for (size_t row = 0; row < call->count; row++) {
         EDDY_TRY(eddy_variant_start_row(&writer, (eddy_bytes){0}, err));

@@ -31,7 +31,8 @@ static eddy_status find_value(eddy_bytes *out, getter *self, size_t row, eddy_er
 }
 
 static eddy_status get_variants(eddy_vector *out, getter *self, eddy_error *err) {
-    eddy_variant_writer writer = {.arena = &self->block->arena};
+    eddy_variant_writer writer = {.arena = &self->block->arena,
+                                  .allowance = &self->block->reader->allowance};
     for (size_t row = 0; row < self->call->count; row++) {
         eddy_bytes value;
         EDDY_TRY(find_value(&value, self, row, err));

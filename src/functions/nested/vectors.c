@@ -88,8 +88,11 @@ static eddy_status start_side(const measurer *self, side *one, const eddy_call *
         eddy_walk_start(one->walk, vectors, call->count, call->live);
         return EDDY_OK;
     }
-    if (one->constant == NULL)
-        one->constant = eddy_arena_zeroed(&call->binding->arena, self->size, self->float_size);
+    if (one->constant == NULL) {
+        uint64_t size = eddy_size_of_items(self->size, self->float_size);
+        EDDY_TRY(eddy_binding_hold(call->binding, size, "a constant vector", err));
+        one->constant = eddy_arena_zeroed(&call->binding->arena, 1, size);
+    }
     if (one->constant == NULL)
         return eddy_fail_memory(err);
     one->constant_has_null = false;

@@ -53,7 +53,20 @@ static bool extend(eddy_rows *rows, uint64_t *indices, uint64_t start, size_t co
     return true;
 }
 
+// Lists may overlap, so the number of elements that are stored does not bound the time.
+static eddy_status check_total(const eddy_walk *walk, eddy_error *err) {
+    const eddy_allowance *allowance = &walk->sources.reader->allowance;
+    if (allowance->limit == 0)
+        return EDDY_OK;
+    uint64_t total = 0;
+    for (size_t row = 0; row < walk->row_count; row++)
+        total += eddy_bit_or_all(walk->live, row) ? eddy_span_at(walk->lists, row).size : 0;
+    return eddy_allowance_check_rows(allowance, total, walk->row_count, err);
+}
+
 eddy_status eddy_walk_next(eddy_walk *walk, eddy_error *err) {
+    if (walk->row == 0 && walk->skipped == 0)
+        EDDY_TRY(check_total(walk, err));
     const eddy_vector lists = *walk->lists;
     const eddy_array *source = NULL;
     eddy_rows rows = {0};

@@ -135,7 +135,7 @@ static void expect_stored(const eddy_array *array, unsigned reader, const eddy_v
     eddy_encoding_ids ids = {names, found, used.count};
     eddy_array *parsed = NULL;
     assert_ok(eddy_serialized_parse(&parsed, array->context, segment.bytes, &ids, array->dtype,
-                                    array->length, &test_error));
+                                    array->length, NULL, &test_error));
     expect_values(parsed, values);
     if (is_encoded_as(array, "vortex.fsst") || is_encoded_as(array, "vortex.onpair")) {
         assert_ptr_equal(parsed->encoding, array->encoding);

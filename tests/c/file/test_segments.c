@@ -58,7 +58,7 @@ static eddy_array *read_back(eddy_segment *segment, const eddy_array *array, uns
     eddy_array *stored = NULL;
     assert_ok(eddy_serialized_parse(&stored, pile.context, segment->bytes,
                                     &(eddy_encoding_ids){ids, found, used.count}, array->dtype,
-                                    array->length, &test_error));
+                                    array->length, NULL, &test_error));
     eddy_segment_release(segment);
     test_expect_same_rows(stored, array);
     return kept(stored);
