@@ -25,3 +25,10 @@ foreach(source ${targets})
     set_tests_properties(findings_${name} PROPERTIES TIMEOUT 120)
   endif()
 endforeach()
+
+# Writes the model's samples of every encoding as seeds. It listens in on how the model parses them.
+if(TARGET eddy_test_model)
+  add_executable(seed_encodings EXCLUDE_FROM_ALL seed_encodings.c)
+  target_link_libraries(seed_encodings PRIVATE eddy_test_model)
+  target_link_options(seed_encodings PRIVATE LINKER:--wrap=test_parse)
+endif()

@@ -9,6 +9,7 @@ enum {
 };
 
 eddy_error fuzz_error;
+bool fuzz_expects_enough_memory;
 static atomic_size_t bytes_held;
 
 void fuzz_report(const char *finding) {
@@ -54,6 +55,8 @@ void fuzz_finish(eddy_context *context) {
 bool fuzz_ok(eddy_status status) {
     if (status != EDDY_OK && (fuzz_error.status != status || fuzz_error.message[0] == '\0'))
         fuzz_report("a call failed without saying why");
+    if (status == EDDY_ENOMEM && fuzz_expects_enough_memory)
+        fuzz_report(fuzz_error.message);
     fuzz_error.status = EDDY_OK;
     return status == EDDY_OK;
 }

@@ -1,10 +1,34 @@
 // A whole file: its footer, layouts, statistics, zone maps and segments.
-#include "base/basics.h"
+#include <stdlib.h>
+
+#include "file/checksums.h"
 #include "fuzz.h"
+#include "kernels/checksum.h"
 
 enum {
-    MOST_COLUMNS = 4 // That are looked at one by one.
+    MOST_COLUMNS = 4, // That are looked at one by one.
+    MARKER_SIZE = 8
 };
+
+// Makes the checksums of a changed footer right again, or no change to it would get past them. Most
+// inputs also get a version that is not known, so that verifying does not stop at their segments.
+static void reseal(uint8_t *data, size_t size) {
+    eddy_seal seal;
+    size_t end_size = size >= MARKER_SIZE ? MARKER_SIZE + eddy_load_u16(data + size - 6) : size;
+    if (size < end_size + sizeof seal)
+        return;
+    size_t place = size - end_size - sizeof seal;
+    memcpy(&seal, data + place, sizeof seal);
+    if (memcmp(seal.magic, EDDY_SEAL_MAGIC, sizeof seal.magic) != 0 || seal.start > place)
+        return;
+    const eddy_checksum_kernels *hash = eddy_checksum_kernels_for(EDDY_ISA_BASELINE);
+    seal.version = seal.footer % 8 == 0 ? seal.version : 0;
+    seal.postscript = hash->of((eddy_bytes){data + size - end_size, end_size});
+    memcpy(data + place, &seal, sizeof seal);
+    size_t covered = place + offsetof(eddy_seal, footer) - seal.start;
+    seal.footer = hash->of((eddy_bytes){data + seal.start, covered});
+    memcpy(data + place, &seal, sizeof seal);
+}
 
 static void scan(const eddy_file *file, eddy_scan_options options) {
     options.struct_size = sizeof options;
@@ -78,15 +102,27 @@ static void read_file(eddy_context *context, const eddy_file *file) {
     size_t columns = eddy_dtype_field_count(eddy_file_dtype(file));
     for (size_t i = 0; i < EDDY_MIN(columns, MOST_COLUMNS); i++)
         look_at_column(context, file, i);
+    scan(file,
+         (eddy_scan_options){.select = "count(value), min(value), max(value)", .no_pruning = true});
     size_t findings = 0;
     fuzz_ok(eddy_file_verify(file, accept_finding, &findings, &fuzz_error));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     eddy_context *context = fuzz_start(size);
+    fuzz_expects_enough_memory = true;
+    uint8_t *copy = malloc(size + 1);
+    if (copy == NULL)
+        abort();
+    eddy_copy(copy, data, size);
+    reseal(copy, size);
+    eddy_file_options options = {.struct_size = sizeof options,
+                                 .expansion_limit = FUZZ_EXPANSION_LIMIT};
     eddy_file *file = NULL;
-    if (fuzz_ok(eddy_file_open_memory(&file, context, (eddy_bytes){data, size}, NULL, &fuzz_error)))
+    if (fuzz_ok(
+            eddy_file_open_memory(&file, context, (eddy_bytes){copy, size}, &options, &fuzz_error)))
         read_file(context, file);
+    free(copy);
     eddy_file_release(file);
     fuzz_finish(context);
     return 0;

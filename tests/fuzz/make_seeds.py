@@ -1,5 +1,7 @@
 """Writes the first inputs of each fuzz target into FOLDER/NAME/, all from tables of our own.
 
+It also writes the dictionary FOLDER/words.dict. seed_encodings.c adds the rarer encodings.
+
 usage: PYTHONPATH=build/python:tests/python make_seeds.py FOLDER
 """
 
@@ -36,8 +38,13 @@ def files(scratch):
     for table in columns():
         for options in ({}, {"compact": True}, {"edition": PREVIEW_EDITION}):
             yield write_vortex(table, scratch, **options).read_bytes()
-        for options in ({"chunk_rows": 1024, "zone_rows": 1024}, {"compact": True}):
-            eddy.write(table, scratch, **options)
+        small = {"chunk_rows": 1024, "zone_rows": 1024}
+        for options in (small, {"compact": True}, {"oldest_reader": "0.36", **small}):
+            try:
+                eddy.write(table, scratch, **options)
+            except eddy.UnsupportedError:
+                assert "oldest_reader" in options  # The type is newer than that.
+                continue
             yield scratch.read_bytes()
     types = fixture_files.arrow_types().slice(0, 20)
     for name in types.column_names:
@@ -128,6 +135,19 @@ def csv_files():
         yield struct.pack("<H", 1 << bit) + b'a,b\n1,"x\\"y"\n-,01/02/03\n'
 
 
+def words():
+    """A libFuzzer dictionary: the ids of encodings, layouts and types, and the words of SQL."""
+    found = set()
+    for path in (ROOT / "src").rglob("*.c"):
+        pattern = (
+            r'"([a-zA-Z_ ]{2,24})"'
+            if "expr" in path.parts
+            else r'"((?:vortex|fastlanes|eddy|arrow)\.[\w.]+)"'
+        )
+        found.update(re.findall(pattern, path.read_text()))
+    return "".join(f'"{word}"\n' for word in sorted(found))
+
+
 def save(folder, seeds):
     folder.mkdir(parents=True, exist_ok=True)
     for index, seed in enumerate(dict.fromkeys(seeds)):
@@ -144,3 +164,4 @@ if __name__ == "__main__":
     save(root / "pco", pco_chunks())
     save(root / "expr", expressions())
     save(root / "csv", csv_files())
+    (root / "words.dict").write_text(words())
