@@ -1,17 +1,21 @@
 """The command ends quickly, with status 0 or 1, on files that are cut short or have bytes changed.
 
-For a long run, set EDDY_DAMAGED_COPIES, and EDDY_COMMAND to a build with sanitizers.
+For a long run, set EDDY_DAMAGED_COPIES, and EDDY_COMMAND to a build with sanitizers; or set
+EDDY_CAPPED_COPIES, with a release build.
 """
 
 import os
 import random
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
+import eddy
 import pytest
 import samples
-from support import PREVIEW_EDITION
+from support import PREVIEW_EDITION, SHARED
 
 COPIES = int(os.environ.get("EDDY_DAMAGED_COPIES", "25"))
+CAPPED_COPIES = int(os.environ.get("EDDY_CAPPED_COPIES", "60"))
 MODES = {"default": {}, "compact": {"compact": True}, "preview": {"edition": PREVIEW_EDITION}}
 QUERIES = [[], ["--rows", "1050,3,3,900..1030"], ["--select", "count(*)", "--threads", "2"]]
 # Without these, a sanitizer's report would end in status 1 too.
@@ -71,3 +75,54 @@ def test_damaged_copies(command, vortex_file, tables, tmp_path, name, mode):
         assert (ended.returncode == 0) == (message == ""), (index, query, message)
         statuses.add(ended.returncode)
     assert 1 in statuses
+
+
+@pytest.fixture(scope="module")
+def sample_files(tables, vortex_file, tmp_path_factory):
+    """Files of both writers, and those of Vortex's releases if they are at hand."""
+    folder = tmp_path_factory.mktemp("ours")
+    paths = []
+    for name in ("numbers", "text", "times", "nested"):
+        table = tables[name].slice(0, 1_100)
+        paths.append(vortex_file(table))
+        for index, options in enumerate([{}, {"compact": True, "checksums": False}]):
+            paths.append(folder / f"{name}-{index}.vortex")
+            eddy.write(table, paths[-1], **options)
+    for name in ("releases", "vortex"):
+        paths += sorted((SHARED / "data" / name).rglob("*.vortex"))
+    return paths
+
+
+def run_capped(*arguments):
+    """Allows 2 GiB of address space and 5 s. Those are of CPU time, in case the machine is busy."""
+    return subprocess.run(
+        ["sh", "-c", 'ulimit -v 2097152 && ulimit -t 5 && exec "$@"', "sh", *arguments],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        timeout=60,
+    )
+
+
+def test_damaged_samples_within_caps(command, sample_files, tmp_path):
+    if b"AddressSanitizer" in run_capped(command, "--help").stderr:
+        pytest.skip("a build with sanitizers needs more address space")
+
+    def check(index):
+        rng = random.Random(index)
+        sound = rng.choice(sample_files)
+        path = tmp_path / f"{index}.vortex"
+        path.write_bytes(damaged(sound.read_bytes(), rng))
+        statuses = []
+        for action in (["query", path, "--format", "jsonl"], ["verify", path]):
+            ended = run_capped(command, *action)
+            message = ended.stderr.decode(errors="replace")
+            assert ended.returncode in (0, 1), (sound, action, ended.returncode, message)
+            assert "out of memory" not in message, (sound, action, message)
+            statuses.append(ended.returncode)
+        path.unlink()
+        return statuses
+
+    with ThreadPoolExecutor(2) as pool:
+        queried, verified = zip(*pool.map(check, range(CAPPED_COPIES)), strict=True)
+    print(f"of {CAPPED_COPIES} copies, query refused {sum(queried)} and verify {sum(verified)}")
+    assert 0 < sum(queried) < CAPPED_COPIES
