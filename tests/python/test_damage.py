@@ -122,7 +122,7 @@ def test_damaged_samples_within_caps(command, sample_files, tmp_path):
         path.unlink()
         return statuses
 
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(6) as pool:
         queried, verified = zip(*pool.map(check, range(CAPPED_COPIES)), strict=True)
     print(f"of {CAPPED_COPIES} copies, query refused {sum(queried)} and verify {sum(verified)}")
     assert 0 < sum(queried) < CAPPED_COPIES

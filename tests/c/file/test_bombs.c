@@ -219,7 +219,7 @@ static void run_counts(void **state) {
 static void dictionary_sizes(void **state) {
     bench *self = *state;
     raw_node *node = node_of(self, "vortex.dict", constant(self, 0), sequence(self, 0, 1));
-    test_put_varint(&node->metadata, 1, HUGE_COUNT);
+    test_put_varint(&node->metadata, 1, INT32_MAX);
     test_put_varint(&node->metadata, 2, EDDY_U64);
     open_node(self, U64, node, 10, 0);
     expect_refusal(self, NULL, "inner values");
