@@ -1,6 +1,7 @@
 #include "engine/aggregate.h"
 
 #include "encodings/repeat.h"
+#include "expr/memo.h"
 
 eddy_status eddy_lower_subject(eddy_term **out, eddy_terms *terms,
                                const eddy_aggregator *aggregator, const eddy_array *input,
@@ -30,27 +31,36 @@ static eddy_pass_kind kind_for(const eddy_feed *feed) {
 }
 
 // Whatever is computed shares a pass, and so do the aggregates of one column.
-static eddy_status find_pass(eddy_pass **out, eddy_passes *passes, eddy_arena *arena,
-                             const eddy_feed *feed, eddy_error *err) {
+// `known` holds the index of the pass for each kind and term. All that is computed shares one pass,
+// and each end that is looked for has its own.
+static eddy_status find_pass(eddy_pass **out, eddy_passes *passes, eddy_memo *known,
+                             eddy_arena *arena, const eddy_feed *feed, eddy_error *err) {
     eddy_pass_kind kind = kind_for(feed);
-    for (size_t i = 0; i < passes->count && kind != EDDY_PASS_FINDS_END; i++) {
-        *out = &passes->items[i];
-        if ((*out)->kind == kind &&
-            (kind == EDDY_PASS_COMPUTES || (*out)->terms.items[0] == feed->term))
-            return EDDY_OK;
+    const void *key = kind == EDDY_PASS_COMPUTES ? (const void *)passes : feed->term;
+    size_t *index = eddy_memo_find(known, key, kind);
+    if (index != NULL) {
+        *out = &passes->items[*index];
+        return EDDY_OK;
     }
     EDDY_TRY(eddy_list_push(arena, passes, err, (eddy_pass){.kind = kind}));
     *out = &passes->items[passes->count - 1];
-    return EDDY_OK;
+    if (kind == EDDY_PASS_FINDS_END)
+        return EDDY_OK;
+    index = eddy_arena_allocate(arena, sizeof *index);
+    if (index == NULL)
+        return eddy_fail_memory(err);
+    *index = passes->count - 1;
+    return eddy_memo_add(known, arena, key, kind, index, err);
 }
 
 eddy_status eddy_plan_passes(eddy_passes *out, eddy_terms *terms, const eddy_feed *feeds,
                              size_t count, eddy_error *err) {
     *out = (eddy_passes){0};
+    eddy_memo known = {0};
     for (size_t i = 0; i < count; i++) {
         eddy_feed feed = feeds[i];
         eddy_pass *pass = NULL;
-        EDDY_TRY(find_pass(&pass, out, terms->arena, &feed, err));
+        EDDY_TRY(find_pass(&pass, out, &known, terms->arena, &feed, err));
         if (pass->kind == EDDY_PASS_COMPUTES || pass->terms.count == 0)
             EDDY_TRY(eddy_list_push(terms->arena, &pass->terms, err, feed.term));
         feed.output = pass->terms.count - 1;
