@@ -23,7 +23,8 @@ typedef struct eddy_cleanup {
 void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size) {
     size_t usual =
         arena->blocks ? EDDY_MIN(2 * arena->blocks->size, LARGEST_SHARED_BLOCK) : FIRST_BLOCK_SIZE;
-    size_t total = EDDY_MAX(HEADER_SIZE + size + EDDY_POISON_GAP, usual);
+    bool is_shared = eddy_pool_shares_blocks(arena->context);
+    size_t total = EDDY_MAX(HEADER_SIZE + size + EDDY_POISON_GAP, is_shared ? usual : 0);
     eddy_arena_block *block = eddy_pool_take(arena->context, &total);
     if (block == NULL)
         return NULL;
@@ -33,7 +34,7 @@ void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size) {
     uint8_t *memory = (uint8_t *)block + HEADER_SIZE;
     eddy_poison(memory + size, total - HEADER_SIZE - size);
     size_t left = total - HEADER_SIZE - size - EDDY_POISON_GAP;
-    if (left > arena->left) {
+    if (is_shared && left > arena->left) {
         arena->next = memory + size + EDDY_POISON_GAP;
         arena->left = left;
     }
@@ -42,7 +43,7 @@ void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size) {
 
 eddy_status eddy_arena_start_large(eddy_arena *arena, eddy_error *err) {
     // Under a limit, memory that may never be used would count against it.
-    if (arena->context->memory_limit != 0)
+    if (arena->context->memory_limit != 0 || !eddy_pool_shares_blocks(arena->context))
         return EDDY_OK;
     uint8_t *memory = eddy_arena_allocate_in_new_block(arena, LARGE_START - HEADER_SIZE);
     if (memory == NULL)

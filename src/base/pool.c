@@ -19,6 +19,7 @@ typedef struct eddy_pool {
     eddy_lock lock;
     size_t idle_bytes;
     size_t idle_limit;
+    bool stops_sharing;
     idle_memory *idle[CLASS_COUNT]; // Stacks, so the memory most likely to be in cache goes first.
 } eddy_pool;
 
@@ -98,6 +99,14 @@ void eddy_pool_give(eddy_context *context, void *memory, size_t size) {
     pool->idle[size_class] = idle;
     pool->idle_bytes += size;
     eddy_lock_release(&pool->lock);
+}
+
+void eddy_pool_stop_sharing(eddy_context *context) {
+    context->pool->stops_sharing = true;
+}
+
+bool eddy_pool_shares_blocks(const eddy_context *context) {
+    return !context->pool->stops_sharing;
 }
 
 void eddy_pool_drain(eddy_context *context) {

@@ -16,6 +16,11 @@ void *eddy_pool_take(eddy_context *context, size_t *size);
 // `size` is what eddy_pool_take() reported.
 void eddy_pool_give(eddy_context *context, void *memory, size_t size);
 
+// For tests: from now on each allocation from an arena takes a block of its own, so that an
+// allocator can refuse any one of them.
+void eddy_pool_stop_sharing(eddy_context *context);
+bool eddy_pool_shares_blocks(const eddy_context *context);
+
 // Hands all idle memory back to the allocator.
 void eddy_pool_drain(eddy_context *context);
 
