@@ -14,6 +14,7 @@ import eddy
 import pyarrow as pa
 import samples
 import vortex
+from json_seeds import json_texts
 from support import PREVIEW_EDITION, ROOT, write_vortex
 from vortex.serde import encode_ipc_array_buffers
 
@@ -164,4 +165,5 @@ if __name__ == "__main__":
     save(root / "pco", pco_chunks())
     save(root / "expr", expressions())
     save(root / "csv", csv_files())
+    save(root / "json", json_texts())
     (root / "words.dict").write_text(words())
