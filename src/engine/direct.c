@@ -146,6 +146,7 @@ static eddy_status run_blocks(runner *self, uint64_t start, uint64_t stop, eddy_
     size_t block_bytes = out->lane == EDDY_LANE_BIT ? sizeof(eddy_block_bits)
                                                     : EDDY_BLOCK * eddy_lane_size(out->lane);
     for (uint8_t *place = out->values.data; start < stop; start += call->count) {
+        EDDY_TRY(eddy_reader_tick(call->binding->reader, err));
         pass_block(self, start, EDDY_MIN(stop - start, EDDY_BLOCK));
         call->is_final = call->count == EDDY_BLOCK;
         call->storage = call->is_final ? place : self->storage;
@@ -166,11 +167,12 @@ static eddy_status run_blocks(runner *self, uint64_t start, uint64_t stop, eddy_
     return EDDY_OK;
 }
 
-// The commonest test needs no blocks at all: its kernel takes any number of rows. Returns whether
-// `term` is one. It tests what lies under a null too, so it is not for where a null must give
-// false.
-static bool run_range(eddy_builder *out, const eddy_term *term, uint64_t start, size_t count,
-                      eddy_reader *reader) {
+// The commonest test needs no blocks at all: its kernel takes any number of rows. If `term` is not
+// one, `out` stays empty. It tests what lies under a null too, so it is not for where a null must
+// give false.
+static eddy_status run_range(eddy_builder *out, const eddy_term *term, uint64_t start, size_t count,
+                             eddy_reader *reader, eddy_error *err) {
+    const size_t rows_per_poll = (size_t)512 * EDDY_BLOCK;
     const eddy_term *test = test_in(term);
     const eddy_array *array = test->subject->array;
     eddy_lane lane = test->subject->lane;
@@ -179,12 +181,18 @@ static bool run_range(eddy_builder *out, const eddy_term *term, uint64_t start, 
     if (test->predicate->kind != EDDY_PREDICATE_INTEGER_RANGE || lane > EDDY_LANE_I64 ||
         (array->validity != NULL && !term->has_nulls) || count == 0 ||
         !eddy_integer_range_clamp(&low, &high, &test->predicate->integers, lane))
-        return false;
+        return EDDY_OK;
     start += test->subject->offset;
     uint64_t *passes = (uint64_t *)out->values.data;
-    eddy_match_kernels_for(reader->isa)
-        ->range[eddy_lane_log2(lane)](passes, array->buffers[0].data + start * eddy_lane_size(lane),
-                                      count, (uint64_t)low, (uint64_t)(high - low));
+    for (size_t done = 0; done < count; done += rows_per_poll) {
+        if (done > 0)
+            EDDY_TRY(eddy_poll(reader->context, err));
+        const uint8_t *values = array->buffers[0].data + (start + done) * eddy_lane_size(lane);
+        eddy_match_kernels_for(reader->isa)
+            ->range[eddy_lane_log2(lane)](passes + done / 64, values,
+                                          EDDY_MIN(count - done, rows_per_poll), (uint64_t)low,
+                                          (uint64_t)(high - low));
+    }
     if (test->predicate->is_negated)
         eddy_bit_kernels_for(reader->isa)->invert(passes, passes, count);
     passes[(count - 1) / 64] &= eddy_low_bits((count - 1) % 64 + 1);
@@ -195,12 +203,14 @@ static bool run_range(eddy_builder *out, const eddy_term *term, uint64_t start, 
     reader->counters.of[EDDY_COUNTER_STEPS_RUN] += eddy_divide_up(count, EDDY_BLOCK);
     reader->counters.of[EDDY_COUNTER_VALUES_DECODED] += count;
     reader->counters.of[EDDY_COUNTER_VALUES_TESTED] += count;
-    return true;
+    return EDDY_OK;
 }
 
 eddy_status eddy_run_direct(eddy_builder *out, const eddy_term *term, uint64_t start, uint64_t stop,
                             eddy_binding *binding, eddy_error *err) {
-    if (term->op != EDDY_OP_CALL && run_range(out, term, start, stop - start, binding->reader))
+    if (term->op != EDDY_OP_CALL)
+        EDDY_TRY(run_range(out, term, start, stop - start, binding->reader, err));
+    if (out->count > 0)
         return EDDY_OK;
     runner *self = eddy_arena_zeroed(&binding->arena, 1, sizeof *self);
     if (self == NULL)
