@@ -132,7 +132,8 @@ static void run_split(void *argument) {
         status = eddy_scan_next_arrow(&batch, scan, &err);
         if (batch.release == NULL)
             break;
-        if ((owner->row_count += (uint64_t)batch.length) >= owner->enough)
+        uint64_t length = (uint64_t)batch.length;
+        if (atomic_fetch_add(&owner->row_count, length) + length >= owner->enough)
             eddy_cancel_request(owner->cancel);
         batch.release(&batch);
     }
@@ -230,13 +231,13 @@ int main(int argc, char **argv) {
     if (status != EDDY_OK)
         fprintf(stderr, "%s\n", err.message);
     else if (!work.has_failed)
-        printf("%" PRIu64 " rows%s\n", (uint64_t)work.row_count,
+        printf("%" PRIu64 " rows%s\n", atomic_load(&work.row_count),
                eddy_cancel_is_requested(work.cancel) ? " before it was canceled" : "");
 
     eddy_file_release(work.file);
     eddy_cancel_release(work.cancel);
     eddy_context_release(context);
     close(descriptor);
-    printf("%zu bytes still held\n", (size_t)bytes_held);
+    printf("%zu bytes still held\n", atomic_load(&bytes_held));
     return status != EDDY_OK || work.has_failed;
 }
