@@ -9,6 +9,7 @@ typedef struct eddy_cli_task {
     unsigned threads;
     size_t memory_limit; // 0 if there is none.
     bool compact;
+    bool is_for_text; // What is read will be printed, so its exact Arrow types do not matter.
 } eddy_cli_task;
 
 // Parquet and Arrow IPC, from a program that carries the command and has a library for them.

@@ -41,14 +41,15 @@ static int open_vortex(eddy_cli_rows *rows, const eddy_cli_job *job, eddy_cli_in
     return status;
 }
 
-static int open_by_hook(eddy_cli_rows *rows, const eddy_cli_job *job, const eddy_cli_input *input) {
+static int open_by_hook(eddy_cli_rows *rows, const eddy_cli_job *job, const eddy_cli_input *input,
+                        const eddy_cli_output *output) {
     int status = eddy_cli_check_hooks(job, input->name, input->format);
     if (status != EDDY_EXIT_SUCCESS)
         return status;
     char own_path[32];
     (void)snprintf(own_path, sizeof own_path, "/dev/fd/%d", input->descriptor);
     eddy_cli_task task = {eddy_cli_formats[input->format].name, job->threads, job->memory_limit,
-                          false};
+                          false, eddy_cli_formats[output->format].is_text};
     eddy_error err;
     rows->stream_name = input->name;
     if (job->hooks->read(&rows->stream, &rows->stream_rows,
@@ -69,7 +70,7 @@ static int open_rows(eddy_cli_rows *rows, const eddy_cli_job *job, eddy_cli_inpu
         return status;
     if (facts->is_text)
         return eddy_cli_open_text(&rows->reader, job, input, output->can_abandon);
-    return facts->needs_hooks ? open_by_hook(rows, job, input)
+    return facts->needs_hooks ? open_by_hook(rows, job, input, output)
                               : open_vortex(rows, job, input, output);
 }
 

@@ -195,7 +195,7 @@ static eddy_status write_vortex_with_schema(attempt *self) {
 static eddy_status write_by_hook(attempt *self) {
     const eddy_cli_job *job = self->job;
     eddy_cli_task task = {eddy_cli_formats[self->output->format].name, job->threads,
-                          job->memory_limit, eddy_cli_has(job, EDDY_FLAG_COMPACT)};
+                          job->memory_limit, eddy_cli_has(job, EDDY_FLAG_COMPACT), false};
     struct ArrowArrayStream stream = eddy_cli_rows_stream(self->rows);
     self->has_started = true;
     eddy_status status = job->hooks->write(&stream, write_bytes, self, &task, &self->err);

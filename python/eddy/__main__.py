@@ -9,8 +9,8 @@ from types import ModuleType
 
 from . import _core
 
-# The format, the threads, the memory limit or 0, and whether the file is to be compact.
-_Task = tuple[str, int, int, bool]
+# The members of _command_formats.Task.
+_Task = tuple[str, int, int, bool, bool]
 
 
 def _formats() -> ModuleType:

@@ -20,6 +20,7 @@ class Task(NamedTuple):
     threads: int
     memory_limit: int
     compact: bool
+    is_for_text: bool
 
 
 def read(path: bytes, task: Task) -> tuple[object, int]:
@@ -37,7 +38,28 @@ def read(path: bytes, task: Task) -> tuple[object, int]:
     else:
         batches = pa.ipc.open_stream(source)
         schema, count = batches.schema, 0
-    return pa.RecordBatchReader.from_batches(schema, _checked(batches)).__arrow_c_stream__(), count
+    batches = _checked(batches)
+    if task.is_for_text:
+        printable = pa.schema(map(_printable, schema))
+        if printable != schema:
+            schema, batches = printable, (batch.cast(printable) for batch in batches)
+    return pa.RecordBatchReader.from_batches(schema, batches).__arrow_c_stream__(), count
+
+
+def _printable(field: Any) -> Any:
+    """Fixed-size binary as binary. Eddy has no such type, and only its writer makes up for that."""
+    kind = field.type
+    if pa.types.is_fixed_size_binary(kind):
+        kind = pa.binary()
+    elif pa.types.is_struct(kind):
+        kind = pa.struct(map(_printable, kind))
+    elif pa.types.is_map(kind):
+        kind = pa.map_(_printable(kind.key_field), _printable(kind.item_field), kind.keys_sorted)
+    elif pa.types.is_list(kind):
+        kind = pa.list_(_printable(kind.value_field))
+    elif pa.types.is_large_list(kind):
+        kind = pa.large_list(_printable(kind.value_field))
+    return field.with_type(kind)
 
 
 def _parquet_batches(file: Any, task: Task) -> Any:

@@ -35,9 +35,9 @@ static eddy_status take_exception(eddy_error *err) {
 }
 
 static PyObject *pack_task(const eddy_cli_task *task) {
-    return Py_BuildValue("(sIKO)", task->format, task->threads,
-                         (unsigned long long)task->memory_limit,
-                         task->compact ? Py_True : Py_False);
+    return Py_BuildValue("(sIKOO)", task->format, task->threads,
+                         (unsigned long long)task->memory_limit, task->compact ? Py_True : Py_False,
+                         task->is_for_text ? Py_True : Py_False);
 }
 
 static eddy_status read_rows(struct ArrowArrayStream *out, uint64_t *row_count, const char *path,

@@ -193,6 +193,13 @@ def test_a_failure_keeps_the_old_file(convert, tmp_path, name):
     assert len(list(tmp_path.iterdir())) == 3
 
 
+def test_the_memory_limit_holds(convert, tmp_path):
+    (tmp_path / "in.jsonl").write_bytes(b'{"a":"' + b"x" * (70 << 20) + b'"}')
+    words = ["in.jsonl", "out.vortex", "--max-row-bytes=100M", "--memory-limit=64M"]
+    assert "memory" in convert(*words, status=1).stderr
+    (tmp_path / "in.jsonl").unlink()
+
+
 def test_onto_itself(convert, tmp_path):
     (path := tmp_path / "same.csv").write_bytes(TEXTS["tsv"])
     path.chmod(0o640)
@@ -254,8 +261,10 @@ def test_the_packaged_command_between_text_and_parquet(tmp_path):
     text = ("n\n" + "\n".join(values) + "\n").encode()
     call(*PACKAGED, "convert", "-", tmp_path / "out.parquet", input=text)
     assert_same(pq.read_table(tmp_path / "out.parquet"), pa.table({"n": values}))
-    again = call(*PACKAGED, "convert", tmp_path / "out.parquet", "-").stdout
-    assert again.replace(b'"', b"") == text
+    pairs = pa.array([[b"ab", None]], pa.list_(pa.binary(2)))
+    pq.write_table(pa.table({"n": [1], "pairs": pairs}), tmp_path / "in.parquet")
+    printed = call(*PACKAGED, "convert", tmp_path / "in.parquet", "-", "--to=jsonl").stdout
+    assert json.loads(printed) == {"n": 1, "pairs": ["ab", None]}
 
 
 def test_dictionaries_that_change_fit_an_arrow_file(monkeypatch):
@@ -267,7 +276,7 @@ def test_dictionaries_that_change_fit_an_arrow_file(monkeypatch):
     monkeypatch.setattr(formats, "_GROUP_ROWS", 2)
     file = io.BytesIO()
     rows = pa.concat_tables(parts).__arrow_c_stream__()
-    formats.write(rows, file.write, formats.Task("arrow", pa.cpu_count(), 0, False))
+    formats.write(rows, file.write, formats.Task("arrow", pa.cpu_count(), 0, False, False))
     assert pa.ipc.open_file(file.getvalue()).read_all()["k"].to_pylist() == list("abcad")
 
 
