@@ -80,7 +80,8 @@ static outcome convert(eddy_context *context, eddy_bytes input, size_t batch_byt
         status = eddy_text_reader_restart(reader, &fuzz_error);
     }
     eddy_text_reader_release(reader);
-    if (status != EDDY_OK && strstr(fuzz_error.message, "was taken to be") != NULL)
+    if (status != EDDY_OK && strstr(fuzz_error.message, "was taken to be") != NULL &&
+        strstr(fuzz_error.message, ", near `") == NULL)
         fuzz_report("a value does not fit a type that was chosen for all of them");
     fuzz_ok(status);
     result.status = status;

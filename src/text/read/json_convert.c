@@ -73,8 +73,8 @@ static eddy_status put_as_text(converter *self, eddy_json_column *column, size_t
     eddy_json_reader *reader = &self->rows.reader;
     size_t start = reader->position - 1;
     for (unsigned depth = reader->depth; reader->depth >= depth;) {
-        eddy_json_token token;
-        EDDY_TRY(eddy_json_rows_token(&token, &self->rows));
+        eddy_json_token token = eddy_json_next(&self->rows.reader);
+        EDDY_TRY(eddy_json_rows_check(&self->rows, token.kind));
         if (column->shape->role == EDDY_ROLE_EMPTY && token.kind != EDDY_JSON_OBJECT_END)
             return eddy_json_column_misfit(column, start, &self->rows);
     }
@@ -89,8 +89,8 @@ static eddy_status put_list(converter *self, eddy_json_column *column, size_t sl
     size_t first = is_fixed ? slot * dtype->list_size : column->children->cells.count;
     size_t count = 0;
     for (;; count++) {
-        eddy_json_token token;
-        EDDY_TRY(eddy_json_rows_token(&token, &self->rows));
+        eddy_json_token token = eddy_json_next(&self->rows.reader);
+        EDDY_TRY(eddy_json_rows_check(&self->rows, token.kind));
         if (token.kind == EDDY_JSON_ARRAY_END)
             break;
         EDDY_TRY(put_value(self, column->children, first + count, &token));
@@ -103,8 +103,8 @@ static eddy_status put_list(converter *self, eddy_json_column *column, size_t sl
 static eddy_status put_struct(converter *self, eddy_json_column *column, size_t slot) {
     const eddy_json_keys *keys = &column->shape->keys;
     for (size_t index = 0;; index++) {
-        eddy_json_token token;
-        EDDY_TRY(eddy_json_rows_token(&token, &self->rows));
+        eddy_json_token token = eddy_json_next(&self->rows.reader);
+        EDDY_TRY(eddy_json_rows_check(&self->rows, token.kind));
         if (token.kind == EDDY_JSON_OBJECT_END)
             return put_cell(self, column, slot, cell_of(0, 0, true));
         size_t start = start_of(self, &token);
@@ -113,8 +113,9 @@ static eddy_status put_struct(converter *self, eddy_json_column *column, size_t 
         index = eddy_json_keys_find(keys, token.text, index);
         if (index == keys->list.count || column->children[index].cells.count > slot)
             return eddy_json_column_misfit(column, start, &self->rows);
-        EDDY_TRY(eddy_json_rows_token(&token, &self->rows));
-        EDDY_TRY(put_value(self, &column->children[index], slot, &token));
+        eddy_json_token value = eddy_json_next(&self->rows.reader);
+        EDDY_TRY(eddy_json_rows_check(&self->rows, value.kind));
+        EDDY_TRY(put_value(self, &column->children[index], slot, &value));
     }
 }
 
@@ -141,13 +142,14 @@ static eddy_status put_map(converter *self, eddy_json_column *column, size_t slo
     eddy_json_column *values = &column->children[1];
     uint64_t serial = ++self->maps;
     for (size_t count = 0;; count++) {
-        eddy_json_token token;
-        EDDY_TRY(eddy_json_rows_token(&token, &self->rows));
+        eddy_json_token token = eddy_json_next(&self->rows.reader);
+        EDDY_TRY(eddy_json_rows_check(&self->rows, token.kind));
         if (token.kind == EDDY_JSON_OBJECT_END)
             return put_cell(self, column, slot, cell_of(0, count, true));
         EDDY_TRY(put_map_key(self, column, token, serial));
-        EDDY_TRY(eddy_json_rows_token(&token, &self->rows));
-        EDDY_TRY(put_value(self, values, values->cells.count, &token));
+        eddy_json_token value = eddy_json_next(&self->rows.reader);
+        EDDY_TRY(eddy_json_rows_check(&self->rows, value.kind));
+        EDDY_TRY(put_value(self, values, values->cells.count, &value));
     }
 }
 

@@ -134,6 +134,27 @@ static uint64_t line_at(const eddy_json_rows *rows, size_t position) {
     return eddy_text_chunk_line(rows->job, rows->chunk, position);
 }
 
+// What people put in JSON that does not belong there, or NULL.
+static const char *foreign_syntax(eddy_bytes text, size_t position) {
+    static const char *const FORMS[][2] = {
+        {"//", "bad JSON: comments are not allowed"},
+        {"/*", "bad JSON: comments are not allowed"},
+        {"#", "bad JSON: comments are not allowed"},
+        {"```", "bad JSON: this is a Markdown fence, which must be removed"},
+        {"'", "bad JSON: strings take double quotes"},
+        {"None", "bad JSON: Python's None is spelled null"},
+        {"True", "bad JSON: Python's True is spelled true"},
+        {"False", "bad JSON: Python's False is spelled false"},
+        {"\xef\xbb\xbf", "bad JSON: a byte order mark stands within the text"},
+    };
+    for (size_t i = 0; i < EDDY_COUNT_OF(FORMS); i++) {
+        size_t size = strlen(FORMS[i][0]);
+        if (text.size - position >= size && memcmp(text.data + position, FORMS[i][0], size) == 0)
+            return FORMS[i][1];
+    }
+    return NULL;
+}
+
 eddy_status eddy_json_rows_fail(const eddy_json_rows *rows, size_t position, const char *problem) {
     eddy_bytes text = rows->reader.text;
     size_t from = position;
@@ -162,8 +183,10 @@ eddy_status eddy_json_rows_fail_token(const eddy_json_rows *rows, eddy_json_kind
         end++;
     bool is_at_end = reader->position == reader->text.size ||
                      (end == reader->text.size && reader->depth > 0 && rows->chunk->is_last);
-    if (!is_at_end)
-        return eddy_json_rows_fail(rows, reader->position, reader->problem);
+    const char *foreign = foreign_syntax(reader->text, reader->position);
+    if (!is_at_end || foreign != NULL)
+        return eddy_json_rows_fail(rows, reader->position,
+                                   foreign != NULL ? foreign : reader->problem);
     return eddy_fail_corrupt(
         rows->err, "line %" PRIu64 ": the row that starts here is not closed; %s",
         line_at(rows, rows->row_start),
@@ -237,7 +260,8 @@ eddy_status eddy_json_rows_next(eddy_json_token *out, eddy_json_rows *rows) {
     rows->row_start = reader->position;
     *reader = (eddy_json_reader){
         .text = reader->text, .position = reader->position, .takes_non_finite = true};
-    EDDY_TRY(eddy_json_rows_token(out, rows));
+    *out = eddy_json_next(reader);
+    EDDY_TRY(eddy_json_rows_check(rows, out->kind));
     if (rows->layout->has_objects && out->kind != EDDY_JSON_OBJECT && out->kind != EDDY_JSON_NULL)
         return eddy_json_rows_fail(rows, rows->row_start,
                                    "a row is not an object, as those before it are");

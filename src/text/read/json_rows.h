@@ -39,10 +39,10 @@ __attribute__((cold)) eddy_status eddy_json_rows_fail(const eddy_json_rows *rows
 __attribute__((cold)) eddy_status eddy_json_rows_fail_token(const eddy_json_rows *rows,
                                                             eddy_json_kind kind);
 
-// The next token within a row.
-static inline eddy_status eddy_json_rows_token(eddy_json_token *out, eddy_json_rows *rows) {
-    *out = eddy_json_next(&rows->reader);
-    return out->kind > EDDY_JSON_TOO_DEEP ? EDDY_OK : eddy_json_rows_fail_token(rows, out->kind);
+// Checks a token from within a row. Callers take that from the reader themselves, since copying a
+// token that has just been made stalls the processor.
+static inline eddy_status eddy_json_rows_check(const eddy_json_rows *rows, eddy_json_kind kind) {
+    return kind > EDDY_JSON_TOO_DEEP ? EDDY_OK : eddy_json_rows_fail_token(rows, kind);
 }
 
 // Replaces the text of a name that has escapes by a copy without them, in the chunk's arena.

@@ -62,8 +62,8 @@ static eddy_status survey_array(surveyor *self, eddy_json_shape *shape) {
     shape->seen |= EDDY_SEEN_ARRAY;
     EDDY_TRY(eddy_json_shape_need(&shape->element, self->arena, self->rows.err));
     for (;;) {
-        eddy_json_token token;
-        EDDY_TRY(eddy_json_rows_token(&token, &self->rows));
+        eddy_json_token token = eddy_json_next(&self->rows.reader);
+        EDDY_TRY(eddy_json_rows_check(&self->rows, token.kind));
         if (token.kind == EDDY_JSON_ARRAY_END)
             return EDDY_OK;
         EDDY_TRY(survey_value(self, shape->element, &token));
@@ -87,8 +87,8 @@ static eddy_status survey_object(surveyor *self, eddy_json_shape *shape) {
     uint64_t serial = ++self->objects;
     shape->seen |= EDDY_SEEN_OBJECT;
     for (size_t index = 0;; index++) {
-        eddy_json_token token;
-        EDDY_TRY(eddy_json_rows_token(&token, rows));
+        eddy_json_token token = eddy_json_next(&rows->reader);
+        EDDY_TRY(eddy_json_rows_check(rows, token.kind));
         if (token.kind == EDDY_JSON_OBJECT_END)
             return EDDY_OK;
         if (token.has_escapes)
@@ -103,9 +103,10 @@ static eddy_status survey_object(surveyor *self, eddy_json_shape *shape) {
                 "a key is repeated in one row, so its column has two values");
         shape->seen |= key->last_object == serial ? EDDY_SEEN_REPEATED_KEY : 0;
         key->last_object = serial;
-        EDDY_TRY(eddy_json_rows_token(&token, rows));
+        eddy_json_token value = eddy_json_next(&rows->reader);
+        EDDY_TRY(eddy_json_rows_check(rows, value.kind));
         EDDY_TRY(
-            survey_value(self, shape->map_value != NULL ? shape->map_value : key->shape, &token));
+            survey_value(self, shape->map_value != NULL ? shape->map_value : key->shape, &value));
     }
 }
 

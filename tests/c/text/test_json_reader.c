@@ -149,6 +149,8 @@ static void malformed_text_names_its_line_and_cause(void **state) {
         {"{'a':1}\n\n[1]\n", "line 3: a row is not an object"},
         {"{'a':1}\n{a:01}\n", "line 2: bad JSON: expected a name in double quotes, near `{a:01}`"},
         {"{'a':01}", "line 1: bad JSON: a number is malformed"},
+        {"// saved today\n{'a':1}", "line 1: bad JSON: comments are not allowed"},
+        {"{'a':1}\n{'a':None}", "line 2: bad JSON: Python"},
         {"1\n2-3\n", "line 2: bad JSON: more text follows the value"},
         {"{'a':1}}\n", "line 1: bad JSON: expected a value"},
         {"{'a':'\xc3\xa9'}\n{'a':'\xff'}\n", "line 2"},
