@@ -219,7 +219,7 @@ eddy_status eddy_field_from_text(eddy_output *output, size_t start, const eddy_t
         return shield_formula(output, start, err);
     if (style->is_for_spreadsheet && would_be_converted(text))
         return shield_digits(output, start, err);
-    bool needs_quotes = text.size == 0 || text.data[0] <= ' ' || text.data[text.size - 1] <= ' ' ||
+    bool needs_quotes = text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ' ||
                         holds_syntax(output, start, (uint8_t)style->delimiter) ||
                         (style->quotes_other_delimiters && holds_any(text, ",;\t|")) ||
                         starts_with(text, BYTE_ORDER_MARK) ||
