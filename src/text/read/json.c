@@ -4,6 +4,7 @@
 enum {
     LEAST_ROWS = 64, // In a chunk, since each makes an array for every column.
     MOST_CHUNK_SIZE = 4 << 20,
+    MOST_CELLS = 512 << 10, // A short row takes as much memory as any, so rows are limited too.
     MOST_NOTES = 10
 };
 
@@ -24,7 +25,8 @@ static eddy_status detect(size_t *skip, eddy_text_job *job, eddy_bytes start, bo
 
 static size_t cut(const eddy_text_job *job, eddy_bytes text) {
     const eddy_json_state *state = job->state;
-    return eddy_json_cut(&state->layout, text);
+    size_t most_rows = state->columns > 0 ? MOST_CELLS / state->columns : SIZE_MAX;
+    return eddy_json_cut(&state->layout, text, EDDY_MAX(most_rows, LEAST_ROWS));
 }
 
 static eddy_status merge(eddy_text_job *job, const void *survey, eddy_error *err) {

@@ -200,6 +200,9 @@ eddy_status eddy_json_convert(eddy_array **out, const eddy_text_job *job, eddy_t
     }
     if (count == 0)
         return EDDY_OK;
+    // The whole text may show that a map suits the rows better.
+    if (job->is_sampled && eddy_json_rows_are_sparse(state, count, chunk->text.size))
+        return eddy_json_column_misfit(&table, self.rows.row_start, &self.rows);
     eddy_array *batch;
     EDDY_TRY(eddy_json_column_finish(&batch, &table, count, &self.rows));
     *out = eddy_array_retain(batch);

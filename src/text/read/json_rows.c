@@ -69,15 +69,16 @@ static size_t cut_between_lines(eddy_bytes text) {
 
 // Cuts before an array at the top or one of its commas, or else after a row. Where the text is
 // plainly malformed it cuts just after, so that parsing reports the true cause.
-static size_t cut_by_brackets(eddy_bytes text, bool is_array) {
+static size_t cut_by_brackets(eddy_bytes text, bool is_array, size_t most_rows) {
     static const bool IS_STRUCTURE[256] = {['"'] = true, ['{'] = true, ['}'] = true, ['['] = true,
                                            [']'] = true, [','] = true, ['\n'] = true};
     size_t depth = is_array && text.data[0] == ',';
     size_t cut = 0;
-    for (size_t at = 0; at < text.size; at++) {
+    for (size_t at = 0, rows = 0; at < text.size && rows < most_rows; at++) {
         uint8_t byte = text.data[at];
         if (!IS_STRUCTURE[byte])
             continue;
+        size_t before = cut;
         if (byte == '"') {
             at = eddy_json_string_end(text, at + 1);
             if (at < text.size && text.data[at] != '"')
@@ -93,13 +94,29 @@ static size_t cut_by_brackets(eddy_bytes text, bool is_array) {
         } else if (--depth == 0 && !is_array) {
             cut = at + 1;
         }
+        rows += cut != before;
     }
     return cut;
 }
 
-size_t eddy_json_cut(const eddy_json_layout *layout, eddy_bytes text) {
-    size_t cut = !layout->is_array && layout->has_objects ? cut_between_lines(text) : 0;
-    return cut > 0 ? cut : cut_by_brackets(text, layout->is_array);
+static eddy_bytes first_lines(eddy_bytes text, size_t count) {
+    size_t size = 0;
+    if (count >= text.size / strlen("{}\n"))
+        return text;
+    for (; count > 0; count--) {
+        const uint8_t *end = memchr(text.data + size, '\n', text.size - size);
+        if (end == NULL)
+            return text;
+        size = (size_t)(end - text.data) + 1;
+    }
+    return (eddy_bytes){text.data, size};
+}
+
+size_t eddy_json_cut(const eddy_json_layout *layout, eddy_bytes text, size_t most_rows) {
+    size_t cut = 0;
+    if (!layout->is_array && layout->has_objects)
+        cut = cut_between_lines(first_lines(text, most_rows));
+    return cut > 0 ? cut : cut_by_brackets(text, layout->is_array, most_rows);
 }
 
 eddy_json_rows eddy_json_rows_start(const eddy_json_layout *layout, const eddy_text_job *job,

@@ -13,8 +13,8 @@ typedef struct eddy_json_layout {
 
 eddy_json_layout eddy_json_layout_detect(eddy_bytes start);
 
-// As a parser's `cut`.
-size_t eddy_json_cut(const eddy_json_layout *layout, eddy_bytes text);
+// As a parser's `cut`, for no more than about `most_rows`.
+size_t eddy_json_cut(const eddy_json_layout *layout, eddy_bytes text, size_t most_rows);
 
 // Goes through the rows of one chunk.
 typedef struct eddy_json_rows {

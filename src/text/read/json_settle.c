@@ -10,11 +10,25 @@ enum {
     SPARSENESS = 50
 };
 
+// The levels of type that a file holds, the table and a leaf included. Below that it is JSON text.
+enum {
+    MOST_DEPTH = 32
+};
+
 // The columns that have a slot wherever a place has one: itself, and those of structs within it.
 typedef struct extent {
     uint64_t columns;
     uint64_t values;
 } extent;
+
+static bool is_sparse(extent all, uint64_t slots, uint64_t sparse_columns) {
+    return all.columns > sparse_columns &&
+           (eddy_u128)all.columns * slots > (eddy_u128)SPARSENESS * (all.values + slots);
+}
+
+bool eddy_json_rows_are_sparse(const eddy_json_state *state, uint64_t rows, uint64_t values) {
+    return is_sparse((extent){state->columns, values}, rows, SPARSE_COLUMNS);
+}
 
 static bool is_object(const eddy_json_shape *shape) {
     return shape->seen == EDDY_SEEN_OBJECT;
@@ -31,8 +45,7 @@ static eddy_status find_maps(extent *out, eddy_json_shape *shape, uint64_t slots
                                err));
             all = (extent){all.columns + field.columns, all.values + field.values};
         }
-        if (all.columns <= sparse_columns ||
-            (eddy_u128)all.columns * slots <= (eddy_u128)SPARSENESS * (all.values + slots)) {
+        if (!is_sparse(all, slots, sparse_columns)) {
             *out = all;
             return EDDY_OK;
         }
@@ -211,9 +224,10 @@ eddy_status eddy_json_settle(const eddy_dtype **out, eddy_text_job *job, eddy_er
     eddy_json_state *state = job->state;
     eddy_json_shape *row = &state->row;
     bool has_objects = state->layout.has_objects;
-    extent unused;
-    EDDY_TRY(find_maps(&unused, row, row->count, has_objects ? SPARSE_COLUMNS : SPARSE_FIELDS,
+    extent all;
+    EDDY_TRY(find_maps(&all, row, row->count, has_objects ? SPARSE_COLUMNS : SPARSE_FIELDS,
                        job->arena, err));
+    state->columns = all.columns;
     if (has_objects && row->map_value == NULL) {
         state->table = row;
     } else {
@@ -224,8 +238,7 @@ eddy_status eddy_json_settle(const eddy_dtype **out, eddy_text_job *job, eddy_er
     eddy_json_shape *table = state->table;
     EDDY_TRY(apply_given_types(table, job, err));
     for (size_t i = 0; i < table->keys.list.count; i++)
-        EDDY_TRY(
-            choose(table->keys.list.items[i].shape, EDDY_MAX_DTYPE_DEPTH - 1, job->arena, err));
+        EDDY_TRY(choose(table->keys.list.items[i].shape, MOST_DEPTH - 2, job->arena, err));
     EDDY_TRY(make_nested(table, EDDY_ROLE_STRUCT, job->arena, err));
     *out = table->dtype = eddy_dtype_with_nullable(table->dtype, false);
     return EDDY_OK;

@@ -69,7 +69,11 @@ typedef struct eddy_json_state {
     eddy_json_shape row;
     // The table is `row` itself, or else a struct with `row` as its one column.
     eddy_json_shape *table;
+    size_t columns; // How many cells each row takes, outside of lists. 0 until it is settled.
 } eddy_json_state;
+
+// Whether rows with at most so many `values` leave a wide table almost empty.
+bool eddy_json_rows_are_sparse(const eddy_json_state *state, uint64_t rows, uint64_t values);
 
 // Makes `*shape` a new one, unless it is one already.
 eddy_status eddy_json_shape_need(eddy_json_shape **shape, eddy_arena *arena, eddy_error *err);

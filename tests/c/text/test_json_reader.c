@@ -187,8 +187,8 @@ static void a_value_in_the_last_row_widens(void **state) {
 
 // Rows that each have a key of their own, between `before` and `after`.
 static char *keyed_rows(const char *before, const char *after, int count) {
-    char *text;
-    size_t size;
+    static char *text; // Otherwise GCC takes the result to point at this variable.
+    static size_t size;
     FILE *stream = open_memstream(&text, &size);
     for (int row = 0; row < count; row++)
         append(stream, "%s{'k%d':[%d]}%s\n", before, row, row, after);
@@ -210,8 +210,48 @@ static void objects_with_many_keys_are_maps(void **state) {
     free(wrapped);
 }
 
+// One full row of `columns` keys for each of `full`, and then many without any.
+static char *thinning_rows(int columns, int full, const char *between) {
+    static char *text;
+    static size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    for (int row = 0; row < full; row++) {
+        for (int key = 0; key < columns; key++)
+            append(stream, "%c\"k%d\":1", key == 0 ? '{' : ',', key);
+        append(stream, "}%s", between);
+    }
+    for (int row = 0; row < 30000; row++)
+        append(stream, "{}%s", between);
+    fclose(stream);
+    return text;
+}
+
+static void short_rows_of_a_wide_table_take_little_memory(void **state) {
+    static const char *const BETWEEN[] = {"\n", " "};
+    for (size_t i = 0; i < EDDY_COUNT_OF(BETWEEN); i++) {
+        char *text = thinning_rows(150, 1, BETWEEN[i]);
+        eddy_context *limited;
+        eddy_context_options options = {.struct_size = sizeof options, .memory_limit = 40 << 20};
+        assert_ok(eddy_context_new(&limited, &options, &test_error));
+        relay trial = {.input = text, .writing.no_header = true};
+        assert_ok(relay_run(&trial, limited));
+        assert_int_equal(trial.size, 150 * 2 + 30000 * 150);
+        eddy_context_release(limited);
+        free(trial.text);
+        free(text);
+    }
+    char *text = thinning_rows(1100, 8, "\n");
+    relay trial = {.input = text, .reading = {.batch_bytes = 12000, .is_provisional = true}};
+    assert_ok(relay_run(&trial, *state));
+    assert_non_null(strstr(trial.dtype, "(json: map("));
+    free(trial.text);
+    free(text);
+}
+
 static void nesting_has_a_limit(void **state) {
-    for (int depth = 62; depth <= 64; depth++) {
+    static const int DEPTHS[] = {29, 30, 63, 64};
+    for (size_t i = 0; i < EDDY_COUNT_OF(DEPTHS); i++) {
+        int depth = DEPTHS[i];
         char text[200] = "{'a':";
         char *at = text + strlen(text);
         memset(at, '[', (size_t)depth);
@@ -219,7 +259,7 @@ static void nesting_has_a_limit(void **state) {
         memset(at, ']', (size_t)depth);
         stpcpy(at + depth, "}\n");
         if (depth < 64)
-            check(*state, text, depth == 62 ? "date" : "json", NULL);
+            check(*state, text, depth == 29 ? "date" : "json", NULL);
         else
             check_given(*state, text, NULL, EDDY_ELIMIT, "", "line 1: JSON nests deeper");
     }
@@ -271,6 +311,7 @@ int main(void) {
         context_test(malformed_text_names_its_line_and_cause),
         context_test(a_value_in_the_last_row_widens),
         context_test(objects_with_many_keys_are_maps),
+        context_test(short_rows_of_a_wide_table_take_little_memory),
         context_test(nesting_has_a_limit),
         context_test(given_types_replace_detection),
         context_test(every_allocation_may_fail),

@@ -5,8 +5,8 @@
 // are long.
 static char *make_rows(int count, int long_from, const char *before, const char *between,
                        const char *after) {
-    char *text;
-    size_t size;
+    static char *text; // Otherwise GCC takes the result to point at this variable.
+    static size_t size;
     FILE *stream = open_memstream(&text, &size);
     append(stream, "%s", before);
     for (int row = 0; row < count; row++)
