@@ -151,3 +151,11 @@ def test_earthquakes_have_duckdbs_values(convert, shared, tmp_path):
             feature["properties"]["tz"] = int(feature["properties"]["tz"])
         is_same = spelled(rows_of(convert(source, "quakes.vortex"))) == spelled(expected)
         assert is_same, source.name
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
+def test_deep_values_can_be_stored(convert, tmp_path, opening, closing):
+    line = '{"a":' + opening * 60 + "1" + closing * 60 + "}\n"
+    (tmp_path / "deep.jsonl").write_text(line)
+    stored = convert(tmp_path / "deep.jsonl", "deep.vortex")
+    assert convert(stored, "again.jsonl").read_text() == line
