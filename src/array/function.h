@@ -24,6 +24,11 @@ enum {
     EDDY_MAX_STRICT_ARGUMENTS = 4
 };
 
+// The lanes of numbers that vector kernels compare as they are.
+static inline bool eddy_lane_has_kernels(eddy_lane lane) {
+    return (lane <= EDDY_LANE_F64 && lane != EDDY_LANE_F16) || lane == EDDY_LANE_I128;
+}
+
 // One block's work for a strict function.
 typedef struct eddy_call {
     const eddy_array *node; // Gives the dtypes, and the options through eddy_function_options().
@@ -62,6 +67,10 @@ typedef struct eddy_function {
     // Gives values that do not point into the arguments' data; the engine adds the validity. It
     // returns an error only for trouble such as lack of memory, never for a row.
     eddy_status (*run)(eddy_vector *out, eddy_call *call, eddy_error *err);
+    // Optional, for a strict function of two arguments that gives booleans and never fails: does
+    // any number of rows, null or not, of flat values in a lane that eddy_lane_has_kernels().
+    void (*run_flat)(uint64_t *out, const eddy_array *node, const void *left, const void *right,
+                     size_t count, eddy_isa isa);
     // Optional: if the node tests one argument against constants, sets `*argument` to its index and
     // describes the test, using `arena`. Otherwise leaves `*argument` alone. With this, `run` is
     // needed only for the other cases.

@@ -45,9 +45,11 @@ static inline size_t eddy_block_size(eddy_lane lane) {
                                  : EDDY_BLOCK * eddy_lane_size(lane) + EDDY_SLACK;
 }
 
-static inline eddy_vector eddy_vector_flat(eddy_lane lane, const void *data, size_t count) {
-    return (eddy_vector){.form = EDDY_FORM_FLAT, .lane = lane, .count = count, .data = data};
-}
+// The commonest constructors are macros. From a function, gcc stores the fields on the stack and
+// copies them 16 bytes at a time, and each such copy waits for the stores before it.
+#define eddy_vector_flat(of_lane, values, row_count)                                               \
+    ((eddy_vector){                                                                                \
+        .form = EDDY_FORM_FLAT, .lane = (of_lane), .count = (row_count), .data = (values)})
 
 static inline eddy_vector eddy_vector_coded(eddy_lane lane, const void *codes, size_t count,
                                             const eddy_vector *dictionary) {
@@ -59,11 +61,11 @@ static inline eddy_vector eddy_vector_coded(eddy_lane lane, const void *codes, s
 }
 
 // Its data is a whole block of that bit, so any boolean vector can be read as if it were flat.
-static inline eddy_vector eddy_vector_constant_bit(bool value, size_t count) {
-    const uint64_t *words = value ? EDDY_ALL_BITS.words : EDDY_NO_BITS.words;
-    return (eddy_vector){
-        .form = EDDY_FORM_CONSTANT, .lane = EDDY_LANE_BIT, .count = count, .data = words};
-}
+#define eddy_vector_constant_bit(value, row_count)                                                 \
+    ((eddy_vector){.form = EDDY_FORM_CONSTANT,                                                     \
+                   .lane = EDDY_LANE_BIT,                                                          \
+                   .count = (row_count),                                                           \
+                   .data = (value) ? EDDY_ALL_BITS.words : EDDY_NO_BITS.words})
 
 static inline eddy_vector eddy_vector_all_null(eddy_lane lane, size_t count) {
     const uint64_t *zeros = EDDY_NO_BITS.words;

@@ -60,9 +60,8 @@ static inline const uint64_t *eddy_block_and(uint64_t *storage, const uint64_t *
                                              const uint64_t *right) {
     if (left == NULL || right == NULL)
         return left != NULL ? left : right;
-    eddy_block_bits both;
-    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
-        both.words[i] = left[i] & right[i];
-    memcpy(storage, &both, sizeof both);
+    typedef uint64_t pair __attribute__((vector_size(16), aligned(8)));
+    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i += 2)
+        *(pair *)(storage + i) = *(const pair *)(left + i) & *(const pair *)(right + i);
     return storage;
 }

@@ -3,6 +3,7 @@
 #include "engine/in_place.h"
 #include "kernels/bits.h"
 #include "kernels/logic.h"
+#include "kernels/match.h"
 
 enum {
     MOST_WORDS = 8 * EDDY_BLOCK_WORDS, // Of a bitmap in one run: a few dozen fit the first cache.
@@ -55,9 +56,10 @@ static void wire(wiring *state, eddy_term *output) {
         eddy_gate *gate = term->gate;
         if (gate == NULL)
             continue;
-        if (term->argument_count > 0)
+        size_t input_count = term->op != EDDY_OP_CALL ? term->argument_count : 0;
+        if (input_count > 0)
             gate->left = gate_of(state, term->arguments[0]);
-        if (term->argument_count > 1)
+        if (input_count > 1)
             gate->right = gate_of(state, term->arguments[1]);
         state->free_slots[state->free_count++] = gate->slot;
         gate->next = state->circuit->first;
@@ -111,6 +113,66 @@ static void load(eddy_gate *gate, uint64_t *values, uint64_t *valid, const stret
         gate->valid = eddy_in_place_bits(valid, rows->words, array->validity, start, rows->count);
 }
 
+static const void *numbers_of(const eddy_term *load, const stretch *rows) {
+    return load->array->buffers[0].data +
+           ((rows->start + load->offset) << eddy_lane_log2(load->lane));
+}
+
+// Clears the rows of `bits` that are null in a load. `spare` has room for a bitmap.
+static void clear_nulls(uint64_t *bits, uint64_t *spare, const eddy_term *load,
+                        const stretch *rows) {
+    const eddy_array *validity = load->array->validity;
+    if (validity == NULL)
+        return;
+    const uint64_t *valid =
+        eddy_in_place_bits(spare, rows->words, validity, rows->start + load->offset, rows->count);
+    eddy_logic_kernels_for(rows->isa)->combine(bits, bits, valid, 0, rows->words);
+}
+
+static void test_range(uint64_t *out, const eddy_term *test, const stretch *rows) {
+    const eddy_match_kernels *match = eddy_match_kernels_for(rows->isa);
+    const void *numbers = numbers_of(test->subject, rows);
+    const eddy_float_range *floats = &test->predicate->floats;
+    eddy_lane lane = test->subject->lane;
+    eddy_i128 low = 0;
+    eddy_i128 high = 0;
+    if (lane == EDDY_LANE_F64)
+        match->range_f64(out, numbers, rows->count, floats->low, floats->high, floats->with_nan);
+    else if (eddy_integer_range_clamp(&low, &high, &test->predicate->integers, lane))
+        match->range[eddy_lane_log2(lane)](out, numbers, rows->count, (uint64_t)low,
+                                           (uint64_t)(high - low));
+    else
+        memset(out, 0, rows->words * sizeof *out);
+    if (test->predicate->is_negated)
+        eddy_bit_kernels_for(rows->isa)->invert(out, out, rows->count);
+}
+
+// A test or a call, whose kernels take any number of rows.
+static void compare(eddy_gate *gate, uint64_t *values, uint64_t *valid, const stretch *rows,
+                    uint64_t *counters) {
+    const eddy_term *term = gate->term;
+    gate->values = values;
+    if (term->op == EDDY_OP_LOAD_TEST) {
+        test_range(values, term, rows);
+        clear_nulls(values, valid, term->subject, rows);
+        counters[EDDY_COUNTER_VALUES_DECODED] += rows->count;
+        counters[EDDY_COUNTER_VALUES_TESTED] += rows->count;
+        return;
+    }
+    const eddy_term *left = term->arguments[0];
+    const eddy_term *right = term->arguments[1];
+    if (term->has_nulls) {
+        gate->valid = memset(valid, 0xff, rows->words * sizeof *valid);
+        clear_nulls(valid, values, left, rows);
+        clear_nulls(valid, values, right, rows);
+    }
+    eddy_array_function(term->array)
+        ->run_flat(values, term->array, numbers_of(left, rows), numbers_of(right, rows),
+                   rows->count, rows->isa);
+    counters[EDDY_COUNTER_VALUES_DECODED] += 2 * rows->count;
+    counters[EDDY_COUNTER_VALUES_COMPUTED] += rows->count;
+}
+
 // A result is always in the gate's own slot, since those of its arguments may be reused next.
 static void run_gate(eddy_gate *gate, uint64_t *values, uint64_t *valid, const stretch *rows) {
     const eddy_logic_kernels *logic = eddy_logic_kernels_for(rows->isa);
@@ -151,6 +213,8 @@ eddy_vector eddy_circuit_run(eddy_circuit *circuit, uint64_t start, uint64_t sto
         gate->valid = circuit->storage;
         if (gate->term->op == EDDY_OP_LOAD)
             load(gate, values, values + circuit->words, &rows);
+        else if (gate->term->op == EDDY_OP_LOAD_TEST || gate->term->op == EDDY_OP_CALL)
+            compare(gate, values, values + circuit->words, &rows, circuit->reader->counters.of);
         else
             run_gate(gate, values, values + circuit->words, &rows);
     }

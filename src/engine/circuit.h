@@ -1,4 +1,5 @@
-// Circuits: what runs a term that is nothing but logic on plain bitmaps.
+// Circuits: what runs a term that is nothing but logic on plain bitmaps, and on comparisons of
+// plain numbers.
 //
 // A block of bits is only four registers, so a machine would spend far longer on its steps than in
 // them. Nothing here can fail and nothing is decoded, so a circuit needs no demand and no schedule,

@@ -116,12 +116,14 @@ static eddy_status fill(eddy_builder **out, eddy_job *work, const eddy_array *ar
     EDDY_TRY(lower_job(&term, &terms, work, array, part, err));
     eddy_lane lane = part == EDDY_PART_VALUE ? array->dtype->lane : EDDY_LANE_BIT;
     EDDY_TRY(eddy_builder_new(out, &work->binding, lane, stop - start, err));
-    if (term->is_bitwise) {
+    bool is_direct = term->lane == lane && eddy_term_is_direct(term);
+    // A lone test is best made straight in the output.
+    if (term->is_bitwise && (!is_direct || term->op == EDDY_OP_CALL)) {
         eddy_circuit *circuit = NULL;
         EDDY_TRY(eddy_circuit_new(&circuit, &terms, term, stop - start, &work->reader, err));
         return fill_bits(*out, circuit, start, stop, &work->reader, err);
     }
-    if (term->lane == lane && eddy_term_is_direct(term))
+    if (is_direct)
         EDDY_TRY(eddy_run_direct(*out, term, start, stop, &work->binding, err));
     eddy_selection rest = eddy_selection_of(start + (*out)->count, stop);
     if (rest.count == 0)

@@ -112,7 +112,7 @@ static eddy_status intern(eddy_term **out, eddy_terms *terms, eddy_term *wanted,
         argument->uses++;
         term->can_fail |= argument->can_fail;
         term->raises |= argument->raises;
-        term->is_bitwise &= argument->is_bitwise;
+        term->is_bitwise &= argument->is_bitwise || term->op == EDDY_OP_CALL;
     }
     term->previous = terms->latest;
     terms->latest = term;
@@ -228,6 +228,15 @@ static void note_mapping(eddy_term *const *arguments, size_t count) {
         (varying->op == EDDY_OP_MASK ? varying->arguments[1] : varying)->is_mapped = true;
 }
 
+// Whether a circuit can run the call. A widening cast has no term, so the lanes may differ.
+static bool is_flat_call(const eddy_array *node, eddy_term *const *arguments) {
+    if (eddy_array_function(node)->run_flat == NULL)
+        return false;
+    eddy_lane lane = node->children[0]->dtype->lane;
+    return eddy_lane_has_kernels(lane) && arguments[0]->is_in_place && arguments[0]->lane == lane &&
+           arguments[1]->is_in_place && arguments[1]->lane == lane;
+}
+
 eddy_status eddy_term_many(eddy_term **out, eddy_terms *terms, eddy_op op, eddy_lane lane,
                            const eddy_array *node, eddy_term **arguments, size_t count,
                            eddy_error *err) {
@@ -246,6 +255,7 @@ eddy_status eddy_term_many(eddy_term **out, eddy_terms *terms, eddy_op op, eddy_
         .argument_count = count,
         .has_nulls = node != NULL && eddy_array_function(node)->null_class == EDDY_CLASS_ADDS_NULLS,
         .can_fail = node != NULL && node->can_fail,
+        .is_bitwise = op == EDDY_OP_CALL && is_flat_call(node, arguments),
     };
     for (size_t i = 0; i < count; i++)
         term.has_nulls |= arguments[i]->has_nulls;
@@ -256,6 +266,14 @@ eddy_status eddy_term_many(eddy_term **out, eddy_terms *terms, eddy_op op, eddy_
 
 bool eddy_term_takes_tests(const eddy_term *term) {
     return (term->op == EDDY_OP_MASK ? term->arguments[1] : term)->op == EDDY_OP_LOAD;
+}
+
+// Whether a circuit can run the test.
+static bool is_flat_test(const eddy_term *subject, const eddy_predicate *predicate) {
+    if (predicate->kind == EDDY_PREDICATE_INTEGER_RANGE)
+        return subject->is_in_place && subject->lane <= EDDY_LANE_I64;
+    return predicate->kind == EDDY_PREDICATE_FLOAT_RANGE && subject->is_in_place &&
+           subject->lane == EDDY_LANE_F64;
 }
 
 static eddy_status plain_test(eddy_term **out, eddy_terms *terms, eddy_term *subject,
@@ -272,6 +290,7 @@ static eddy_status plain_test(eddy_term **out, eddy_terms *terms, eddy_term *sub
         .can_fail = subject->can_fail,
         .raises = subject->raises,
         .is_unguarded = subject->is_unguarded,
+        .is_bitwise = is_flat_test(subject, predicate),
     };
     return intern(out, terms, &term, err);
 }

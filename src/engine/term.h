@@ -56,7 +56,7 @@ typedef struct eddy_term {
     bool is_literal;  // The same in every row of every block.
     bool is_mapped;   // A load that is the only varying argument of some call.
     bool is_in_place; // A load of plain values, with a plain validity or none, that are in memory.
-    bool is_bitwise;  // Nothing but logic on such loads.
+    bool is_bitwise;  // Nothing but logic on such loads, and on comparisons of them.
 
     struct eddy_term *previous; // The one made before. A term is made after its arguments.
     struct eddy_gate *gate;     // See circuit.h.

@@ -4,6 +4,7 @@
 #include "array/string_order.h"
 #include "functions/nested/order.h"
 #include "functions/rows.h"
+#include "kernels/bits.h"
 #include "kernels/wide.h"
 
 // The narrowest lane that holds the values of both, given that `widest` does.
@@ -25,6 +26,45 @@ static bool wide_row_passes(const eddy_vector *left, const eddy_vector *right, s
     return is_less ? order < 0 : order == 0;
 }
 
+// Every comparison is `=` or `<`, with its sides swapped or its outcome inverted.
+typedef struct basic_form {
+    bool is_less;
+    bool is_swapped;
+    bool is_inverted;
+} basic_form;
+
+static basic_form basic_form_of(const eddy_array *node) {
+    eddy_comparison comparison = (eddy_comparison)eddy_function_options(node);
+    return (basic_form){
+        .is_less = comparison != EDDY_EQUAL && comparison != EDDY_NOT_EQUAL,
+        .is_swapped = comparison == EDDY_GREATER || comparison == EDDY_LESS_EQUAL,
+        .is_inverted = comparison == EDDY_NOT_EQUAL || comparison == EDDY_LESS_EQUAL ||
+                       comparison == EDDY_GREATER_EQUAL,
+    };
+}
+
+static void run_kernel(uint64_t *out, const eddy_operands *sides, eddy_lane lane, bool is_less,
+                       eddy_isa isa) {
+    if (lane == EDDY_LANE_I128) {
+        const eddy_wide_kernels *kernels = eddy_wide_kernels_for(isa);
+        (is_less ? kernels->less : kernels->equal)(out, sides);
+        return;
+    }
+    const eddy_compare_kernels *kernels = eddy_compare_kernels_for(isa);
+    (is_less ? kernels->less : kernels->equal)[lane](out, sides->left, sides->right, sides->count);
+}
+
+static void compare_flat(uint64_t *out, const eddy_array *node, const void *left, const void *right,
+                         size_t count, eddy_isa isa) {
+    basic_form form = basic_form_of(node);
+    eddy_operands sides = {.left = form.is_swapped ? right : left,
+                           .right = form.is_swapped ? left : right,
+                           .count = count};
+    run_kernel(out, &sides, node->children[0]->dtype->lane, form.is_less, isa);
+    if (form.is_inverted)
+        eddy_bit_kernels_for(isa)->invert(out, out, count);
+}
+
 static void compare_numbers(uint64_t *out, eddy_vector *left, eddy_vector *right, bool is_less,
                             const eddy_call *call) {
     eddy_vector_widen_halves(left, eddy_second_half(call->spare[0]));
@@ -32,19 +72,13 @@ static void compare_numbers(uint64_t *out, eddy_vector *left, eddy_vector *right
     eddy_lane lane = common_lane(left->lane, right->lane, call->node->children[0]->dtype->lane);
     eddy_vector_flatten(left, lane, call->spare[0], call->isa);
     eddy_vector_flatten(right, lane, call->spare[1], call->isa);
-    if (lane <= EDDY_LANE_F64) {
-        const eddy_compare_kernels *kernels = eddy_compare_kernels_for(call->isa);
-        (is_less ? kernels->less : kernels->equal)[lane](out, left->data, right->data, call->count);
-        return;
-    }
-    if (lane == EDDY_LANE_I128) {
-        const eddy_wide_kernels *kernels = eddy_wide_kernels_for(call->isa);
+    if (eddy_lane_has_kernels(lane)) {
         eddy_operands sides = {.left = left->data, .right = right->data, .count = call->count};
-        (is_less ? kernels->less : kernels->equal)(out, &sides);
+        run_kernel(out, &sides, lane, is_less, call->isa);
         return;
     }
     for (size_t row = 0; row < call->count; row++)
-        out[row / 64] |= (uint64_t)wide_row_passes(left, right, row, is_less) << (row % 64);
+        eddy_bit_put(out, row, wide_row_passes(left, right, row, is_less));
 }
 
 static void compare_booleans(uint64_t *out, const uint64_t *left, const uint64_t *right,
@@ -53,30 +87,26 @@ static void compare_booleans(uint64_t *out, const uint64_t *left, const uint64_t
         out[i] = is_less ? ~left[i] & right[i] : ~(left[i] ^ right[i]);
 }
 
-// Every comparison is `=` or `<`, with its sides swapped or its outcome inverted.
 static eddy_status compare_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
-    eddy_comparison comparison = (eddy_comparison)eddy_function_options(call->node);
-    bool is_less = comparison != EDDY_EQUAL && comparison != EDDY_NOT_EQUAL;
-    bool is_swapped = comparison == EDDY_GREATER || comparison == EDDY_LESS_EQUAL;
-    bool is_inverted = comparison == EDDY_NOT_EQUAL || comparison == EDDY_LESS_EQUAL ||
-                       comparison == EDDY_GREATER_EQUAL;
-    eddy_vector *left = &call->arguments[is_swapped], *right = &call->arguments[!is_swapped];
+    basic_form form = basic_form_of(call->node);
+    eddy_vector *left = &call->arguments[form.is_swapped],
+                *right = &call->arguments[!form.is_swapped];
     left->count = right->count = call->count;
 
-    eddy_block_bits passed = {{0}};
-    if (left->lane == EDDY_LANE_BIT)
-        compare_booleans(passed.words, left->data, right->data, is_less);
-    else if (left->lane == EDDY_LANE_VIEW)
-        eddy_strings_compare(passed.words, left, right, is_less, call->count, call->live,
-                             call->isa);
-    else if (left->lane == EDDY_LANE_SPAN)
-        EDDY_TRY(eddy_compare_nested(passed.words, call, is_less, is_swapped, err));
-    else
-        compare_numbers(passed.words, left, right, is_less, call);
-
     uint64_t *words = call->storage;
-    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
-        words[i] = is_inverted ? ~passed.words[i] : passed.words[i];
+    if (left->lane == EDDY_LANE_BIT) {
+        compare_booleans(words, left->data, right->data, form.is_less);
+    } else if (left->lane == EDDY_LANE_VIEW) {
+        memset(words, 0, sizeof(eddy_block_bits));
+        eddy_strings_compare(words, left, right, form.is_less, call->count, call->live, call->isa);
+    } else if (left->lane == EDDY_LANE_SPAN) {
+        memset(words, 0, sizeof(eddy_block_bits));
+        EDDY_TRY(eddy_compare_nested(words, call, form.is_less, form.is_swapped, err));
+    } else {
+        compare_numbers(words, left, right, form.is_less, call);
+    }
+    if (form.is_inverted)
+        eddy_bit_kernels_for(call->isa)->invert(words, words, call->count);
     *out = eddy_vector_flat(EDDY_LANE_BIT, words, call->count);
     return EDDY_OK;
 }
@@ -108,6 +138,7 @@ static const eddy_function COMPARE = {
     .id = "vortex.compare",
     .null_class = EDDY_CLASS_STRICT,
     .run = compare_run,
+    .run_flat = compare_flat,
     .as_predicate = compare_as_predicate,
     .describe = compare_describe,
 };

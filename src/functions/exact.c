@@ -254,7 +254,10 @@ eddy_vector eddy_exact_apply(eddy_call *call, const eddy_vector operands[2],
     left = measured_extent(&operands[0], call);
     right = measured_extent(&operands[1], call);
     results = combine(left, operation, right);
-    if (dtype_holds(dtype, results) && results.bits < 64)
+    // Narrowing a sum's operands, only to widen it again at once, would cost more than it saves.
+    bool stays_wide = call->is_final && !is_product && dtype->lane == EDDY_LANE_I128 &&
+                      operands[0].lane == EDDY_LANE_I128 && operands[0].form == EDDY_FORM_FLAT;
+    if (dtype_holds(dtype, results) && results.bits < 64 && !stays_wide)
         return apply_unchecked(&work, results);
     if (!is_decimal)
         return apply_checked(&work);

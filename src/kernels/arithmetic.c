@@ -259,17 +259,28 @@ static unsigned bit_length(uint64_t value) {
     }
 EDDY_FOR_EACH_UINT(DEFINE_MAGNITUDE)
 
+// The same across limbs. The lowest bit of a value is compared with the value before, and ignored.
 EDDY_INLINE unsigned magnitude_wide(const uint64_t *limbs, size_t count, unsigned width) {
-    uint64_t seen[4] = {0};
-    for (size_t i = 0; i < count; i++) {
-        uint64_t sign = 0 - (limbs[i * width + width - 1] >> 63);
-        for (unsigned k = 0; k < width; k++)
-            seen[k] |= limbs[i * width + k] ^ sign;
+    enum {
+        STRIDE = 8
+    };
+    uint64_t lanes[STRIDE] = {0};
+    size_t total = count * width;
+    size_t done = 1;
+    for (; done + STRIDE <= total; done += STRIDE) {
+        for (size_t k = 0; k < STRIDE; k++)
+            lanes[k] |= limbs[done + k] ^ (limbs[done + k] << 1 | limbs[done + k - 1] >> 63);
     }
+    uint64_t seen[4] = {total > 0 ? limbs[0] ^ limbs[0] << 1 : 0};
+    for (; done < total; done++)
+        seen[done % width] |= limbs[done] ^ (limbs[done] << 1 | limbs[done - 1] >> 63);
+    for (size_t k = 0; k < STRIDE; k++)
+        seen[(k + 1) % width] |= lanes[k];
+    seen[0] |= 1;
     unsigned top = width - 1;
     while (top > 0 && seen[top] == 0)
         top--;
-    return 64 * top + bit_length(seen[top]);
+    return 64 * top + bit_length(seen[top]) - 1;
 }
 
 static unsigned magnitude(const void *values, eddy_lane lane, size_t count) {
