@@ -80,10 +80,11 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_between(eddy_array **out, const e
                                                        const eddy_array *high, eddy_error *err);
 
 /// The same, with `<` in place of `<=` at each open end.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_in_range(eddy_array **out, const eddy_array *array,
-                                                        const eddy_array *low,
-                                                        const eddy_array *high, eddy_open_ends open,
-                                                        eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_between_with(eddy_array **out,
+                                                            const eddy_array *array,
+                                                            const eddy_array *low,
+                                                            const eddy_array *high,
+                                                            eddy_open_ends open, eddy_error *err);
 
 /// SQL's IN, with `items` of the array's type: a row that matches nothing is null if an item is.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_in_list(eddy_array **out, const eddy_array *array,

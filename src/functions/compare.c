@@ -1,4 +1,4 @@
-// Comparisons, BETWEEN and IN.
+// Comparisons and IN.
 #include "kernels/compare.h"
 #include "array/constant.h"
 #include "array/string_order.h"
@@ -156,20 +156,6 @@ eddy_status eddy_array_compare(eddy_array **out, const eddy_array *left, eddy_co
                                  .argument_count = 2,
                                  .options = comparison};
     return eddy_function_node(out, &parts, err);
-}
-
-eddy_status eddy_array_between(eddy_array **out, const eddy_array *array, const eddy_array *low,
-                               const eddy_array *high, eddy_error *err) {
-    *out = NULL;
-    eddy_array *above = NULL, *below = NULL;
-    eddy_status status = eddy_array_compare(&above, array, EDDY_GREATER_EQUAL, low, err);
-    if (status == EDDY_OK)
-        status = eddy_array_compare(&below, array, EDDY_LESS_EQUAL, high, err);
-    if (status == EDDY_OK)
-        status = eddy_array_and(out, above, below, err);
-    eddy_array_release(above);
-    eddy_array_release(below);
-    return status;
 }
 
 static eddy_status in_set_as_predicate(eddy_predicate *out, size_t *argument,

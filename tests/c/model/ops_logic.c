@@ -129,7 +129,7 @@ static const node *apply_between(const node *first) {
     node made = {.arguments = {first, low, high}, .options = {open}};
     made.array = open == EDDY_OPEN_NEITHER
                      ? MAKE(eddy_array_between, first->array, low->array, high->array)
-                     : MAKE(eddy_array_in_range, first->array, low->array, high->array, open);
+                     : MAKE(eddy_array_between_with, first->array, low->array, high->array, open);
     made.rows = new_booleans(made.arguments);
     for (size_t i = 0; i < made.rows.length; i++) {
         cell row = first->rows.cells[i];
