@@ -1,4 +1,4 @@
-# Sourced by ./dev: the linters, the sanitizers and the fuzzers.
+# Sourced by ./dev: the linters, the sanitizers, the fuzzers and the cross builds.
 
 c_sources() {
     find bench cli examples include python src tests -name '*.[ch]' | sort
@@ -115,6 +115,29 @@ dev_races() {
     "${fixed_addresses[@]}" true 2>/dev/null || fixed_addresses=()
     (cd build-races && "${fixed_addresses[@]}" ctest --parallel "$jobs" --tests-regex 'threads$' \
         --output-on-failure --no-tests=error --timeout 600)
+}
+
+configure_for_aarch64() {
+    configure "$@" "-DCMAKE_TOOLCHAIN_FILE=$PWD/cmake/aarch64.cmake" -DEDDY_BUILD_TESTS=ON \
+        --no-warn-unused-cli
+}
+
+dev_aarch64() {
+    need build cmocka
+    use_compiler_cache
+    if [[ $(uname -m) == aarch64 ]]; then
+        configure build -DEDDY_BUILD_TESTS=ON
+        run_c_tests build
+        return
+    fi
+    need cross
+    local folder=build-aarch64-all
+    need_arm64_libraries "$PWD/$folder/packages"
+    say "C tests for aarch64, under qemu"
+    configure_for_aarch64 $folder "-DCMAKE_PREFIX_PATH=$PWD/$folder/packages/usr" \
+        -DEDDY_BUILD_CLI=OFF -DEDDY_INSTALL=OFF
+    # Emulation is about ten times slower, so the long random tests are cut short.
+    EDDY_TRIALS=${EDDY_TRIALS:-300} EDDY_FAULTS=${EDDY_FAULTS:-10} run_c_tests $folder
 }
 
 dev_instructions() {

@@ -88,6 +88,26 @@ need() {
         apt-get install -y -qq --no-install-recommends "${packages[@]}"
 }
 
+# Unpacks Debian's arm64 builds of the libraries that the tests link into the folder given. apt
+# keeps its lists there too, so the system is not changed and no root is needed.
+need_arm64_libraries() {
+    [[ ! -e $1/unpacked ]] || return 0
+    has apt-get || die "the arm64 libraries come from Debian's packages, which needs apt-get"
+    say "Unpacking arm64 builds of zstd, utf8proc and cmocka into $1"
+    mkdir -p "$1/lists/partial" "$1/cache"
+    local package apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+        -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache" -o Dir::State::status=/dev/null
+        -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update || true
+    (cd "$1" && "${apt[@]}" download '?name("^lib(zstd|utf8proc|cmocka)(-dev|[0-9]+)$")') ||
+        die "apt's sources offer no arm64 packages; on Ubuntu, add its ports archive"
+    for package in "$1"/*.deb; do
+        dpkg-deb --extract "$package" "$1"
+    done
+    rm -r "$1/lists" "$1/cache" "$1"/*.deb
+    touch "$1/unpacked"
+}
+
 # Makes .venv, and installs tools/requirements/NAME.txt into it for each argument.
 need_python_packages() {
     if ! .venv/bin/python -c 'import pip' 2>/dev/null; then
