@@ -15,19 +15,21 @@ else()
   target_link_libraries(eddy_test_support PUBLIC ${EDDY_CMOCKA_LIBRARY})
   file(GLOB_RECURSE tests CONFIGURE_DEPENDS test_*.c)
 
-  # The row-at-a-time model, for the programs in its folder.
-  file(GLOB model CONFIGURE_DEPENDS model/*.c)
-  list(REMOVE_ITEM model ${tests})
-  add_library(eddy_test_model STATIC ${model})
-  target_link_libraries(eddy_test_model PUBLIC eddy_test_support)
+  # The programs in each of these folders share its other sources.
+  foreach(folder faults model)
+    file(GLOB shared CONFIGURE_DEPENDS ${folder}/*.c)
+    list(REMOVE_ITEM shared ${tests})
+    add_library(eddy_test_${folder} STATIC ${shared})
+    target_link_libraries(eddy_test_${folder} PUBLIC eddy_test_support)
+  endforeach()
 endif()
 
 foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE eddy_test_support)
-  if(source MATCHES "/model/[^/]*$")
-    target_link_libraries(${name} PRIVATE eddy_test_model)
+  if(source MATCHES "/(faults|model)/[^/]*$")
+    target_link_libraries(${name} PRIVATE eddy_test_${CMAKE_MATCH_1})
   endif()
   # Tests find their data by __FILE__, which a compiler cache may make relative to this folder.
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_BINARY_DIR})

@@ -1,5 +1,5 @@
-// Scans that run out of memory, and scans of damaged files. For a longer run, give a pattern for
-// the tests' names, a number of damaged copies, and files: test_scan_faults 'damage*' 1000 a.vortex
+// Scans of damaged files. For a longer run, give a number of damaged copies, and files:
+// test_scan_faults 1000 a.vortex
 #include "file/file.h"
 #include "sample_file.h"
 
@@ -31,50 +31,6 @@ static eddy_status run_query(uint64_t *digest, eddy_context *context, const eddy
     eddy_scan_options options = queries[which];
     options.row_index_name = "at";
     return digest_of(digest, context, file, options, err);
-}
-
-// Everything from making the context on, with the file given twice.
-static eddy_status run_afresh(uint64_t *digest, watcher *watch, const sample *source,
-                              size_t which) {
-    eddy_context *context = NULL;
-    eddy_file *files[3] = {NULL};
-    eddy_bytes bytes = {source->bytes, source->size};
-    eddy_status status = watched_context_new(&context, watch, 0, &test_error);
-    if (status == EDDY_OK)
-        status = eddy_file_open(&files[0], context, source->path, NULL, &test_error);
-    if (status == EDDY_OK)
-        status = eddy_file_open_memory(&files[1], context, bytes, NULL, &test_error);
-    if (status == EDDY_OK)
-        status = eddy_file_concatenate(&files[2], files, 2, &test_error);
-    if (status == EDDY_OK)
-        status = run_query(digest, context, files[2], which, &test_error);
-    for (size_t i = 0; i < EDDY_COUNT_OF(files); i++)
-        eddy_file_release(files[i]);
-    eddy_context_release(context);
-    assert_int_equal(watch->live_bytes, 0);
-    return status;
-}
-
-// Some allocations, such as the cache's, can be done without.
-static void any_allocation_may_fail(void **state) {
-    const sample *source = *state;
-    for (size_t which = 0; which + 1 < QUERY_COUNT; which++) {
-        watcher counted = {0};
-        uint64_t expected = 0;
-        assert_ok(run_afresh(&expected, &counted, source, which));
-        size_t failures = 0;
-        for (size_t call = 1; call <= counted.calls; call++) {
-            watcher watch = {.refused_call = call, .refuses_later_calls = (call + which) % 4 == 0};
-            uint64_t digest = 0;
-            eddy_status status = run_afresh(&digest, &watch, source, which);
-            if (status == EDDY_OK)
-                assert_int_equal(digest, expected);
-            else
-                assert_fails(status, EDDY_ENOMEM, "memory");
-            failures += status != EDDY_OK;
-        }
-        assert_true(failures > counted.calls / 2);
-    }
 }
 
 // Mostly a byte of the footer's parts or of a segment's metadata, which lies at its end.
@@ -167,15 +123,13 @@ static int release_sample(void **state) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(damage_gives_an_error_or_rows),
     };
-    if (argc < 4)
+    if (argc < 3)
         return cmocka_run_group_tests(tests, load_sample, release_sample);
-    cmocka_set_test_filter(argv[1]);
-    damaged_copies = strtoul(argv[2], NULL, 10);
+    damaged_copies = strtoul(argv[1], NULL, 10);
     int failures = 0;
-    for (int i = 3; i < argc; i++) {
+    for (int i = 2; i < argc; i++) {
         sample_path = argv[i];
         failures += cmocka_run_group_tests_name(sample_path, tests, load_sample, release_sample);
     }

@@ -153,22 +153,6 @@ static void test_a_batch_of_another_type_changes_nothing(void **state) {
     eddy_array_release(other);
 }
 
-static void test_a_failing_sink_fails_the_write(void **state) {
-    eddy_array *table = make_mixed_table(*state, 30000);
-    eddy_writer_options options = {.threads = 3, .chunk_rows = 4096};
-    written whole = write_table(table, options, 10000);
-    for (size_t limit = whole.size - 1; limit > whole.size / 20; limit /= 3) {
-        written file = {.limit = limit};
-        eddy_writer *writer = NULL;
-        assert_fails(try_write(&writer, &file, *state, table, options, 10000), EDDY_EIO, "");
-        assert_int_equal(test_error.os_error, ENOSPC);
-        eddy_writer_release(writer);
-        free(file.data);
-    }
-    free(whole.data);
-    eddy_array_release(table);
-}
-
 static void expect_only_file(eddy_context *context, const char *folder, const char *path,
                              uint64_t row_count) {
     DIR *listing = opendir(folder);
@@ -297,7 +281,6 @@ int main(void) {
         context_test(test_types_that_cannot_be_stored_are_refused),
         context_test(test_values_that_cannot_be_stored_name_their_column),
         context_test(test_a_batch_of_another_type_changes_nothing),
-        context_test(test_a_failing_sink_fails_the_write),
         context_test(test_failed_and_abandoned_writes_leave_the_old_file),
         context_test(test_the_memory_limit_holds),
     };
