@@ -79,13 +79,18 @@ report_coverage() {
 dev_coverage() {
     need build cmocka python sanitizers
     need_python_packages test
+    use_compiler_cache
     configure_coverage
+    compile build-coverage
     rm -rf build-coverage/profiles
-    run_c_tests build-coverage
+    local failed=()
+    run_c_tests build-coverage || failed+=("the C tests")
     EDDY_COMMAND=$PWD/build-coverage/eddy PYTHONPATH=$PWD/build-coverage/python \
-        "$python" -m pytest --quiet --numprocesses "$jobs" \
-        --ignore tests/python/test_install.py --ignore tests/python/test_linking.py
-    report_coverage 90 || die "the tests reach under 90% of the library's lines"
+        "$python" -m pytest --quiet --numprocesses "$jobs" --dist loadfile --durations 10 \
+        --ignore tests/python/test_install.py --ignore tests/python/test_linking.py ||
+        failed+=("the Python tests")
+    report_coverage 90 || failed+=("reaching 90% of the library's lines")
+    ((${#failed[@]} == 0)) || die "these failed: ${failed[*]}"
 }
 
 dev_fuzz() {
