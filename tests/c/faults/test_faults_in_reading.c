@@ -270,7 +270,7 @@ static eddy_status read_text(const void *input) {
 static void test_text(void **state) {
     (void)state;
     eddy_bytes table = all_types_stream(PLAIN);
-    for (eddy_text_format format = EDDY_TEXT_CSV; format <= EDDY_TEXT_CSV; format++) {
+    for (eddy_text_format format = EDDY_TEXT_CSV; format <= EDDY_TEXT_JSON_LINES; format++) {
         text given = {table_text(table, format),
                       {.struct_size = sizeof given.options, .format = format, .batch_bytes = 4096}};
         for (unsigned threads = 1; threads <= 2; threads++) {
