@@ -144,16 +144,18 @@ static void casts_match_fields_by_name_and_spare_hidden_values(void **state) {
 
 static void structs_are_picked_from_and_merged(void **state) {
     eddy_array *sides[] = {column("[{'a': 1, 'b': 2}]"), column("[{'c': 3, 'a': 'x'}]")};
-    assert_rows(MAKE(merge, sides, 2, EDDY_REPEATED_NAMES_LAST_WINS), "{a: 'x', b: 2, c: 3}");
-    REFUSE(EDDY_ETYPE, "two fields called \"a\"", merge, sides, 2, EDDY_REPEATED_NAMES_FAIL);
+    assert_rows(MAKE(merge_structs, sides, 2, EDDY_REPEATED_NAMES_LAST_WINS),
+                "{a: 'x', b: 2, c: 3}");
+    REFUSE(EDDY_ETYPE, "two fields called \"a\"", merge_structs, sides, 2,
+           EDDY_REPEATED_NAMES_FAIL);
     eddy_bytes names[] = {eddy_bytes_of("b"), eddy_bytes_of("a")};
-    assert_rows(MAKE(select, sides[0], names, 2), "{b: 2, a: 1}");
-    assert_rows(MAKE(drop, sides[0], names, 2), "{}");
-    assert_rows(MAKE(get_item, sides[1], names[1]), "'x'");
-    REFUSE(EDDY_ETYPE, "no field \"b\"", get_item, sides[1], names[0]);
+    assert_rows(MAKE(select_fields, sides[0], names, 2), "{b: 2, a: 1}");
+    assert_rows(MAKE(drop_fields, sides[0], names, 2), "{}");
+    assert_rows(MAKE(field_by_name, sides[1], names[1]), "'x'");
+    REFUSE(EDDY_ETYPE, "no field \"b\"", field_by_name, sides[1], names[0]);
     eddy_array *nullable = MAKE(pack_nullable, *state, names, sides, 1, 1);
     assert_int_equal(nullable->validity_kind, EDDY_ALL_VALID);
-    REFUSE(EDDY_ETYPE, "nullable", merge, &nullable, 1, EDDY_REPEATED_NAMES_FAIL);
+    REFUSE(EDDY_ETYPE, "nullable", merge_structs, &nullable, 1, EDDY_REPEATED_NAMES_FAIL);
 
     assert_rows(MAKE(storage, column("[DATE '1970-01-03', NULL]")), "2|null");
     assert_rows(MAKE(storage, repeated("DATE '1969-12-31'", 2)), "-1|-1");
