@@ -42,8 +42,9 @@ typedef struct path {
 } path;
 
 static void print_path(eddy_printer *printer, const path *place) {
-    if (place->parent != NULL)
-        print_path(printer, place->parent);
+    if (place == NULL)
+        return;
+    print_path(printer, place->parent);
     if (place->name == NULL)
         eddy_print(printer, "[]");
     else
