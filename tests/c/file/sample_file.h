@@ -55,15 +55,13 @@ typedef struct watcher {
     atomic_size_t peak_bytes;
     atomic_size_t calls;
     size_t refused_call; // From 1; 0 refuses none.
-    bool refuses_later_calls;
 } watcher;
 
 static inline void *watched_allocate(void *user, size_t size, size_t alignment) {
     watcher *watch = user;
     size_t call = ++watch->calls;
-    bool is_later = watch->refuses_later_calls && call > watch->refused_call;
     void *memory = NULL;
-    if (call == watch->refused_call || is_later || posix_memalign(&memory, alignment, size) != 0)
+    if (call == watch->refused_call || posix_memalign(&memory, alignment, size) != 0)
         return NULL;
     size_t live = atomic_fetch_add(&watch->live_bytes, size) + size;
     for (size_t peak = watch->peak_bytes; peak < live;)

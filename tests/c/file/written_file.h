@@ -16,13 +16,10 @@ typedef struct written {
     uint8_t *data;
     size_t size;
     size_t capacity;
-    size_t limit; // If not 0, the disk is full at this size.
 } written;
 
 static inline int keep_bytes(void *user, const void *bytes, size_t size) {
     written *file = user;
-    if (file->limit > 0 && file->size + size > file->limit)
-        return ENOSPC;
     if (file->size + size > file->capacity) {
         file->capacity = 2 * (file->size + size);
         uint8_t *grown = realloc(file->data, file->capacity);
