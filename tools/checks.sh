@@ -25,12 +25,15 @@ make_fuzz_seeds() {
     configure build "${with_python[@]}"
     compile build eddy_python
     PYTHONPATH=$PWD/build/python:$PWD/tests/python "$python" tests/fuzz/make_seeds.py "$1"
+    compile build-sanitize seed_encodings
+    build-sanitize/tests/fuzz/seed_encodings "$1"
 }
 
 # Arguments: the target, the folder of inputs, and libFuzzer's flags. The log is shown on a finding.
 run_fuzzer() {
     local log=build-sanitize/fuzz_$1.log
     "build-sanitize/tests/fuzz/fuzz_$1" "$2/$1" -timeout=25 -max_len=12000 \
+        "-dict=$2/words.dict" \
         "-artifact_prefix=build-sanitize/$1-" "${@:3}" >"$log" 2>&1 || {
         tail -n 60 "$log"
         die "the $1 fuzzer found a fault; once it is fixed, put its input in tests/fuzz/findings/$1/"

@@ -14,7 +14,8 @@ enum {
 // inputs also get a version that is not known, so that verifying does not stop at their segments.
 static void reseal(uint8_t *data, size_t size) {
     eddy_seal seal;
-    size_t end_size = size >= MARKER_SIZE ? MARKER_SIZE + eddy_load_u16(data + size - 6) : size;
+    size_t end_size =
+        size >= MARKER_SIZE ? (size_t)MARKER_SIZE + eddy_load_u16(data + size - 6) : size;
     if (size < end_size + sizeof seal)
         return;
     size_t place = size - end_size - sizeof seal;

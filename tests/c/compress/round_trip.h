@@ -121,7 +121,7 @@ static inline eddy_array *store_and_parse(outcome *out, const eddy_array *array,
     eddy_array *parsed = NULL;
     assert_ok(eddy_serialized_parse(&parsed, array->context, segment.bytes,
                                     &(eddy_encoding_ids){ids, found, used.count}, array->dtype,
-                                    array->length, &test_error));
+                                    array->length, NULL, &test_error));
     *out = (outcome){.size = segment.bytes.size,
                      .checksum = eddy_segment_checksum(&segment, array->context->isa)};
     eddy_segment_release(&segment);
