@@ -68,6 +68,7 @@ report_coverage() {
     llvm-cov report build-coverage/libeddy.so -instr-profile=build-coverage/merged.profdata src \
         >build-coverage/files.txt
     awk -v least="$1" '
+        { sub(/^src\//, "") }
         $1 ~ /\.[ch]$/ { split($1, path, "/"); all[path[1]] += $8; missed[path[1]] += $9 }
         $1 == "TOTAL" { all["~ all"] = $8; missed["~ all"] = $9 }
         END {
