@@ -269,7 +269,9 @@ def test_a_file_that_shrinks_while_open_gives_an_error(path, tmp_path, threads):
         with pytest.raises(OSError, match="copy.vortex has shrunk"):
             list(batches)
     shutil.copyfile(path, copy)
-    assert pa.table(file.scan("id, text", threads=threads)).num_rows == ROWS
+    with pytest.raises(OSError, match="copy.vortex has changed since it was opened"):
+        list(file.scan("id, text", threads=threads))
+    assert pa.table(eddy.open(copy).scan("id, text", threads=threads)).num_rows == ROWS
 
 
 @pytest.mark.parametrize("kind", ["bytes", "vector", "list", "struct"])
