@@ -6,6 +6,7 @@
 #ifndef EDDY_TEXT_READER_H
 #define EDDY_TEXT_READER_H
 
+#include "eddy/cancel.h"
 #include "eddy/source.h"
 #include "eddy/text.h"
 
@@ -93,9 +94,13 @@ typedef struct eddy_text_reader_options {
     /// If there are any, these and the empty field are the only spellings of null, in every column.
     const char *const *null_values;
     size_t null_value_count;
+
+    /// For any format: stops the reader, also while it detects the types. The reader retains it.
+    const eddy_cancel *cancel;
 } eddy_text_reader_options;
 
 /// Detects the form and the types. `path` must be a regular file, since it may be read twice.
+/// Once its size or time of modification changes, reading it fails with EDDY_EIO.
 EDDY_API EDDY_NODISCARD eddy_status eddy_text_reader_open(eddy_text_reader **out,
                                                           eddy_context *context, const char *path,
                                                           const eddy_text_reader_options *options,

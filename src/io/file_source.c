@@ -120,10 +120,10 @@ static eddy_status open_first(int *out, file_source *source, eddy_error *err) {
     if (S_ISDIR(source->opened.st_mode))
         return eddy_fail_os(err, EISDIR, "open", source->base.name);
     if (!S_ISREG(source->opened.st_mode))
-        return eddy_fail(
-            err, EDDY_EIO,
-            "cannot open %s: it is not a regular file, and a Vortex file is read from its end",
-            source->base.name);
+        return eddy_fail(err, EDDY_EIO,
+                         "cannot open %s: it is not a regular file, so it cannot be read out of "
+                         "order; copy it to one first",
+                         source->base.name);
     source->base.size = (uint64_t)source->opened.st_size;
     return EDDY_OK;
 }

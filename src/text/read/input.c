@@ -25,7 +25,7 @@ static eddy_status read_raw(void *into, const eddy_text_input *input, size_t siz
     eddy_counters counters = {0};
     eddy_status status = eddy_source_read(input->source, &request, 1, &counters, err);
     eddy_context_add_counters(input->source->context, &counters);
-    return status;
+    return eddy_source_vouch(input->source, status, err);
 }
 
 static eddy_status fail_decoding(const eddy_text_input *input, eddy_buffer decoded,

@@ -17,6 +17,7 @@ struct eddy_text_reader {
     eddy_arena arena; // Holds the reader itself.
     eddy_source *source;
     eddy_text_reader_options options;
+    eddy_watch watch;
     const eddy_dtype **given_types;
     const eddy_text_parser *parser;
     eddy_text_encoding encoding;
@@ -179,9 +180,12 @@ static eddy_status set_up(eddy_text_reader *reader, const eddy_text_reader_optio
     EDDY_TRY(eddy_text_options_keep(&reader->options, &reader->given_types, options, &reader->arena,
                                     err));
     reader->parser = reader->options.format == EDDY_TEXT_CSV ? &eddy_csv_parser : &eddy_json_parser;
+    eddy_watch_init(&reader->watch, reader->options.cancel);
+    eddy_watch *outer = eddy_watch_enter(&reader->watch);
     eddy_status status = detect_encoding(reader, &reader->failure);
     if (status == EDDY_OK)
         status = start_job(reader, reader->options.is_provisional, &reader->failure);
+    eddy_watch_enter(outer);
     return report(reader, status, err);
 }
 
@@ -227,6 +231,7 @@ void eddy_text_reader_release(eddy_text_reader *reader) {
     rewind_input(reader);
     eddy_arena_reset(&reader->job_arena);
     reader->source->close(reader->source);
+    eddy_watch_release(&reader->watch);
     eddy_arena arena = reader->arena;
     eddy_arena_reset(&arena);
     eddy_context_release(arena.context);
@@ -265,8 +270,10 @@ eddy_status eddy_text_reader_next(eddy_array **out, eddy_text_reader *reader, ed
     *out = NULL;
     EDDY_TRY(check_not_forked(reader, err));
     eddy_status status = reader->failure.status;
+    eddy_watch *outer = eddy_watch_enter(&reader->watch);
     if (status == EDDY_OK)
         status = next_batch(out, reader, &reader->failure);
+    eddy_watch_enter(outer);
     return report(reader, status, err);
 }
 
@@ -276,7 +283,10 @@ bool eddy_text_reader_can_restart(const eddy_text_reader *reader) {
 
 eddy_status eddy_text_reader_restart(eddy_text_reader *reader, eddy_error *err) {
     EDDY_TRY(check_not_forked(reader, err));
-    return report(reader, start_job(reader, false, &reader->failure), err);
+    eddy_watch *outer = eddy_watch_enter(&reader->watch);
+    eddy_status status = start_job(reader, false, &reader->failure);
+    eddy_watch_enter(outer);
+    return report(reader, status, err);
 }
 
 double eddy_text_reader_progress(const eddy_text_reader *reader) {

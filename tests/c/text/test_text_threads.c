@@ -64,6 +64,28 @@ static void threads_and_chunks_do_not_change_the_table(void **state) {
     free_sample(&made);
 }
 
+static void a_flag_stops_the_reader(void **state) {
+    sample made = make_sample(1000);
+    test_text text = text_of(made.text, made.size);
+    eddy_cancel *cancel;
+    assert_ok(eddy_cancel_new(&cancel, *state, &test_error));
+    eddy_text_reader_options options = {.threads = 3, .batch_bytes = 500, .cancel = cancel};
+    eddy_text_reader *reader;
+    eddy_array *batch;
+    assert_ok(test_text_open(&reader, *state, &text, options, &test_error));
+    assert_ok(eddy_text_reader_next(&batch, reader, &test_error));
+    eddy_array_release(batch);
+
+    eddy_cancel_request(cancel);
+    eddy_text_reader *late;
+    assert_fails(test_text_open(&late, *state, &text, options, &test_error), EDDY_ECANCELED, "");
+    eddy_cancel_release(cancel);
+    assert_fails(eddy_text_reader_next(&batch, reader, &test_error), EDDY_ECANCELED, "");
+    assert_fails(eddy_text_reader_restart(reader, &test_error), EDDY_ECANCELED, "");
+    eddy_text_reader_release(reader);
+    free_sample(&made);
+}
+
 static void a_reader_can_be_dropped_or_restarted_midway(void **state) {
     sample made = make_sample(1000);
     for (unsigned round = 0; round < 10; round++) {
@@ -296,6 +318,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(threads_and_chunks_do_not_change_the_table),
         context_test(a_reader_can_be_dropped_or_restarted_midway),
+        context_test(a_flag_stops_the_reader),
         context_test(any_read_may_fail),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(memory_and_work_stay_in_proportion),
