@@ -14,6 +14,7 @@
 typedef struct importer {
     eddy_arena arena;
     eddy_foreign *owner;
+    bool doubts_text;
 } importer;
 
 // Some rows of an Arrow array.
@@ -208,6 +209,8 @@ static eddy_status draft_strings(draft *node, importer *self, source from, eddy_
     int64_t width = eddy_arrow_fixed_width(from.schema->format);
     if (width >= 0)
         return draft_evenly_spaced(node, self, from, (uint64_t)width, err);
+    if (self->doubts_text && node->parts.dtype->storage->kind == EDDY_KIND_UTF8)
+        node->parts.is_checked = false;
     char letter = from.schema->format[0];
     if (letter == 'v')
         return draft_views(node, self, from, err);
@@ -380,13 +383,12 @@ static eddy_status import(eddy_array **out, importer *self, source from, const e
     return make(out, self, &node.parts, err);
 }
 
-eddy_status eddy_arrow_import_as(eddy_array **out, eddy_context *context,
-                                 const struct ArrowSchema *schema, struct ArrowArray *array,
-                                 const eddy_dtype *dtype, eddy_error *err) {
+static eddy_status import_whole(eddy_array **out, importer self, const struct ArrowSchema *schema,
+                                struct ArrowArray *array, const eddy_dtype *dtype,
+                                eddy_error *err) {
     *out = NULL;
     if (array->release == NULL)
         return eddy_fail(err, EDDY_EINVAL, "the Arrow array has been released");
-    importer self = {.arena = {.context = context}};
     const struct ArrowArray moved = *array;
     eddy_array *imported = NULL;
     eddy_status status = eddy_foreign_new(&self.owner, &self.arena, array, err);
@@ -398,6 +400,13 @@ eddy_status eddy_arrow_import_as(eddy_array **out, eddy_context *context,
     return status;
 }
 
+eddy_status eddy_arrow_import_to_store(eddy_array **out, eddy_context *context,
+                                       const struct ArrowSchema *schema, struct ArrowArray *array,
+                                       const eddy_dtype *dtype, eddy_error *err) {
+    importer self = {.arena = {.context = context}, .doubts_text = true};
+    return import_whole(out, self, schema, array, dtype, err);
+}
+
 eddy_status eddy_array_from_arrow(eddy_array **out, eddy_context *context,
                                   const struct ArrowSchema *schema, struct ArrowArray *array,
                                   eddy_error *err) {
@@ -405,7 +414,8 @@ eddy_status eddy_array_from_arrow(eddy_array **out, eddy_context *context,
     const eddy_dtype *dtype = NULL;
     eddy_status status = eddy_dtype_from_arrow(&dtype, context, schema, err);
     if (status == EDDY_OK)
-        status = eddy_arrow_import_as(out, context, schema, array, dtype, err);
+        status =
+            import_whole(out, (importer){.arena = {.context = context}}, schema, array, dtype, err);
     else if (array->release != NULL)
         array->release(array);
     eddy_dtype_release(dtype);

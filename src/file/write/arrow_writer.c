@@ -109,7 +109,7 @@ static eddy_status append(eddy_arrow_writer *writer, const struct ArrowSchema *s
                          "a row of a table cannot be null; make the structs a column of one");
     }
     eddy_array *rows = NULL;
-    EDDY_TRY(eddy_arrow_import_as(&rows, writer->arena.context, schema, batch, dtype, err));
+    EDDY_TRY(eddy_arrow_import_to_store(&rows, writer->arena.context, schema, batch, dtype, err));
     eddy_status status = eddy_writer_append(writer->base, rows, err);
     if (status == EDDY_OK)
         status = eddy_record_observe(writer->schema, rows, err);
