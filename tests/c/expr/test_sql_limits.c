@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "expr/lexer.h"
 #include "sql_table.h"
 
 enum {
@@ -164,11 +165,59 @@ static void any_allocation_may_fail(void **state) {
     }
 }
 
+static eddy_status parse_dotted_name(eddy_context *context, size_t parts) {
+    char *text = malloc(2 * parts);
+    for (size_t i = 0; i < parts; i++) {
+        text[2 * i] = 'a';
+        text[2 * i + 1] = i + 1 < parts ? '.' : '\0';
+    }
+    eddy_expr *expr = NULL;
+    eddy_status status = eddy_expr_parse(&expr, context, text, &test_error);
+    eddy_expr_release(expr);
+    free(text);
+    return status;
+}
+
+static void a_dotted_name_has_a_limit(void **state) {
+    assert_ok(parse_dotted_name(*state, 1000));
+    assert_fails(parse_dotted_name(*state, 1001), EDDY_ELIMIT, "at most 1000 names");
+}
+
+static void tokens_have_a_limit(void **state) {
+    (void)state;
+    size_t limit = 1 << 23;
+    uint8_t *text = memset(malloc(limit + 1), ',', limit + 1);
+    eddy_lexer lexer;
+    size_t count = 0;
+    eddy_status status = eddy_lexer_start(&lexer, (eddy_bytes){text, limit + 1}, &test_error);
+    for (; status == EDDY_OK && lexer.token.kind != EDDY_TOKEN_END; count++)
+        status = eddy_lexer_advance(&lexer);
+    assert_fails(status, EDDY_ELIMIT, "more tokens than the limit of 8388608");
+    assert_int_equal(count, limit);
+    free(text);
+}
+
+static void arguments_have_a_limit(void **state) {
+    size_t count = (1 << 23) + 1;
+    eddy_expr **arguments = (eddy_expr **)malloc(count * sizeof(eddy_expr *));
+    assert_ok(eddy_expr_column(&arguments[0], *state, eddy_bytes_of("a"), &test_error));
+    for (size_t i = 1; i < count; i++)
+        arguments[i] = arguments[0];
+    eddy_expr *call = NULL;
+    assert_fails(eddy_expr_call(&call, "coalesce", arguments, count, &test_error), EDDY_ELIMIT,
+                 "more arguments than the limit of 8388608");
+    eddy_expr_release(arguments[0]);
+    free((void *)arguments);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(deep_text_needs_no_stack),
         context_test(a_shared_expression_is_bound_once),
         context_test(every_column_of_a_wide_table_is_found),
+        context_test(a_dotted_name_has_a_limit),
+        cmocka_unit_test(tokens_have_a_limit),
+        context_test(arguments_have_a_limit),
         cmocka_unit_test(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
