@@ -222,14 +222,22 @@ static void inherit_permissions(int descriptor, const struct stat *old) {
     (void)fchmod(descriptor, mode);
 }
 
+// A file that another writer is replacing has no name for a moment, so it is looked at twice.
+static bool is_nameless(const file_sink *sink, const struct stat *old) {
+    struct stat again;
+    return old->st_nlink == 0 && stat(sink->path, &again) == 0 && again.st_nlink == 0 &&
+           again.st_ino == old->st_ino;
+}
+
 static int open_target(file_sink *sink) {
     struct stat old;
     bool exists = stat(sink->path, &old) == 0;
     if (!exists && errno != ENOENT)
         return errno;
-    if (exists && !S_ISREG(old.st_mode)) {
+    // A file that has no name, reached as /dev/fd/N, cannot be replaced either.
+    if (exists && (!S_ISREG(old.st_mode) || is_nameless(sink, &old))) {
         sink->syncs = false;
-        sink->descriptor = open_in(AT_FDCWD, sink->path, O_WRONLY | O_NOCTTY, 0);
+        sink->descriptor = open_in(AT_FDCWD, sink->path, O_WRONLY | O_NOCTTY | O_TRUNC, 0);
         return sink->descriptor < 0 ? errno : 0;
     }
     // A rename would replace even a file that is protected from writing.
