@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "file/paths/glob.h"
 #include "io/folder.h"
@@ -72,7 +73,8 @@ eddy_status eddy_listing_add(eddy_listing *listing, const char *name, bool is_fo
         return eddy_list_push(listing->arena, &listing->folders, err,
                               (folder){.path = path, .state = state, .parent = listing->current});
     const char *ending = strrchr(name, '.');
-    bool is_vortex = ending != NULL && strcmp(ending, ".vortex") == 0;
+    bool is_vortex =
+        ending != NULL && (strcasecmp(ending, ".vortex") == 0 || strcasecmp(ending, ".vx") == 0);
     listing->has_vortex_member |= is_vortex;
     return eddy_list_push(listing->arena, &listing->files, err,
                           (found_file){path, !is_match && !is_vortex});
