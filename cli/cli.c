@@ -42,8 +42,13 @@ static int start_job(eddy_cli_job *job) {
     int status = eddy_cli_get_number(&threads, job, EDDY_FLAG_THREADS, 1, MAX_THREADS);
     if (status == EDDY_EXIT_SUCCESS)
         status = eddy_cli_get_size(&job->memory_limit, job, EDDY_FLAG_MEMORY_LIMIT);
+    size_t expansion_limit = 0;
+    if (status == EDDY_EXIT_SUCCESS)
+        status = eddy_cli_get_size(&expansion_limit, job, EDDY_FLAG_EXPANSION_LIMIT);
     if (status != EDDY_EXIT_SUCCESS)
         return status;
+    job->file_options = (eddy_file_options){.struct_size = sizeof job->file_options,
+                                            .expansion_limit = expansion_limit};
     if (job->memory_limit > 0 && job->memory_limit >> 20 < LEAST_MEMORY_MIB)
         return eddy_cli_fail(EDDY_EXIT_USAGE, "--memory-limit must be at least %dM",
                              LEAST_MEMORY_MIB);

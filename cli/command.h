@@ -31,6 +31,7 @@ typedef struct eddy_cli_job {
     const eddy_cli_hooks *hooks; // May be NULL.
     unsigned threads;
     size_t memory_limit; // 0 if there is none.
+    eddy_file_options file_options;
 } eddy_cli_job;
 
 static inline bool eddy_cli_has(const eddy_cli_job *job, eddy_cli_flag_id flag) {

@@ -30,6 +30,7 @@ static int start_scan(eddy_cli_rows *rows, const eddy_cli_job *job, const eddy_f
 static int open_vortex(eddy_cli_rows *rows, const eddy_cli_job *job, eddy_cli_input *input,
                        const eddy_cli_output *output) {
     eddy_paths_options options = {.struct_size = sizeof options,
+                                  .file_options = &job->file_options,
                                   .no_partitions = eddy_cli_has(job, EDDY_FLAG_NO_PARTITIONS)};
     eddy_file *file = NULL;
     int status = input->descriptor >= 0
@@ -123,10 +124,10 @@ static int run_convert(const eddy_cli_job *job) {
     return status;
 }
 
-static const eddy_cli_flag_id GENERAL[] = {EDDY_FLAG_FROM,         EDDY_FLAG_TO,
-                                           EDDY_FLAG_QUIET,        EDDY_FLAG_THREADS,
-                                           EDDY_FLAG_MEMORY_LIMIT, EDDY_FLAG_NO_PARTITIONS,
-                                           EDDY_FLAG_NO_CHECKSUMS, EDDY_FLAG_END};
+static const eddy_cli_flag_id GENERAL[] = {
+    EDDY_FLAG_FROM,          EDDY_FLAG_TO,           EDDY_FLAG_QUIET,
+    EDDY_FLAG_THREADS,       EDDY_FLAG_MEMORY_LIMIT, EDDY_FLAG_EXPANSION_LIMIT,
+    EDDY_FLAG_NO_PARTITIONS, EDDY_FLAG_NO_CHECKSUMS, EDDY_FLAG_END};
 static const eddy_cli_flag_id EITHER_SIDE[] = {EDDY_FLAG_DELIMITER, EDDY_FLAG_NO_HEADER,
                                                EDDY_FLAG_NULL_VALUE, EDDY_FLAG_END};
 static const eddy_cli_flag_id WRITING[] = {EDDY_FLAG_COMPACT,     EDDY_FLAG_OLDEST_READER,

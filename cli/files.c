@@ -29,10 +29,10 @@ int eddy_cli_open_input(eddy_file **out, const eddy_cli_job *job, eddy_cli_input
     eddy_error err;
     eddy_status status;
     if (input->is_named) {
-        status = eddy_file_open(out, job->context, input->name, NULL, &err);
+        status = eddy_file_open(out, job->context, input->name, &job->file_options, &err);
     } else {
         eddy_host_source source = eddy_cli_input_source(input);
-        status = eddy_file_open_source(out, job->context, &source, NULL, &err);
+        status = eddy_file_open_source(out, job->context, &source, &job->file_options, &err);
     }
     if (status == EDDY_OK)
         return EDDY_EXIT_SUCCESS;

@@ -49,6 +49,10 @@ const eddy_cli_flag eddy_cli_flags[EDDY_FLAG_COUNT] = {
     [EDDY_FLAG_MEMORY_LIMIT] = {.name = "--memory-limit",
                                 .value = "SIZE",
                                 .help = "Hold at most this much data, such as 200M or 2G"},
+    [EDDY_FLAG_EXPANSION_LIMIT] =
+        {.name = "--expansion-limit",
+         .value = "SIZE",
+         .help = "What a small Vortex file may unpack to for one batch (default: 1G)"},
     [EDDY_FLAG_QUIET] = {.name = "--quiet",
                          .help = "Show no progress, and no notes on what was detected",
                          .short_name = "-q"},

@@ -56,7 +56,8 @@ static int run_inspect(const eddy_cli_job *job) {
     return status;
 }
 
-static const eddy_cli_flag_id FLAGS[] = {EDDY_FLAG_JSON, EDDY_FLAG_QUIET, EDDY_FLAG_END};
+static const eddy_cli_flag_id FLAGS[] = {EDDY_FLAG_JSON, EDDY_FLAG_EXPANSION_LIMIT, EDDY_FLAG_QUIET,
+                                         EDDY_FLAG_END};
 static const eddy_cli_section SECTIONS[] = {{"Options", FLAGS}, {0}};
 
 const eddy_cli_command eddy_cli_inspect = {

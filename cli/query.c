@@ -80,6 +80,7 @@ static int parse_query(query *out, const eddy_cli_job *job) {
 static int open_table(eddy_file **out, const eddy_cli_job *job, query *plan, const char *where) {
     eddy_paths_options options = {
         .struct_size = sizeof options,
+        .file_options = &job->file_options,
         .no_partitions = eddy_cli_has(job, EDDY_FLAG_NO_PARTITIONS),
         .where = where,
         .skipped_count = &plan->skipped_files,
@@ -152,8 +153,8 @@ static int run_query(const eddy_cli_job *job) {
 static const eddy_cli_flag_id GENERAL[] = {
     EDDY_FLAG_SELECT,       EDDY_FLAG_WHERE,   EDDY_FLAG_ROWS,          EDDY_FLAG_LIMIT,
     EDDY_FLAG_ROW_INDEX,    EDDY_FLAG_EXPLAIN, EDDY_FLAG_NO_PARTITIONS, EDDY_FLAG_NO_PRUNING,
-    EDDY_FLAG_NO_CHECKSUMS, EDDY_FLAG_THREADS, EDDY_FLAG_MEMORY_LIMIT,  EDDY_FLAG_QUIET,
-    EDDY_FLAG_END};
+    EDDY_FLAG_NO_CHECKSUMS, EDDY_FLAG_THREADS, EDDY_FLAG_MEMORY_LIMIT,  EDDY_FLAG_EXPANSION_LIMIT,
+    EDDY_FLAG_QUIET,        EDDY_FLAG_END};
 static const eddy_cli_flag_id WRITING[] = {
     EDDY_FLAG_FORMAT,     EDDY_FLAG_OUTPUT,      EDDY_FLAG_DELIMITER, EDDY_FLAG_NO_HEADER,
     EDDY_FLAG_NULL_VALUE, EDDY_FLAG_SPREADSHEET, EDDY_FLAG_COMPACT,   EDDY_FLAG_OLDEST_READER,

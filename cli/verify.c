@@ -98,7 +98,7 @@ static int run_verify(const eddy_cli_job *job) {
     return are_sound ? status : EDDY_EXIT_FAILURE;
 }
 
-static const eddy_cli_flag_id FLAGS[] = {EDDY_FLAG_QUIET, EDDY_FLAG_END};
+static const eddy_cli_flag_id FLAGS[] = {EDDY_FLAG_EXPANSION_LIMIT, EDDY_FLAG_QUIET, EDDY_FLAG_END};
 static const eddy_cli_section SECTIONS[] = {{"Options", FLAGS}, {0}};
 
 const eddy_cli_command eddy_cli_verify = {

@@ -29,7 +29,11 @@ os.register_at_fork(after_in_child=_available_threads.cache_clear)
 
 
 def open(
-    source: Source | Iterable[Source], *, filesystem: Any = None, partitions: bool | None = None
+    source: Source | Iterable[Source],
+    *,
+    filesystem: Any = None,
+    partitions: bool | None = None,
+    expansion_limit: int | None = None,
 ) -> File:
     """Opens a Vortex file, or several as one table, and reads only their footers.
 
@@ -37,8 +41,9 @@ def open(
     filesystem: the file system of fsspec or pyarrow that the paths are in.
     partitions: whether folders such as `year=2024` in the paths give columns. By default they do,
         unless `source` is the path of one file.
+    expansion_limit: the bytes that a small file may unpack to for one batch; by default, 1 GiB.
     """
-    return File(Origin.of(source, filesystem, partitions))
+    return File(Origin.of(source, filesystem, partitions, expansion_limit))
 
 
 class File(Table):

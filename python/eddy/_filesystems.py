@@ -12,17 +12,23 @@ from . import _core
 from ._arrow import is_instance
 from ._sources import LOCAL_COST, REMOTE_COST, HostSource, Ranges, from_file
 
+WILDCARDS = frozenset("*?[")
+
 
 class FileSystem:
     """The extension calls `entries()` and `open_file()` to expand globs and folders."""
 
-    def __init__(self, system: Any) -> None:
+    def __init__(self, system: Any, expansion_limit: int) -> None:
         self.system = system
+        self._expansion_limit = expansion_limit
 
     def normalize(self, path: str) -> str:
         return path
 
     def is_file(self, path: str) -> bool:
+        raise NotImplementedError
+
+    def is_folder(self, path: str) -> bool:
         raise NotImplementedError
 
     def entries(self, folder: str) -> list[tuple[bytes, bool]]:
@@ -42,12 +48,17 @@ class FileSystem:
         raise NotImplementedError
 
     def open_file(self, path: str) -> _core.FileHandle:
-        return _core.open_source(self.source(path))
+        return _core.open_source(self.source(path), self._expansion_limit)
 
 
 class _Arrow(FileSystem):
     def is_file(self, path: str) -> bool:
         return bool(self.system.get_file_info(path).is_file)
+
+    def is_folder(self, path: str) -> bool:
+        from pyarrow.fs import FileType
+
+        return bool(self.system.get_file_info(path).type == FileType.Directory)
 
     def entries(self, folder: str) -> list[tuple[bytes, bool]]:
         from pyarrow.fs import FileSelector, FileType
@@ -55,7 +66,7 @@ class _Arrow(FileSystem):
         folder = folder.rstrip("/") or folder
         if not folder and self.system.type_name == "local":
             folder = "."
-        if folder and self.system.get_file_info(folder).type != FileType.Directory:
+        if folder and not self.is_folder(folder):
             return []
         found = self.system.get_file_info(FileSelector(folder))
         return [(os.fsencode(info.base_name), info.type == FileType.Directory) for info in found]
@@ -76,13 +87,16 @@ class _Arrow(FileSystem):
 
 class _Fsspec(FileSystem):
     def normalize(self, path: str) -> str:
-        return str(self.system._strip_protocol(path))
+        return str(self.system._strip_protocol(path) or self.system.root_marker)
 
     def is_file(self, path: str) -> bool:
         return bool(self.system.isfile(path))
 
+    def is_folder(self, path: str) -> bool:
+        return bool(self.system.isdir(path))
+
     def entries(self, folder: str) -> list[tuple[bytes, bool]]:
-        if folder and not self.system.isdir(folder):
+        if folder and not self.is_folder(folder):
             return []
         found = self.system.ls(folder, detail=True)
         kinds = {entry["name"].rstrip("/"): entry["type"] for entry in found}
@@ -114,17 +128,22 @@ class _Fsspec(FileSystem):
         return self.system.open(path, "wb")
 
     def move(self, old: str, new: str) -> None:
-        self.system.mv(old, new)
+        is_local = is_instance(self.system, "fsspec.implementations.local", "LocalFileSystem")
+        if is_local or WILDCARDS.isdisjoint(old):
+            self.system.mv(old, new)
+        else:  # The others' mv() would take the path for a glob.
+            self.system.cp_file(old, new)
+            self.system.rm_file(old)
 
     def remove(self, path: str) -> None:
         self.system.rm_file(path)
 
 
-def adapt(system: object) -> FileSystem:
+def adapt(system: object, expansion_limit: int = 0) -> FileSystem:
     if is_instance(system, "pyarrow._fs", "FileSystem"):
-        return _Arrow(system)
+        return _Arrow(system, expansion_limit)
     if is_instance(system, "fsspec", "AbstractFileSystem"):
-        return _Fsspec(system)
+        return _Fsspec(system, expansion_limit)
     raise TypeError(f"expected a file system of fsspec or pyarrow, not {type(system).__name__}")
 
 
@@ -134,6 +153,8 @@ class Upload:
     def __init__(self, system: FileSystem, path: str) -> None:
         self._system = system
         self._path = system.normalize(path)
+        if system.is_folder(self._path):  # A move would put the file inside, under its hidden name.
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
         name = f".eddy-{os.urandom(8).hex()}.tmp"
         self._hidden = posixpath.join(posixpath.dirname(self._path), name)
         self._file: Any = None

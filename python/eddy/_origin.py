@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import operator
 import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from . import _core
-from ._filesystems import adapt
+from ._filesystems import WILDCARDS, adapt
 from ._sources import from_file
-
-_WILDCARDS = frozenset("*?[")
 
 
 class Origin(NamedTuple):
@@ -21,9 +20,14 @@ class Origin(NamedTuple):
     filesystem: Any
     partitions: bool | None
     folder: str  # The working folder that relative paths start from, if there are any.
+    expansion_limit: int  # 0 for the default.
 
     @staticmethod
-    def of(source: Any, filesystem: Any, partitions: bool | None) -> Origin:
+    def of(
+        source: Any, filesystem: Any, partitions: bool | None, expansion_limit: int | None
+    ) -> Origin:
+        if expansion_limit is not None and operator.index(expansion_limit) < 1:
+            raise ValueError(f"expansion_limit must be at least 1, not {expansion_limit}")
         is_list = isinstance(source, Iterable) and not _is_source(source)
         sources = tuple(map(_normalize, source if is_list else [source]))
         if not sources:
@@ -32,7 +36,9 @@ class Origin(NamedTuple):
         if filesystem is not None and len(paths) < len(sources):
             raise TypeError("a file system needs paths, not bytes or file objects")
         is_relative = filesystem is None and not all(map(os.path.isabs, paths))
-        return Origin(sources, is_list, filesystem, partitions, os.getcwd() if is_relative else "")
+        folder = os.getcwd() if is_relative else ""
+        limit = operator.index(expansion_limit or 0)
+        return Origin(sources, is_list, filesystem, partitions, folder, limit)
 
     @property
     def calls_python(self) -> bool:
@@ -46,7 +52,7 @@ class Origin(NamedTuple):
             if is_path:
                 handles.append(self._open_paths(list(group)))
             else:
-                handles += map(_open_contents, group)
+                handles += map(self._open_contents, group)
         return handles[0] if len(handles) == 1 else _core.concatenate_files(*handles)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -58,7 +64,7 @@ class Origin(NamedTuple):
         may_be_one_file = not self.is_list and not self.partitions
         system = None
         if self.filesystem is not None:
-            system = adapt(self.filesystem)
+            system = adapt(self.filesystem, self.expansion_limit)
             paths = list(map(system.normalize, paths))
             if may_be_one_file and system.is_file(paths[0]):
                 return system.open_file(paths[0])
@@ -66,12 +72,17 @@ class Origin(NamedTuple):
             if self.folder and self.folder != os.getcwd():
                 paths = [os.path.join(self.folder, path) for path in paths]
             if may_be_one_file:
-                is_glob = not _WILDCARDS.isdisjoint(paths[0])
+                is_glob = not WILDCARDS.isdisjoint(paths[0])
                 others = (IsADirectoryError, FileNotFoundError) if is_glob else (IsADirectoryError,)
                 with contextlib.suppress(*others):
-                    return _core.open_path(paths[0])
+                    return _core.open_path(paths[0], self.expansion_limit)
         encoded = tuple(map(os.fsencode, paths))
-        return _core.open_paths(encoded, self.partitions is not False, system)
+        return _core.open_paths(encoded, self.partitions is not False, system, self.expansion_limit)
+
+    def _open_contents(self, source: Any) -> _core.FileHandle:
+        if isinstance(source, bytes):
+            return _core.open_bytes(source, self.expansion_limit)
+        return _core.open_source(from_file(source), self.expansion_limit)
 
 
 def _is_source(source: object) -> bool:
@@ -89,9 +100,3 @@ def _normalize(source: Any) -> Any:
     raise TypeError(
         f"expected a path, bytes, a binary file or a list of those, not {type(source).__name__}"
     )
-
-
-def _open_contents(source: Any) -> _core.FileHandle:
-    if isinstance(source, bytes):
-        return _core.open_bytes(source)
-    return _core.open_source(from_file(source))

@@ -3,15 +3,20 @@
 
 #include <errno.h>
 
-static PyObject *open_path(PyObject *Py_UNUSED(module), PyObject *path) {
+#include "sources.h"
+
+static PyObject *open_path(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *path = NULL;
+    eddy_file_options options;
     PyObject *encoded = NULL;
-    if (!PyUnicode_FSConverter(path, &encoded))
+    if (!PyArg_ParseTuple(arguments, "OO&", &path, eddy_py_file_options, &options) ||
+        !PyUnicode_FSConverter(path, &encoded))
         return NULL;
     const char *name = PyBytes_AsString(encoded);
     eddy_error err;
     eddy_status status;
     eddy_file *file = NULL;
-    WITHOUT_GIL(status = eddy_file_open(&file, eddy_py_context, name, NULL, &err));
+    WITHOUT_GIL(status = eddy_file_open(&file, eddy_py_context, name, &options, &err));
     Py_DECREF(encoded);
     if (status == EDDY_EIO && err.os_error != 0) {
         errno = err.os_error;
@@ -78,7 +83,7 @@ static PyObject *file_metadata(PyObject *Py_UNUSED(module), PyObject *handle) {
 }
 
 PyMethodDef eddy_py_file_functions[] = {
-    {"open_path", open_path, METH_O, NULL},
+    {"open_path", open_path, METH_VARARGS, NULL},
     {"concatenate_files", concatenate_files, METH_VARARGS, NULL},
     {"file_row_count", file_row_count, METH_O, NULL},
     {"file_dtype", file_dtype, METH_O, NULL},

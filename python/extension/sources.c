@@ -73,29 +73,41 @@ bool eddy_py_source(eddy_host_source *out, PyObject *parts) {
     return true;
 }
 
-static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *parts) {
+int eddy_py_file_options(PyObject *limit, void *out) {
+    eddy_file_options *options = out;
+    *options = (eddy_file_options){.struct_size = sizeof *options,
+                                   .expansion_limit = PyLong_AsUnsignedLongLong(limit)};
+    return !PyErr_Occurred();
+}
+
+static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *parts = NULL;
+    eddy_file_options options;
     eddy_host_source source;
-    if (!eddy_py_source(&source, parts))
+    if (!PyArg_ParseTuple(arguments, "OO&", &parts, eddy_py_file_options, &options) ||
+        !eddy_py_source(&source, parts))
         return NULL;
     eddy_error err;
     eddy_status status;
     eddy_file *file = NULL;
-    WITHOUT_GIL(status = eddy_file_open_source(&file, eddy_py_context, &source, NULL, &err));
+    WITHOUT_GIL(status = eddy_file_open_source(&file, eddy_py_context, &source, &options, &err));
     return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
 }
 
 // Since `bytes` never change, they need no copy.
-static PyObject *open_bytes(PyObject *Py_UNUSED(module), PyObject *contents) {
-    const char *data = PyBytes_AsString(contents);
-    if (data == NULL)
+static PyObject *open_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *contents = NULL;
+    eddy_file_options options;
+    if (!PyArg_ParseTuple(arguments, "SO&", &contents, eddy_py_file_options, &options))
         return NULL;
+    const char *data = PyBytes_AsString(contents);
     eddy_bytes bytes = {(const uint8_t *)data, (size_t)PyBytes_Size(contents)};
     Py_INCREF(contents);
     eddy_error err;
     eddy_status status;
     eddy_file *file = NULL;
     WITHOUT_GIL(status = eddy_file_open_borrowed(&file, eddy_py_context, bytes, release_object,
-                                                 contents, NULL, &err));
+                                                 contents, &options, &err));
     return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
 }
 
@@ -145,9 +157,12 @@ static PyObject *open_paths(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *names = NULL;
     int partitions = 0;
     PyObject *system = NULL;
-    if (!PyArg_ParseTuple(arguments, "O!pO", &PyTuple_Type, &names, &partitions, &system))
+    eddy_file_options file_options;
+    if (!PyArg_ParseTuple(arguments, "O!pOO&", &PyTuple_Type, &names, &partitions, &system,
+                          eddy_py_file_options, &file_options))
         return NULL;
-    eddy_paths_options options = {.struct_size = sizeof options, .no_partitions = !partitions};
+    eddy_paths_options options = {
+        .struct_size = sizeof options, .file_options = &file_options, .no_partitions = !partitions};
     if (system != Py_None) {
         options.list = list_folder;
         options.open = open_file;
@@ -167,8 +182,8 @@ static PyObject *open_paths(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 PyMethodDef eddy_py_source_functions[] = {
-    {"open_source", open_source, METH_O, NULL},
-    {"open_bytes", open_bytes, METH_O, NULL},
+    {"open_source", open_source, METH_VARARGS, NULL},
+    {"open_bytes", open_bytes, METH_VARARGS, NULL},
     {"open_paths", open_paths, METH_VARARGS, NULL},
     {0},
 };

@@ -9,3 +9,6 @@ extern PyMethodDef eddy_py_source_functions[];
 // offsets and sizes in pairs, and gives a list of their bytes. The name is lent by the tuple. The
 // source must be given to a function that releases it.
 bool eddy_py_source(eddy_host_source *out, PyObject *parts);
+
+// A converter for "O&", from an expansion limit to an eddy_file_options.
+int eddy_py_file_options(PyObject *limit, void *out);
