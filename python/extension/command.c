@@ -1,5 +1,5 @@
 // The `eddy` command, with two Python functions as its hooks for Parquet and Arrow IPC.
-#include "core.h"
+#include "interpreter.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -42,7 +42,7 @@ static PyObject *pack_task(const eddy_cli_task *task) {
 
 static eddy_status read_rows(struct ArrowArrayStream *out, uint64_t *row_count, const char *path,
                              const eddy_cli_task *task, eddy_error *err) {
-    PyGILState_STATE state = PyGILState_Ensure();
+    PyGILState_STATE state = eddy_py_take_gil();
     PyObject *result = PyObject_CallFunction(python_reader, "yN", path, pack_task(task));
     PyObject *capsule = NULL;
     unsigned long long count = 0;
@@ -78,7 +78,7 @@ static PyObject *write_bytes(PyObject *Py_UNUSED(module), PyObject *data) {
 static eddy_status write_rows(struct ArrowArrayStream *rows, eddy_text_sink *sink, void *user,
                               const eddy_cli_task *task, eddy_error *err) {
     static PyMethodDef write_definition = {"write", write_bytes, METH_O, NULL};
-    PyGILState_STATE state = PyGILState_Ensure();
+    PyGILState_STATE state = eddy_py_take_gil();
     current_sink = sink;
     current_user = user;
     void *moved = NULL;

@@ -15,6 +15,8 @@ enum {
     KEPT_EXCEPTIONS = 32,
 };
 
+static PyInterpreterState *interpreter;
+static pthread_mutex_t new_thread_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint generation;
 static atomic_bool is_exiting;
 static pthread_t exiting_thread;
@@ -30,6 +32,20 @@ static struct {
     PyObject *exception;
 } kept[KEPT_EXCEPTIONS];
 static unsigned kept_count;
+
+// Python makes a state for a thread that it does not know, under a lock but without the GIL. The
+// child of a fork in 3.11 waits for that lock before resetting it, so no fork may come in between.
+PyGILState_STATE eddy_py_take_gil(void) {
+    if (Py_Version >= 0x030C0000 || PyGILState_GetThisThreadState() != NULL)
+        return PyGILState_Ensure();
+    pthread_mutex_lock(&new_thread_lock);
+    PyThreadState *thread = PyThreadState_New(interpreter);
+    pthread_mutex_unlock(&new_thread_lock);
+    if (thread == NULL)
+        return PyGILState_Ensure();
+    PyEval_RestoreThread(thread);
+    return PyGILState_UNLOCKED; // Releasing this also deletes the state.
+}
 
 static bool is_main_thread(void) {
     return syscall(SYS_gettid) == getpid();
@@ -148,7 +164,7 @@ bool eddy_py_enter(PyGILState_STATE *out) {
         count_entry(-1);
         return false;
     }
-    *out = PyGILState_Ensure();
+    *out = eddy_py_take_gil();
     return true;
 }
 
@@ -192,20 +208,23 @@ unsigned eddy_py_generation(void) {
 }
 
 static void before_fork(void) {
+    pthread_mutex_lock(&new_thread_lock);
     eddy_context_before_fork(eddy_py_context);
 }
 
 static void after_fork_in_parent(void) {
     eddy_context_after_fork(eddy_py_context);
+    pthread_mutex_unlock(&new_thread_lock);
 }
 
 static void after_fork_in_child(void) {
-    eddy_context_after_fork(eddy_py_context);
+    after_fork_in_parent();
     generation++;
     entered_count = entered_here;
 }
 
 bool eddy_py_watch_forks(void) {
+    interpreter = PyInterpreterState_Get();
     if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0)
         return true;
     PyErr_NoMemory();

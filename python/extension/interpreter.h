@@ -19,6 +19,9 @@ unsigned eddy_py_generation(void);
 // Whether the interpreter has begun to exit. Only the thread that exits may then run Python code.
 bool eddy_py_is_exiting(void);
 
+// PyGILState_Ensure(), made safe against a fork on another thread.
+PyGILState_STATE eddy_py_take_gil(void);
+
 // Takes the GIL on any thread, whether or not it has it. Fails if the thread may not run Python.
 bool eddy_py_enter(PyGILState_STATE *out);
 void eddy_py_leave(PyGILState_STATE state);

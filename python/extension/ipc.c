@@ -73,7 +73,7 @@ static PyObject *ipc_next(PyObject *Py_UNUSED(module), PyObject *handle) {
 
 // Called on the writing thread, with or without the GIL. A failure leaves its exception set.
 static int call_write(void *user, const void *bytes, size_t size) {
-    PyGILState_STATE gil = PyGILState_Ensure();
+    PyGILState_STATE gil = eddy_py_take_gil();
     PyObject *result = PyObject_CallFunction(user, "y#", bytes, (Py_ssize_t)size);
     int code = result != NULL ? 0 : EIO;
     Py_XDECREF(result);

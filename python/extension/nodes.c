@@ -1,6 +1,6 @@
 // Arrow's structs as trees of tuples, and back, so that Python can read and build arrays without
 // pyarrow. _node.Node names the items. No buffer is copied in either direction.
-#include "core.h"
+#include "interpreter.h"
 
 #define MAX_BUFFERS 3
 
@@ -189,7 +189,7 @@ static void release_array(struct ArrowArray *array) {
             array->children[i]->release(array->children[i]);
     }
     if (Py_IsInitialized()) {
-        PyGILState_STATE gil = PyGILState_Ensure();
+        PyGILState_STATE gil = eddy_py_take_gil();
         for (int64_t i = 0; i < array->n_buffers; i++)
             PyBuffer_Release(&held->views[i]);
         PyGILState_Release(gil);

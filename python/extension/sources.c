@@ -121,7 +121,7 @@ static eddy_status call_method(PyObject **out, PyObject *system, const char *nam
 
 static eddy_status list_folder(void *system, const char *folder, eddy_listing *listing,
                                eddy_error *err) {
-    PyGILState_STATE state = PyGILState_Ensure();
+    PyGILState_STATE state = eddy_py_take_gil();
     PyObject *entries = NULL;
     eddy_status status = call_method(&entries, system, "entries", folder, err);
     for (Py_ssize_t i = 0; status == EDDY_OK && i < PyList_Size(entries); i++) {
@@ -138,7 +138,7 @@ static eddy_status list_folder(void *system, const char *folder, eddy_listing *l
 }
 
 static eddy_status open_file(eddy_file **out, void *system, const char *path, eddy_error *err) {
-    PyGILState_STATE state = PyGILState_Ensure();
+    PyGILState_STATE state = eddy_py_take_gil();
     PyObject *handle = NULL;
     eddy_status status = call_method(&handle, system, "open_file", path, err);
     if (status == EDDY_OK) {

@@ -53,7 +53,7 @@ static PyObject *new_output(output **out, PyObject *destination) {
 
 // It runs on the thread that called the writer, and a failure leaves its exception set there.
 static int call_sink(void *user, const void *bytes, size_t size) {
-    PyGILState_STATE gil = PyGILState_Ensure();
+    PyGILState_STATE gil = eddy_py_take_gil();
     PyObject *result = NULL;
     if (!PyErr_Occurred())
         result = PyObject_CallFunction(user, "y#", size > 0 ? bytes : "", (Py_ssize_t)size);

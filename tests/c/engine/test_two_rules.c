@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "array/constant.h"
+#include "base/poison.h"
 #include "engine/plain_columns.h"
 
 enum {
@@ -10,7 +11,7 @@ enum {
 };
 
 // AddressSanitizer makes every frame several times larger.
-#ifdef __SANITIZE_ADDRESS__
+#ifdef EDDY_HAS_ASAN
 enum {
     NESTING_STACK = 8 * SMALL_STACK
 };
