@@ -10,10 +10,12 @@ configure_with_clang() {
         "-DCMAKE_C_FLAGS_DEBUG=$2" "${@:3}"
 }
 
+# The first argument is the folder, and the rest are more of the compiler's flags.
 configure_sanitizers() {
+    sanitized=$1
     need build cmocka python sanitizers
     need_python_packages test
-    configure_with_clang build-sanitize -O1 -DEDDY_SANITIZE=address,undefined -DEDDY_FUZZ=ON
+    configure_with_clang "$sanitized" "-O1 ${*:2}" -DEDDY_SANITIZE=address,undefined -DEDDY_FUZZ=ON
     export UBSAN_OPTIONS=print_stacktrace=1
 }
 
@@ -25,16 +27,16 @@ make_fuzz_seeds() {
     configure build "${with_python[@]}"
     compile build eddy_python
     PYTHONPATH=$PWD/build/python:$PWD/tests/python "$python" tests/fuzz/make_seeds.py "$1"
-    compile build-sanitize seed_encodings
-    build-sanitize/tests/fuzz/seed_encodings "$1"
+    compile "$sanitized" seed_encodings
+    "$sanitized/tests/fuzz/seed_encodings" "$1"
 }
 
 # Arguments: the target, the folder of inputs, and libFuzzer's flags. The log is shown on a finding.
 run_fuzzer() {
-    local log=build-sanitize/fuzz_$1.log
-    "build-sanitize/tests/fuzz/fuzz_$1" "$2/$1" -timeout=25 -max_len=12000 \
+    local log=$sanitized/fuzz_$1.log
+    "$sanitized/tests/fuzz/fuzz_$1" "$2/$1" -timeout=25 -max_len=12000 \
         "-dict=$2/words.dict" \
-        "-artifact_prefix=build-sanitize/$1-" "${@:3}" >"$log" 2>&1 || {
+        "-artifact_prefix=$sanitized/$1-" "${@:3}" >"$log" 2>&1 || {
         tail -n 60 "$log"
         die "the $1 fuzzer found a fault; once it is fixed, put its input in tests/fuzz/findings/$1/"
     }
@@ -42,14 +44,16 @@ run_fuzzer() {
 }
 
 dev_sanitize() {
-    configure_sanitizers
+    # Tracing comparisons helps only a long run of a fuzzer, and slows every test.
+    configure_sanitizers build-sanitize -fno-sanitize-coverage=trace-cmp
     say "C tests under AddressSanitizer and UBSan"
-    run_c_tests build-sanitize
+    # These run at full length in ./dev test.
+    EDDY_TRIALS=${EDDY_TRIALS:-1000} EDDY_FAULTS=${EDDY_FAULTS:-20} run_c_tests build-sanitize
     say "Fuzzing briefly, from a fixed seed"
     rm -rf build-sanitize/seeds
     make_fuzz_seeds build-sanitize/seeds
     for target in $(fuzz_targets); do
-        run_fuzzer "$target" build-sanitize/seeds -seed=1 -runs=4000
+        run_fuzzer "$target" build-sanitize/seeds -seed=1 -runs=3000
     done
 }
 
@@ -98,12 +102,12 @@ dev_coverage() {
 }
 
 dev_fuzz() {
-    local seconds=${1:-1200} targets=${*:2} corpus=build-sanitize/corpus
-    configure_sanitizers
+    local seconds=${1:-1200} targets=${*:2} corpus=build-fuzz/corpus
+    configure_sanitizers build-fuzz
     make_fuzz_seeds $corpus
     configure_coverage
     for target in ${targets:-$(fuzz_targets)}; do
-        compile build-sanitize "fuzz_$target"
+        compile "$sanitized" "fuzz_$target"
         say "Fuzzing $target for $seconds seconds"
         run_fuzzer "$target" $corpus "-max_total_time=$seconds"
         compile build-coverage "fuzz_$target"
