@@ -34,6 +34,7 @@ EDDY_INLINE int64_t quotient_u64(int64_t dividend, int64_t divisor) {
 }
 
 // Signs are masks of all ones or none, and the arithmetic is unsigned so that it may wrap.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define DEFINE_DIVISION(lane, U, S)                                                                \
     EDDY_INLINE void by_constant_##lane(U *restrict out, const U *restrict in, size_t count,       \
                                         U divisor, bool is_remainder) {                            \
@@ -88,6 +89,7 @@ EDDY_INLINE int64_t quotient_u64(int64_t dividend, int64_t divisor) {
     static bool remainder_##lane(void *out, const eddy_operands *operands) {                       \
         return apply_##lane(out, operands, true);                                                  \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 DEFINE_DIVISION(u32, uint32_t, int32_t)
 DEFINE_DIVISION(u64, uint64_t, int64_t)

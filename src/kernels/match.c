@@ -32,7 +32,7 @@
     static void range_u##width(uint64_t *out, const void *values, size_t count, uint64_t low,      \
                                uint64_t span) {                                                    \
         typedef uint##width##_t item;                                                              \
-        item top = (item)1 << (width - 1);                                                         \
+        item top = (item)1 << ((width)-1);                                                         \
         if ((item)span == (item)-1) {                                                              \
             memset(out, 0xff, eddy_words_for(count) * sizeof *out);                                \
             return;                                                                                \

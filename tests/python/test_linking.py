@@ -122,7 +122,9 @@ def test_no_exported_symbol_disappears(shared_library):
 
 def test_the_exports_are_what_the_headers_declare(shared_library):
     text = "".join((ROOT / "include/eddy" / header).read_text() for header in HEADERS)
-    declared = set(re.findall(r"^EDDY_API\b[^;]*?\b(?!__attribute__|format)(\w+)\s*\(", text, re.MULTILINE))
+    declared = set(
+        re.findall(r"^EDDY_API\b[^;]*?\b(?!__attribute__|format)(\w+)\s*\(", text, re.MULTILINE)
+    )
     assert all(name.startswith("eddy_") for name in declared)
     assert exported_symbols(shared_library) == declared
 

@@ -134,12 +134,14 @@ eddy_status eddy_verify_rows(eddy_verifier *verifier, const eddy_array *array,
         .array = array,
         .binding = {.reader = &verifier->fetcher.reader, .arena = {.context = array->context}}};
     uint64_t limit = verifier->fetcher.reader.allowance.limit;
-    eddy_status status = array->length / ROWS_PER_BYTE <= limit
-                             ? open_cursor(&self)
-                             : eddy_fail(&verifier->error, EDDY_ELIMIT,
-                                         "%" PRIu64 " rows in one array are not checked: they pass "
-                                                    "%d times the expansion limit of %" PRIu64,
-                                         array->length, ROWS_PER_BYTE, limit);
+    eddy_status status = EDDY_ELIMIT;
+    if (array->length / ROWS_PER_BYTE <= limit)
+        status = open_cursor(&self);
+    else
+        eddy_error_set(&verifier->error, status,
+                       "%" PRIu64 " rows in one array are not checked: they pass %d times the "
+                       "expansion limit of %" PRIu64,
+                       array->length, ROWS_PER_BYTE, limit);
     if (status == EDDY_OK) {
         status = read_blocks(&self, place, audit);
     } else {

@@ -182,7 +182,7 @@ static void fill(eddy_lane lane, size_t count, unsigned shape) {
                            ((double)below(300) - 100) * 60,
                            ((double)below(90000) - 40000) / 100,
                            (double)(float)((double)below(1 << 30) / 7e3 - 5e4),
-                           (double)(i % 37 * 7919 % 1009 * 31 + i / 37)};
+                           (double)(i % 37 * 7919 % 1009 * 31) + floor((double)i / 37)};
         if (shape < EDDY_COUNT_OF(shapes))
             put_number(lane, i, shapes[shape]);
         else if (shape == 8)

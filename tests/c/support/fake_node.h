@@ -37,7 +37,7 @@ typedef struct test_node {
 } test_node;
 
 // Runs the encoding's `deserialize`, with `&test_error`. Releases the children, on failure too.
-eddy_status test_parse(eddy_array **out, eddy_context *context, const test_node *node);
+eddy_status test_parse(eddy_array **out, eddy_context *context, const test_node *parts);
 
 // The same, where it must succeed.
 eddy_array *test_array(eddy_context *context, const test_node *node);
