@@ -22,6 +22,9 @@ list(FILTER sources EXCLUDE REGEX "/src/kernels/[^/]*$")
 add_library(eddy_objects OBJECT ${sources})
 target_include_directories(eddy_objects PRIVATE include src ${EDDY_DEPENDENCY_INCLUDES})
 target_compile_definitions(eddy_objects PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
+if(EDDY_KERNEL_TESTS_ONLY)
+  target_compile_options(eddy_objects PRIVATE -O0) # They are checked, but hardly run.
+endif()
 set(objects $<TARGET_OBJECTS:eddy_objects>)
 
 function(eddy_add_kernels isa)

@@ -14,6 +14,9 @@ from support import ROOT
 
 def test_pip_install_into_a_fresh_environment(tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    # The compiler and options of ./dev's own build, so that a compiler cache has every object.
+    environment.setdefault("CC", "cc")
+    environment["CMAKE_ARGS"] = f"-DEDDY_WERROR={os.environ.get('EDDY_WERROR', 'OFF')}"
 
     def run(*command, status=0):
         result = subprocess.run(
