@@ -18,13 +18,13 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/kernels/[^/]*$")
+if(EDDY_KERNEL_TESTS_ONLY)
+  list(FILTER sources INCLUDE REGEX "/src/(base/.*|types/half.c)$")
+endif()
 
 add_library(eddy_objects OBJECT ${sources})
 target_include_directories(eddy_objects PRIVATE include src ${EDDY_DEPENDENCY_INCLUDES})
 target_compile_definitions(eddy_objects PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
-if(EDDY_KERNEL_TESTS_ONLY)
-  target_compile_options(eddy_objects PRIVATE -O0) # They are checked, but hardly run.
-endif()
 set(objects $<TARGET_OBJECTS:eddy_objects>)
 
 function(eddy_add_kernels isa)

@@ -15,7 +15,10 @@ configure_sanitizers() {
     sanitized=$1
     need build cmocka python sanitizers
     need_python_packages test
-    configure_with_clang "$sanitized" "-O1 ${*:2}" -DEDDY_SANITIZE=address,undefined -DEDDY_FUZZ=ON
+    # With the usual linker, linking a hundred sanitized programs takes a minute.
+    need lld
+    configure_with_clang "$sanitized" "-O1 ${*:2}" -DEDDY_SANITIZE=address,undefined \
+        -DEDDY_FUZZ=ON -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
     export UBSAN_OPTIONS=print_stacktrace=1
 }
 
@@ -52,8 +55,13 @@ dev_sanitize() {
     say "Fuzzing briefly, from a fixed seed"
     rm -rf build-sanitize/seeds
     make_fuzz_seeds build-sanitize/seeds
+    local fuzzers=()
     for target in $(fuzz_targets); do
-        run_fuzzer "$target" build-sanitize/seeds -seed=1 -runs=3000
+        run_fuzzer "$target" build-sanitize/seeds -seed=1 -runs=3000 -timeout=120 &
+        fuzzers+=($!)
+    done
+    for fuzzer in "${fuzzers[@]}"; do
+        wait "$fuzzer"
     done
 }
 

@@ -10,8 +10,10 @@
 #define EDDY_JOIN_EXPANDED(name, suffix) EDDY_JOIN(name, suffix)
 #define EDDY_PER_ISA(name) EDDY_JOIN_EXPANDED(name, EDDY_ISA)
 
-#ifdef __x86_64__
+#if defined(EDDY_FOR_AVX2) || defined(EDDY_FOR_AVX512)
 #include <immintrin.h>
+#elif defined(__x86_64__)
+#include <emmintrin.h> // All that the baseline has, and far quicker to compile.
 #elif defined(EDDY_FOR_NEON)
 #include <arm_neon.h>
 #endif

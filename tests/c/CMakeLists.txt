@@ -1,5 +1,9 @@
 # Each test_*.c is a cmocka program. The other sources are helpers that all of them share.
 
+if(EDDY_FUZZ)
+  add_compile_options(-fno-sanitize=fuzzer-no-link) # No fuzzer runs this code.
+endif()
+
 add_library(eddy_test_support STATIC)
 target_include_directories(eddy_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(eddy_test_support PUBLIC eddy m)
