@@ -12,6 +12,7 @@
 #include "array/predicate.h"
 #include "array/reduce.h"
 #include "encodings/entry_use.h"
+#include "encodings/integers.h"
 #include "encodings/repeat.h"
 #include "kernels/arithmetic.h"
 #include "kernels/bits.h"
@@ -59,11 +60,20 @@ static const eddy_array *child_of(const dict_cursor *self, size_t index) {
     return self->base.array->children[index];
 }
 
+static eddy_lane narrowest_lane(const dict_cursor *self) {
+    const eddy_vector *whole = &self->whole;
+    if (self->sums == NULL)
+        return eddy_vector_narrowest_lane(whole);
+    uint64_t bits = eddy_integer_at(whole->data, whole->lane, 0);
+    eddy_i128 first = eddy_lane_wrap(whole->lane, bits);
+    return eddy_lane_narrowest((eddy_bounds){first, first + whole->count - 1}, whole->lane);
+}
+
 // Integers that are too wide for their entries would slow every step that follows.
 static eddy_status make_narrow(dict_cursor *self, eddy_error *err) {
     const eddy_vector *whole = &self->whole;
     self->narrow = *whole;
-    eddy_lane lane = eddy_vector_narrowest_lane(whole);
+    eddy_lane lane = narrowest_lane(self);
     if (lane == whole->lane)
         return EDDY_OK;
     size_t size = whole->count * eddy_lane_size(lane);
@@ -94,15 +104,18 @@ static bool counts_up_to_null(const eddy_vector *entries) {
 }
 
 static eddy_vector add_to_first(dict_cursor *self, const eddy_vector *entries,
-                                const eddy_vector *codes, size_t count) {
+                                const eddy_vector *codes, const eddy_rows *rows) {
     eddy_isa isa = eddy_cursor_isa(&self->base);
+    size_t count = rows->count;
+    unsigned log2 = eddy_lane_log2(entries->lane);
     eddy_vector steps = eddy_vector_flat(codes->lane, codes->data, count);
-    eddy_vector_flatten(&steps, entries->lane, self->sums + eddy_block_size(EDDY_LANE_U64), isa);
+    eddy_vector_flatten(&steps, (eddy_lane)log2, self->sums + eddy_block_size(EDDY_LANE_U64), isa);
     eddy_operands operands = {
         .left = steps.data, .right = entries->data, .is_right_constant = true, .count = count};
-    eddy_arithmetic_kernels_for(isa)->wrapping[EDDY_ADD][eddy_lane_log2(entries->lane)](self->sums,
-                                                                                        &operands);
-    return eddy_vector_flat(entries->lane, self->sums, count);
+    bool fits_target = rows->target != NULL && rows->target_lane == entries->lane;
+    void *sums = fits_target ? rows->target : self->sums;
+    eddy_arithmetic_kernels_for(isa)->wrapping[EDDY_ADD][log2](sums, &operands);
+    return eddy_vector_flat(entries->lane, sums, count);
 }
 
 static eddy_status read_whole(dict_cursor *self, eddy_error *err) {
@@ -252,7 +265,7 @@ static eddy_status look_up(eddy_vector *out, dict_cursor *self, const eddy_vecto
                                                         0, values->data, values->count);
         *out = eddy_vector_flat(EDDY_LANE_BIT, self->bits.words, rows->count);
     } else if (self->sums != NULL) {
-        *out = add_to_first(self, values, codes, rows->count);
+        *out = add_to_first(self, values, codes, rows);
     } else {
         *out = eddy_vector_coded(codes->lane, codes->data, rows->count, values);
     }
