@@ -1,4 +1,5 @@
 // Settling where and how rows are written, before any is read.
+#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,6 +21,21 @@ static bool is_terminal(const char *path) {
     bool result = isatty(descriptor);
     (void)close(descriptor);
     return result;
+}
+
+// Whether a link may stand for a descriptor, as /dev/stderr does. Such a file is written directly.
+static bool links_to_open_file(const char *path, const struct stat *file) {
+    struct stat facts;
+    DIR *descriptors =
+        lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode) ? opendir("/dev/fd") : NULL;
+    if (descriptors == NULL)
+        return false;
+    bool is_open = false;
+    for (struct dirent *entry; !is_open && (entry = readdir(descriptors)) != NULL;)
+        is_open = fstatat(dirfd(descriptors), entry->d_name, &facts, 0) == 0 &&
+                  facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
+    (void)closedir(descriptors);
+    return is_open;
 }
 
 static int fail_unknown_ending(const char *path, const char *flag) {
@@ -63,7 +79,7 @@ int eddy_cli_choose_output(eddy_cli_output *out, const eddy_cli_job *job, const 
     *out = (eddy_cli_output){
         .path = is_standard ? NULL : path,
         .format = eddy_cli_format_named(job->arguments.values[format_flag]),
-        .can_abandon = !is_standard && S_ISREG(facts.st_mode),
+        .can_abandon = !is_standard && S_ISREG(facts.st_mode) && !links_to_open_file(path, &facts),
     };
     if (out->format == EDDY_FORMAT_UNKNOWN)
         out->format = is_standard ? usual : eddy_cli_format_by_ending(path);

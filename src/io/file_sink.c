@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -23,7 +24,7 @@ enum {
 typedef struct file_sink {
     eddy_sink base;
     int descriptor;
-    int folder; // -1 for a pipe or a device.
+    int folder; // -1 for a pipe, a device, or a file that the process has open.
     bool syncs;
     uint64_t size;
     uint64_t flushing_size; // How much is on its way to the disk.
@@ -166,12 +167,33 @@ static void close_file(eddy_sink *base) {
     eddy_free(base->context, sink, sizeof *sink);
 }
 
-// Unlike realpath(), this follows a link to a file that does not exist yet.
-static int follow_links(file_sink *sink) {
+// The descriptor of ours that a link such as /dev/fd/3 stands for, or -1.
+static int descriptor_of_link(const char *path) {
+    const char *slash = strrchr(path, '/');
+    char *end = NULL;
+    long number = strtol(slash != NULL ? slash + 1 : path, &end, 10);
+    struct stat link;
+    struct stat folder;
+    struct stat named;
+    struct stat opened;
+    if (*end != '\0' || number < 0 || number > INT_MAX || lstat(path, &link) != 0 ||
+        stat("/proc/self/fd", &folder) != 0 || link.st_dev != folder.st_dev)
+        return -1;
+    bool is_ours = stat(path, &named) == 0 && fstat((int)number, &opened) == 0 &&
+                   named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+    return is_ours ? (int)number : -1;
+}
+
+// Unlike realpath(), this follows a link to a file that does not exist yet. It stops at a link to
+// one of our descriptors, and gives that; otherwise `*own` is -1.
+static int follow_links(int *own, file_sink *sink) {
+    *own = -1;
     memcpy(sink->target, sink->path, strlen(sink->path) + 1);
     for (unsigned links = 0; links < MAX_LINKS; links++) {
         ssize_t size = readlink(sink->target, sink->link, sizeof sink->link);
-        if (size <= 0)
+        if (size > 0)
+            *own = descriptor_of_link(sink->target);
+        if (size <= 0 || *own >= 0)
             return 0;
         const char *slash = strrchr(sink->target, '/');
         size_t kept =
@@ -229,11 +251,29 @@ static bool is_nameless(const file_sink *sink, const struct stat *old) {
            again.st_ino == old->st_ino;
 }
 
+// A file that the shell has redirected a descriptor to is not ours to replace, and opening it anew
+// would lose its position. One without a name is a program's scratch file, unless it is appended
+// to.
+static bool writes_through(int own, const struct stat *old) {
+    if (own < 0 || !S_ISREG(old->st_mode))
+        return false;
+    return old->st_nlink > 0 || (fcntl(own, F_GETFL) & O_APPEND) != 0;
+}
+
 static int open_target(file_sink *sink) {
     struct stat old;
     bool exists = stat(sink->path, &old) == 0;
     if (!exists && errno != ENOENT)
         return errno;
+    int own = -1;
+    int code = follow_links(&own, sink);
+    if (code != 0)
+        return code;
+    if (exists && writes_through(own, &old)) {
+        sink->syncs = false;
+        sink->descriptor = fcntl(own, F_DUPFD_CLOEXEC, 0);
+        return sink->descriptor < 0 ? errno : 0;
+    }
     // A file that has no name, reached as /dev/fd/N, cannot be replaced either.
     if (exists && (!S_ISREG(old.st_mode) || is_nameless(sink, &old))) {
         sink->syncs = false;
@@ -243,9 +283,7 @@ static int open_target(file_sink *sink) {
     // A rename would replace even a file that is protected from writing.
     if (exists && faccessat(AT_FDCWD, sink->path, W_OK, AT_EACCESS) != 0)
         return errno;
-    int code = follow_links(sink);
-    if (code == 0)
-        code = open_folder(sink);
+    code = open_folder(sink);
     if (code == 0)
         code = open_temporary(sink, exists ? S_IRUSR | S_IWUSR : DEFFILEMODE);
     if (code == 0 && exists)
