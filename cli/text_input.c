@@ -1,11 +1,17 @@
 #include "text_input.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "arguments.h"
 #include "progress.h"
 #include "streams.h"
+
+enum {
+    HEAD_SIZE = 4096
+};
 
 const eddy_cli_flag_id eddy_cli_text_flags[] = {EDDY_FLAG_COLUMN_TYPE, EDDY_FLAG_ENCODING,
                                                 EDDY_FLAG_MAX_ROW_BYTES, EDDY_FLAG_END};
@@ -67,6 +73,49 @@ static int get_csv_options(eddy_text_reader_options *options, const eddy_cli_job
     return status;
 }
 
+// The start of the text, as a string without byte order marks and the zeros of UTF-16.
+static void read_head(char out[HEAD_SIZE + 1], const eddy_cli_input *input) {
+    ssize_t size = pread(input->descriptor, out, HEAD_SIZE, 0);
+    size_t kept = 0;
+    for (ssize_t i = 0; i < size; i++) {
+        if (out[i] != '\0' && (i >= 3 || (uint8_t)out[i] < 0x80))
+            out[kept++] = out[i];
+    }
+    out[kept] = '\0';
+}
+
+// The first line that is not empty, after `skipped` lines. It cuts off what follows.
+static const char *first_line(uint64_t *number, char *text, uint64_t skipped) {
+    for (*number = 1;; ++*number) {
+        size_t size = strcspn(text, "\r\n");
+        if (text[size] == '\0' || (size > 0 && *number > skipped)) {
+            text[size] = '\0';
+            return text;
+        }
+        text += size + (strncmp(text + size, "\r\n", 2) == 0 ? 2 : 1);
+    }
+}
+
+// Files with other delimiters get named .tsv too. If there is no tab, but the first line has one of
+// those, the delimiter is detected as in any CSV.
+static int choose_tsv_delimiter(eddy_text_reader_options *options, const eddy_cli_input *input) {
+    char head[HEAD_SIZE + 1];
+    read_head(head, input);
+    bool has_tab = strchr(head, '\t') != NULL;
+    uint64_t number = 0;
+    const char *line = first_line(&number, head, options->skip_rows);
+    bool has_one_comma = strchr(line, ',') != NULL && strchr(line, ',') == strrchr(line, ',');
+    bool may_be_number = has_one_comma && line[strspn(line, "0123456789+-., ")] == '\0';
+    if (has_tab || strpbrk(line, ",;|") == NULL || (may_be_number && options->decimal_mark == ','))
+        options->delimiter = '\t';
+    else if (may_be_number)
+        return eddy_cli_fail(EDDY_EXIT_FAILURE,
+                             "%s: line %" PRIu64 ": \"%.40s\" may be one number or two fields, and "
+                             "there is no tab; give --delimiter tab or --delimiter ,",
+                             input->name, number, line);
+    return EDDY_EXIT_SUCCESS;
+}
+
 // A name may have an "=", and a type cannot.
 static int split_column_types(eddy_column_type *out, const eddy_cli_values *values) {
     for (size_t i = 0; i < values->count; i++) {
@@ -116,13 +165,14 @@ int eddy_cli_open_text(eddy_text_reader **out, const eddy_cli_job *job, eddy_cli
         .column_types = types,
         .column_type_count = given_types->count,
         .encoding = ENCODINGS[place_of_choice(job, EDDY_FLAG_ENCODING)],
-        .delimiter = input->format == EDDY_FORMAT_TSV ? '\t' : '\0',
     };
     int status = split_column_types(types, given_types);
     if (status == EDDY_EXIT_SUCCESS)
         status = eddy_cli_get_size(&options.max_row_bytes, job, EDDY_FLAG_MAX_ROW_BYTES);
     if (status == EDDY_EXIT_SUCCESS && is_delimited)
         status = get_csv_options(&options, job);
+    if (status == EDDY_EXIT_SUCCESS && input->format == EDDY_FORMAT_TSV && options.delimiter == 0)
+        status = choose_tsv_delimiter(&options, input);
     if (status == EDDY_EXIT_SUCCESS)
         status = open_reader(out, job->context, input, &options);
     free(types);
