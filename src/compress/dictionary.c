@@ -100,8 +100,10 @@ ALWAYS_INLINE size_t code_rows(eddy_dictionary *dictionary, uint16_t *codes,
     while (row < values->count) {
         uint64_t nulls = values->valid != NULL ? ~values->valid[row / 64] >> (row % 64) : 0;
         if (nulls % 2 != 0) {
-            codes[row] = row > 0 ? codes[row - 1] : 0;
-            row++;
+            size_t run = ~nulls != 0 ? (size_t)__builtin_ctzll(~nulls) : 64;
+            uint16_t code = row > 0 ? codes[row - 1] : 0;
+            for (size_t end = EDDY_MIN(row + run, values->count); row < end; row++)
+                codes[row] = code;
             continue;
         }
         size_t stop = nulls != 0 ? row + (size_t)__builtin_ctzll(nulls) : (row | 63) + 1;

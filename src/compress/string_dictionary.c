@@ -95,7 +95,11 @@ static inline size_t code_known(size_t *free_slot, const eddy_string_dictionary 
     unsigned bits = dictionary->slot_bits;
     for (size_t count = values->count; row < count; row++) {
         if (!eddy_bit_or_all(valid, row)) {
-            codes[row] = row > 0 ? codes[row - 1] : 0;
+            uint16_t code = row > 0 ? codes[row - 1] : 0;
+            size_t last = valid[row / 64] == 0 ? EDDY_MIN(row | 63, count - 1) : row;
+            for (; row < last; row++)
+                codes[row] = code;
+            codes[row] = code;
             continue;
         }
         size_t slot = eddy_hash_view(&views[row], heap) >> (64 - bits);

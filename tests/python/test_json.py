@@ -159,3 +159,16 @@ def test_deep_values_can_be_stored(convert, tmp_path, opening, closing):
     (tmp_path / "deep.jsonl").write_text(line)
     stored = convert(tmp_path / "deep.jsonl", "deep.vortex")
     assert convert(stored, "again.jsonl").read_text() == line
+
+
+def test_sparse_columns_keep_each_value_in_its_row(command, tmp_path):
+    rng = random.Random(3)
+    makers = [int, lambda n: n / 8, lambda n: "x" * (n % 3), lambda n: n % 2 == 0, lambda n: [n]]
+    keys = {f"k{index}": makers[index % len(makers)] for index in range(999)}
+    rows = [{key: make(1) for key, make in keys.items()}]
+    while len(rows) < 1500:
+        chosen = rng.sample(list(keys), 2)
+        rows += [{key: keys[key](rng.randrange(9)) for key in chosen}] * rng.choice([1, 1, 2, 70])
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    subprocess.run([command, "convert", "in.jsonl", "out.vortex", "-q"], cwd=tmp_path, check=True)
+    assert eddy.open(tmp_path / "out.vortex").to_arrow().equals(pa.Table.from_pylist(rows))

@@ -149,6 +149,11 @@ static void give_nulls_a_code(uint16_t *out, const uint16_t *places, const eddy_
         out[i] = (uint16_t)(places[i] + (places[i] >= null_code));
     for (size_t word = 0; values->valid != NULL && word < eddy_words_for(count); word++) {
         uint64_t nulls = ~values->valid[word] & eddy_low_bits(count - word * 64);
+        if (nulls == UINT64_MAX) {
+            for (size_t i = 0; i < 64; i++)
+                out[word * 64 + i] = null_code;
+            continue;
+        }
         for (; nulls != 0; nulls &= nulls - 1)
             out[word * 64 + (size_t)__builtin_ctzll(nulls)] = null_code;
     }

@@ -30,6 +30,25 @@ static void put_null(column *out, size_t row) {
     out->has_nulls = true;
 }
 
+// For `row`, and the run of empty fields after it, which in a sparse column is long. Returns the
+// last of those rows.
+static size_t put_nulls(column *out, size_t row) {
+    size_t stop = row + 1;
+    while (stop < out->count && out->cells[stop].size == 0 && !out->cells[stop].is_quoted)
+        stop++;
+    if (stop == row + 1) {
+        put_null(out, row);
+        return row;
+    }
+    if (out->lane != EDDY_LANE_BIT) {
+        size_t size = eddy_lane_size(out->lane);
+        memset((uint8_t *)out->values + row * size, 0, (stop - row) * size);
+    }
+    eddy_bits_fill(out->valid, row, stop, false);
+    out->has_nulls = true;
+    return stop - 1;
+}
+
 static void put_integer(column *out, size_t row, eddy_i256 value) {
     size_t size = eddy_lane_size(out->lane);
     memcpy((uint8_t *)out->values + row * size, value.limbs, size);
@@ -111,10 +130,13 @@ __attribute__((noinline)) static bool put_any(column *out, size_t row) {
 // Each of these gives the first row that does not fit, or the count.
 
 static size_t fill_any(column *out) {
-    size_t row = 0;
-    while (row < out->count && put_any(out, row))
-        row++;
-    return row;
+    for (size_t row = 0; row < out->count; row++) {
+        if (out->cells[row].size == 0)
+            row = put_nulls(out, row);
+        else if (!put_any(out, row))
+            return row;
+    }
+    return out->count;
 }
 
 // `quick` is the lane of integers, doubles or dates.
@@ -123,12 +145,14 @@ static inline __attribute__((always_inline)) size_t fill_quickly(column *out, ed
     char mark = in.form->decimal_mark == ',' ? ',' : '.';
     for (size_t row = 0; row < in.count; row++) {
         eddy_bytes text = eddy_cell_bytes(in.text, in.cells[row]);
-        bool is_done = false;
-        if (text.size > 0 && quick == EDDY_LANE_I64)
+        bool is_done = true;
+        if (EDDY_UNLIKELY(text.size == 0))
+            row = put_nulls(out, row);
+        else if (quick == EDDY_LANE_I64)
             is_done = eddy_quick_integer((int64_t *)in.values + row, text);
-        else if (text.size > 0 && quick == EDDY_LANE_F64)
+        else if (quick == EDDY_LANE_F64)
             is_done = eddy_quick_double((double *)in.values + row, text, mark);
-        else if (text.size > 0)
+        else
             is_done = eddy_quick_date((int32_t *)in.values + row, text);
         if (EDDY_UNLIKELY(!is_done) && !put_any(out, row))
             return row;
@@ -152,9 +176,12 @@ static size_t fill_views(column *out) {
         uint64_t words[] = {text.size | prefix << 32,
                             is_inline ? tail : (uint64_t)cell.offset << 32};
         memcpy((eddy_view *)in.values + row, words, sizeof words);
-        if (EDDY_UNLIKELY(text.size == 0 || null_words != 0) && !cell.is_quoted &&
-            (text.size == 0 || (eddy_null_word(text) & null_words) != 0))
-            put_null(out, row);
+        if (EDDY_UNLIKELY(text.size == 0 || null_words != 0) && !cell.is_quoted) {
+            if (text.size == 0)
+                row = put_nulls(out, row);
+            else if ((eddy_null_word(text) & null_words) != 0)
+                put_null(out, row);
+        }
     }
     return in.count;
 }
