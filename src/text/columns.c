@@ -2,6 +2,7 @@
 #include "text/columns.h"
 
 #include "engine/run.h"
+#include "text/json_names.h"
 
 static void free_zone(void *zone) {
     eddy_time_zone_free(zone);
@@ -31,6 +32,16 @@ static eddy_status make_key(eddy_bytes *out, eddy_text_table *table, eddy_bytes 
     return EDDY_OK;
 }
 
+static eddy_status make_keys(eddy_text_column *column, eddy_text_table *table, eddy_error *err) {
+    eddy_arena scratch = {.context = table->arena.context};
+    eddy_bytes *names = NULL;
+    eddy_status status = eddy_json_field_names(&names, column->dtype->storage, &scratch, err);
+    for (size_t i = 0; i < column->child_count && status == EDDY_OK; i++)
+        status = make_key(&column->children[i].key, table, names[i], err);
+    eddy_arena_reset(&scratch);
+    return status;
+}
+
 static const eddy_dtype *child_dtype(const eddy_dtype *storage, size_t index) {
     if (storage->kind == EDDY_KIND_UNION)
         return index == 0 ? eddy_dtype_primitive(EDDY_U8, true) : storage->fields[index - 1].dtype;
@@ -54,12 +65,9 @@ static eddy_status make_column(eddy_text_column *column, eddy_text_table *table,
     if (column->children == NULL)
         return eddy_fail_memory(err);
     column->child_count = count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         EDDY_TRY(make_column(&column->children[i], table, child_dtype(storage, i), err));
-        if (storage->kind == EDDY_KIND_STRUCT)
-            EDDY_TRY(make_key(&column->children[i].key, table, storage->fields[i].name, err));
-    }
-    return EDDY_OK;
+    return storage->kind == EDDY_KIND_STRUCT ? make_keys(column, table, err) : EDDY_OK;
 }
 
 eddy_status eddy_text_check_table(const eddy_dtype *dtype, eddy_error *err) {

@@ -10,8 +10,6 @@ enum {
     SPREADSHEET_LITERAL_SIZE = 255 // The longest string that a formula can hold.
 };
 
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-
 typedef uint8_t sixteen_bytes __attribute__((vector_size(16)));
 
 static inline bool is_any_set(sixteen_bytes bytes) {
@@ -222,7 +220,7 @@ eddy_status eddy_field_from_text(eddy_output *output, size_t start, const eddy_t
     bool needs_quotes = text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ' ||
                         holds_syntax(output, start, (uint8_t)style->delimiter) ||
                         (style->quotes_other_delimiters && holds_any(text, ",;\t|")) ||
-                        starts_with(text, BYTE_ORDER_MARK) ||
+                        starts_with(text, EDDY_BYTE_ORDER_MARK) ||
                         eddy_bytes_equal(text, style->null_value) || looks_typed(text);
     return needs_quotes ? quote(output, start, err) : EDDY_OK;
 }
@@ -256,12 +254,8 @@ eddy_status eddy_field_from_value(eddy_output *output, size_t start, const eddy_
     return needs_quotes ? quote(output, start, err) : EDDY_OK;
 }
 
-eddy_status eddy_output_header(eddy_output *output, const eddy_dtype *dtype,
-                               const eddy_text_style *style, bool has_names, eddy_error *err) {
-    if (style->is_for_spreadsheet)
-        EDDY_TRY(eddy_output_word(output, BYTE_ORDER_MARK, err));
-    if (style->is_json || !has_names)
-        return EDDY_OK;
+eddy_status eddy_output_names(eddy_output *output, const eddy_dtype *dtype,
+                              const eddy_text_style *style, size_t quoted, eddy_error *err) {
     eddy_text_style for_names = *style;
     for_names.quotes_other_delimiters = true;
     for (size_t i = 0; i < dtype->field_count; i++) {
@@ -270,7 +264,9 @@ eddy_status eddy_output_header(eddy_output *output, const eddy_dtype *dtype,
         size_t start = output->size;
         eddy_bytes name = dtype->fields[i].name;
         EDDY_TRY(eddy_output_put(output, name, err));
-        if (name.size != 1 || !is_letter(name.data[0])) // Nobody takes the name y for a boolean.
+        if (i == quoted)
+            EDDY_TRY(quote(output, start, err));
+        else if (name.size != 1 || !is_letter(name.data[0])) // Nobody takes a name y for a boolean.
             EDDY_TRY(eddy_field_from_text(output, start, &for_names, err));
     }
     return eddy_output_put(output, style->line_end, err);

@@ -5,6 +5,8 @@
 #include "eddy/text.h"
 #include "text/output.h"
 
+#define EDDY_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct eddy_text_style {
     bool is_json;
     bool is_for_spreadsheet;
@@ -29,6 +31,6 @@ eddy_status eddy_field_from_text(eddy_output *output, size_t start, const eddy_t
 eddy_status eddy_field_from_value(eddy_output *output, size_t start, const eddy_text_style *style,
                                   bool is_exact, eddy_error *err);
 
-// What comes before the first row: a byte order mark and the names, if they are wanted.
-eddy_status eddy_output_header(eddy_output *output, const eddy_dtype *dtype,
-                               const eddy_text_style *style, bool has_names, eddy_error *err);
+// The line of names. That of the column `quoted`, if there is one, has quotes in any case.
+eddy_status eddy_output_names(eddy_output *output, const eddy_dtype *dtype,
+                              const eddy_text_style *style, size_t quoted, eddy_error *err);

@@ -2,6 +2,7 @@
 #include "eddy/text.h"
 
 #include "base/watch.h"
+#include "text/header.h"
 #include "text/pieces.h"
 
 enum {
@@ -19,7 +20,7 @@ struct eddy_text_writer {
     void *user;
     eddy_watch watch;
     eddy_text_style style;
-    eddy_output header; // Until it is written.
+    eddy_text_header header; // Its text is empty once it is written.
     eddy_piece_queue queue;
     uint64_t piece_rows;
     bool has_failed;
@@ -37,6 +38,15 @@ static eddy_status send(eddy_text_writer *writer, eddy_output *output, eddy_erro
     return EDDY_EIO;
 }
 
+static eddy_status send_lines(eddy_text_writer *writer, eddy_output *lines, eddy_error *err) {
+    eddy_text_header *header = &writer->header;
+    if (!eddy_text_header_is_waiting(header) || lines->size == 0)
+        return send(writer, lines, err);
+    EDDY_TRY(eddy_text_header_add(header, eddy_output_bytes(lines), err));
+    lines->size = 0;
+    return eddy_text_header_is_waiting(header) ? EDDY_OK : send(writer, &header->text, err);
+}
+
 static eddy_status send_piece(eddy_text_writer *writer, eddy_text_piece *piece, eddy_error *err) {
     uint64_t size = 0;
     for (;; eddy_text_piece_advance(piece, &writer->queue)) {
@@ -46,7 +56,7 @@ static eddy_status send_piece(eddy_text_writer *writer, eddy_text_piece *piece, 
             return piece->status;
         }
         size += piece->maker.lines.size;
-        EDDY_TRY(send(writer, &piece->maker.lines, err));
+        EDDY_TRY(send_lines(writer, &piece->maker.lines, err));
         if (piece->next_row == piece->stop_row)
             break;
     }
@@ -59,8 +69,9 @@ static eddy_status send_piece(eddy_text_writer *writer, eddy_text_piece *piece, 
 
 // Sends the pieces that are ready, and more until there is room for another, or all of them.
 static eddy_status send_pieces(eddy_text_writer *writer, bool sends_all, eddy_error *err) {
-    if (writer->header.size > 0)
-        EDDY_TRY(send(writer, &writer->header, err));
+    eddy_text_header *header = &writer->header;
+    if (header->text.size > 0 && !eddy_text_header_is_waiting(header))
+        EDDY_TRY(send(writer, &header->text, err));
     eddy_piece_queue *queue = &writer->queue;
     for (;;) {
         eddy_text_piece *piece =
@@ -78,7 +89,8 @@ static eddy_status start(eddy_text_writer *writer, const eddy_text_options *opti
     EDDY_TRY(eddy_piece_queue_start(&writer->queue, &writer->style, threads, &writer->arena, err));
     EDDY_TRY(eddy_text_check_table(dtype, err));
     EDDY_TRY(eddy_text_style_of(&writer->style, options, dtype->field_count, &writer->arena, err));
-    return eddy_output_header(&writer->header, dtype, &writer->style, !options->no_header, err);
+    return eddy_text_header_start(&writer->header, dtype, &writer->style, !options->no_header,
+                                  &writer->arena, err);
 }
 
 eddy_status eddy_text_writer_new(eddy_text_writer **out, eddy_context *context,
@@ -97,7 +109,6 @@ eddy_status eddy_text_writer_new(eddy_text_writer **out, eddy_context *context,
                                  .dtype = eddy_dtype_retain(dtype),
                                  .sink = sink,
                                  .user = user,
-                                 .header = {.context = context},
                                  .piece_rows = EDDY_BLOCK};
     eddy_watch_init(&writer->watch, chosen.cancel);
     eddy_status status = start(writer, &chosen, err);
@@ -132,6 +143,12 @@ static eddy_status write_batch(eddy_text_writer *writer, const eddy_array *batch
     return send_pieces(writer, false, err);
 }
 
+static eddy_status write_rest(eddy_text_writer *writer, eddy_error *err) {
+    EDDY_TRY(send_pieces(writer, true, err));
+    writer->header.open_count = 0;
+    return writer->header.text.size > 0 ? send(writer, &writer->header.text, err) : EDDY_OK;
+}
+
 // Writes `batch`, or without one all that is held back.
 static eddy_status run(eddy_text_writer *writer, const eddy_array *batch, eddy_error *err) {
     if (eddy_piece_queue_is_orphaned(&writer->queue))
@@ -139,8 +156,7 @@ static eddy_status run(eddy_text_writer *writer, const eddy_array *batch, eddy_e
     if (writer->has_failed)
         return eddy_fail(err, EDDY_EINVAL, "the text writer has failed before");
     eddy_watch *outer = eddy_watch_enter(&writer->watch);
-    eddy_status status =
-        batch != NULL ? write_batch(writer, batch, err) : send_pieces(writer, true, err);
+    eddy_status status = batch != NULL ? write_batch(writer, batch, err) : write_rest(writer, err);
     eddy_watch_enter(outer);
     writer->has_failed = status != EDDY_OK;
     return status;
@@ -160,7 +176,7 @@ void eddy_text_writer_release(eddy_text_writer *writer) {
         return;
     eddy_context *context = writer->context;
     eddy_piece_queue_finish(&writer->queue);
-    eddy_buffer_release(&writer->header.room);
+    eddy_buffer_release(&writer->header.text.room);
     eddy_arena_reset(&writer->arena);
     eddy_watch_release(&writer->watch);
     eddy_dtype_release(writer->dtype);

@@ -303,3 +303,63 @@ def test_the_packaged_command_needs_pyarrow_only_for_its_formats(tmp_path):
     assert call(*PACKAGED, "convert", "-", "-", input=CSV, cwd=tmp_path).stdout == CSV
     done = call(*PACKAGED, "convert", "-", "out.parquet", input=CSV, cwd=tmp_path, status=1)
     assert "pip install pyarrow" in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("text", "flags", "expected"),
+    [
+        ("a,b\n1,2\n", [], [{"a": 1, "b": 2}]),
+        ("\r\na;b\r\n1,5;2\r\n", [], [{"a": 1.5, "b": 2}]),
+        ("Title\na,b\n1,2\n", ["--skip-rows=1"], [{"a": 1, "b": 2}]),
+        ("a,b\n1,2\n", ["--delimiter=tab"], [{"a,b": 1.2}]),
+        ("1,2\n", ["--decimal-mark=,"], [{"column0": 1.2}]),
+        ("a,b\tc\n1,5\t2\n", [], [{"a,b": 1.5, "c": 2}]),
+        ("place\nMain St, Lima, Peru\n", [], [{"place": "Main St, Lima, Peru"}]),
+    ],
+)
+def test_a_file_named_tsv_may_have_another_delimiter(
+    convert, tmp_path, text, flags, expected, encoding
+):
+    (tmp_path / "in.tsv").write_bytes(text.encode(encoding))
+    assert json.loads(convert("in.tsv", "-", "--to=json", *flags).stdout) == expected
+
+
+def test_a_tsv_of_one_number_or_two_is_refused(convert, tmp_path):
+    (tmp_path / "in.tsv").write_text("\n1,2\n3,4\n")
+    message = convert("in.tsv", "-", status=1).stderr
+    assert 'line 2: "1,2"' in message
+    assert "--delimiter tab or --delimiter ," in message
+
+
+def test_json_has_no_repeated_keys(command, vortex_file):
+    path = vortex_file(pa.table({"a": [1], "b": [2]}))
+    printed = call(command, "query", path, "--select=a, a, b AS a_1, b, a", "--format=jsonl").stdout
+    pairs = json.loads(printed, object_pairs_hook=list)
+    assert pairs == [("a", 1), ("a_2", 1), ("a_1", 2), ("b", 2), ("a_3", 1)]
+
+
+@pytest.mark.parametrize("redirection", [">>", ">"])
+@pytest.mark.parametrize(
+    ("number", "out"), [(2, "/dev/stderr"), (3, "/dev/fd/3"), (1, "/proc/self/fd/1"), (2, "link")]
+)
+def test_a_descriptor_is_written_to_and_not_replaced(command, tmp_path, number, out, redirection):
+    (tmp_path / "link").symlink_to("/dev/stderr")
+    (tmp_path / "log").write_bytes(b"old\n")
+    steps = f"echo before >&{number}; $0 convert - {out} --to csv -q; echo after >&{number}"
+    call("bash", "-c", f"({steps}) {number}{redirection} log", command, input=CSV, cwd=tmp_path)
+    old = b"old\n" if redirection == ">>" else b""
+    assert (tmp_path / "log").read_bytes() == old + b"before\n" + CSV + b"after\n"
+
+
+def test_a_late_value_does_not_repeat_rows_on_a_descriptor(command, tmp_path):
+    lines = [str(n) for n in range(300_000)]
+    (tmp_path / "in.csv").write_text("\n".join(["n", *lines, "0.5\n"]))
+    call("bash", "-c", "$0 convert in.csv /dev/fd/3 --to csv 3>> log", command, cwd=tmp_path)
+    assert (tmp_path / "log").read_text().split() == ["n", *(f"{n}.0" for n in lines), "0.5"]
+
+
+def test_vortex_goes_to_a_descriptor(command, tmp_path):
+    script = "$0 convert - /dev/fd/3 --to vortex 3> out.vortex"
+    call("bash", "-c", script, command, input=CSV, cwd=tmp_path)
+    assert rows_in(tmp_path / "out.vortex") == ROWS

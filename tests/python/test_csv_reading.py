@@ -154,3 +154,46 @@ def test_a_refusal_names_the_line_and_a_flag_that_works(
     assert " ".join(flags) in refusal.stderr
     assert not target.exists()
     assert convert(path, *flags)["a"].to_pylist() == [value]
+
+
+TYPED_TEXT = ["1,5", "1,234", "-1,234.50", "1.234,5", "Jan 1, 2024", "May 5, 2024 9:30 PM", " 1,5"]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv"])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        *({"text": [text, None, text], "n": [1.5, 2.5, 3.5]} for text in TYPED_TEXT),
+        {"only": ["1,5", "2,5"]},
+        {"x": ["1,5", "2,5"], "y": ["Jan 1, 2024", "Feb 2, 2024"]},
+        {"blank first": ["", " ", None, "1,5"], "row number": [1, 2, 3, 4]},
+        {"price, net": ["1,5"], "2024": ["12"], "the day": [datetime.date.min], "n": [1]},
+        {"n": range(3000), "late": [None] * 2999 + ["1,5"]},
+        {"n": range(3000), "late": [None] * 500 + ["1,5"] * 2500},
+        {"n": range(3000), "late": [None] * 2999 + ["12"], "code": ["12"] * 3000},
+    ],
+    ids=lambda columns: "-".join(f"{name}={values[-1]}" for name, values in columns.items()),
+)
+def test_text_that_looks_typed_survives(columns, ending, convert, command, vortex_file, tmp_path):
+    table, path = pa.table(columns), tmp_path / f"out.{ending}"
+    subprocess.run([command, "convert", vortex_file(table), path, "--no-sync"], check=True)
+    assert_same(convert(path), table)
+    with path.open(newline="") as text:
+        names, *rows = csv.reader(text, delimiter="," if ending == "csv" else "\t")
+    assert names == list(columns)
+    assert rows[-1] == [str(values[-1]) for values in columns.values()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,paid\n1,"1,234.5"\n',
+        '"id","paid"\n"1","1,234.5"\n',
+        '"id","paid"\n1,"1,234.5"\n',
+        '"row id",paid\n1,"1,234.5"\n',
+        '"name",paid\n"Ann","1,234.5"\n',
+    ],
+)
+def test_other_programs_quotes_do_not_make_text(text, convert, tmp_path):
+    (tmp_path / "in.csv").write_text(text)
+    assert convert(tmp_path / "in.csv")["paid"].to_pylist() == [1234.5]

@@ -150,7 +150,8 @@ static eddy_status gather_cells(table *from, size_t column, eddy_error *err) {
 
 static bool is_marked_as_text(const table *from, eddy_cell cell) {
     return cell.is_quoted && from->csv->quotes_mean_text &&
-           eddy_csv_is_quoted_by_choice(&from->rows, cell);
+           (eddy_csv_is_quoted_by_choice(&from->rows, cell) ||
+            (from->csv->has_text_sign && cell.size > 0));
 }
 
 static void survey_cell(eddy_survey *survey, const table *from, size_t row, uint64_t line) {

@@ -31,6 +31,7 @@ typedef struct eddy_csv {
     bool trims_names;
     bool keeps_empty_rows;
     bool quotes_mean_text; // The file quotes only what would otherwise be misread.
+    bool has_text_sign;    // Even quotes that a comma calls for mean text.
     eddy_csv_column *columns;
     size_t column_count;
     size_t least_fields; // A row need not have the unnamed columns at its end.
@@ -66,6 +67,10 @@ size_t eddy_csv_count_typed(const eddy_csv_rows *rows, size_t first, size_t coun
 
 // Whether a row holds names, judging by it and those below it.
 bool eddy_csv_is_header(const eddy_csv_rows *rows, size_t row, bool quotes_mean_text);
+
+// Whether the first row says that all quoted cells are text, as our writer does where "1,5" is:
+// exactly one of its names has quotes that nothing calls for, and another has none.
+bool eddy_csv_has_text_sign(const eddy_csv_rows *rows);
 
 // Sets up `csv->columns`, with distinct names. `header` may be NULL.
 eddy_status eddy_csv_name_columns(eddy_csv *csv, const eddy_text_job *job,

@@ -82,6 +82,8 @@ void eddy_csv_describe(eddy_printer *printer, const eddy_text_job *job) {
         eddy_print(printer, "header: line %" PRIu64 "\n", csv->first_line);
     else
         eddy_print(printer, "header: none\n");
+    if (csv->has_text_sign)
+        eddy_print(printer, "quoted fields: all text, since just one name is quoted\n");
     if (csv->has_empty_rows || (job->is_sampled && !csv->keeps_empty_rows))
         eddy_print(printer, "rows without values: %s\n",
                    csv->keeps_empty_rows ? "kept as nulls; --no-keep-empty-rows skips them"

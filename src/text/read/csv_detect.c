@@ -50,10 +50,37 @@ static bool is_plain_text(eddy_bytes text) {
     return true;
 }
 
+// Nobody takes a name y for a boolean, so the writer does not quote it.
+static bool is_plain_name(eddy_bytes name) {
+    return is_plain_text(name) || (name.size == 1 && eddy_readings_of(name) == EDDY_READ_BOOL);
+}
+
+bool eddy_csv_has_text_sign(const eddy_csv_rows *rows) {
+    size_t quoted = 0;
+    size_t bare = 0;
+    bool has_quoted_space = false;
+    bool has_bare_space = false;
+    for (size_t i = 0; i < rows->rows[0].count; i++) {
+        eddy_cell cell = eddy_csv_peek(rows, rows->rows[0], i);
+        eddy_bytes name = eddy_cell_bytes(rows->text, cell);
+        bool has_space = name.size > 0 && memchr(name.data, ' ', name.size) != NULL;
+        if (!cell.is_quoted && name.size > 0) {
+            bare++;
+            has_bare_space |= has_space;
+        } else if (eddy_csv_is_quoted_by_choice(rows, cell) && is_plain_name(name)) {
+            quoted++;
+            has_quoted_space = has_space;
+        }
+    }
+    // Some programs quote whatever holds a space.
+    return rows->marks.delimiter == ',' && quoted == 1 && bare > 0 &&
+           (has_bare_space || !has_quoted_space);
+}
+
 // Programs that quote every field, or all text, also quote dates and may quote numbers.
-static bool do_quotes_mean_text(const eddy_csv_rows *rows) {
-    bool has_bare_cell = false;
-    for (size_t row = 0; row < rows->count; row++) {
+static bool do_quotes_mean_text(const eddy_csv_rows *rows, bool has_text_sign) {
+    bool has_bare_cell = has_text_sign;
+    for (size_t row = has_text_sign ? 1 : 0; row < rows->count; row++) {
         for (size_t i = 0; i < rows->rows[row].count; i++) {
             eddy_cell cell = eddy_csv_peek(rows, rows->rows[row], i);
             has_bare_cell |= !cell.is_quoted && cell.size > 0;
@@ -134,9 +161,11 @@ static eddy_status detect(size_t *skip, eddy_text_job *job, eddy_bytes text, boo
     csv->trims_names = is_chosen(options->trim, true);
     csv->keeps_empty_rows = is_chosen(
         options->keep_empty_rows, start.width == 1 || !is_from_spreadsheet(job, &start, first_end));
-    csv->quotes_mean_text = do_quotes_mean_text(rows);
+    bool has_text_sign = options->header != EDDY_CHOICE_NO && eddy_csv_has_text_sign(rows);
+    csv->quotes_mean_text = do_quotes_mean_text(rows, has_text_sign);
     csv->has_header =
         is_chosen(options->header, eddy_csv_is_header(rows, 0, csv->quotes_mean_text));
+    csv->has_text_sign = has_text_sign && csv->quotes_mean_text && csv->has_header;
     *skip = start.offset;
     if (csv->has_header)
         *skip = (size_t)(rows->text - text.data) + EDDY_MIN(first_end + 1, start.size);
