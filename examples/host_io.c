@@ -121,8 +121,8 @@ static void run_split(void *argument) {
         .where = owner->where,
         .rows = &part->rows,
         .row_range_count = 1,
-        .cancel = owner->cancel,
-        .threads = 2, // A thread of the pool that has nothing else to do will help.
+        .cancel = owner->cancel, // Any number of scans, readers, writers and checks may share it.
+        .threads = 2,            // A thread of the pool that has nothing else to do will help.
     };
     eddy_error err;
     eddy_scan *scan = NULL;
@@ -134,7 +134,7 @@ static void run_split(void *argument) {
             break;
         uint64_t length = (uint64_t)batch.length;
         if (atomic_fetch_add(&owner->row_count, length) + length >= owner->enough)
-            eddy_cancel_request(owner->cancel);
+            eddy_cancel_request(owner->cancel); // From any thread, or a signal handler.
         batch.release(&batch);
     }
     if (status != EDDY_OK && status != EDDY_ECANCELED) {

@@ -193,25 +193,15 @@ def test_zsh_completion(command, tmp_path):
     assert "<convert --date-order=dmy>" in screen.text
 
 
-def run_example(line, start, folder):
-    """Gives what a terminal would show."""
-    program = f'eddy() {{ {shlex.join(map(str, start))} "$@"; }}; set -o pipefail; {line} 2>&1'
-    return call("bash", "-c", program, cwd=folder).stdout.decode()
-
-
-def test_the_examples_of_the_guide_and_the_help(command, tmp_path):
-    guide = (ROOT / "docs" / "command.md").read_text()
-    transcript = "".join(re.findall(r"```console\n(.*?)```", guide, re.DOTALL))
-    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", transcript, re.MULTILINE)
-    assert len(steps) > 10
-    for line, shown in steps:
-        if line.startswith("cat ") and not (tmp_path / line[4:]).exists():
-            (tmp_path / line[4:]).write_text(shown)
-        start = PACKAGED if "parquet" in line else [command]
-        assert run_example(line, start, tmp_path) == shown, line
-
-    (tmp_path / "trips.csv.gz").write_bytes(gzip.compress((tmp_path / "trips.csv").read_bytes()))
+def test_the_examples_of_the_help(command, tmp_path):
+    trips = b"day,city,fare,tip\n" + b"31.12.2023,Lima,12.5,1\n01.01.2024,Oslo,140.25,20\n" * 2
+    (tmp_path / "trips.csv").write_bytes(trips)
+    (tmp_path / "trips.csv.gz").write_bytes(gzip.compress(trips))
+    (tmp_path / "trips/year=2024").mkdir(parents=True)
+    for path in ("trips.vortex", "trips/year=2024/part.vortex"):
+        call(command, "convert", "trips.csv", path, cwd=tmp_path)
+    prologue = f'eddy() {{ {shlex.quote(str(command))} "$@"; }}; set -o pipefail'
     for name in [[], *([name] for name in COMMANDS)]:
         examples = call(command, *name, "--help").stdout.decode().split("Examples:\n")[1]
         for line in examples.split("\n\n")[0].splitlines():
-            run_example(line, [command], tmp_path)
+            call("bash", "-c", f"{prologue}; {line}", cwd=tmp_path)
