@@ -363,3 +363,8 @@ def test_vortex_goes_to_a_descriptor(command, tmp_path):
     script = "$0 convert - /dev/fd/3 --to vortex 3> out.vortex"
     call("bash", "-c", script, command, input=CSV, cwd=tmp_path)
     assert rows_in(tmp_path / "out.vortex") == ROWS
+
+
+def test_a_markdown_fence_around_csv_is_named(convert):
+    fenced = b"```csv\n" + CSV + b"```\n"
+    assert "line 6 is a Markdown fence" in convert("-", "-", input=fenced, status=1).stderr

@@ -67,6 +67,10 @@ static eddy_status fail_width(const table *from, eddy_csv_row row, eddy_error *e
     }
     const eddy_csv *csv = from->csv;
     size_t offset = eddy_csv_row_offset(&from->rows, row);
+    eddy_bytes first = eddy_cell_bytes(from->rows.text, eddy_csv_field(&from->rows, row, 0));
+    if (row.count == 1 && eddy_bytes_are(first, "```"))
+        return eddy_fail_corrupt(err, "line %" PRIu64 " is a Markdown fence, which must be removed",
+                                 eddy_text_chunk_line(from->job, from->chunk, offset));
     return eddy_fail_corrupt(
         err,
         "line %" PRIu64 " has %u field%s, but line %" PRIu64
