@@ -164,6 +164,7 @@ TYPED_TEXT = ["1,5", "1,234", "-1,234.50", "1.234,5", "Jan 1, 2024", "May 5, 202
     "columns",
     [
         *({"text": [text, None, text], "n": [1.5, 2.5, 3.5]} for text in TYPED_TEXT),
+        {"no": [1], "unit price": ["1,5"]},
         {"only": ["1,5", "2,5"]},
         {"x": ["1,5", "2,5"], "y": ["Jan 1, 2024", "Feb 2, 2024"]},
         {"blank first": ["", " ", None, "1,5"], "row number": [1, 2, 3, 4]},

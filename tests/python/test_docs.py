@@ -16,6 +16,7 @@ import contextlib
 import re
 import shlex
 import subprocess
+import tomllib
 
 import eddy
 import numpy as np
@@ -42,7 +43,9 @@ def has_flags(words, text):
 def is_dev_command(verb, *words):
     if f"\ndev_{verb}()" not in text_of("dev", "tools/*.sh"):
         return False
-    if verb == "bench" and words and not words[0].startswith("-"):
+    if verb != "bench":
+        return True
+    if words and not words[0].startswith("-"):
         name = words[0]
         if not (ROOT / "bench" / f"{name}.py").exists() and f'"{name}"' not in text_of(
             "bench/*.py"
@@ -51,10 +54,16 @@ def is_dev_command(verb, *words):
     return has_flags(words, text_of("bench/*.py"))
 
 
+def is_pip_command(*words):
+    """test_install.py installs the checkout."""
+    extras = tomllib.loads(text_of("pyproject.toml"))["project"]["optional-dependencies"]
+    return words in [("install", "."), *(("install", f".[{extra}]") for extra in extras)]
+
+
 # For each program, whether its arguments name what the checkout has, or what another test runs.
 OTHER_COMMANDS = {
     "./dev": is_dev_command,
-    "pip": lambda *words: words == ("install", "."),  # See test_install.py.
+    "pip": is_pip_command,
     "cmake": lambda first, *_: has_flags([first], text_of("tests/python/test_linking.py")),
     "ctest": lambda *words: any(ROOT.glob(f"tests/c/**/test_{words[-1]}*.c")),
     "python": lambda script, *words: has_flags(words, (ROOT / script).read_text()),

@@ -50,9 +50,9 @@ static bool is_plain_text(eddy_bytes text) {
     return true;
 }
 
-// Nobody takes a name y for a boolean, so the writer does not quote it.
+// Nobody takes the names y and no for booleans, so the writer does not quote them.
 static bool is_plain_name(eddy_bytes name) {
-    return is_plain_text(name) || (name.size == 1 && eddy_readings_of(name) == EDDY_READ_BOOL);
+    return is_plain_text(name) || (name.size <= 2 && eddy_readings_of(name) == EDDY_READ_BOOL);
 }
 
 bool eddy_csv_has_text_sign(const eddy_csv_rows *rows) {
