@@ -89,10 +89,16 @@ static void describe(const eddy_text_reader *reader) {
 static int open_input(eddy_cli_input *input, const eddy_cli_job *job) {
     const char *path = job->arguments.operands[0];
     eddy_cli_format given = eddy_cli_format_named(job->arguments.values[EDDY_FLAG_FROM]);
-    if (!eddy_cli_names_many(path))
-        return eddy_cli_input_open(input, path, given);
-    input->format = given != EDDY_FORMAT_UNKNOWN ? given : eddy_cli_format_by_ending(path);
-    if (input->format != EDDY_FORMAT_UNKNOWN && input->format != EDDY_FORMAT_VORTEX)
+    eddy_cli_name name = eddy_cli_name_of(path);
+    input->format = given != EDDY_FORMAT_UNKNOWN ? given : eddy_cli_format_by_ending(name.text);
+    bool is_other = input->format != EDDY_FORMAT_UNKNOWN && input->format != EDDY_FORMAT_VORTEX;
+    // Vortex is read where it is, and anything else at a URL is downloaded.
+    bool is_table = eddy_cli_names_many(path);
+    if (eddy_path_is_url(path))
+        is_table = !is_other && (is_table || input->format == EDDY_FORMAT_VORTEX);
+    if (!is_table)
+        return eddy_cli_input_open(input, job, path, given);
+    if (is_other)
         return eddy_cli_fail(EDDY_EXIT_USAGE,
                              "%s: a glob or a folder must be of Vortex files; convert %s one file "
                              "at a time",

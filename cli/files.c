@@ -1,12 +1,16 @@
 #include "files.h"
 
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "progress.h"
 #include "streams.h"
 
 bool eddy_cli_names_many(const char *path) {
+    if (eddy_path_is_url(path))
+        return strncasecmp(path, "s3:", 3) == 0 &&
+               (strpbrk(path, "*?[") != NULL || strchr(strrchr(path, '/'), '.') == NULL);
     struct stat facts;
     return stat(path, &facts) == 0 ? S_ISDIR(facts.st_mode) : strpbrk(path, "*?[") != NULL;
 }
@@ -44,7 +48,7 @@ int eddy_cli_open_input(eddy_file **out, const eddy_cli_job *job, eddy_cli_input
 int eddy_cli_open_file(eddy_file **out, const eddy_cli_job *job, const char *path) {
     *out = NULL;
     eddy_cli_input input;
-    int status = eddy_cli_input_open(&input, path, EDDY_FORMAT_UNKNOWN);
+    int status = eddy_cli_input_open(&input, job, path, EDDY_FORMAT_UNKNOWN);
     if (status == EDDY_EXIT_SUCCESS)
         status = eddy_cli_open_input(out, job, &input);
     eddy_cli_input_close(&input);
@@ -57,12 +61,12 @@ static bool is_stream(const char *path) {
 }
 
 // Says what a file is, if it is plainly something other than Vortex.
-static bool explain_format(const char *path) {
-    if (eddy_cli_names_many(path))
+static bool explain_format(const eddy_cli_job *job, const char *path) {
+    if (eddy_cli_names_many(path) || eddy_path_is_url(path))
         return false;
     eddy_cli_input input;
     bool has_explained =
-        eddy_cli_input_open(&input, path, EDDY_FORMAT_UNKNOWN) != EDDY_EXIT_SUCCESS ||
+        eddy_cli_input_open(&input, job, path, EDDY_FORMAT_UNKNOWN) != EDDY_EXIT_SUCCESS ||
         refuse_other_format(&input) != EDDY_EXIT_SUCCESS;
     eddy_cli_input_close(&input);
     return has_explained;
@@ -83,7 +87,7 @@ int eddy_cli_open_table(eddy_file **out, const eddy_cli_job *job, char *const *p
         eddy_file_open_paths(out, job->context, (const char *const *)paths, count, options, &err);
     if (status == EDDY_OK)
         return EDDY_EXIT_SUCCESS;
-    if (status == EDDY_ECORRUPT && count == 1 && explain_format(paths[0]))
+    if (status == EDDY_ECORRUPT && count == 1 && explain_format(job, paths[0]))
         return EDDY_EXIT_FAILURE;
     bool blames_partition = status == EDDY_ETYPE && strstr(err.message, "partition") != NULL;
     return eddy_cli_fail(status == EDDY_EINVAL ? EDDY_EXIT_USAGE : EDDY_EXIT_FAILURE, "%s%s",

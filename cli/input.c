@@ -130,9 +130,31 @@ static int find_format(eddy_cli_input *input, eddy_cli_format given) {
     return status;
 }
 
-int eddy_cli_input_open(eddy_cli_input *out, const char *path, eddy_cli_format given) {
+static int keep_piece(void *user, eddy_bytes piece) {
+    eddy_cli_input *input = user;
+    input->size += piece.size;
+    return eddy_cli_write_to(input->descriptor, piece);
+}
+
+static int download(eddy_cli_input *input, eddy_context *context, const char *url) {
+    input->url = eddy_cli_name_of(url);
+    input->name = input->url.text;
+    input->descriptor = open_temporary();
+    if (input->descriptor < 0)
+        return fail_to_copy(input, errno);
+    eddy_error err;
+    eddy_cli_progress_start("Downloading");
+    if (eddy_download(context, url, NULL, keep_piece, input, &err) == EDDY_OK)
+        return EDDY_EXIT_SUCCESS;
+    return err.os_error == ENOSPC ? fail_to_copy(input, ENOSPC)
+                                  : eddy_cli_fail(EDDY_EXIT_FAILURE, "%s", err.message);
+}
+
+int eddy_cli_input_open(eddy_cli_input *out, const eddy_cli_job *job, const char *path,
+                        eddy_cli_format given) {
     *out = (eddy_cli_input){.descriptor = -1};
-    int status = open_regular(out, path);
+    int status =
+        eddy_path_is_url(path) ? download(out, job->context, path) : open_regular(out, path);
     return status == EDDY_EXIT_SUCCESS ? find_format(out, given) : status;
 }
 

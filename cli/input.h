@@ -1,12 +1,15 @@
-// A file to read from, in any format. One that cannot be read twice is copied first.
+// A file to read from, in any format. A stream or a URL is copied first.
 #pragma once
 
+#include "command.h"
 #include "formats.h"
+#include "names.h"
 
 typedef struct eddy_cli_input {
-    const char *name; // For messages.
-    int descriptor;   // Of a regular file, or -1.
-    bool is_named;    // Opening `name` gives that file.
+    const char *name;  // For messages.
+    eddy_cli_name url; // What `name` points to, if the input is one.
+    int descriptor;    // Of a regular file, or -1.
+    bool is_named;     // Opening `name` gives that file.
     uint64_t size;
     eddy_cli_format format;
 } eddy_cli_input;
@@ -15,7 +18,8 @@ typedef struct eddy_cli_input {
 bool eddy_cli_is_standard_input(const char *path);
 
 // Finds the format unless it is `given`. Returns an exit status; `*out` is to be closed either way.
-int eddy_cli_input_open(eddy_cli_input *out, const char *path, eddy_cli_format given);
+int eddy_cli_input_open(eddy_cli_input *out, const eddy_cli_job *job, const char *path,
+                        eddy_cli_format given);
 void eddy_cli_input_close(eddy_cli_input *input);
 
 // A source that takes over the descriptor.

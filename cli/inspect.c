@@ -37,8 +37,8 @@ static int run_inspect(const eddy_cli_job *job) {
         return eddy_cli_fail(EDDY_EXIT_USAGE, "inspect needs one FILE; see 'eddy inspect --help'");
     eddy_file *file = NULL;
     int status = eddy_cli_open_file(&file, job, arguments->operands[0]);
-    eddy_cli_inspection inspection = {
-        .context = job->context, .path = arguments->operands[0], .file = file};
+    eddy_cli_name name = eddy_cli_name_of(arguments->operands[0]);
+    eddy_cli_inspection inspection = {.context = job->context, .path = name.text, .file = file};
     if (status == EDDY_EXIT_SUCCESS)
         status = inspect_columns(&inspection);
     if (status == EDDY_EXIT_SUCCESS) {

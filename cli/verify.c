@@ -71,7 +71,8 @@ static bool is_sound(const eddy_cli_job *job, const char *path, int *write_error
     eddy_file *file = NULL;
     if (eddy_cli_open_file(&file, job, path) != EDDY_EXIT_SUCCESS)
         return false;
-    check state = {.path = path, .write_error = *write_error};
+    eddy_cli_name name = eddy_cli_name_of(path);
+    check state = {.path = name.text, .write_error = *write_error};
     eddy_error err;
     eddy_verify_options options = {.struct_size = sizeof options,
                                    .progress = eddy_cli_progress_sink};
@@ -80,7 +81,7 @@ static bool is_sound(const eddy_cli_job *job, const char *path, int *write_error
     if (status == EDDY_OK)
         print_verdict(&state, file);
     else
-        eddy_cli_fail(EDDY_EXIT_FAILURE, "cannot finish checking %s: %s", path, err.message);
+        eddy_cli_fail(EDDY_EXIT_FAILURE, "cannot finish checking %s: %s", name.text, err.message);
     eddy_file_release(file);
     *write_error = state.write_error;
     return status == EDDY_OK && state.fault_count == 0;

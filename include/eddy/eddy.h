@@ -29,6 +29,7 @@
 #include "eddy/source.h"
 #include "eddy/statistics.h"
 #include "eddy/status.h"
+#include "eddy/storage.h"
 #include "eddy/text.h"
 #include "eddy/text_reader.h"
 #include "eddy/writer.h"

@@ -3,6 +3,7 @@
 #define EDDY_FILE_H
 
 #include "eddy/array.h"
+#include "eddy/storage.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,12 +21,14 @@ typedef struct eddy_file_options {
     /// one batch, plus 256 times its own size, fails with EDDY_ELIMIT; so does one with more list
     /// elements or dictionary values than that in one chunk. The default is 1 GiB.
     uint64_t expansion_limit;
+    const eddy_storage_options *storage; ///< For a path that is a URL.
 } eddy_file_options;
 
 /// Reads the footer, and no data. Fails with EDDY_EIO, or with EDDY_ECORRUPT or EDDY_EUNSUPPORTED
 /// on a file that is damaged or foreign. Once the file's size or time of modification changes,
 /// reading it fails with EDDY_EIO. If it is renamed, replaced or deleted, the old rows are read,
 /// unless it is beyond the context's `descriptor_limit`: then that fails too.
+/// `path` may be a URL: see storage.h.
 EDDY_API EDDY_NODISCARD eddy_status eddy_file_open(eddy_file **out, eddy_context *context,
                                                    const char *path,
                                                    const eddy_file_options *options,

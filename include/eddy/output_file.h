@@ -5,6 +5,7 @@
 
 #include "eddy/context.h"
 #include "eddy/dtype.h"
+#include "eddy/storage.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,7 +16,8 @@ typedef struct eddy_output_file eddy_output_file;
 
 typedef struct eddy_output_file_options {
     size_t struct_size;
-    bool no_sync; ///< Does not wait for the file to reach the disk.
+    bool no_sync;                        ///< Does not wait for the file to reach the disk.
+    const eddy_storage_options *storage; ///< For a path that is a URL.
 } eddy_output_file_options;
 
 /// `path` changes only when eddy_output_file_commit() succeeds. A file that is there passes on its

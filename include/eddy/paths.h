@@ -50,6 +50,8 @@ typedef struct eddy_paths_options {
 ///   that has exactly that path is taken as it is.
 /// - A folder, named or matched, stands for the files at any depth below it: those that end with
 ///   ".vortex" or ".vx", in any case, or all of them if none does.
+/// - In an s3:// URL, the keys under a prefix that ends with a slash are a folder. An http:// or
+///   https:// URL is always one file.
 /// - Folders and wildcards pass over names that start with a dot. Folders and a name of only `*`
 ///   also pass over those that start with an underscore and have no "=", such as `_SUCCESS`.
 /// - Each folder in a file's path with a name such as `city=S%C3%A3o` gives a column, after the

@@ -97,10 +97,11 @@ typedef struct eddy_text_reader_options {
 
     /// For any format: stops the reader, also while it detects the types. The reader retains it.
     const eddy_cancel *cancel;
+    const eddy_storage_options *storage; ///< For a path that is a URL.
 } eddy_text_reader_options;
 
-/// Detects the form and the types. `path` must be a regular file, since it may be read twice.
-/// Once its size or time of modification changes, reading it fails with EDDY_EIO.
+/// Detects the form and the types. `path` must be a regular file or a URL, since it may be read
+/// twice. Once its size or time of modification changes, reading it fails with EDDY_EIO.
 EDDY_API EDDY_NODISCARD eddy_status eddy_text_reader_open(eddy_text_reader **out,
                                                           eddy_context *context, const char *path,
                                                           const eddy_text_reader_options *options,

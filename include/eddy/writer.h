@@ -70,6 +70,8 @@ typedef struct eddy_writer_options {
     /// Told of the rows taken in and the bytes written. `progress_user` must outlive the writer.
     eddy_progress_sink *progress;
     void *progress_user;
+
+    const eddy_storage_options *storage; ///< For a path that is a URL.
 } eddy_writer_options;
 
 /// Starts a file of rows of `dtype`, which is usually a non-nullable struct of columns. `path`

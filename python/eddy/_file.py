@@ -19,6 +19,7 @@ from ._rows import Rows, to_positions, to_ranges
 from ._scan import Query, Scan
 from ._sources import Source
 from ._table import Table
+from ._urls import StorageOptions
 
 _NO_LIMIT = -1
 _MAX_THREADS = 1024
@@ -32,18 +33,22 @@ def open(
     source: Source | Iterable[Source],
     *,
     filesystem: Any = None,
+    storage_options: StorageOptions = None,
     partitions: bool | None = None,
     expansion_limit: int | None = None,
 ) -> File:
     """Opens a Vortex file, or several as one table, and reads only their footers.
 
-    source: a path, a glob, a folder, a file's bytes, a seekable binary file, or a list of those.
+    source: a path or URL, a glob, a folder, bytes, a seekable binary file, or a list of those.
     filesystem: the file system of fsspec or pyarrow that the paths are in.
+    storage_options: for http://, https:// and s3://, any of endpoint, region, profile,
+        access_key_id, secret_access_key, session_token, anonymous, virtual_hosted, ca_bundle,
+        timeout (in seconds) and tries. With other schemes they go to fsspec.
     partitions: whether folders such as `year=2024` in the paths give columns. By default they do,
         unless `source` is the path of one file.
     expansion_limit: the bytes that a small file may unpack to for one batch; by default, 1 GiB.
     """
-    return File(Origin.of(source, filesystem, partitions, expansion_limit))
+    return File(Origin.of(source, filesystem, partitions, expansion_limit, storage_options))
 
 
 class File(Table):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._filesystems import WILDCARDS, adapt
 from ._sources import from_file
+from ._urls import Storage, StorageOptions, locate, scheme_of
 
 
 class Origin(NamedTuple):
@@ -21,10 +22,15 @@ class Origin(NamedTuple):
     partitions: bool | None
     folder: str  # The working folder that relative paths start from, if there are any.
     expansion_limit: int  # 0 for the default.
+    storage: Storage | None
 
     @staticmethod
     def of(
-        source: Any, filesystem: Any, partitions: bool | None, expansion_limit: int | None
+        source: Any,
+        filesystem: Any,
+        partitions: bool | None,
+        expansion_limit: int | None,
+        storage_options: StorageOptions = None,
     ) -> Origin:
         if expansion_limit is not None and operator.index(expansion_limit) < 1:
             raise ValueError(f"expansion_limit must be at least 1, not {expansion_limit}")
@@ -33,12 +39,15 @@ class Origin(NamedTuple):
         if not sources:
             raise ValueError("there is no file to open: the list is empty")
         paths = [source for source in sources if isinstance(source, str)]
-        if filesystem is not None and len(paths) < len(sources):
-            raise TypeError("a file system needs paths, not bytes or file objects")
-        is_relative = filesystem is None and not all(map(os.path.isabs, paths))
+        paths, filesystem, storage = locate(paths, filesystem, storage_options)
+        if filesystem is not None:
+            if len(paths) < len(sources):
+                raise TypeError("a file system needs paths, not bytes or file objects")
+            sources = tuple(paths)
+        is_relative = filesystem is None and any(map(_is_relative, paths))
         folder = os.getcwd() if is_relative else ""
         limit = operator.index(expansion_limit or 0)
-        return Origin(sources, is_list, filesystem, partitions, folder, limit)
+        return Origin(sources, is_list, filesystem, partitions, folder, limit, storage)
 
     @property
     def calls_python(self) -> bool:
@@ -70,19 +79,37 @@ class Origin(NamedTuple):
                 return system.open_file(paths[0])
         else:
             if self.folder and self.folder != os.getcwd():
-                paths = [os.path.join(self.folder, path) for path in paths]
-            if may_be_one_file:
-                is_glob = not WILDCARDS.isdisjoint(paths[0])
-                others = (IsADirectoryError, FileNotFoundError) if is_glob else (IsADirectoryError,)
-                with contextlib.suppress(*others):
-                    return _core.open_path(paths[0], self.expansion_limit)
+                paths = [os.path.join(self.folder, p) if _is_relative(p) else p for p in paths]
+            if may_be_one_file and not _is_s3_table(paths[0]):
+                with contextlib.suppress(*_signs_of_many_files(paths[0])):
+                    return _core.open_path(paths[0], self.expansion_limit, self.storage)
         encoded = tuple(map(os.fsencode, paths))
-        return _core.open_paths(encoded, self.partitions is not False, system, self.expansion_limit)
+        return _core.open_paths(
+            encoded, self.partitions is not False, system, self.expansion_limit, self.storage
+        )
 
     def _open_contents(self, source: Any) -> _core.FileHandle:
         if isinstance(source, bytes):
             return _core.open_bytes(source, self.expansion_limit)
         return _core.open_source(from_file(source), self.expansion_limit)
+
+
+def _is_relative(path: str) -> bool:
+    return not os.path.isabs(path) and scheme_of(path) is None
+
+
+def _is_s3_table(path: str) -> bool:
+    """Whether it is plain without a request that the path is a glob, a folder or a bucket."""
+    is_folder = path.endswith("/") or path.count("/") == 2
+    return scheme_of(path) == "s3" and (is_folder or not WILDCARDS.isdisjoint(path))
+
+
+def _signs_of_many_files(path: str) -> tuple[type[OSError], ...]:
+    """The errors from opening the path as one file that leave it a folder or a glob."""
+    scheme = scheme_of(path)
+    if scheme == "s3" or (scheme is None and not WILDCARDS.isdisjoint(path)):
+        return IsADirectoryError, FileNotFoundError
+    return (IsADirectoryError,)
 
 
 def _is_source(source: object) -> bool:

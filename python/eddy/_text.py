@@ -19,6 +19,7 @@ from ._filesystems import adapt
 from ._ipc import Readable, write_all
 from ._sources import HostSource, Source, check_binary, from_file, is_seekable
 from ._table import Table
+from ._urls import Storage, StorageOptions, locate, scheme_of
 
 Encoding: TypeAlias = Literal["utf-8", "utf-16le", "utf-16be", "windows-1252"] | None
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"] | None
@@ -80,8 +81,9 @@ def read_csv(
     max_row_bytes: int | None = None,
     threads: int | None = None,
     filesystem: Any = None,
+    storage_options: StorageOptions = None,
 ) -> TextTable:
-    """Opens CSV from a path, bytes or a binary file, and detects whatever is left as None.
+    """Opens CSV from a path, a URL, bytes or a binary file, and detects whatever is left as None.
 
     Each column gets a type that holds all of its values exactly, which takes a pass over the text.
 
@@ -112,7 +114,7 @@ def read_csv(
         all_text=all_text,
         null_values=tuple(map(str.encode, nulls)),
     )
-    return TextTable(_locate(source, filesystem), options)
+    return TextTable(*_locate(source, filesystem, storage_options), options)
 
 
 def read_json(
@@ -123,22 +125,26 @@ def read_json(
     max_row_bytes: int | None = None,
     threads: int | None = None,
     filesystem: Any = None,
+    storage_options: StorageOptions = None,
 ) -> TextTable:
     """Opens JSON Lines, or one JSON array of objects. The arguments are those of `read_csv()`."""
     options = _common_options(True, threads, column_types, encoding, max_row_bytes)
-    return TextTable(_locate(source, filesystem), options)
+    return TextTable(*_locate(source, filesystem, storage_options), options)
 
 
 class TextTable(Table):
     """The rows of CSV or JSON, as an Arrow stream. Each use is a new pass over the text."""
 
-    __slots__ = ("_description", "_dtype", "_options", "_source", "_unread")
+    __slots__ = ("_description", "_dtype", "_options", "_source", "_storage", "_unread")
 
-    def __init__(self, source: bytes | HostSource, options: TextOptions) -> None:
+    def __init__(
+        self, source: bytes | HostSource, storage: Storage | None, options: TextOptions
+    ) -> None:
         self._source = source
+        self._storage = storage
         self._options = options
         with _naming_keywords():
-            reading = _core.text_start(source, options)
+            reading = _core.text_start(source, options, storage)
         self._dtype = _core.text_dtype(reading)
         self._description = _to_keywords(_core.text_describe(reading))
         self._unread = {os.getpid(): reading}  # A forked process starts afresh.
@@ -175,7 +181,7 @@ class TextTable(Table):
     def _arrays(self) -> Iterator[_core.ArrayHandle]:
         reading = self._unread.pop(os.getpid(), None)
         if reading is None:
-            reading = _core.text_start(self._source, self._options)
+            reading = _core.text_start(self._source, self._options, self._storage)
             if not _core.dtype_equal(_core.text_dtype(reading), self._dtype):
                 raise ValueError("the text's columns have changed since it was opened")
         with _naming_keywords():
@@ -207,15 +213,22 @@ def _naming_keywords() -> Iterator[None]:
         raise
 
 
-def _locate(source: Any, filesystem: Any) -> bytes | HostSource:
-    """An absolute path, or else a source that Python reads."""
+def _locate(
+    source: Any, filesystem: Any, storage_options: StorageOptions
+) -> tuple[bytes | HostSource, Storage | None]:
+    """An absolute path or a URL, or else a source that Python reads."""
+    if filesystem is None and not isinstance(source, (str, os.PathLike)):
+        return _from_contents(source), None
+    [path], filesystem, storage = locate([os.fsdecode(source)], filesystem, storage_options)
     if filesystem is not None:
         system = adapt(filesystem)
-        return system.source(system.normalize(os.fspath(source)))
+        return system.source(system.normalize(path)), None
+    return os.fsencode(path if scheme_of(path) else os.path.join(os.getcwd(), path)), storage
+
+
+def _from_contents(source: Any) -> HostSource:
     if isinstance(source, (bytes, bytearray, memoryview)):
         return from_file(io.BytesIO(source))
-    if isinstance(source, (str, os.PathLike)):
-        return os.fsencode(os.path.join(os.getcwd(), source))
     if not hasattr(source, "read"):
         raise TypeError(f"expected a path, bytes or a binary file, not {type(source).__name__}")
     check_binary(source)

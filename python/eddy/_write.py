@@ -18,6 +18,7 @@ from ._filesystems import Upload, adapt
 from ._ipc import Writable, write_all
 from ._metadata import Statistics, to_statistics
 from ._parts import Data, to_parts
+from ._urls import StorageOptions, locate
 
 Destination: TypeAlias = str | os.PathLike[str] | Writable
 
@@ -33,6 +34,7 @@ class Options(TypedDict, total=False):
     checksums: bool
     metadata: Mapping[str, str | bytes] | None
     filesystem: Any
+    storage_options: StorageOptions
 
 
 class Written:
@@ -90,6 +92,7 @@ class Writer:
     checksums: if false, leaves out the checksums.
     metadata: pairs of text and text or bytes to keep in the file, for `File.metadata`.
     filesystem: the file system of fsspec or pyarrow that `path` is in.
+    storage_options: for a `path` that is a URL, as in `open()`.
     """
 
     def __init__(
@@ -104,11 +107,17 @@ class Writer:
             raise TypeError(f"expected an Arrow schema, not {type(schema).__name__}")
         chosen = _writer_options(compact, threads, options)
         self._upload: Upload | None = None
-        if (filesystem := options.get("filesystem")) is not None:
-            if not isinstance(path, (str, os.PathLike)):
+        paths = [os.fsdecode(path)] if isinstance(path, (str, os.PathLike)) else []
+        paths, filesystem, storage = locate(
+            paths, options.get("filesystem"), options.get("storage_options")
+        )
+        if filesystem is not None:
+            if not paths:
                 raise TypeError(f"a file system needs a path, not {type(path).__name__}")
-            path = self._upload = Upload(adapt(filesystem), os.fspath(path))
-        self._handle = _core.writer_start(_destination(path), schema.__arrow_c_schema__(), chosen)
+            path = self._upload = Upload(adapt(filesystem), paths[0])
+        self._handle = _core.writer_start(
+            _destination(path), schema.__arrow_c_schema__(), chosen, storage
+        )
         self._lock = threading.Lock()
         self._counts = (0, 0)
         self._written: Written | None = None

@@ -9,20 +9,37 @@ static PyObject *open_path(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *path = NULL;
     eddy_file_options options;
     PyObject *encoded = NULL;
-    if (!PyArg_ParseTuple(arguments, "OO&", &path, eddy_py_file_options, &options) ||
+    eddy_storage_options storage;
+    if (!PyArg_ParseTuple(arguments, "OO&O&", &path, eddy_py_file_options, &options,
+                          eddy_py_storage, &storage) ||
         !PyUnicode_FSConverter(path, &encoded))
         return NULL;
+    options.storage = &storage;
     const char *name = PyBytes_AsString(encoded);
+    bool is_local = !eddy_path_is_url(name);
     eddy_error err;
     eddy_status status;
     eddy_file *file = NULL;
     WITHOUT_GIL(status = eddy_file_open(&file, eddy_py_context, name, &options, &err));
     Py_DECREF(encoded);
-    if (status == EDDY_EIO && err.os_error != 0) {
+    if (status == EDDY_EIO && err.os_error != 0 && is_local) {
         errno = err.os_error;
         return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, path);
     }
     return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
+}
+
+static size_t redact(char *out, size_t capacity, const void *path) {
+    return eddy_path_redact(out, capacity, path);
+}
+
+static PyObject *redact_path(PyObject *Py_UNUSED(module), PyObject *path) {
+    PyObject *encoded = NULL;
+    if (!PyUnicode_FSConverter(path, &encoded))
+        return NULL;
+    PyObject *name = eddy_py_format(redact, PyBytes_AsString(encoded));
+    Py_DECREF(encoded);
+    return name;
 }
 
 static PyObject *concatenate_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -84,6 +101,7 @@ static PyObject *file_metadata(PyObject *Py_UNUSED(module), PyObject *handle) {
 
 PyMethodDef eddy_py_file_functions[] = {
     {"open_path", open_path, METH_VARARGS, NULL},
+    {"redact_path", redact_path, METH_O, NULL},
     {"concatenate_files", concatenate_files, METH_VARARGS, NULL},
     {"file_row_count", file_row_count, METH_O, NULL},
     {"file_dtype", file_dtype, METH_O, NULL},

@@ -80,6 +80,24 @@ int eddy_py_file_options(PyObject *limit, void *out) {
     return !PyErr_Occurred();
 }
 
+int eddy_py_storage(PyObject *tuple, void *out) {
+    eddy_storage_options *options = out;
+    *options = (eddy_storage_options){.struct_size = sizeof *options};
+    if (tuple == Py_None)
+        return true;
+    int anonymous = 0;
+    int virtual_hosted = 0;
+    if (!PyArg_ParseTuple(tuple, "zIIzzzzzzpp:storage_options", &options->ca_bundle,
+                          &options->timeout_ms, &options->tries, &options->endpoint,
+                          &options->region, &options->profile, &options->access_key_id,
+                          &options->secret_access_key, &options->session_token, &anonymous,
+                          &virtual_hosted))
+        return false;
+    options->anonymous = anonymous;
+    options->virtual_hosted = virtual_hosted;
+    return true;
+}
+
 static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *parts = NULL;
     eddy_file_options options;
@@ -158,9 +176,11 @@ static PyObject *open_paths(PyObject *Py_UNUSED(module), PyObject *arguments) {
     int partitions = 0;
     PyObject *system = NULL;
     eddy_file_options file_options;
-    if (!PyArg_ParseTuple(arguments, "O!pOO&", &PyTuple_Type, &names, &partitions, &system,
-                          eddy_py_file_options, &file_options))
+    eddy_storage_options storage;
+    if (!PyArg_ParseTuple(arguments, "O!pOO&O&", &PyTuple_Type, &names, &partitions, &system,
+                          eddy_py_file_options, &file_options, eddy_py_storage, &storage))
         return NULL;
+    file_options.storage = &storage;
     eddy_paths_options options = {
         .struct_size = sizeof options, .file_options = &file_options, .no_partitions = !partitions};
     if (system != Py_None) {

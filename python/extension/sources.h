@@ -12,3 +12,7 @@ bool eddy_py_source(eddy_host_source *out, PyObject *parts);
 
 // A converter for "O&", from an expansion limit to an eddy_file_options.
 int eddy_py_file_options(PyObject *limit, void *out);
+
+// A converter for "O&": fills an eddy_storage_options from a Storage, whose texts it borrows, or
+// from None.
+int eddy_py_storage(PyObject *tuple, void *out);

@@ -99,10 +99,14 @@ static PyObject *start(PyObject *from, const eddy_text_reader_options *options) 
 static PyObject *text_start(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *from = NULL;
     PyObject *tuple = NULL;
-    if (!PyArg_ParseTuple(arguments, "OO!", &from, &PyTuple_Type, &tuple))
+    eddy_storage_options storage;
+    if (!PyArg_ParseTuple(arguments, "OO!O&", &from, &PyTuple_Type, &tuple, eddy_py_storage,
+                          &storage))
         return NULL;
     eddy_text_reader_options options;
-    PyObject *capsule = parse_options(&options, tuple) ? start(from, &options) : NULL;
+    bool is_parsed = parse_options(&options, tuple);
+    options.storage = &storage;
+    PyObject *capsule = is_parsed ? start(from, &options) : NULL;
     PyMem_Free((void *)options.column_types);
     PyMem_Free((void *)options.null_values);
     return capsule;

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "interpreter.h"
+#include "sources.h"
 
 static PyObject *array_compress(PyObject *Py_UNUSED(module), PyObject *arguments) {
     eddy_array *array = NULL;
@@ -132,13 +133,17 @@ static PyObject *writer_start(PyObject *Py_UNUSED(module), PyObject *arguments) 
     PyObject *to = NULL;
     PyObject *schema_capsule = NULL;
     PyObject *tuple = NULL;
-    if (!PyArg_ParseTuple(arguments, "OOO!", &to, &schema_capsule, &PyTuple_Type, &tuple))
+    eddy_storage_options storage;
+    if (!PyArg_ParseTuple(arguments, "OOO!O&", &to, &schema_capsule, &PyTuple_Type, &tuple,
+                          eddy_py_storage, &storage))
         return NULL;
     const struct ArrowSchema *schema = eddy_py_unwrap(&EDDY_PY_ARROW_SCHEMA, schema_capsule);
     if (schema == NULL)
         return NULL;
     eddy_writer_options options;
-    PyObject *capsule = parse_options(&options, tuple) ? start(to, schema, &options) : NULL;
+    bool is_parsed = parse_options(&options, tuple);
+    options.storage = &storage;
+    PyObject *capsule = is_parsed ? start(to, schema, &options) : NULL;
     PyMem_Free((void *)options.metadata);
     return capsule;
 }

@@ -130,6 +130,9 @@ void eddy_context_release(eddy_context *context) {
     if (context == NULL || !eddy_refs_drop(&context->refs))
         return;
     eddy_threads_free(context->threads);
+    eddy_attachment *network = atomic_load(&context->network);
+    if (network != NULL)
+        network->destroy(network);
     eddy_registry_free(&context->functions, context);
     eddy_registry_free(&context->encodings, context);
     eddy_pool_free(context);

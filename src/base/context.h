@@ -28,6 +28,11 @@ typedef struct eddy_budget {
 bool eddy_budget_take(eddy_budget *budget, size_t amount);
 void eddy_budget_return(eddy_budget *budget, size_t amount);
 
+// State that a later folder keeps for as long as the context lives.
+typedef struct eddy_attachment {
+    void (*destroy)(struct eddy_attachment *attachment);
+} eddy_attachment;
+
 struct eddy_context {
     eddy_refs refs;
     eddy_budget memory;
@@ -40,7 +45,8 @@ struct eddy_context {
     eddy_budget descriptors;
     struct eddy_pool *pool;
     struct eddy_threads *threads;
-    eddy_registry functions; // Row functions.
+    _Atomic(eddy_attachment *) network; // Made when the first URL is opened.
+    eddy_registry functions;            // Row functions.
     eddy_registry encodings;
     _Atomic uint64_t counters[EDDY_COUNTER_COUNT];
     atomic_uint object_locks_given;

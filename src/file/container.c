@@ -230,7 +230,8 @@ static eddy_status find_checksums(eddy_container *container, const eddy_seal *se
 
 static eddy_status parse_container(eddy_container *container, eddy_error *err) {
     uint64_t size = container->source->size;
-    container->tail_offset = size;
+    container->tail = eddy_buffer_retain(container->source->tail);
+    container->tail_offset = size - container->tail.size;
     EDDY_TRY(read_tail(container, size - EDDY_MIN(size, FIRST_READ), err));
     eddy_bytes postscript = {0};
     EDDY_TRY(find_postscript(&postscript, container, err));

@@ -51,6 +51,8 @@ static uint64_t expansion_limit_of(const eddy_file *file) {
 // The last step in making a file, once it has its containers and its dtype.
 static eddy_status complete(eddy_file *file, eddy_error *err) {
     file->expansion_limit = expansion_limit_of(file);
+    for (size_t i = 0; i < file->container_count; i++)
+        file->has_remote |= file->containers[i]->source->is_remote;
     file->columns =
         eddy_arena_zeroed(&file->arena, file->dtype->field_count, sizeof *file->columns);
     return file->columns != NULL ? EDDY_OK : eddy_fail_memory(err);
@@ -77,8 +79,14 @@ static eddy_status adopt_columns(eddy_file *file, const eddy_container *containe
     return eddy_file_set_columns(file, fields, count, err);
 }
 
-static eddy_status open_source(eddy_file **out, eddy_source *source,
-                               const eddy_file_options *options, eddy_error *err) {
+const eddy_storage_options *eddy_file_options_storage(const eddy_file_options *options) {
+    eddy_file_options chosen;
+    eddy_options_copy(&chosen, sizeof chosen, options);
+    return chosen.storage;
+}
+
+eddy_status eddy_file_from_source(eddy_file **out, eddy_source *source,
+                                  const eddy_file_options *options, eddy_error *err) {
     eddy_file_options chosen;
     eddy_options_copy(&chosen, sizeof chosen, options);
     eddy_container *container = NULL;
@@ -104,8 +112,9 @@ eddy_status eddy_file_open(eddy_file **out, eddy_context *context, const char *p
                            const eddy_file_options *options, eddy_error *err) {
     *out = NULL;
     eddy_source *source = NULL;
-    EDDY_TRY(eddy_source_open_file(&source, context, path, err));
-    return open_source(out, source, options, err);
+    EDDY_TRY(
+        eddy_source_open_path(&source, context, path, eddy_file_options_storage(options), err));
+    return eddy_file_from_source(out, source, options, err);
 }
 
 eddy_status eddy_file_open_memory(eddy_file **out, eddy_context *context, eddy_bytes bytes,
@@ -113,7 +122,7 @@ eddy_status eddy_file_open_memory(eddy_file **out, eddy_context *context, eddy_b
     *out = NULL;
     eddy_source *source = NULL;
     EDDY_TRY(eddy_source_open_memory(&source, context, bytes, err));
-    return open_source(out, source, options, err);
+    return eddy_file_from_source(out, source, options, err);
 }
 
 eddy_status eddy_file_open_borrowed(eddy_file **out, eddy_context *context, eddy_bytes bytes,
@@ -122,7 +131,7 @@ eddy_status eddy_file_open_borrowed(eddy_file **out, eddy_context *context, eddy
     *out = NULL;
     eddy_source *source = NULL;
     EDDY_TRY(eddy_source_open_borrowed(&source, context, bytes, release, user, err));
-    return open_source(out, source, options, err);
+    return eddy_file_from_source(out, source, options, err);
 }
 
 eddy_status eddy_file_open_source(eddy_file **out, eddy_context *context,
@@ -131,7 +140,7 @@ eddy_status eddy_file_open_source(eddy_file **out, eddy_context *context,
     *out = NULL;
     eddy_source *wrapped = NULL;
     EDDY_TRY(eddy_source_open_host(&wrapped, context, source, err));
-    return open_source(out, wrapped, options, err);
+    return eddy_file_from_source(out, wrapped, options, err);
 }
 
 eddy_file *eddy_file_retain(const eddy_file *file) {

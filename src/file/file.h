@@ -10,6 +10,7 @@ struct eddy_file {
     eddy_arena arena;
     const eddy_dtype *dtype;
     uint64_t expansion_limit;
+    bool has_remote; // Some container is, so scans read ahead.
     size_t container_count;
     eddy_container **containers;
     uint64_t *starts; // The row at which each container starts, and then the row count.
@@ -18,6 +19,13 @@ struct eddy_file {
     _Atomic(eddy_array *) *columns;   // Each is made when a scan first uses it.
     struct eddy_fixed_columns *fixed; // By container, or NULL: see concatenate.h.
 };
+
+// Takes over `source`, on failure too.
+eddy_status eddy_file_from_source(eddy_file **out, eddy_source *source,
+                                  const eddy_file_options *options, eddy_error *err);
+
+// The member of a caller's struct, which may be NULL or too old to have it.
+const eddy_storage_options *eddy_file_options_storage(const eddy_file_options *options);
 
 // Lends a column as an array over segments, for as long as the file lives.
 eddy_status eddy_file_column(const eddy_array **out, const eddy_file *file, size_t index,

@@ -18,7 +18,8 @@ eddy_status eddy_output_file_create(eddy_output_file **out, eddy_context *contex
     if (file == NULL)
         return eddy_fail_memory(err);
     file->context = eddy_context_retain(context);
-    eddy_status status = eddy_sink_open_file(&file->sink, context, path, chosen.no_sync, err);
+    eddy_status status =
+        eddy_sink_open_path(&file->sink, context, path, chosen.no_sync, chosen.storage, err);
     if (status == EDDY_OK)
         *out = file;
     else

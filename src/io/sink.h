@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "eddy/storage.h"
 
 // One thread at a time may use a sink. It does not retain its context.
 typedef struct eddy_sink {
@@ -20,6 +21,11 @@ typedef struct eddy_sink {
 // directly.
 eddy_status eddy_sink_open_file(eddy_sink **out, eddy_context *context, const char *path,
                                 bool skips_sync, eddy_error *err);
+
+// That, or an upload to a URL, which is all or nothing too.
+eddy_status eddy_sink_open_path(eddy_sink **out, eddy_context *context, const char *path,
+                                bool skips_sync, const eddy_storage_options *storage,
+                                eddy_error *err);
 
 // The commit puts all the bytes in `*result`, which the caller then owns.
 eddy_status eddy_sink_open_memory(eddy_sink **out, eddy_context *context, eddy_buffer *result,

@@ -27,7 +27,19 @@ typedef struct eddy_source {
     void (*close)(struct eddy_source *source);
     // Optional: fails if the bytes are no longer those that were opened.
     eddy_status (*check)(struct eddy_source *source, eddy_error *err);
+    // The last bytes, if they came with the opening and the source holds them anyway.
+    eddy_buffer tail;
+    // Its reads take a round trip each, and can be started ahead: see remote/source.h.
+    bool is_remote;
 } eddy_source;
+
+// A local file or a URL.
+eddy_status eddy_source_open_path(eddy_source **out, eddy_context *context, const char *path,
+                                  const eddy_storage_options *storage, eddy_error *err);
+
+// The same for one thread at a time, that reads from the start towards the end.
+eddy_status eddy_source_open_in_order(eddy_source **out, eddy_context *context, const char *path,
+                                      const eddy_storage_options *storage, eddy_error *err);
 
 // Reads with pread(), since a mapped file that shrinks kills the process.
 eddy_status eddy_source_open_file(eddy_source **out, eddy_context *context, const char *path,

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "file/file.h"
 #include "file/paths/glob.h"
 #include "io/folder.h"
+#include "io/remote/s3_listing.h"
 
 enum {
     MAX_PATH_SIZE = 1 << 14 // Ends a host's listing that goes round in circles.
@@ -30,6 +32,7 @@ struct eddy_listing {
     size_t current;
     EDDY_LIST(found_file) files;
     bool has_vortex_member;
+    eddy_remote_settings *s3; // NULL for any other kind of path.
 };
 
 // The caller's `start`, then `rest`, and for a folder a slash if it lacks one.
@@ -48,6 +51,16 @@ static eddy_status join(const char **out, eddy_arena *arena, eddy_bytes start, c
         path[size] = '/';
     *out = path;
     return EDDY_OK;
+}
+
+static bool has_vortex_ending(const char *name) {
+    const char *ending = strrchr(name, '.');
+    return ending != NULL && (strcasecmp(ending, ".vortex") == 0 || strcasecmp(ending, ".vx") == 0);
+}
+
+bool eddy_path_seems_s3_file(const char *path) {
+    return eddy_url_is_s3(path) && has_vortex_ending(path) &&
+           eddy_glob_fixed_size(path) == SIZE_MAX;
 }
 
 eddy_status eddy_listing_add(eddy_listing *listing, const char *name, bool is_folder,
@@ -72,15 +85,13 @@ eddy_status eddy_listing_add(eddy_listing *listing, const char *name, bool is_fo
     if (is_folder)
         return eddy_list_push(listing->arena, &listing->folders, err,
                               (folder){.path = path, .state = state, .parent = listing->current});
-    const char *ending = strrchr(name, '.');
-    bool is_vortex =
-        ending != NULL && (strcasecmp(ending, ".vortex") == 0 || strcasecmp(ending, ".vx") == 0);
+    bool is_vortex = has_vortex_ending(name);
     listing->has_vortex_member |= is_vortex;
     return eddy_list_push(listing->arena, &listing->files, err,
                           (found_file){path, !is_match && !is_vortex});
 }
 
-static eddy_status add_local(void *listing, const char *name, bool is_folder, eddy_error *err) {
+static eddy_status add_entry(void *listing, const char *name, bool is_folder, eddy_error *err) {
     return eddy_listing_add(listing, name, is_folder, err);
 }
 
@@ -95,7 +106,26 @@ static eddy_status list_local(eddy_listing *listing, eddy_error *err) {
             folders[above].facts.inode == own->facts.inode)
             return EDDY_OK;
     }
-    return eddy_folder_list(path, add_local, listing, err);
+    return eddy_folder_list(path, add_entry, listing, err);
+}
+
+// One deep listing takes far fewer round trips than one for each folder. But a glob of one name
+// wants nothing from the folders that it does not match.
+static eddy_status list_s3(eddy_listing *listing, const char *path, eddy_error *err) {
+    bool is_first = listing->current == 0;
+    eddy_address *address = NULL;
+    EDDY_TRY(eddy_address_new(&address, listing->s3, path, err));
+    eddy_s3_listing request = {.folder = address,
+                               .is_deep = !is_first || listing->glob.count != 1,
+                               .sink = add_entry,
+                               .user = listing};
+    if (is_first && listing->glob.count > 0) {
+        request.start = listing->glob.names[0];
+        request.start.size = strcspn((const char *)request.start.data, "*?[/");
+    }
+    eddy_status status = eddy_s3_list(&request, err);
+    eddy_address_release(address);
+    return status;
 }
 
 static eddy_status walk(eddy_listing *listing, eddy_bytes start, const char *pattern,
@@ -106,8 +136,10 @@ static eddy_status walk(eddy_listing *listing, eddy_bytes start, const char *pat
     EDDY_TRY(eddy_list_push(listing->arena, &listing->folders, err, first));
     for (; listing->current < listing->folders.count; listing->current++) {
         const char *path = listing->folders.items[listing->current].path;
-        EDDY_TRY(options->list != NULL ? options->list(options->user, path, listing, err)
-                                       : list_local(listing, err));
+        if (options->list != NULL)
+            EDDY_TRY(options->list(options->user, path, listing, err));
+        else
+            EDDY_TRY(listing->s3 != NULL ? list_s3(listing, path, err) : list_local(listing, err));
     }
     return EDDY_OK;
 }
@@ -128,9 +160,43 @@ static eddy_status append_sorted(eddy_path_list *into, eddy_listing *listing, ed
     return EDDY_OK;
 }
 
+static eddy_status fail_empty(const char *name, bool is_glob, eddy_error *err) {
+    eddy_error_set(err, EDDY_EIO, is_glob ? "no file matches %s" : "the folder %s has no files",
+                   name);
+    err->os_error = ENOENT;
+    return EDDY_EIO;
+}
+
+static eddy_status expand_s3(eddy_path_list *into, eddy_arena *arena, const char *path,
+                             const eddy_paths_options *options, eddy_error *err) {
+    eddy_address *address = NULL;
+    EDDY_TRY(eddy_address_resolve(&address, arena->context, path,
+                                  eddy_file_options_storage(options->file_options), err));
+    eddy_bytes key = address->url.path;
+    size_t fixed_size = eddy_glob_fixed_size(path);
+    bool is_glob = fixed_size != SIZE_MAX;
+    bool may_be_file = !is_glob && key.size > 0 && key.data[key.size - 1] != '/';
+    eddy_listing listing = {.arena = arena, .s3 = address->settings};
+    eddy_bytes start = {(const uint8_t *)path, is_glob ? fixed_size : strlen(path)};
+    eddy_status status = walk(&listing, start, path + start.size, options, err);
+    // One may be allowed to read an object, and not to list its bucket.
+    bool is_denied = status == EDDY_EIO && err->os_error == EACCES;
+    if (status == EDDY_OK && listing.files.count > 0)
+        status = append_sorted(into, &listing, err);
+    else if (may_be_file && (status == EDDY_OK || is_denied))
+        status = eddy_list_push(arena, into, err, path);
+    else if (status == EDDY_OK)
+        status = fail_empty(address->name, is_glob, err);
+    eddy_address_release(address);
+    return status;
+}
+
 eddy_status eddy_path_expand(eddy_path_list *into, eddy_arena *arena, const char *path,
                              const eddy_paths_options *options, eddy_error *err) {
     bool is_local = options->list == NULL && options->open == NULL;
+    if (is_local && eddy_path_is_url(path))
+        return eddy_url_is_s3(path) ? expand_s3(into, arena, path, options, err)
+                                    : eddy_list_push(arena, into, err, path);
     eddy_path_facts facts = is_local ? eddy_path_look_up(path) : (eddy_path_facts){0};
     size_t fixed_size = facts.exists ? SIZE_MAX : eddy_glob_fixed_size(path);
     bool is_glob = fixed_size != SIZE_MAX;
@@ -145,8 +211,5 @@ eddy_status eddy_path_expand(eddy_path_list *into, eddy_arena *arena, const char
         return append_sorted(into, &listing, err);
     if (!is_glob && !is_local)
         return eddy_list_push(arena, into, err, path);
-    eddy_error_set(err, EDDY_EIO, is_glob ? "no file matches %s" : "the folder %s has no files",
-                   path);
-    err->os_error = ENOENT;
-    return EDDY_EIO;
+    return fail_empty(path, is_glob, err);
 }

@@ -1,15 +1,23 @@
 // Opening the files that globs and folders name as one table.
+#include <errno.h>
+
 #include "eddy/statistics.h"
 #include "expr/node.h"
 #include "file/concatenate.h"
+#include "file/paths/open_urls.h"
 #include "file/paths/partitions.h"
 #include "file/summary.h"
+#include "io/remote/texts.h"
 #include "types/scalar.h"
 
 typedef struct opener {
     eddy_arena arena;
     eddy_paths_options options;
-    eddy_partitions partitions;
+    eddy_path_list paths;
+    eddy_partitions partitions; // Its paths are those for messages, without credentials.
+    eddy_url_opener urls;
+    bool may_guess; // That an S3 path is a file, by its name. It saves a listing.
+    bool has_guessed;
     const eddy_expr *filter; // NULL if it cannot rule out a file.
     eddy_file **files;       // By path; NULL until it is opened.
     bool *is_kept;
@@ -25,15 +33,20 @@ static eddy_status open_file(opener *state, size_t index) {
     if (*file != NULL)
         return EDDY_OK;
     const eddy_paths_options *options = &state->options;
-    const char *path = state->partitions.paths.items[index];
-    eddy_status status =
-        options->open != NULL
-            ? options->open(file, options->user, path, state->err)
-            : eddy_file_open(file, state->arena.context, path, options->file_options, state->err);
+    const char *path = state->paths.items[index];
+    const char *name = state->partitions.paths.items[index];
+    eddy_status status;
+    if (options->open != NULL)
+        status = options->open(file, options->user, path, state->err);
+    else if (eddy_path_is_url(path))
+        status = eddy_url_opener_open(file, &state->urls, index, state->err);
+    else
+        status =
+            eddy_file_open(file, state->arena.context, path, options->file_options, state->err);
     if (status == EDDY_OK)
         return eddy_arena_defer(&state->arena, release_file, *file, state->err);
-    if (strstr(state->err->message, path) == NULL)
-        eddy_error_context(state->err, "%s", path);
+    if (strstr(state->err->message, name) == NULL)
+        eddy_error_context(state->err, "%s", name);
     return status;
 }
 
@@ -170,14 +183,33 @@ static eddy_status add_partition_columns(eddy_file **out, opener *state, size_t 
     return eddy_arena_defer(&state->arena, release_file, *out, state->err);
 }
 
+static eddy_status expand(opener *state, const char *path) {
+    if (!state->may_guess || !eddy_path_seems_s3_file(path))
+        return eddy_path_expand(&state->paths, &state->arena, path, &state->options, state->err);
+    state->has_guessed = true;
+    return eddy_list_push(&state->arena, &state->paths, state->err, path);
+}
+
+static eddy_status name_paths(opener *state) {
+    for (size_t i = 0; i < state->paths.count; i++) {
+        const char *name = state->paths.items[i];
+        if (eddy_path_is_url(name))
+            name = eddy_text_redact(&state->arena, name);
+        if (name == NULL)
+            return eddy_fail_memory(state->err);
+        EDDY_TRY(eddy_list_push(&state->arena, &state->partitions.paths, state->err, name));
+    }
+    return EDDY_OK;
+}
+
 static eddy_status open_paths(eddy_file **out, opener *state, const char *const *paths,
                               size_t path_count) {
     eddy_partitions *partitions = &state->partitions;
     if (path_count == 0)
         return eddy_fail(state->err, EDDY_EINVAL, "there are no files to read");
     for (size_t i = 0; i < path_count; i++)
-        EDDY_TRY(eddy_path_expand(&partitions->paths, &state->arena, paths[i], &state->options,
-                                  state->err));
+        EDDY_TRY(expand(state, paths[i]));
+    EDDY_TRY(name_paths(state));
     if (!state->options.no_partitions)
         EDDY_TRY(eddy_partitions_read(partitions, state->err));
     if (partitions->keys.count > 0)
@@ -188,6 +220,10 @@ static eddy_status open_paths(eddy_file **out, opener *state, const char *const 
     state->is_kept = eddy_arena_allocate(&state->arena, count);
     if (state->files == NULL || state->is_kept == NULL)
         return eddy_fail_memory(state->err);
+    state->urls = (eddy_url_opener){.arena = &state->arena,
+                                    .options = state->options.file_options,
+                                    .paths = state->paths,
+                                    .is_wanted = state->is_kept};
     EDDY_TRY(open_chosen(state));
 
     eddy_file **parts = state->files + count;
@@ -205,10 +241,18 @@ eddy_status eddy_file_open_paths(eddy_file **out, eddy_context *context, const c
                                  size_t count, const eddy_paths_options *options, eddy_error *err) {
     *out = NULL;
     eddy_error error = {0}; // Pruning writes to it even on success.
-    opener state = {.arena = {.context = context}, .partitions.arena = &state.arena, .err = &error};
-    eddy_options_copy(&state.options, sizeof state.options, options);
-    eddy_status status = open_paths(out, &state, paths, count);
-    eddy_arena_reset(&state.arena);
+    eddy_status status = EDDY_OK;
+    for (bool may_guess = true;; may_guess = false) {
+        opener state = {
+            .arena = {.context = context}, .partitions.arena = &state.arena, .err = &error};
+        eddy_options_copy(&state.options, sizeof state.options, options);
+        state.may_guess = may_guess && state.options.list == NULL && state.options.open == NULL;
+        status = open_paths(out, &state, paths, count);
+        eddy_url_opener_release(&state.urls);
+        eddy_arena_reset(&state.arena);
+        if (!state.has_guessed || status != EDDY_EIO || error.os_error != ENOENT)
+            break;
+    }
     error.status = status;
     if (status != EDDY_OK && err != NULL)
         *err = error;

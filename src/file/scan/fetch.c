@@ -113,8 +113,25 @@ static void keep_in_cache(const eddy_fetcher *fetcher, const held_segment *held)
         eddy_cache_put(&container->cache, held->about.index, held->bytes);
 }
 
+// Its metadata and one part would take two requests.
+static bool is_small(const eddy_container *container, eddy_segment_place place) {
+    return place.size <= 2 * container->source->request_cost;
+}
+
+// A round trip costs so much that even a segment that may not be needed is sent for.
+static eddy_status plan_wish(eddy_wish_list *wishes, const eddy_segment_state *segment,
+                             eddy_fetch_plan plan, eddy_error *err) {
+    eddy_segment_place place;
+    EDDY_TRY(eddy_container_locate(&place, segment->container, segment->index, err));
+    if (plan.is_whole || is_small(segment->container, place))
+        eddy_wish_for_segment(wishes, segment, plan.is_kept);
+    return EDDY_OK;
+}
+
 eddy_status eddy_fetch_plan_segment(eddy_fetcher *fetcher, const eddy_segment_state *segment,
                                     eddy_fetch_plan plan, eddy_error *err) {
+    if (fetcher->wishes != NULL)
+        return plan_wish(fetcher->wishes, segment, plan, err);
     held_segment *held = NULL;
     EDDY_TRY(find_or_add(&held, fetcher, segment, plan, err));
     plan.is_whole |= held->plan.is_whole;
@@ -141,7 +158,19 @@ static void count_segment(eddy_fetcher *fetcher, const held_segment *held) {
     fetcher->reader.counters.of[EDDY_COUNTER_SEGMENTS_READ] += !held->about.is_zone_table;
 }
 
-// Takes the segment from the cache, or from the end of the file that was read on opening it.
+static eddy_status take_prefetched(eddy_fetcher *fetcher, held_segment *held, eddy_error *err) {
+    EDDY_TRY(eddy_prefetcher_take(&held->bytes, fetcher->prefetcher, &held->about, err));
+    if (held->bytes.memory == NULL)
+        return EDDY_OK;
+    count_segment(fetcher, held);
+    EDDY_TRY(check_whole(fetcher, held, err));
+    if (held->about.is_cached)
+        keep_in_cache(fetcher, held);
+    return EDDY_OK;
+}
+
+// Takes the segment from the cache, from the end of the file that was read on opening it, or from
+// what was sent for ahead.
 static eddy_status take_from_memory(eddy_fetcher *fetcher, held_segment *held, eddy_error *err) {
     eddy_container *container = held->about.container;
     if (held->about.is_cached) {
@@ -151,7 +180,7 @@ static eddy_status take_from_memory(eddy_fetcher *fetcher, held_segment *held, e
         eddy_buffer_release(&held->bytes);
     }
     if (held->place.offset < container->tail_offset)
-        return EDDY_OK;
+        return fetcher->prefetcher != NULL ? take_prefetched(fetcher, held, err) : EDDY_OK;
     count_segment(fetcher, held);
     const uint8_t *bytes = container->tail.data + (held->place.offset - container->tail_offset);
     EDDY_TRY(eddy_buffer_new_copy(&held->bytes, container->context, bytes, held->place.size, err));
@@ -262,9 +291,7 @@ static eddy_status fetch_in_parts(eddy_fetcher *fetcher, held_segment *held, edd
 }
 
 static eddy_status fetch_now(eddy_fetcher *fetcher, held_segment *held, eddy_error *err) {
-    // Its metadata and one part would take two requests.
-    bool is_small = held->place.size <= 2 * held->about.container->source->request_cost;
-    if (held->plan.is_whole || is_small) {
+    if (held->plan.is_whole || is_small(held->about.container, held->place)) {
         bool is_ours = false;
         EDDY_TRY(claim(&is_ours, fetcher, held, true, err));
         return is_ours ? read_claimed(fetcher, &held, 1, EDDY_OK, err) : EDDY_OK;

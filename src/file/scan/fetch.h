@@ -8,10 +8,13 @@
 #include "array/cursor.h"
 #include "file/layout.h"
 #include "file/scan/exchange.h"
+#include "file/scan/prefetch.h"
 
 typedef struct eddy_fetcher {
     eddy_reader reader;
-    eddy_exchange *exchange; // NULL when no other thread takes part.
+    eddy_exchange *exchange;     // NULL when no other thread takes part.
+    eddy_prefetcher *prefetcher; // NULL unless some file is remote.
+    eddy_wish_list *wishes;      // If set, plans only go there.
     eddy_segment_map segments;
     struct eddy_held_segment *held;    // All of those, as a list,
     struct eddy_held_segment *pending; // and the ones that wait for the next batch.

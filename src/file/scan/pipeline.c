@@ -1,6 +1,7 @@
 #include "file/scan/pipeline.h"
 
 #include "base/threads.h"
+#include "file/scan/read_ahead.h"
 
 enum {
     MAX_THREADS = 256,
@@ -9,6 +10,7 @@ enum {
 
 typedef struct slot {
     eddy_split split;
+    uint64_t number;
     bool is_ready;
     eddy_status status;
     eddy_split_result result;
@@ -30,6 +32,7 @@ struct eddy_pipeline {
     eddy_signal signal;
     eddy_exchange exchange;
     eddy_splitter splitter;
+    eddy_read_ahead *ahead; // NULL unless some file is remote.
     uint64_t limit;
     bool is_stopping;
     slot *slots; // A ring, from split number `taken` up to `started`.
@@ -48,7 +51,8 @@ static bool has_more(const eddy_pipeline *pipeline) {
 static slot *claim(eddy_pipeline *pipeline) {
     if (!has_more(pipeline) || pipeline->started - pipeline->taken == pipeline->slot_count)
         return NULL;
-    slot *next = &pipeline->slots[pipeline->started++ % pipeline->slot_count];
+    slot *next = &pipeline->slots[pipeline->started % pipeline->slot_count];
+    next->number = pipeline->started++;
     next->split = eddy_splitter_next(&pipeline->splitter);
     return next;
 }
@@ -57,8 +61,12 @@ static slot *claim(eddy_pipeline *pipeline) {
 static void run(eddy_pipeline *pipeline, eddy_worker *worker, slot *claimed) {
     uint64_t limit = pipeline->limit;
     eddy_signal_unlock(&pipeline->signal);
-    claimed->status =
-        eddy_worker_run(&claimed->result, worker, &claimed->split, limit, &claimed->error);
+    if (pipeline->ahead != NULL)
+        claimed->status = eddy_read_ahead_run(&claimed->result, pipeline->ahead, worker,
+                                              claimed->number, limit, &claimed->error);
+    else
+        claimed->status =
+            eddy_worker_run(&claimed->result, worker, &claimed->split, limit, &claimed->error);
     eddy_signal_lock(&pipeline->signal);
     claimed->is_ready = true;
     eddy_signal_notify(&pipeline->signal);
@@ -88,6 +96,16 @@ static void call_helpers(eddy_pipeline *pipeline) {
         pipeline->helpers[i].is_active = true;
         eddy_threads_submit(threads, &pipeline->helpers[i].task, pipeline->helper_count);
     }
+}
+
+static eddy_status start_reading_ahead(eddy_pipeline *pipeline, eddy_error *err) {
+    EDDY_TRY(eddy_read_ahead_new(&pipeline->ahead, pipeline->query, pipeline->helper_count + 1,
+                                 pipeline->slot_count, err));
+    eddy_prefetcher *prefetcher = eddy_read_ahead_prefetcher(pipeline->ahead);
+    pipeline->worker.fetcher.prefetcher = prefetcher;
+    for (unsigned i = 0; i < pipeline->helper_count; i++)
+        pipeline->helpers[i].worker.fetcher.prefetcher = prefetcher;
+    return EDDY_OK;
 }
 
 eddy_status eddy_pipeline_new(eddy_pipeline **out, const eddy_query *query, eddy_watch *watch,
@@ -122,7 +140,7 @@ eddy_status eddy_pipeline_new(eddy_pipeline **out, const eddy_query *query, eddy
         eddy_worker_init(&helpers[i].worker, query, &pipeline->exchange);
     }
     *out = pipeline;
-    return EDDY_OK;
+    return query->file->has_remote ? start_reading_ahead(pipeline, err) : EDDY_OK;
 }
 
 // After a fork the helpers are gone, with their locks and their work in any state.
@@ -145,6 +163,7 @@ void eddy_pipeline_release(eddy_pipeline *pipeline) {
     for (size_t i = 0; i < pipeline->slot_count; i++)
         eddy_split_result_release(&pipeline->slots[i].result, pipeline->query);
     eddy_worker_release(&pipeline->worker);
+    eddy_read_ahead_release(pipeline->ahead);
     eddy_exchange_release(&pipeline->exchange);
     eddy_signal_release(&pipeline->signal);
     eddy_arena arena = pipeline->arena;

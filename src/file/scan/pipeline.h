@@ -8,7 +8,7 @@
 
 typedef struct eddy_pipeline eddy_pipeline;
 
-// For a prepared query. The helpers work under `watch`.
+// For a prepared query. The helpers work under `watch`. Release `*out` on failure too.
 eddy_status eddy_pipeline_new(eddy_pipeline **out, const eddy_query *query, eddy_watch *watch,
                               eddy_error *err);
 

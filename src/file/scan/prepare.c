@@ -33,6 +33,23 @@ static bool has_dynamic_bound(const eddy_program *program) {
     return false;
 }
 
+// Sends for the zone maps of all the files that their own statistics leave open, all at once.
+static eddy_status wish_for_zone_maps(eddy_wish_list *wishes, eddy_query *query,
+                                      eddy_binding *binding, eddy_error *err) {
+    eddy_row_range hull = hull_of_rows(query);
+    eddy_row_ranges open = {&hull, hull.start < hull.stop, 1};
+    eddy_pruner pruner = {.terms = &query->terms,
+                          .binding = binding,
+                          .results = &binding->arena,
+                          .skips_zone_maps = true};
+    for (size_t i = 0; i < query->stages.count; i++)
+        EDDY_TRY(eddy_prune(&open, &pruner, query->stages.items[i].term, true, &open, err));
+    pruner.wishes = wishes;
+    for (size_t i = 0; i < query->stages.count; i++)
+        EDDY_TRY(eddy_prune(&open, &pruner, query->stages.items[i].term, true, &open, err));
+    return EDDY_OK;
+}
+
 static eddy_status prune(eddy_query *query, eddy_binding *binding, eddy_error *err) {
     eddy_row_range hull = hull_of_rows(query);
     eddy_row_ranges open = {&hull, hull.start < hull.stop, 1};
@@ -52,18 +69,49 @@ static eddy_status prune(eddy_query *query, eddy_binding *binding, eddy_error *e
     return EDDY_OK;
 }
 
+static eddy_status read_all(eddy_query *query, eddy_binding *binding, eddy_error *err) {
+    eddy_status status = prune(query, binding, err);
+    // Statistics are not the values that a query is said to have decoded.
+    binding->reader->counters.of[EDDY_COUNTER_VALUES_DECODED] = 0;
+    for (size_t i = 0; i < query->output_count && status == EDDY_OK && query->open.count > 0; i++) {
+        if (query->outputs[i].dictionary != NULL)
+            status = eddy_output_read_dictionary(&query->outputs[i], query, binding, err);
+    }
+    return status;
+}
+
+// The same in one round trip.
+static eddy_status read_remote(eddy_query *query, eddy_fetcher *fetcher, eddy_binding *binding,
+                               eddy_error *err) {
+    eddy_prefetcher prefetcher;
+    eddy_wish_list wishes;
+    eddy_prefetcher_init(&prefetcher, query->file->context);
+    eddy_wish_list_open(&wishes, &prefetcher);
+    fetcher->prefetcher = &prefetcher;
+    eddy_status status =
+        query->options.no_pruning ? EDDY_OK : wish_for_zone_maps(&wishes, query, binding, err);
+    for (size_t i = 0; i < query->output_count; i++) {
+        if (query->outputs[i].dictionary != NULL)
+            eddy_wish_for_array(&wishes, query->outputs[i].dictionary);
+    }
+    if (status == EDDY_OK) {
+        eddy_prefetcher_send(&prefetcher);
+        status = read_all(query, binding, err);
+    }
+    fetcher->prefetcher = NULL;
+    eddy_prefetcher_count(&prefetcher, &fetcher->reader.counters);
+    eddy_wish_list_close(&wishes);
+    eddy_prefetcher_release(&prefetcher);
+    return status;
+}
+
 eddy_status eddy_query_prepare(eddy_query *query, eddy_counters *counters, eddy_error *err) {
     eddy_fetcher fetcher;
     eddy_fetcher_init(&fetcher, query->file->context, eddy_file_allowance(query->file), NULL);
     fetcher.skips_checksums = query->options.no_checksums;
     eddy_binding binding = {.reader = &fetcher.reader, .arena = {.context = query->file->context}};
-    eddy_status status = prune(query, &binding, err);
-    // Statistics are not the values that a query is said to have decoded.
-    fetcher.reader.counters.of[EDDY_COUNTER_VALUES_DECODED] = 0;
-    for (size_t i = 0; i < query->output_count && status == EDDY_OK && query->open.count > 0; i++) {
-        if (query->outputs[i].dictionary != NULL)
-            status = eddy_output_read_dictionary(&query->outputs[i], query, &binding, err);
-    }
+    eddy_status status = query->file->has_remote ? read_remote(query, &fetcher, &binding, err)
+                                                 : read_all(query, &binding, err);
     eddy_arena_reset(&binding.arena);
     *counters = fetcher.reader.counters;
     eddy_fetcher_release(&fetcher);

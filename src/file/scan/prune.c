@@ -137,6 +137,12 @@ static eddy_status prune_array(eddy_row_ranges *out, const question *asked, cons
     if (array->validity_kind == EDDY_ALL_INVALID && asked->outcome)
         return EDDY_OK;
     if (array->encoding == &eddy_encoding_zoned) {
+        const eddy_zoned_state *zoned = array->state;
+        if (asked->pruner->skips_zone_maps && zoned->source != EDDY_ZONES_FILE) {
+            if (asked->pruner->wishes != NULL)
+                eddy_wish_for_zone_table(asked->pruner->wishes, zoned);
+            return prune_array(out, asked, array->children[0], start, within);
+        }
         eddy_row_ranges open = {0};
         EDDY_TRY(open_zones(&open, asked, array, start, within));
         return prune_array(out, asked, array->children[0], start, &open);
@@ -243,7 +249,7 @@ static eddy_status prune_term(eddy_row_ranges *out, eddy_pruner *pruner, eddy_te
 eddy_status eddy_prune(eddy_row_ranges *out, eddy_pruner *pruner, eddy_term *term, bool outcome,
                        const eddy_row_ranges *within, eddy_error *err) {
     pruner->visits = 0;
-    pruner->counts_zones = outcome;
+    pruner->counts_zones = outcome && !pruner->skips_zone_maps;
     eddy_row_ranges all = *within;
     return prune_term(out, pruner, term, outcome, &all, 0, err);
 }

@@ -4,6 +4,7 @@
 #include "eddy/scan.h"
 #include "engine/term.h"
 #include "expr/memo.h"
+#include "file/scan/prefetch.h"
 #include "file/zones.h"
 
 // Ascending, and neither empty nor touching.
@@ -18,6 +19,9 @@ typedef struct eddy_pruner {
     eddy_memo known; // The zones of each array, so that they are read once.
     size_t visits;
     bool counts_zones;
+    // Goes by the files' own statistics only. The zone maps that it leaves unread go on `wishes`.
+    bool skips_zone_maps;
+    eddy_wish_list *wishes; // May be NULL.
 } eddy_pruner;
 
 // Those rows of `within` where `term`, a truth, might be `outcome`.

@@ -41,7 +41,8 @@ static void choose_list_rows(eddy_splitter *splitter, unsigned threads) {
     }
     bool is_shared = threads > 1 && !splitter->query->is_aggregate;
     uint64_t share = is_shared ? eddy_divide_up(total, 2 * (uint64_t)threads) : total;
-    splitter->list_rows = EDDY_MAX(share, MIN_LISTED_ROWS);
+    // From a remote file, rows that lie together are read together, with all of their columns.
+    splitter->list_rows = splitter->query->file->has_remote ? 1 : EDDY_MAX(share, MIN_LISTED_ROWS);
     splitter->most_listed_rows = EDDY_MIN(2 * splitter->split_rows, MAX_LISTED_ROWS);
 }
 

@@ -299,8 +299,7 @@ static eddy_status run_job(eddy_split_result *out, job *work, const eddy_split *
                                  &worker->fetcher.reader.counters, work->err));
     if (selection->count == 0)
         return EDDY_OK;
-    work->stretch = split->listed != NULL ? (eddy_row_range){selection->start, selection->stop}
-                                          : split->stretch;
+    work->stretch = eddy_split_stretch(split, selection);
     bool is_only_split =
         work->stretch.stop - work->stretch.start == selection->stop - selection->start;
     work->closes_cursors = is_only_split || work->query->groups.count > MAX_OPEN_GROUPS;
@@ -370,6 +369,43 @@ eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const e
     eddy_arena_reset(&work.scratch.arena);
     out->counters = reader->counters;
     eddy_reader_finish(reader);
+    return status;
+}
+
+void eddy_split_foresee_rows(eddy_selection *out, const eddy_query *query,
+                             const eddy_split *split) {
+    eddy_context *context = query->file->context;
+    job work = {.query = query, .context = context, .scratch.arena.context = context};
+    bool was_helping = eddy_watch_set_helping(true);
+    eddy_status status =
+        split->listed != NULL ? select_listed(&work, split) : select_run(&work, split->rows);
+    eddy_watch_set_helping(was_helping);
+    eddy_arena_reset(&work.scratch.arena);
+    *out = work.selection;
+    if (status != EDDY_OK)
+        out->count = 0;
+}
+
+eddy_status eddy_worker_scout(eddy_selection *selection, eddy_counters *reads, eddy_worker *worker,
+                              const eddy_split *split) {
+    eddy_error ignored;
+    job work = {
+        .worker = worker,
+        .query = worker->query,
+        .context = worker->query->file->context,
+        .selection = *selection,
+        .stretch = eddy_split_stretch(split, selection),
+        .err = &ignored,
+    };
+    eddy_status status = run_filter(&work);
+    *selection = work.selection;
+    // Splits are scouted as they arrive, in no order.
+    close_cursors(worker);
+    eddy_fetcher_move_to(&worker->fetcher, 0, 0);
+    eddy_counters *counted = &worker->fetcher.reader.counters;
+    reads->of[EDDY_COUNTER_READS] = counted->of[EDDY_COUNTER_READS];
+    reads->of[EDDY_COUNTER_BYTES_READ] = counted->of[EDDY_COUNTER_BYTES_READ];
+    *counted = (eddy_counters){0};
     return status;
 }
 

@@ -32,6 +32,22 @@ void eddy_worker_release(eddy_worker *worker);
 eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const eddy_split *split,
                             uint64_t limit, eddy_error *err);
 
+// The run of rows around a split's selection that the scan goes through.
+static inline eddy_row_range eddy_split_stretch(const eddy_split *split,
+                                                const eddy_selection *selection) {
+    return split->listed != NULL ? (eddy_row_range){selection->start, selection->stop}
+                                 : split->stretch;
+}
+
+// These two are for reading ahead, and explain no failure.
+
+// The rows that a split starts with, or none after a failure. It never asks the host.
+void eddy_split_foresee_rows(eddy_selection *out, const eddy_query *query, const eddy_split *split);
+
+// Keeps those that pass the filter. Of its work, only the reads are counted, and in `reads` alone.
+eddy_status eddy_worker_scout(eddy_selection *selection, eddy_counters *reads, eddy_worker *worker,
+                              const eddy_split *split);
+
 void eddy_split_result_release(eddy_split_result *result, const eddy_query *query);
 
 // A batch of the query's dtype, from computed columns.

@@ -86,7 +86,8 @@ static eddy_status set_up(eddy_writer *writer, destination to, const eddy_writer
         return eddy_fail_memory(err);
 
     eddy_sink *sink = NULL;
-    EDDY_TRY(to.path != NULL ? eddy_sink_open_file(&sink, context, to.path, options->no_sync, err)
+    EDDY_TRY(to.path != NULL ? eddy_sink_open_path(&sink, context, to.path, options->no_sync,
+                                                   options->storage, err)
                              : eddy_sink_open_callback(&sink, context, to.sink, to.user, err));
     writer->target = (eddy_write_target){.settings = settings, .arena = &writer->arena};
     EDDY_TRY(eddy_container_writer_new(&writer->target.container, sink, writer->dtype,

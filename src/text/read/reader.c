@@ -212,7 +212,9 @@ eddy_status eddy_text_reader_open(eddy_text_reader **out, eddy_context *context,
                                   const eddy_text_reader_options *options, eddy_error *err) {
     *out = NULL;
     eddy_source *source;
-    EDDY_TRY(eddy_source_open_file(&source, context, path, err));
+    eddy_text_reader_options chosen;
+    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_source_open_in_order(&source, context, path, chosen.storage, err));
     return open_reader(out, source, options, err);
 }
 
