@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "arguments.h"
+#include "names.h"
 #include "output.h"
 #include "streams.h"
 
@@ -81,10 +82,11 @@ int eddy_cli_choose_output(eddy_cli_output *out, const eddy_cli_job *job, const 
         .format = eddy_cli_format_named(job->arguments.values[format_flag]),
         .can_abandon = !is_standard && S_ISREG(facts.st_mode) && !links_to_open_file(path, &facts),
     };
+    eddy_cli_name name = eddy_cli_name_of(path);
     if (out->format == EDDY_FORMAT_UNKNOWN)
-        out->format = is_standard ? usual : eddy_cli_format_by_ending(path);
+        out->format = is_standard ? usual : eddy_cli_format_by_ending(name.text);
     if (out->format == EDDY_FORMAT_UNKNOWN)
-        return fail_unknown_ending(path, eddy_cli_flags[format_flag].name);
+        return fail_unknown_ending(name.text, eddy_cli_flags[format_flag].name);
     if (!eddy_cli_formats[out->format].is_text && is_terminal(out->path))
         return eddy_cli_fail(
             EDDY_EXIT_USAGE,
@@ -93,7 +95,7 @@ int eddy_cli_choose_output(eddy_cli_output *out, const eddy_cli_job *job, const 
     int status = refuse_idle_flags(out, job);
     if (status != EDDY_EXIT_SUCCESS)
         return status;
-    return eddy_cli_check_hooks(job, is_standard ? "standard output" : path, out->format);
+    return eddy_cli_check_hooks(job, is_standard ? "standard output" : name.text, out->format);
 }
 
 int eddy_cli_get_text_options(eddy_cli_output *output, const eddy_cli_job *job, bool takes_shared) {

@@ -21,7 +21,8 @@ typedef struct eddy_output_file_options {
 } eddy_output_file_options;
 
 /// `path` changes only when eddy_output_file_commit() succeeds. A file that is there passes on its
-/// permissions, and a symbolic link is followed. A pipe or a device is written to directly.
+/// permissions, and a symbolic link is followed. A pipe, a device, or a descriptor such as
+/// /dev/stderr is written to directly. `path` may be a URL: see storage.h.
 EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_create(eddy_output_file **out,
                                                             eddy_context *context, const char *path,
                                                             const eddy_output_file_options *options,

@@ -98,7 +98,7 @@ def _find_filesystem(urls: Sequence[str], options: Mapping[str, Any]) -> Located
         if any(system != systems[0] for system in systems):
             raise ValueError("the URLs are in several file systems: open those one at a time")
         return Located(list(paths), systems[0], None)
-    raise NotImplementedError(
+    raise _core.UnsupportedError(
         f"{_core.redact_path(urls[0])}: only http://, https:// and s3:// are built in, and neither "
         f"fsspec nor pyarrow opens this: {'; '.join(reasons)}"
     )

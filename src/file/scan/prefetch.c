@@ -16,7 +16,6 @@ typedef struct flight {
     eddy_request request;
     size_t users;
     size_t count;
-    uint64_t size;
     eddy_buffer *buffers;
     eddy_read_request pieces[];
 } flight;
@@ -58,13 +57,23 @@ static size_t flight_size(size_t count) {
     return sizeof(flight) + count * (sizeof(eddy_read_request) + sizeof(eddy_buffer));
 }
 
+static void release_piece(eddy_prefetcher *prefetcher, flight *self, size_t piece) {
+    prefetcher->held_bytes -= self->buffers[piece].size;
+    eddy_buffer_release(&self->buffers[piece]);
+}
+
+// Pieces go one by one, or a dictionary that every split wants would hold on to its neighbours.
+static void finish_with_piece(eddy_prefetcher *prefetcher, flight *self, size_t piece) {
+    if (eddy_request_is_done(&self->request))
+        release_piece(prefetcher, self, piece);
+}
+
 static void leave_flight(eddy_prefetcher *prefetcher, flight *self) {
     if (--self->users > 0)
         return;
     eddy_request_release(&self->request);
     for (size_t i = 0; i < self->count; i++)
-        eddy_buffer_release(&self->buffers[i]);
-    prefetcher->held_bytes -= self->size;
+        release_piece(prefetcher, self, i);
     eddy_free(prefetcher->context, self, flight_size(self->count));
 }
 
@@ -75,8 +84,10 @@ static void stop_waiting(eddy_prefetcher *prefetcher, wish *self) {
 
 static void let_go(eddy_prefetcher *prefetcher, wish *self) {
     stop_waiting(prefetcher, self);
-    if (self->flight != NULL)
-        leave_flight(prefetcher, self->flight);
+    if (self->flight == NULL)
+        return;
+    finish_with_piece(prefetcher, self->flight, self->piece);
+    leave_flight(prefetcher, self->flight);
     self->flight = NULL;
 }
 
@@ -179,7 +190,6 @@ static eddy_status take_off(eddy_prefetcher *prefetcher, flight *self, wish *con
         EDDY_TRY(
             eddy_buffer_new(&self->buffers[i], prefetcher->context, self->pieces[i].size, NULL));
         self->pieces[i].into = self->buffers[i].data;
-        self->size += self->pieces[i].size;
         prefetcher->held_bytes += self->pieces[i].size;
     }
     return eddy_remote_source_submit(&self->request, wishes[0]->key.container->source, self->pieces,
@@ -270,8 +280,10 @@ eddy_status eddy_prefetcher_take(eddy_buffer *out, eddy_prefetcher *prefetcher,
     wish *self = eddy_segment_map_find(&prefetcher->wishes, segment->container, segment->index);
     flight *carrier = self != NULL ? self->flight : NULL;
     size_t piece = self != NULL ? self->piece : 0;
-    if (carrier != NULL)
+    if (carrier != NULL) {
         carrier->users++;
+        *out = eddy_buffer_retain(carrier->buffers[piece]);
+    }
     bool is_passing = self != NULL && !self->is_kept;
     if (is_passing)
         let_go(prefetcher, self);
@@ -280,9 +292,11 @@ eddy_status eddy_prefetcher_take(eddy_buffer *out, eddy_prefetcher *prefetcher,
         return EDDY_OK;
 
     eddy_status status = eddy_request_wait(&carrier->request, err);
-    if (status == EDDY_OK)
-        *out = eddy_buffer_retain(carrier->buffers[piece]);
+    if (status != EDDY_OK)
+        eddy_buffer_release(out);
     eddy_signal_lock(&prefetcher->signal);
+    if (is_passing)
+        finish_with_piece(prefetcher, carrier, piece);
     leave_flight(prefetcher, carrier);
     if (is_passing)
         eddy_prefetcher_send(prefetcher);

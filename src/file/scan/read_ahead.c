@@ -4,7 +4,7 @@
 #include "io/remote/client.h"
 
 enum {
-    MAX_SPLITS_AHEAD = 256,
+    MAX_SPLITS_AHEAD = 1024,
     // After so many splits in a row have kept so many rows each, the next will hardly keep none.
     TRUSTED_STREAK = 4,
     MANY_ROWS = 32
@@ -128,24 +128,24 @@ static void admit(eddy_read_ahead *ahead) {
         wish_for_outputs(ahead, next);
 }
 
-// `eighths` of the budget may be spoken for.
-static bool has_room(const eddy_read_ahead *ahead, uint64_t eighths) {
+static bool has_room(const eddy_read_ahead *ahead, uint64_t splits, uint64_t bytes) {
     const eddy_prefetcher *prefetcher = &ahead->prefetcher;
-    // A scan with a limit may end at any split, so its reach grows with how far it has come.
-    uint64_t reach = ahead->query->options.has_limit ? 2 + 4 * ahead->first : MAX_SPLITS_AHEAD;
-    return !eddy_splitter_is_done(&ahead->splitter) &&
-           ahead->stop - ahead->first < EDDY_MIN(reach, MAX_SPLITS_AHEAD) &&
-           prefetcher->held_bytes + prefetcher->waiting_bytes < prefetcher->budget / 8 * eighths;
+    return !eddy_splitter_is_done(&ahead->splitter) && ahead->stop - ahead->first < splits &&
+           prefetcher->held_bytes + prefetcher->waiting_bytes < bytes;
 }
 
-// Splits come in several at a time, so that neighbours can share requests. While filters are
-// scouted, half of the budget is left for outputs.
+// Splits come in once half of the room is free, so that neighbours can share requests.
 static void admit_many(eddy_read_ahead *ahead) {
+    // A scan with a limit may end at any split, so its reach grows with how far it has come.
+    uint64_t splits = MAX_SPLITS_AHEAD;
+    if (ahead->query->options.has_limit)
+        splits = EDDY_MIN(2 + 8 * ahead->first, splits);
+    // While filters are scouted, half of the budget is left for outputs.
     bool scouts = ahead->query->stages.count > 0 && ahead->streak < TRUSTED_STREAK;
-    uint64_t eighths = scouts ? 4 : 8;
-    if (!has_room(ahead, eighths - 1))
+    uint64_t bytes = scouts ? ahead->prefetcher.budget / 2 : ahead->prefetcher.budget;
+    if (!has_room(ahead, splits / 2 + 1, bytes / 2))
         return;
-    while (has_room(ahead, eighths))
+    while (has_room(ahead, splits, bytes))
         admit(ahead);
 }
 

@@ -28,12 +28,9 @@ static bool is_inherited(const eddy_client *client) {
     return client->process != getpid();
 }
 
-static bool is_done(eddy_request *request) {
-    return atomic_load(&request->is_done);
-}
-
 bool eddy_request_is_under_way(eddy_request *request) {
-    return request->client != NULL && !is_done(request) && !is_inherited(request->client);
+    return request->client != NULL && !eddy_request_is_done(request) &&
+           !is_inherited(request->client);
 }
 
 static void destroy(eddy_attachment *attachment) {
@@ -178,14 +175,14 @@ eddy_status eddy_request_submit(eddy_request *out, eddy_request_plan plan, bool 
 // Returns whether the request is done.
 static bool wait_a_turn(eddy_request *request) {
     size_t seen = atomic_load(&request->client->news);
-    if (!is_done(request))
+    if (!eddy_request_is_done(request))
         take_turn(request->client, seen, POLL_MS);
-    return is_done(request);
+    return eddy_request_is_done(request);
 }
 
 eddy_status eddy_request_wait(eddy_request *request, eddy_error *err) {
     // One that was under way at a fork goes on over a connection of the child's own.
-    if (!is_done(request) && is_inherited(request->client))
+    if (!eddy_request_is_done(request) && is_inherited(request->client))
         EDDY_TRY(hand_over(request, true, err));
     while (!wait_a_turn(request))
         EDDY_TRY(eddy_poll(request->plan.address->context, err));

@@ -11,6 +11,10 @@
 eddy_status eddy_request_submit(eddy_request *out, eddy_request_plan plan, bool is_urgent,
                                 eddy_error *err);
 
+static inline bool eddy_request_is_done(eddy_request *request) {
+    return atomic_load(&request->is_done);
+}
+
 // False once it is done; and after a fork, until it is waited for.
 bool eddy_request_is_under_way(eddy_request *request);
 

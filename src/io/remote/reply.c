@@ -44,7 +44,7 @@ static void read_range(eddy_reply *reply, eddy_bytes value) {
     uint64_t first = take(&value, "bytes") ? take_number(&value) : EDDY_UNKNOWN_SIZE;
     uint64_t last = take(&value, "-") ? take_number(&value) : EDDY_UNKNOWN_SIZE;
     uint64_t size = take(&value, "/") ? take_number(&value) : EDDY_UNKNOWN_SIZE;
-    if (first > last || last >= size || reply->status != 206)
+    if (first > last || last >= size || size == EDDY_UNKNOWN_SIZE || reply->status != 206)
         return;
     reply->has_range = true;
     reply->range_start = first;
