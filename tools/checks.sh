@@ -1,7 +1,7 @@
 # Sourced by ./dev: the linters, the sanitizers, the fuzzers and the cross builds.
 
 c_sources() {
-    find bench cli examples include python src tests -name '*.[ch]' | sort
+    find bench cli duckdb examples include python src tests -name '*.[ch]' | sort
 }
 
 # The first argument is the folder, and the second the compiler's flags.
@@ -191,7 +191,7 @@ dev_lint() {
 dev_analyze() {
     need build cmocka python clang clang-tidy
     need_python_packages
-    find cli python src -name '*.c' | sort | tidy
+    find cli duckdb python src -name '*.c' | sort | tidy
 }
 
 dev_format() {

@@ -44,6 +44,7 @@ missing_packages() {
         has_header zstd.h || echo libzstd-dev
         has_header xxhash.h || echo libxxhash-dev
         has_header utf8proc.h || echo libutf8proc-dev
+        has_header curl/curl.h || echo libcurl4-openssl-dev
         ;;
     cmocka) has_header cmocka.h || echo libcmocka-dev ;;
     python)
@@ -53,6 +54,10 @@ missing_packages() {
         [[ -e /usr/share/zoneinfo/UTC ]] || echo tzdata
         ;;
     c++) has c++ || echo g++ ;;
+    namespaces)
+        has unshare || echo util-linux
+        has ip || echo iproute2
+        ;;
     sanitizers)
         # Debian keeps clang's runtimes in a package named after its version.
         has clang || echo clang
