@@ -85,7 +85,7 @@ report_coverage() {
 }
 
 dev_coverage() {
-    need build cmocka python sanitizers
+    need build cmocka python sanitizers openssl
     need_python_packages test
     use_compiler_cache
     configure_coverage
@@ -95,7 +95,8 @@ dev_coverage() {
     run_c_tests build-coverage || failed+=("the C tests")
     EDDY_COMMAND=$PWD/build-coverage/eddy PYTHONPATH=$PWD/build-coverage/python \
         "$python" -m pytest --quiet --numprocesses "$jobs" --dist loadfile --durations 10 \
-        --ignore tests/python/test_install.py --ignore tests/python/test_linking.py ||
+        --ignore tests/python/test_install.py --ignore tests/python/test_linking.py \
+        --ignore-glob 'tests/python/test_duckdb*' ||
         failed+=("the Python tests")
     report_coverage 90 || failed+=("reaching 90% of the library's lines")
     ((${#failed[@]} == 0)) || die "these failed: ${failed[*]}"
@@ -173,6 +174,7 @@ tidy() {
 dev_lint() {
     need build cmocka python clang clang-format clang-tidy
     need_python_packages lint
+    need_duckdb_headers
     local failed=()
     say "clang-format"
     c_sources | xargs clang-format --dry-run --Werror || failed+=(clang-format)
@@ -191,6 +193,7 @@ dev_lint() {
 dev_analyze() {
     need build cmocka python clang clang-tidy
     need_python_packages
+    need_duckdb_headers
     find cli duckdb python src -name '*.c' | sort | tidy
 }
 

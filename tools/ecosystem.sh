@@ -13,12 +13,14 @@ need_s3_server() {
 }
 
 dev_ecosystem() {
-    need build python namespaces
+    need build python namespaces openssl
     need_python_packages test ecosystem
     need_s3_server
+    need_duckdb_headers
     use_compiler_cache
     configure build "${with_python[@]}" -DCMAKE_C_COMPILER_LAUNCHER=ccache
     compile build eddy_command eddy_shared eddy_python
+    compile_duckdb_extension
     say "Tests against real servers and engines"
     # One at a time, since a cluster wants every core.
     PYTHONPATH=$PWD/build/python "$python" -m pytest --override-ini testpaths=tests/ecosystem "$@"
