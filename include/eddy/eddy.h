@@ -23,6 +23,7 @@
 #include "eddy/metadata.h"
 #include "eddy/output_file.h"
 #include "eddy/paths.h"
+#include "eddy/planning.h"
 #include "eddy/row_function.h"
 #include "eddy/scalar.h"
 #include "eddy/scan.h"

@@ -25,6 +25,7 @@ extern PyMethodDef eddy_py_file_functions[];
 extern PyMethodDef eddy_py_ipc_functions[];
 extern PyMethodDef eddy_py_metadata_functions[];
 extern PyMethodDef eddy_py_node_functions[];
+extern PyMethodDef eddy_py_planning_functions[];
 extern PyMethodDef eddy_py_scan_functions[];
 extern PyMethodDef eddy_py_text_functions[];
 extern PyMethodDef eddy_py_value_functions[];

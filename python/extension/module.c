@@ -130,7 +130,7 @@ static bool fill_module(PyObject *module) {
         eddy_py_file_functions,      eddy_py_ipc_functions,         eddy_py_metadata_functions,
         eddy_py_node_functions,      eddy_py_scan_functions,        eddy_py_value_functions,
         eddy_py_write_functions,     eddy_py_interpreter_functions, eddy_py_source_functions,
-        eddy_py_text_functions,      eddy_py_command_functions,
+        eddy_py_text_functions,      eddy_py_command_functions,     eddy_py_planning_functions,
     };
     for (size_t i = 0; i < sizeof shares / sizeof *shares; i++) {
         if (PyModule_AddFunctions(module, shares[i]) < 0)

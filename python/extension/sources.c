@@ -111,16 +111,14 @@ static PyObject *open_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
 }
 
-// The next two are the methods of a file system, for eddy_paths_options.
-
 static eddy_status call_method(PyObject **out, PyObject *system, const char *name, const char *path,
                                eddy_error *err) {
     *out = PyObject_CallMethod(system, name, "(N)", PyUnicode_DecodeFSDefault(path));
     return *out != NULL ? EDDY_OK : eddy_py_keep_exception(err);
 }
 
-static eddy_status list_folder(void *system, const char *folder, eddy_listing *listing,
-                               eddy_error *err) {
+eddy_status eddy_py_list_folder(void *system, const char *folder, eddy_listing *listing,
+                                eddy_error *err) {
     PyGILState_STATE state = eddy_py_take_gil();
     PyObject *entries = NULL;
     eddy_status status = call_method(&entries, system, "entries", folder, err);
@@ -137,7 +135,7 @@ static eddy_status list_folder(void *system, const char *folder, eddy_listing *l
     return status;
 }
 
-static eddy_status open_file(eddy_file **out, void *system, const char *path, eddy_error *err) {
+eddy_status eddy_py_open_file(eddy_file **out, void *system, const char *path, eddy_error *err) {
     PyGILState_STATE state = eddy_py_take_gil();
     PyObject *handle = NULL;
     eddy_status status = call_method(&handle, system, "open_file", path, err);
@@ -164,8 +162,8 @@ static PyObject *open_paths(PyObject *Py_UNUSED(module), PyObject *arguments) {
     eddy_paths_options options = {
         .struct_size = sizeof options, .file_options = &file_options, .no_partitions = !partitions};
     if (system != Py_None) {
-        options.list = list_folder;
-        options.open = open_file;
+        options.list = eddy_py_list_folder;
+        options.open = eddy_py_open_file;
         options.user = system;
     }
     const char **paths = eddy_py_c_strings(names);

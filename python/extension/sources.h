@@ -12,3 +12,8 @@ bool eddy_py_source(eddy_host_source *out, PyObject *parts);
 
 // A converter for "O&", from an expansion limit to an eddy_file_options.
 int eddy_py_file_options(PyObject *limit, void *out);
+
+// For eddy_paths_options. They call the methods `entries` and `open_file` of `system`.
+eddy_status eddy_py_list_folder(void *system, const char *folder, eddy_listing *listing,
+                                eddy_error *err);
+eddy_status eddy_py_open_file(eddy_file **out, void *system, const char *path, eddy_error *err);

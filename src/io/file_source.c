@@ -125,6 +125,8 @@ static eddy_status open_first(int *out, file_source *source, eddy_error *err) {
                          "order; copy it to one first",
                          source->base.name);
     source->base.size = (uint64_t)source->opened.st_size;
+    struct timespec modified = source->opened.st_mtim;
+    source->base.version = (uint64_t)modified.tv_sec * 1000000000 + (uint64_t)modified.tv_nsec;
     return EDDY_OK;
 }
 

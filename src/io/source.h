@@ -19,6 +19,7 @@ typedef struct eddy_source {
     eddy_context *context;
     const char *name; // For messages.
     uint64_t size;
+    uint64_t version; // From its time of modification or its ETag, or 0.
     // What one more request costs, as the bytes that could be read in the same time.
     size_t request_cost;
     // Fills every request whole, or fails. Each lies within `size`.

@@ -1,0 +1,78 @@
+// Listing files, and joining open ones into a table, for scans that other processes run.
+#include "core.h"
+
+#include "interpreter.h"
+#include "sources.h"
+
+static bool collect_path(void *list, const char *path) {
+    PyGILState_STATE state = eddy_py_take_gil();
+    PyObject *text = PyUnicode_DecodeFSDefault(path);
+    bool is_added = text != NULL && PyList_Append(list, text) == 0;
+    Py_XDECREF(text);
+    PyGILState_Release(state);
+    return is_added;
+}
+
+static PyObject *list_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *path = NULL;
+    PyObject *system = NULL;
+    if (!PyArg_ParseTuple(arguments, "yO", &path, &system))
+        return NULL;
+    eddy_paths_options options = {.struct_size = sizeof options};
+    if (system != Py_None) {
+        options.list = eddy_py_list_folder;
+        options.user = system;
+    }
+    PyObject *list = PyList_New(0);
+    if (list == NULL)
+        return NULL;
+    eddy_error err;
+    eddy_status status;
+    WITHOUT_GIL(
+        status = eddy_path_list_files(eddy_py_context, path, &options, collect_path, list, &err));
+    if (status == EDDY_OK)
+        return list;
+    Py_DECREF(list);
+    return PyErr_Occurred() ? NULL : eddy_py_raise(&err);
+}
+
+// Each path is exactly one file, which `opener.open_file()` gives.
+static PyObject *join_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *names = NULL;
+    int partitions = 0;
+    PyObject *opener = NULL;
+    eddy_expr *filter = NULL;
+    if (!PyArg_ParseTuple(arguments, "O!pOO&", &PyTuple_Type, &names, &partitions, &opener,
+                          eddy_py_as_optional_expr, &filter))
+        return NULL;
+    eddy_paths_options options = {
+        .struct_size = sizeof options,
+        .no_partitions = !partitions,
+        .filter = filter,
+        .open = eddy_py_open_file,
+        .user = opener,
+    };
+    const char **paths = eddy_py_c_strings(names);
+    if (paths == NULL)
+        return NULL;
+    size_t count = (size_t)PyTuple_Size(names);
+    eddy_error err;
+    eddy_status status;
+    eddy_file *file = NULL;
+    WITHOUT_GIL(status =
+                    eddy_file_open_paths(&file, eddy_py_context, paths, count, &options, &err));
+    PyMem_Free(paths);
+    return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
+}
+
+static PyObject *file_fingerprint(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const eddy_file *file = eddy_py_unwrap(&EDDY_PY_FILE, handle);
+    return file == NULL ? NULL : PyLong_FromUnsignedLongLong(eddy_file_fingerprint(file));
+}
+
+PyMethodDef eddy_py_planning_functions[] = {
+    {"list_files", list_files, METH_VARARGS, NULL},
+    {"join_files", join_files, METH_VARARGS, NULL},
+    {"file_fingerprint", file_fingerprint, METH_O, NULL},
+    {0},
+};
