@@ -1,0 +1,179 @@
+"""The files of a table that many processes read. Nothing here needs Ray.
+
+The driver lists and opens them once. A worker opens only its own, checks that each is the file that
+was planned, and gives it the columns that it has within the whole table.
+"""
+
+from __future__ import annotations
+
+import functools
+import io
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from . import _core
+from ._dtype import DType
+from ._expr import Expr
+from ._file import File
+from ._ray_storage import Storage, without_secrets
+from ._scanner import Layout
+from ._write import Writer
+
+
+class Member(NamedTuple):
+    """One file of a table, with all that another process needs to open it as such."""
+
+    path: str
+    storage: Storage
+    partitions: bool
+    fingerprint: int
+    stamp: object  # What the file system says of its version.
+    lacking: bytes | None  # A file without rows, which has the table's columns that this one lacks.
+
+    def open(self) -> File:
+        handle = self.storage.open(self.path)
+        if _core.file_fingerprint(handle) != self.fingerprint:
+            raise self._changed()
+        self.check_stamp()
+        return self.complete(handle)
+
+    def check_stamp(self) -> None:
+        """The library watches what it opens itself, but cannot see into a file system."""
+        if self.storage.stamp(self.path) != self.stamp:
+            raise self._changed()
+
+    def complete(self, handle: _core.FileHandle) -> File:
+        """Missing columns become nulls, and partition folders give values of the table's types."""
+        handles = {self.path: handle}
+        if self.lacking is not None:
+            handles = {"": _core.open_bytes(self.lacking, 0), **handles}
+        return self.storage.wrap(_join(handles, handles.__getitem__, self.partitions))
+
+    def _changed(self) -> OSError:
+        name = without_secrets(self.path)
+        return OSError(f"{name} has changed since the read was planned: call read_vortex() again")
+
+
+class Catalog:
+    """A table's schema and its open files. A pickle of it opens them again when they are needed.
+
+    Files whose partition folders rule out `where` are never opened, and are no part of the table.
+    """
+
+    def __init__(
+        self, paths: Sequence[str], storage: Storage, partitions: bool | None, where: Expr | None
+    ) -> None:
+        self.storage = storage
+        named = [storage.normalize(path) for path in paths]
+        found = [file for path in named for file in storage.list_files(path)]
+        if partitions is None:
+            partitions = len(named) > 1 or found != named
+        opener = _CachingOpener(storage)
+        if where is not None and partitions:
+            opener.fetch(_likely_kept(found, where))
+        else:
+            opener.fetch(found)
+        table = storage.wrap(_join(found, opener.open, partitions, where))
+        self.schema = Layout(table).schema.remove_metadata()
+        if where is not None:
+            table.scan(where=where, threads=1)  # A mistake in it is raised here, not in a task.
+
+        self.members: list[Member] = []
+        self._files: dict[int, File] = {}
+        columns = _Columns(table)
+        for path in filter(opener.used.__contains__, found):
+            handle, stamp = opener.opened[path]
+            fingerprint = _core.file_fingerprint(handle)
+            member = Member(path, storage, partitions, fingerprint, stamp, columns.lacking(handle))
+            self._files[len(self.members)] = member.complete(handle)
+            self.members.append(member)
+
+    def file(self, index: int) -> File:
+        if index not in self._files:
+            self._files[index] = self.members[index].open()
+        return self._files[index]
+
+    def __getstate__(self) -> Mapping[str, Any]:
+        return self.__dict__ | {"_files": {}}
+
+    def __deepcopy__(self, memo: object) -> Catalog:
+        return self
+
+
+class _CachingOpener:
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self.opened: dict[str, tuple[_core.FileHandle, object]] = {}
+        self.used: set[str] = set()
+
+    def fetch(self, paths: Sequence[str]) -> None:
+        missing = [path for path in dict.fromkeys(paths) if path not in self.opened]
+        results = self._storage.map(self._open_with_stamp, missing)
+        self.opened.update(zip(missing, results, strict=True))
+
+    def open(self, path: str) -> _core.FileHandle:
+        self.fetch([path])
+        self.used.add(path)
+        return self.opened[path][0]
+
+    def _open_with_stamp(self, path: str) -> tuple[_core.FileHandle, object]:
+        stamp = self._storage.stamp(path)  # First, so that a change meanwhile is seen later.
+        return self._storage.open(path), stamp
+
+
+class _Columns:
+    """Makes `Member.lacking`, once for each set of columns."""
+
+    def __init__(self, table: File) -> None:
+        self._table = table
+        self._names = table.schema.names
+        self._made: dict[tuple[str, ...], bytes] = {}
+
+    @functools.cached_property
+    def _schema(self) -> Any:
+        return pa.schema(self._table.schema)
+
+    def lacking(self, handle: _core.FileHandle) -> bytes | None:
+        fields = DType(_core.file_dtype(handle)).fields
+        stored = {field.name for field in fields if field.dtype.kind != "null"}
+        names = tuple(name for name in self._names if name not in stored)
+        if names and names not in self._made:
+            self._made[names] = empty_file(pa.schema(map(self._schema.field, names)))
+        return self._made.get(names)
+
+
+def empty_file(schema: Any) -> bytes:
+    contents = io.BytesIO()
+    Writer(contents, schema, threads=1).close()
+    return contents.getvalue()
+
+
+def _likely_kept(paths: Sequence[str], where: Expr) -> list[str]:
+    """By the folders alone, so that they can be opened together. Stored types have the last say."""
+    stand_in = _core.open_bytes(empty_file(pa.schema({"": pa.null()})), 0)
+    kept = []
+
+    def note(path: str) -> _core.FileHandle:
+        kept.append(path)
+        return stand_in
+
+    _join(paths, note, True, where)
+    return kept
+
+
+class _Opener(NamedTuple):
+    open_file: Callable[[str], _core.FileHandle]
+
+
+def _join(
+    paths: Iterable[str],
+    open_file: Callable[[str], _core.FileHandle],
+    partitions: bool,
+    where: Expr | None = None,
+) -> _core.FileHandle:
+    encoded = tuple(map(os.fsencode, paths))
+    filter = None if where is None else where._handle
+    return _core.join_files(encoded, partitions, _Opener(open_file), filter)
