@@ -7,16 +7,17 @@ import errno
 import os
 import posixpath
 from collections.abc import Collection
-from typing import Any
 
 import pyarrow.fs
 
 from ._arrow import is_instance
 from ._filesystems import adapt
-from ._ray_storage import Storage, is_url, without_secrets
+from ._ray_s3 import s3_system
+from ._ray_storage import Storage, is_url
 
 # These have no folders, only keys.
 _OBJECT_STORES = ("s3", "gcs")
+_FSSPEC_LOCAL = ("fsspec.implementations.local", "LocalFileSystem")
 
 
 class Folder:
@@ -25,7 +26,7 @@ class Folder:
     def __init__(self, path: str, storage: Storage) -> None:
         system = storage.filesystem
         if system is None and is_url(path):
-            system, path = _s3_system(path, storage.options or {})
+            system, path = s3_system(path, storage.options or {})
         elif system is None or is_instance(system, *_FSSPEC_LOCAL):
             system, path = pyarrow.fs.LocalFileSystem(), storage.locate(path)
         self._system = adapt(system)
@@ -85,10 +86,3 @@ class Folder:
 
     def _locate(self, name: str) -> str:
         return posixpath.join(self._path, name) if name else self._path
-
-
-_FSSPEC_LOCAL = ("fsspec.implementations.local", "LocalFileSystem")
-
-
-def _s3_system(url: str, options: Any) -> tuple[Any, str]:
-    raise NotImplementedError(without_secrets(url))

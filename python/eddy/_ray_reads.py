@@ -18,6 +18,7 @@ from ._ray_files import Catalog, Member
 from ._scanner import Layout
 
 _SAMPLE_ROWS = 256
+_SAMPLE_BYTES = 1 << 20  # As stored. Rows may be whole images.
 _ALL_ROWS = 1 << 62
 # With several splits to a task, tasks can be evened out and still end where chunks do.
 _SPLITS_PER_TASK = 4
@@ -239,8 +240,9 @@ def _row_sizes(
         return dict.fromkeys(runs, fixed)
     files = {index: catalog.file(index) for index in runs}
     largest = max(files, key=lambda index: files[index].size)
-    rows = max(runs[largest], key=len)[:_SAMPLE_ROWS]
+    stored = {index: file.size / len(file) for index, file in files.items()}
+    count = min(_SAMPLE_ROWS, math.ceil(_SAMPLE_BYTES / stored[largest]))
+    rows = max(runs[largest], key=len)[:count]
     sample = _read(files[largest], [rows], Request(request.table_schema, tuple(varying)), 1)
     measured = sum(table.nbytes for table in sample) / len(rows)
-    stored = {index: file.size / len(file) for index, file in files.items()}
     return {index: fixed + measured * stored[index] / stored[largest] for index in files}

@@ -135,10 +135,10 @@ def write_vortex(
     sink = _VortexDatasink(job, min_rows_per_file, is_distributed)
     try:
         dataset.write_datasink(sink, ray_remote_args=remote_args, concurrency=concurrency)
+        return job.commit(sink.attempts, _known_schema(dataset))
     except BaseException:  # Ray does not tell a sink of Ctrl-C.
         job.abandon()
         raise
-    return job.commit(sink.attempts, _known_schema(dataset))
 
 
 class _VortexDatasource(ray.data.Datasource):  # type: ignore[misc]

@@ -17,7 +17,6 @@ import ray_sandbox
 if not ray_sandbox.is_inside():
     pytest.exit("Ray must not start outside a network namespace: run test_ray.py", returncode=2)
 
-import duckdb
 import eddy
 import numpy as np
 import pandas as pd
@@ -190,7 +189,9 @@ def test_a_task_that_reads_and_writes_paths_and_is_killed_once(sales, notes, tmp
 
 def test_ray_pushes_columns_and_filters_down(sales):
     folder, table = sales
-    before = eddy.counters()["reads"]
+    start = eddy.counters()["bytes_read"]
+    eddy.open(folder)
+    before = eddy.counters()["bytes_read"]
     dataset = read_vortex(folder)
     assert dataset.count() == FILES * ROWS
     assert dataset.schema().names == ["id", "city", "price", "year"]
@@ -201,8 +202,8 @@ def test_ray_pushes_columns_and_filters_down(sales):
     assert "Filter" not in narrow.stats()
     assert "Project" not in narrow.stats()
     assert "ReadVortex" in narrow.stats()
-    # A footer for each file, and a few zone maps and samples, though Ray has planned many times.
-    assert eddy.counters()["reads"] - before < 2 * FILES
+    # The driver has read the footers once, though Ray has asked for tasks many times.
+    assert eddy.counters()["bytes_read"] - before < 1.2 * (before - start)
 
     cheap = pc.sum(pc.less(table["price"], 10)).as_py()
     assert dataset.filter(expr=col("price") < 10).count() == cheap
@@ -308,6 +309,79 @@ def test_save_modes_and_a_write_that_fails(tmp_path):
     write_vortex(read_vortex(tmp_path, where="id > 5"), tmp_path, mode="overwrite")
     assert ids() == []
     assert read_vortex(tmp_path).schema().names == ["id"]
+
+
+@pytest.fixture
+def minio(tmp_path):
+    """The storage options of a server in this namespace, where every port is free."""
+    endpoint = "http://127.0.0.1:9000"
+    keys = {"access_key_id": "tester", "secret_access_key": os.urandom(12).hex()}
+    settings = {
+        "MINIO_ROOT_USER": keys["access_key_id"],
+        "MINIO_ROOT_PASSWORD": keys["secret_access_key"],
+        "MINIO_UPDATE": "off",
+        "MINIO_BROWSER": "off",
+    }
+    command = ["minio", "server", "--quiet", "--address", "127.0.0.1:9000", tmp_path / "minio"]
+    with subprocess.Popen(command, env=os.environ | settings) as server:
+        try:
+            deadline = time.monotonic() + 120
+            while not answers(f"{endpoint}/minio/health/cluster"):
+                assert server.poll() is None and time.monotonic() < deadline
+                time.sleep(0.2)
+            yield {"endpoint": endpoint, **keys}
+        finally:
+            server.kill()
+
+
+def answers(url):
+    try:
+        urllib.request.urlopen(url, timeout=10).close()
+    except OSError:
+        return False
+    return True
+
+
+def test_an_object_store(sales, minio):
+    folder, table = sales
+    store = pyarrow.fs.S3FileSystem(
+        access_key=minio["access_key_id"],
+        secret_key=minio["secret_access_key"],
+        endpoint_override=minio["endpoint"],
+        region="us-east-1",
+        allow_bucket_creation=True,
+    )
+    store.create_dir("lake")
+    url = "s3://lake/sales é"
+
+    def keys():
+        found = store.get_file_info(pyarrow.fs.FileSelector("lake", recursive=True))
+        return sorted(f"s3://{entry.path}" for entry in found if entry.is_file)
+
+    write_vortex(ray.data.range(5), url, mode="error", storage_options=minio)
+    with pytest.raises(FileExistsError):
+        write_vortex(ray.data.range(5), url, mode="error", storage_options=minio)
+    cheap = read_vortex(folder, where="price < 40", override_num_blocks=3)
+    paths = write_vortex(
+        cheap, url, mode="overwrite", partition_cols=["city"], storage_options=minio
+    )
+    assert keys() == sorted(paths)
+
+    expected = table.filter((pc.field("price") < 40) & (pc.field("city") == "São Paulo"))
+    by_url = read_vortex(url, where="city = 'São Paulo'", storage_options=minio)
+    assert len(by_url.input_files()) == 3
+    assert_same(collect(by_url), expected)
+    by_system = read_vortex("lake/sales é/*/*.vortex", filesystem=store)
+    assert_same(collect(by_system.filter(expr=col("city") == "São Paulo")), expected)
+
+    # Without checksums, and with a change far from the footer, only the ETag tells.
+    values = np.random.default_rng(1).integers(2**30, size=60_000)
+    eddy.write(pa.table({"n": values}), "s3://lake/t", checksums=False, storage_options=minio)
+    planned = read_vortex("s3://lake/t", storage_options=minio)
+    values[[5, 6]] = values[[6, 5]]
+    eddy.write(pa.table({"n": values}), "s3://lake/t", checksums=False, storage_options=minio)
+    with pytest.raises(OSError, match="has changed since the read was planned"):
+        planned.take_all()
 
 
 def test_frames_and_tensors(tmp_path):

@@ -4,6 +4,7 @@ tests/ecosystem/test_ray.py runs them on a cluster.
 """
 
 import datetime as dt
+import os
 import pickle
 
 import eddy
@@ -14,6 +15,7 @@ import pyarrow.fs
 import pytest
 import vortex
 from eddy._ray_folders import Folder
+from eddy._ray_s3 import client_settings
 from eddy._ray_storage import Storage
 from eddy._ray_writes import Job
 from fsspec.implementations.dirfs import DirFileSystem
@@ -219,3 +221,32 @@ def test_a_file_is_not_taken_for_a_folder(tmp_path):
     with pytest.raises(NotADirectoryError):
         write(tmp_path / "t.vortex", numbers(0, 1), mode="overwrite")
     assert (tmp_path / "t.vortex").read_text() == "precious"
+
+
+def test_only_s3_urls_name_folders():
+    with pytest.raises(ValueError, match="cannot write a folder to https://127.0.0.1/out: give"):
+        write("https://me:secret@127.0.0.1/out", numbers(0, 1))
+
+
+def test_pyarrows_client_gets_settings_in_the_order_of_the_librarys(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+
+    def chosen(**options):
+        settings = client_settings("bucket", options)
+        return settings.get("anonymous") or settings["access_key"], settings["region"]
+
+    assert chosen() == (True, "us-east-1")
+    (tmp_path / ".aws").mkdir()
+    (tmp_path / ".aws" / "config").write_text("[profile work]\nregion = eu-north-1\n")
+    (tmp_path / ".aws" / "credentials").write_text(
+        "[default]\naws_access_key_id = usual\n[work]\naws_access_key_id = working\n"
+    )
+    assert chosen() == ("usual", "us-east-1")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "variable")
+    assert chosen() == ("variable", "us-east-1")
+    assert chosen(profile="work") == ("working", "eu-north-1")
+    assert chosen(profile="work", access_key_id="given", region="here") == ("given", "here")
+    assert chosen(anonymous=True) == (True, "us-east-1")
