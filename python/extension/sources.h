@@ -17,3 +17,7 @@ int eddy_py_file_options(PyObject *limit, void *out);
 eddy_status eddy_py_list_folder(void *system, const char *folder, eddy_listing *listing,
                                 eddy_error *err);
 eddy_status eddy_py_open_file(eddy_file **out, void *system, const char *path, eddy_error *err);
+
+// A converter for "O&": fills an eddy_storage_options from a Storage, whose texts it borrows, or
+// from None.
+int eddy_py_storage(PyObject *tuple, void *out);

@@ -67,6 +67,10 @@ static eddy_status fail_width(const table *from, eddy_csv_row row, eddy_error *e
     }
     const eddy_csv *csv = from->csv;
     size_t offset = eddy_csv_row_offset(&from->rows, row);
+    eddy_bytes first = eddy_cell_bytes(from->rows.text, eddy_csv_field(&from->rows, row, 0));
+    if (row.count == 1 && eddy_bytes_are(first, "```"))
+        return eddy_fail_corrupt(err, "line %" PRIu64 " is a Markdown fence, which must be removed",
+                                 eddy_text_chunk_line(from->job, from->chunk, offset));
     return eddy_fail_corrupt(
         err,
         "line %" PRIu64 " has %u field%s, but line %" PRIu64
@@ -150,7 +154,8 @@ static eddy_status gather_cells(table *from, size_t column, eddy_error *err) {
 
 static bool is_marked_as_text(const table *from, eddy_cell cell) {
     return cell.is_quoted && from->csv->quotes_mean_text &&
-           eddy_csv_is_quoted_by_choice(&from->rows, cell);
+           (eddy_csv_is_quoted_by_choice(&from->rows, cell) ||
+            (from->csv->has_text_sign && cell.size > 0));
 }
 
 static void survey_cell(eddy_survey *survey, const table *from, size_t row, uint64_t line) {
