@@ -69,8 +69,8 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_new(
     void *user, const eddy_text_options *options, eddy_error *err);
 
 /// Computes `batch` and writes its rows. With several threads it may keep the batch and write them
-/// during a later call, which then reports their failures. After a failure the writer can only be
-/// released.
+/// during a later call, which then reports their failures. CSV's first 1,024 rows may be held back
+/// until each column of text has had a value. After a failure the writer can only be released.
 EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_write(eddy_text_writer *writer,
                                                            const eddy_array *batch,
                                                            eddy_error *err);

@@ -251,6 +251,13 @@ def test_a_failed_upload_is_aborted(s3, bucket, large, failing):
     assert_same(eddy.open("s3://b/t.vortex"), SMALL)
 
 
+def test_a_lost_reply_to_the_completion_is_not_called_a_failure(s3, bucket, large):
+    replies = [Reply(404), Reply(503)]
+    s3.answer = lambda request: replies.pop() if b"<Part>" in request.body[:40] else bucket(request)
+    with pytest.raises(OSError, match="cannot tell whether s3://b/t.vortex was written"):
+        eddy.write(large[:1_200_000], "s3://b/t.vortex")
+
+
 def test_ctrl_c_aborts_an_upload(s3, bucket, large, command, tmp_path):
     has_part, over = threading.Event(), threading.Event()
 

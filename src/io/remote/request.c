@@ -312,6 +312,9 @@ static bool is_short(const eddy_request *request) {
     const eddy_reply *reply = &request->reply;
     if (request->plan.piece_count > 0)
         return !has_all_pieces(request);
+    eddy_bytes body = eddy_growing_bytes(&request->body);
+    if (request->plan.document != NULL)
+        return !eddy_xml_find(&body, body, request->plan.document);
     return reply->has_range && request->body.size != reply->range_stop - reply->range_start;
 }
 
@@ -329,6 +332,6 @@ int64_t eddy_request_conclude(eddy_request *request, eddy_transport_fault fault,
     if (reply->status >= 300 || code[0] != '\0')
         return after_complaint(request, code, location);
     if (fault.reason == NULL && (!is_success(reply) || is_short(request)))
-        fault.reason = "the server's reply is cut short";
+        fault.reason = "the server's reply is cut short or damaged";
     return fault.reason != NULL ? after_fault(request, fault) : NO_MORE_TRIES;
 }

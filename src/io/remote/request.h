@@ -25,7 +25,8 @@ typedef struct eddy_request_plan {
     const eddy_object_version *version;
 
     // Or the reply's body is collected.
-    const char *range; // Such as "-100", or NULL.
+    const char *document; // The XML element that it must hold whole, or NULL.
+    const char *range;    // Such as "-100", or NULL.
     // With a range, for a server that sends all of a large object instead. Unless `takes_whole`,
     // such a reply is dropped after its headers if those give its size.
     eddy_spool *spool;

@@ -94,7 +94,8 @@ static eddy_status list_page(char **next, eddy_arena *arena, const eddy_s3_listi
     eddy_request_plan plan = {.address = listing->folder,
                               .action = "list",
                               .query = make_query(arena, listing, token),
-                              .is_for_bucket = true};
+                              .is_for_bucket = true,
+                              .document = "ListBucketResult"};
     if (plan.query == NULL)
         return eddy_fail_memory(err);
     eddy_request request;

@@ -55,7 +55,7 @@ static eddy_status fail_reply(const s3_sink *sink, const char *missing, eddy_err
 static eddy_status read_upload_id(s3_sink *sink, eddy_error *err) {
     eddy_bytes found = eddy_growing_bytes(&sink->opening.body);
     char *id = NULL;
-    if (!eddy_xml_find(&found, found, "InitiateMultipartUploadResult") ||
+    if (!eddy_xml_find(&found, found, sink->opening.plan.document) ||
         !eddy_xml_find(&found, found, "UploadId") || found.size == 0)
         return fail_reply(sink, "upload id", err);
     EDDY_TRY(eddy_xml_text(&id, &sink->arena, found, err));
@@ -73,8 +73,9 @@ static eddy_status add_receipt(s3_sink *sink, const char *text, eddy_error *err)
 
 static eddy_status start_upload(s3_sink *sink, eddy_error *err) {
     EDDY_TRY(add_receipt(sink, "<CompleteMultipartUpload>", err));
-    EDDY_TRY(eddy_request_perform(&sink->opening,
-                                  plan_call(sink, "POST", "uploads=", (eddy_bytes){0}), err));
+    eddy_request_plan plan = plan_call(sink, "POST", "uploads=", (eddy_bytes){0});
+    plan.document = "InitiateMultipartUploadResult";
+    EDDY_TRY(eddy_request_perform(&sink->opening, plan, err));
     return read_upload_id(sink, err);
 }
 
@@ -144,10 +145,16 @@ static eddy_status complete_upload(s3_sink *sink, eddy_request *request, eddy_er
     while (sink->noted_count < sink->sent_count)
         EDDY_TRY(await_oldest_part(sink, err));
     EDDY_TRY(add_receipt(sink, "</CompleteMultipartUpload>", err));
-    eddy_bytes body = eddy_growing_bytes(&sink->receipts);
-    EDDY_TRY(eddy_request_perform(request, plan_call(sink, "POST", sink->upload, body), err));
-    if (!eddy_xml_find(&body, eddy_growing_bytes(&request->body), "CompleteMultipartUploadResult"))
-        return fail_reply(sink, "word that the upload is complete", err);
+    eddy_request_plan plan =
+        plan_call(sink, "POST", sink->upload, eddy_growing_bytes(&sink->receipts));
+    plan.document = "CompleteMultipartUploadResult";
+    eddy_status status = eddy_request_perform(request, plan, err);
+    if (status == EDDY_EIO && request->failed_tries > 0 && request->reply.status == 404)
+        return eddy_fail(err, EDDY_EIO,
+                         "cannot tell whether %s was written: the reply to the end of its upload "
+                         "was lost, and the upload is no longer open",
+                         sink->address->name);
+    EDDY_TRY(status);
     sink->upload = NULL;
     return EDDY_OK;
 }
