@@ -30,6 +30,9 @@ Work = Callable[[], Any]
 
 
 def write_inputs(lineitem: pa.Table, folder: Path) -> None:
+    # Ray's Parquet reader cannot filter string views.
+    types = [pa.string() if type == pa.string_view() else type for type in lineitem.schema.types]
+    lineitem = lineitem.cast(pa.schema(zip(lineitem.column_names, types, strict=True)))
     (folder / "parquet").mkdir()
     (folder / "eddy").mkdir()
     rows = -(-len(lineitem) // FILES)

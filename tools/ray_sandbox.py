@@ -36,6 +36,7 @@ def run(command: Sequence[str], output: IO[str] | None = None) -> int:
             "RAY_TMPDIR": folder,
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_worker_niceness": "0",  # On a busy machine its workers would starve.
             "AWS_EC2_METADATA_DISABLED": "true",
         }
         process = subprocess.Popen(_within(command), env=environment, stdout=output, stderr=output)

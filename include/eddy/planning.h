@@ -24,7 +24,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_path_list_files(eddy_context *context, 
 /// A hash of the file as it was opened, or of each file of a table in turn. Processes that run
 /// one release and open a file in the same way get the same number, until the file changes.
 ///
-/// It covers the size and the footer. For a file with checksums that stands for all of its
+/// It covers the size and the last 64 KiB. For a file with checksums those stand for all of its
 /// contents, so a copy is the same file. For any other it also covers the time of modification, or
 /// the ETag; a host's source has neither.
 EDDY_API uint64_t eddy_file_fingerprint(const eddy_file *file);

@@ -18,7 +18,7 @@ from . import _core
 from ._dtype import DType
 from ._expr import Expr
 from ._file import File
-from ._ray_storage import Storage, without_secrets
+from ._ray_store import Store
 from ._scanner import Layout
 from ._write import Writer
 
@@ -27,14 +27,14 @@ class Member(NamedTuple):
     """One file of a table, with all that another process needs to open it as such."""
 
     path: str
-    storage: Storage
+    store: Store
     partitions: bool
     fingerprint: int
     stamp: object  # What the file system says of its version.
     lacking: bytes | None  # A file without rows, which has the table's columns that this one lacks.
 
     def open(self) -> File:
-        handle = self.storage.open(self.path)
+        handle = self.store.open(self.path)
         if _core.file_fingerprint(handle) != self.fingerprint:
             raise self._changed()
         self.check_stamp()
@@ -42,7 +42,7 @@ class Member(NamedTuple):
 
     def check_stamp(self) -> None:
         """The library watches what it opens itself, but cannot see into a file system."""
-        if self.storage.stamp(self.path) != self.stamp:
+        if self.store.stamp(self.path) != self.stamp:
             raise self._changed()
 
     def complete(self, handle: _core.FileHandle) -> File:
@@ -50,10 +50,10 @@ class Member(NamedTuple):
         handles = {self.path: handle}
         if self.lacking is not None:
             handles = {"": _core.open_bytes(self.lacking, 0), **handles}
-        return self.storage.wrap(_join(handles, handles.__getitem__, self.partitions))
+        return self.store.wrap(_join(handles, handles.__getitem__, self.partitions))
 
     def _changed(self) -> OSError:
-        name = without_secrets(self.path)
+        name = _core.redact_path(self.path)
         return OSError(f"{name} has changed since the read was planned: call read_vortex() again")
 
 
@@ -64,19 +64,18 @@ class Catalog:
     """
 
     def __init__(
-        self, paths: Sequence[str], storage: Storage, partitions: bool | None, where: Expr | None
+        self, paths: Sequence[str], store: Store, partitions: bool | None, where: Expr | None
     ) -> None:
-        self.storage = storage
-        named = [storage.normalize(path) for path in paths]
-        found = [file for path in named for file in storage.list_files(path)]
+        self.store = store
+        found = [file for path in paths for file in store.list_files(path)]
         if partitions is None:
-            partitions = len(named) > 1 or found != named
-        opener = _CachingOpener(storage)
+            partitions = len(paths) > 1 or found != list(paths)
+        opener = _CachingOpener(store)
         if where is not None and partitions:
             opener.fetch(_likely_kept(found, where))
         else:
             opener.fetch(found)
-        table = storage.wrap(_join(found, opener.open, partitions, where))
+        table = store.wrap(_join(found, opener.open, partitions, where))
         self.schema = Layout(table).schema.remove_metadata()
         if where is not None:
             table.scan(where=where, threads=1)  # A mistake in it is raised here, not in a task.
@@ -87,7 +86,7 @@ class Catalog:
         for path in filter(opener.used.__contains__, found):
             handle, stamp = opener.opened[path]
             fingerprint = _core.file_fingerprint(handle)
-            member = Member(path, storage, partitions, fingerprint, stamp, columns.lacking(handle))
+            member = Member(path, store, partitions, fingerprint, stamp, columns.lacking(handle))
             self._files[len(self.members)] = member.complete(handle)
             self.members.append(member)
 
@@ -104,14 +103,14 @@ class Catalog:
 
 
 class _CachingOpener:
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self.opened: dict[str, tuple[_core.FileHandle, object]] = {}
         self.used: set[str] = set()
 
     def fetch(self, paths: Sequence[str]) -> None:
         missing = [path for path in dict.fromkeys(paths) if path not in self.opened]
-        results = self._storage.map(self._open_with_stamp, missing)
+        results = self._store.map(self._open_with_stamp, missing)
         self.opened.update(zip(missing, results, strict=True))
 
     def open(self, path: str) -> _core.FileHandle:
@@ -120,8 +119,8 @@ class _CachingOpener:
         return self.opened[path][0]
 
     def _open_with_stamp(self, path: str) -> tuple[_core.FileHandle, object]:
-        stamp = self._storage.stamp(path)  # First, so that a change meanwhile is seen later.
-        return self._storage.open(path), stamp
+        stamp = self._store.stamp(path)  # First, so that a change meanwhile is seen later.
+        return self._store.open(path), stamp
 
 
 class _Columns:

@@ -13,7 +13,8 @@ import pyarrow.fs
 from ._arrow import is_instance
 from ._filesystems import adapt
 from ._ray_s3 import s3_system
-from ._ray_storage import Storage, is_url
+from ._ray_store import Store
+from ._urls import Storage, scheme_of
 
 # These have no folders, only keys.
 _OBJECT_STORES = ("s3", "gcs")
@@ -23,12 +24,12 @@ _FSSPEC_LOCAL = ("fsspec.implementations.local", "LocalFileSystem")
 class Folder:
     """Names are relative to it. Those that start with a dot are hidden, and are not its data."""
 
-    def __init__(self, path: str, storage: Storage) -> None:
-        system = storage.filesystem
-        if system is None and is_url(path):
-            system, path = s3_system(path, storage.options or {})
+    def __init__(self, path: str, store: Store) -> None:
+        system = store.filesystem
+        if system is None and scheme_of(path):
+            system, path = s3_system(path, store.options or Storage())
         elif system is None or is_instance(system, *_FSSPEC_LOCAL):
-            system, path = pyarrow.fs.LocalFileSystem(), storage.locate(path)
+            system, path = pyarrow.fs.LocalFileSystem(), store.locate(path)
         self._system = adapt(system)
         self._is_arrow = isinstance(system, pyarrow.fs.FileSystem)
         self._path = path.rstrip("/") or path

@@ -177,7 +177,7 @@ class Plan:
     def _open_splits(self) -> list[_Split]:
         """The longest runs of rows that partitions and statistics do not rule out."""
         catalog, where = self.catalog, self._where
-        runs = catalog.storage.map(
+        runs = catalog.store.map(
             lambda index: catalog.file(index).splits(_ALL_ROWS, where), range(len(catalog.members))
         )
         kept = {index: found for index, found in enumerate(runs) if found}

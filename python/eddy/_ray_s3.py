@@ -9,59 +9,60 @@ from typing import Any
 
 import pyarrow.fs
 
-from ._ray_storage import without_secrets
+from . import _core
+from ._urls import Storage
 
 _KEYS = ("access_key_id", "secret_access_key", "session_token")
 
 
-def s3_system(url: str, options: Mapping[str, Any]) -> tuple[Any, str]:
+def s3_system(url: str, options: Storage) -> tuple[Any, str]:
     """A file system, and the URL's path in it."""
     scheme, _, path = url.partition("://")
     if scheme.lower() != "s3":
         raise ValueError(
-            f"cannot write a folder to {without_secrets(url)}: give a path, an s3:// URL, or a"
+            f"cannot write a folder to {_core.redact_path(url)}: give a path, an s3:// URL, or a"
             " path and a filesystem"
         )
     return pyarrow.fs.S3FileSystem(**client_settings(path.partition("/")[0], options)), path
 
 
-def client_settings(bucket: str, options: Mapping[str, Any]) -> dict[str, Any]:
+def client_settings(bucket: str, options: Storage) -> dict[str, Any]:
     """Each comes from the options, or else the environment, or else the profile."""
     variable = os.environ.get
-    profile = _read_profile(options.get("profile") or variable("AWS_PROFILE") or "default")
+    profile = _read_profile(options.profile or variable("AWS_PROFILE") or "default")
     endpoint = (
-        options.get("endpoint")
+        options.endpoint
         or variable("AWS_ENDPOINT_URL_S3")
         or variable("AWS_ENDPOINT_URL")
         or profile.get("endpoint_url")
     )
     region = (
-        options.get("region")
+        options.region
         or variable("AWS_REGION")
         or variable("AWS_DEFAULT_REGION")
         or profile.get("region")
     )
-    authorities = options.get("ca_bundle") or variable("AWS_CA_BUNDLE") or profile.get("ca_bundle")
+    authorities = options.ca_bundle or variable("AWS_CA_BUNDLE") or profile.get("ca_bundle")
     return {
         "endpoint_override": endpoint,
         "region": region or ("us-east-1" if endpoint else pyarrow.fs.resolve_s3_region(bucket)),
-        "force_virtual_addressing": bool(options.get("virtual_hosted")),
-        "tls_ca_file_path": os.fspath(authorities) if authorities else None,
-        "connect_timeout": options.get("timeout"),
-        "request_timeout": options.get("timeout"),
+        "force_virtual_addressing": options.virtual_hosted,
+        "tls_ca_file_path": authorities or None,
+        "connect_timeout": options.timeout_ms / 1000 or None,
+        "request_timeout": options.timeout_ms / 1000 or None,
         **_credentials(options, profile),
     }
 
 
-def _credentials(options: Mapping[str, Any], profile: Mapping[str, str]) -> dict[str, Any]:
+def _credentials(options: Storage, profile: Mapping[str, str]) -> dict[str, Any]:
     """Always explicit: pyarrow would otherwise look further than the library, on the network."""
-    places = [[options.get(key) for key in _KEYS]]
+    places = [[getattr(options, key) for key in _KEYS]]
     if os.environ.get("AWS_NO_SIGN_REQUEST", "").lower() not in ("1", "true", "yes"):
-        if not options.get("profile"):
+        if not options.profile:
             places.append([os.environ.get(f"AWS_{key.upper()}") for key in _KEYS])
         places.append([profile.get(f"aws_{key}") for key in _KEYS])
     for key_id, secret, token in places:
-        if (key_id or secret) and not options.get("anonymous"):
+        if (key_id or secret) and not options.anonymous:
             return {"access_key": key_id, "secret_key": secret, "session_token": token or None}
     return {"anonymous": True}
 

@@ -26,7 +26,7 @@ from ._filesystems import adapt
 from ._ray_files import empty_file
 from ._ray_folders import Folder
 from ._ray_reads import empty_table
-from ._ray_storage import Storage
+from ._ray_store import Store
 from ._write import Options, _writer_options, write
 
 _MODES = ("append", "overwrite", "error", "create", "ignore")
@@ -64,7 +64,7 @@ class Job:
     def __init__(
         self,
         path: str,
-        storage: Storage,
+        store: Store,
         *,
         mode: str = "append",
         partition_cols: Sequence[str] = (),
@@ -82,8 +82,8 @@ class Job:
             raise ValueError(f"partition_cols has a column twice: {list(partition_cols)}")
         if not path:
             raise ValueError("the path to write to is empty")
-        self._path = storage.locate(storage.normalize(path))
-        self._storage = storage
+        self._path = store.locate(path)
+        self._store = store
         self._mode = mode
         self._partition_cols = list(partition_cols)
         self._max_rows = max_rows_per_file
@@ -139,7 +139,7 @@ class Job:
             self._folder().remove_folder(self._hidden)
 
     def _folder(self) -> Folder:
-        return Folder(self._path, self._storage)
+        return Folder(self._path, self._store)
 
     def _may_write(self, folder: Folder) -> bool:
         if self._mode in ("append", "overwrite") or not folder.has_data():
@@ -164,11 +164,12 @@ class Job:
     def _write(self, table: Any) -> str:
         name = posixpath.join(self._hidden, f"{os.urandom(16).hex()}.tmp")
         path = posixpath.join(self._path, name)
-        if self._storage.filesystem is None:
+        if self._store.filesystem is None:
             write(table, path, self._compact, self._threads, **self._options)
         else:  # write() would hide the file once more, at the cost of a copy.
-            with adapt(self._storage.filesystem).create(path) as file:
-                write(table, file, self._compact, self._threads, **self._options)
+            options: Options = {**self._options, "storage_options": None}  # The system has them.
+            with adapt(self._store.filesystem).create(path) as file:
+                write(table, file, self._compact, self._threads, **options)
         return name
 
     def _stage_empty(self, schemas: list[Any]) -> list[Staged]:
@@ -191,7 +192,7 @@ class Job:
         try:
             for partition in sorted({file.partition for file in files} - {""}):
                 folder.make(partition)
-            self._storage.map(move, range(len(files)))
+            self._store.map(move, range(len(files)))
         except BaseException:
             for name in begun:
                 with contextlib.suppress(OSError):

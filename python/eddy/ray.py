@@ -23,10 +23,11 @@ except ImportError as error:
         f"eddy.ray needs Ray Data 2.61 or later ({error}): pip install 'ray[data]'", name=error.name
     ) from error
 
+from . import _core
 from ._expr import Expr, sql
 from ._ray_files import Catalog
 from ._ray_reads import Plan, Request, Task
-from ._ray_storage import Storage, without_secrets
+from ._ray_store import Store
 from ._ray_writes import Attempt, Job
 from ._write import Options
 
@@ -68,8 +69,8 @@ def read_vortex(
         raise TypeError(f"where must be SQL text or an expression, not {type(where).__name__}")
     names, is_distributed = _to_paths([paths] if isinstance(paths, str | os.PathLike) else paths)
     own_where = sql(where) if isinstance(where, str) else where if isinstance(where, Expr) else None
-    storage = Storage.of(names, filesystem, storage_options, expansion_limit)
-    catalog = Catalog(names, storage, partitions, own_where)
+    store, names = Store.of(names, filesystem, storage_options, expansion_limit)
+    catalog = Catalog(names, store, partitions, own_where)
 
     request = Request.of(catalog.schema)
     if own_where is not None:
@@ -117,11 +118,14 @@ def write_vortex(
         raise TypeError(f"expected a Ray dataset, not {type(dataset).__name__}")
     if min_rows_per_file is not None and operator.index(min_rows_per_file) < 1:
         raise ValueError(f"min_rows_per_file must be at least 1, not {min_rows_per_file}")
-    (name,), is_distributed = _to_paths([path])
+    names, is_distributed = _to_paths([path])
+    store, (name,) = Store.of(
+        names, options.pop("filesystem", None), options.get("storage_options")
+    )
     remote_args = dict(ray_remote_args or {})
     job = Job(
         name,
-        Storage.of([name], options.pop("filesystem", None)),
+        store,
         mode=getattr(mode, "value", mode),
         partition_cols=_to_names("partition_cols", partition_cols or []),
         max_rows_per_file=max_rows_per_file,
@@ -230,7 +234,7 @@ class _VortexDatasink(ray.data.Datasink):  # type: ignore[misc]
 
 def _metadata(task: Task) -> Any:
     members = (piece.member for piece in task.pieces)
-    files = [without_secrets(member.storage.locate(member.path)) for member in members]
+    files = [_core.redact_path(member.store.locate(member.path)) for member in members]
     return BlockMetadata(
         num_rows=task.row_count, size_bytes=task.size, input_files=files, exec_stats=None
     )
@@ -264,8 +268,6 @@ def _to_paths(paths: Iterable[_Path]) -> tuple[list[str], bool]:
         if not isinstance(path, str | os.PathLike):
             raise TypeError(f"a cluster needs paths or URLs, not {type(path).__name__}")
         names.append(os.fsdecode(path))
-    if not names:
-        raise ValueError("there is no file to open: the list is empty")
     is_distributed = not any(name.startswith(_DRIVER_ONLY) for name in names)
     return [name.removeprefix(_DRIVER_ONLY) for name in names], is_distributed
 

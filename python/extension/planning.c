@@ -16,9 +16,11 @@ static bool collect_path(void *list, const char *path) {
 static PyObject *list_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *path = NULL;
     PyObject *system = NULL;
-    if (!PyArg_ParseTuple(arguments, "yO", &path, &system))
+    eddy_storage_options storage;
+    if (!PyArg_ParseTuple(arguments, "yOO&", &path, &system, eddy_py_storage, &storage))
         return NULL;
-    eddy_paths_options options = {.struct_size = sizeof options};
+    eddy_file_options file_options = {.struct_size = sizeof file_options, .storage = &storage};
+    eddy_paths_options options = {.struct_size = sizeof options, .file_options = &file_options};
     if (system != Py_None) {
         options.list = eddy_py_list_folder;
         options.user = system;

@@ -6,6 +6,11 @@
 #include "file/paths/expand.h"
 #include "kernels/checksum.h"
 
+// Every open file holds this much of its end, and a remote one may hold more. Checksums lie there.
+enum {
+    HASHED_END = 64 << 10
+};
+
 eddy_status eddy_path_list_files(eddy_context *context, const char *path,
                                  const eddy_paths_options *options, eddy_path_sink *sink,
                                  void *user, eddy_error *err) {
@@ -31,10 +36,12 @@ uint64_t eddy_file_fingerprint(const eddy_file *file) {
     uint64_t fingerprint = 0;
     for (size_t i = 0; i < file->container_count; i++) {
         const eddy_container *container = file->containers[i];
+        eddy_bytes tail = eddy_buffer_bytes(container->tail);
+        size_t end_size = EDDY_MIN(tail.size, (size_t)HASHED_END);
         uint64_t facts[] = {
             fingerprint,
             container->source->size,
-            checksum->of(eddy_buffer_bytes(container->tail)),
+            checksum->of((eddy_bytes){tail.data + tail.size - end_size, end_size}),
             eddy_container_has_checksums(container) ? 0 : container->source->version,
         };
         fingerprint = checksum->of((eddy_bytes){(const uint8_t *)facts, sizeof facts});

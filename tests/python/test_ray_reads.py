@@ -19,9 +19,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.fs
 import pytest
+import web_servers
 from eddy._ray_files import Catalog
 from eddy._ray_reads import Plan, Request
-from eddy._ray_storage import Storage, without_secrets
+from eddy._ray_store import Store
 from support import assert_same, write_vortex
 
 import host_filters
@@ -39,9 +40,9 @@ def numbers(start, stop):
 
 
 def plan_of(*paths, where=None, columns=None, filesystem=None, partitions=None):
-    names = list(map(str, paths))
+    store, names = Store.of(list(map(str, paths)), filesystem)
     where = None if where is None else eddy.sql(where)
-    catalog = Catalog(names, Storage.of(names, filesystem), partitions, where)
+    catalog = Catalog(names, store, partitions, where)
     request = Request.of(catalog.schema)
     request = request if where is None else request.filter(where)
     return Plan(catalog, request if columns is None else request.select(columns))
@@ -311,6 +312,25 @@ def test_a_change_under_a_task_is_an_error_through_a_file_system(tmp_path):
         next(reading)
 
 
+def test_a_web_address_is_passed_through_and_never_shown_with_its_query(tmp_path, monkeypatch):
+    web_servers.isolate(monkeypatch, tmp_path)
+    table = numbers(0, 50_000).append_column("n", [random.Random(1).sample(range(2**30), 50_000)])
+    contents = put(table, tmp_path / "t.vortex", checksums=False).read_bytes()
+    files = web_servers.Files({"/t.vortex": contents})
+    with web_servers.Server(files) as server:
+        tasks = plan_of(f"{server.url}/t.vortex?signature=secret", where="id >= 10").tasks(3)
+        assert_same(run(tasks), table.slice(10))
+        assert all(request.query == {"signature": "secret"} for request in server.requests)
+        assert len(contents) > 1 << 16
+        files["/t.vortex"] = b"VTXG" + contents[4:]  # Only the ETag tells.
+        with pytest.raises(OSError, match="/t.vortex has changed since"):
+            run(tasks)
+
+
+def test_a_url_of_fsspec(uneven):
+    assert_same(run(plan_of(f"file://{uneven}/[34].vortex").tasks(2)), numbers(163_000, 170_000))
+
+
 def test_a_copy_with_checksums_is_the_same_file(tmp_path):
     """As when each node has the data on a disk of its own."""
     path = put(numbers(0, 10), tmp_path / "t.vortex")
@@ -336,8 +356,3 @@ def test_mistakes_are_raised_on_the_driver(uneven, tmp_path):
     put(pa.table({"id": ["one"]}), tmp_path / "t.vortex")
     with pytest.raises(TypeError, match='column "id" is i64 in .*0.vortex, but utf8 in'):
         plan_of(uneven, tmp_path)
-
-
-def test_addresses_are_shown_without_secrets():
-    assert without_secrets("https://me:pass@host/a@b.vx?signature=1") == "https://host/a@b.vx"
-    assert without_secrets("s3://bucket/why?.vortex") == "s3://bucket/why?.vortex"

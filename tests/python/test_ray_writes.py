@@ -4,7 +4,6 @@ tests/ecosystem/test_ray.py runs them on a cluster.
 """
 
 import datetime as dt
-import os
 import pickle
 
 import eddy
@@ -14,10 +13,12 @@ import pyarrow.dataset as ds
 import pyarrow.fs
 import pytest
 import vortex
+import web_servers
 from eddy._ray_folders import Folder
 from eddy._ray_s3 import client_settings
-from eddy._ray_storage import Storage
+from eddy._ray_store import Store
 from eddy._ray_writes import Job
+from eddy._urls import Storage
 from fsspec.implementations.dirfs import DirFileSystem
 from support import assert_same
 
@@ -27,7 +28,8 @@ def numbers(start, stop):
 
 
 def job_for(path, filesystem=None, **options):
-    return Job(str(path), Storage.of([str(path)], filesystem), options={"sync": False}, **options)
+    store, (name,) = Store.of([str(path)], filesystem)
+    return Job(name, store, options={"sync": False}, **options)
 
 
 def stage(job, task, *tables):
@@ -229,19 +231,16 @@ def test_only_s3_urls_name_folders():
 
 
 def test_pyarrows_client_gets_settings_in_the_order_of_the_librarys(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(tmp_path))
+    web_servers.isolate(monkeypatch, tmp_path)
     monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
 
     def chosen(**options):
-        settings = client_settings("bucket", options)
+        settings = client_settings("bucket", Storage(**options))
         return settings.get("anonymous") or settings["access_key"], settings["region"]
 
     assert chosen() == (True, "us-east-1")
-    (tmp_path / ".aws").mkdir()
-    (tmp_path / ".aws" / "config").write_text("[profile work]\nregion = eu-north-1\n")
-    (tmp_path / ".aws" / "credentials").write_text(
+    (tmp_path / "config").write_text("[profile work]\nregion = eu-north-1\n")
+    (tmp_path / "credentials").write_text(
         "[default]\naws_access_key_id = usual\n[work]\naws_access_key_id = working\n"
     )
     assert chosen() == ("usual", "us-east-1")

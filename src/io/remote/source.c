@@ -1,5 +1,6 @@
 #include "io/remote/source.h"
 
+#include "kernels/checksum.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -170,6 +171,9 @@ static eddy_status keep_reply(remote_source *source, eddy_error *err) {
     eddy_source *base = &source->base;
     const eddy_request *opening = &source->opening;
     source->version = opening->reply.version;
+    const eddy_object_version *version = &source->version;
+    eddy_bytes mark = eddy_bytes_of(version->etag[0] != '\0' ? version->etag : version->modified);
+    base->version = eddy_checksum_kernels_for(base->context->isa)->of(mark);
     if (opening->is_spooled) {
         base->size = source->copy.size;
         return eddy_spool_map(&source->held, &source->copy, err);

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,31 +12,20 @@ from ._arrow import is_instance
 from ._file import File
 from ._filesystems import adapt
 from ._origin import Origin
+from ._urls import Storage, StorageOptions, scheme_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _REQUESTS_AT_ONCE = 16
-_URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 # What the file systems of fsspec call a file's version, best first.
 _VERSION_KEYS = ("ETag", "etag", "generation", "mtime")
 
 
-def is_url(path: str) -> bool:
-    return _URL.match(path) is not None
-
-
-def without_secrets(path: str) -> str:
-    """A web address may hold a password, or a signature in its query."""
-    if not path.lower().startswith(("http://", "https://")):
-        return path
-    return re.sub(r"(?<=//)[^/]*@", "", path.partition("?")[0], count=1)
-
-
-class Storage(NamedTuple):
+class Store(NamedTuple):
     filesystem: Any
-    options: Mapping[str, Any] | None
-    expansion_limit: int | None
+    options: Storage | None  # For the library's own URLs.
+    expansion_limit: int  # 0 for the default.
     working_folder: str  # The driver's, since a worker has its own.
     is_remote: bool
 
@@ -45,19 +33,19 @@ class Storage(NamedTuple):
     def of(
         paths: Sequence[str],
         filesystem: Any = None,
-        options: Mapping[str, Any] | None = None,
+        options: StorageOptions = None,
         expansion_limit: int | None = None,
-    ) -> Storage:
-        is_remote = filesystem is not None or any(map(is_url, paths))
-        options = None if options is None else dict(options)
-        return Storage(filesystem, options, expansion_limit, os.getcwd(), is_remote)
-
-    def normalize(self, path: str) -> str:
-        return path if self.filesystem is None else adapt(self.filesystem).normalize(path)
+    ) -> tuple[Store, list[str]]:
+        """The store, and the paths as it spells them."""
+        origin = Origin.of(paths, filesystem, False, expansion_limit, options)
+        paths, filesystem = list(origin.sources), origin.filesystem
+        is_remote = filesystem is not None or any(map(scheme_of, paths))
+        store = Store(filesystem, origin.storage, origin.expansion_limit, origin.folder, is_remote)
+        return store, paths if filesystem is None else list(map(adapt(filesystem).normalize, paths))
 
     def locate(self, path: str) -> str:
         """The path as any process can use it."""
-        if self.filesystem is not None or is_url(path):
+        if self.filesystem is not None or scheme_of(path):
             return path
         return os.path.join(self.working_folder, path)
 
@@ -65,16 +53,16 @@ class Storage(NamedTuple):
         system = None if self.filesystem is None else adapt(self.filesystem)
         if system is not None and system.is_file(path):
             return [path]
-        return _core.list_files(os.fsencode(path), system)
+        return _core.list_files(os.fsencode(path), system, self.options)
 
     def open(self, path: str) -> _core.FileHandle:
         if self.filesystem is not None:
-            return adapt(self.filesystem, self.expansion_limit or 0).open_file(path)
-        return self._origin(self.locate(path)).open()
+            return adapt(self.filesystem, self.expansion_limit).open_file(path)
+        return _core.open_path(self.locate(path), self.expansion_limit, self.options)
 
     def wrap(self, handle: _core.FileHandle) -> File:
         """For scans in this process only: the result does not know its paths."""
-        return File(self._origin(""), handle)
+        return File(Origin((), True, self.filesystem, False, "", 0, None), handle)
 
     def stamp(self, path: str) -> object:
         """Changes when the file does. None without a file system, where its fingerprint does."""
@@ -92,6 +80,3 @@ class Storage(NamedTuple):
             return [function(item) for item in items]
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
             return list(pool.map(function, items))
-
-    def _origin(self, path: str) -> Origin:
-        return Origin.of(path, self.filesystem, False, self.expansion_limit)
