@@ -13,6 +13,8 @@ option(EDDY_BUILD_PYTHON "Build the Python package, which needs Python's headers
 option(EDDY_STATIC_DEPENDENCIES "Link zstd and utf8proc statically, where there are archives" OFF)
 option(EDDY_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
 set(EDDY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(EDDY_DUCKDB_HEADERS ${PROJECT_SOURCE_DIR}/build/duckdb-headers CACHE PATH
+    "A folder with the headers of DuckDB's C API; without them there is no DuckDB extension")
 
 if(NOT CMAKE_BUILD_TYPE AND is_top_level)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -56,6 +58,11 @@ endif()
 
 if(EDDY_BUILD_PYTHON)
   add_subdirectory(python)
+endif()
+
+# Only the target eddy_duckdb builds it.
+if(EXISTS ${EDDY_DUCKDB_HEADERS}/duckdb_extension_v2.h AND NOT EDDY_KERNEL_TESTS_ONLY)
+  add_subdirectory(duckdb EXCLUDE_FROM_ALL)
 endif()
 
 if(EDDY_BUILD_TESTS)

@@ -3,6 +3,7 @@
 #include "expr/coerce.h"
 #include "expr/comparisons.h"
 #include "functions/conditionals.h"
+#include "functions/unscaled.h"
 
 static eddy_status apply_to_number(eddy_operand *out, eddy_binder *binder, eddy_unary *make,
                                    const eddy_bound_call *call) {
@@ -20,6 +21,11 @@ static eddy_status bind_abs(eddy_operand *out, eddy_binder *binder, const eddy_b
 static eddy_status bind_is_nan(eddy_operand *out, eddy_binder *binder,
                                const eddy_bound_call *call) {
     return apply_to_number(out, binder, eddy_array_is_nan, call);
+}
+
+static eddy_status bind_unscaled(eddy_operand *out, eddy_binder *binder,
+                                 const eddy_bound_call *call) {
+    return apply_to_number(out, binder, eddy_array_unscaled, call);
 }
 
 static eddy_status bind_coalesce(eddy_operand *out, eddy_binder *binder,
@@ -58,6 +64,7 @@ const eddy_operator eddy_number_operators[] = {
     {"abs", 1, 1, bind_abs, 0, false},
     {"isnan", 1, 1, bind_is_nan, 0, false},
     {"is_nan", 1, 1, bind_is_nan, 0, false},
+    {"unscaled", 1, 1, bind_unscaled, 0, false},
     {"coalesce", 1, EDDY_ANY_COUNT, bind_coalesce, 0, false},
     {"ifnull", 2, 2, bind_coalesce, 0, false},
     {"nullif", 2, 2, bind_null_if, 0, false},
