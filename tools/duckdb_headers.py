@@ -1,5 +1,7 @@
 """Puts the headers of DuckDB's C API, from its source package, in the folder given.
 
+The package also has the TPC-H queries, which go in a folder `tpch` there, for the benchmark.
+
 `pip download` would run the package's build backend, after installing a C++ toolchain for it. So
 this asks pip's own finder and session for the file, which follow its configuration in the same way.
 """
@@ -35,31 +37,32 @@ def download_sources() -> bytes:
     raise LookupError(f"pip finds no source package of duckdb {VERSION}")
 
 
-def find_headers(package: bytes) -> dict[str, bytes]:
+def find_files(package: bytes) -> dict[str, bytes]:
+    """Their contents, by their paths in the folder, in the order in which to write them."""
     found: dict[str, bytes] = {}
     with tarfile.open(fileobj=io.BytesIO(package), mode="r|gz") as archive:
         for member in archive:
             folder, _, name = member.name.rpartition("/")
-            if name in HEADERS and folder.endswith("/src/include"):
-                content = archive.extractfile(member)
-                found[name] = content.read() if content else b""
-                if len(found) == len(HEADERS):
-                    break
+            is_header = name in HEADERS and folder.endswith("/src/include")
+            is_query = folder.endswith("/extension/tpch/dbgen/queries")
+            if (is_header or is_query) and (content := archive.extractfile(member)):
+                found[name if is_header else f"tpch/{name}"] = content.read()
     for name, digest in HEADERS.items():
         if hashlib.sha256(found.get(name, b"")).hexdigest() != digest:
             raise LookupError(f"the package lacks {name}, or has another than DuckDB {VERSION}'s")
+        found[name] = found.pop(name)
     return found
 
 
 def main(folder: Path) -> None:
     try:
-        headers = find_headers(download_sources())
+        files = find_files(download_sources())
     except Exception as error:  # pip and its transports have many kinds.
         sys.exit(f"duckdb_headers: {error}")
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in HEADERS:
+    (folder / "tpch").mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
         partial = folder / f"{name}.partial"
-        partial.write_bytes(headers[name])
+        partial.write_bytes(content)
         partial.rename(folder / name)
 
 
