@@ -121,11 +121,16 @@ def measure_peer(folder: Path) -> Times:
     return times
 
 
-def summarize(times: Times) -> tuple[float, float]:
-    """The speed-up on the 22 queries as a geometric mean, and on the sum of TRIO's times."""
-    ratios = [parquet / vortex for name, (parquet, vortex) in times.items() if name != "lookup"]
-    trio = sum(times[name][0] for name in TRIO) / sum(times[name][1] for name in TRIO)
-    return statistics.geometric_mean(ratios), trio
+def summarize(times: Times) -> dict[str, float]:
+    """How many times faster Vortex files are than Parquet, for groups of queries."""
+    ratios = {name: parquet / vortex for name, (parquet, vortex) in times.items()}
+    trio_totals = [sum(times[name][side] for name in TRIO) for side in (0, 1)]
+    mean = statistics.geometric_mean
+    return {
+        "Q1 to Q22, geometric mean": mean(ratios[name] for name in times if name != "lookup"),
+        "Q1, Q6 and lookup, geometric mean": mean(ratios[name] for name in TRIO),
+        "Q1, Q6 and lookup, total time": trio_totals[0] / trio_totals[1],
+    }
 
 
 def print_table(rows: list[list[str]], as_markdown: bool) -> None:
@@ -139,15 +144,16 @@ def print_table(rows: list[list[str]], as_markdown: bool) -> None:
 
 
 def report(results: dict[str, Times], versions: dict[str, str], as_markdown: bool) -> None:
-    rows = [["query"], *([name] for name in results["Eddy"]), ["22, geometric mean"]]
-    rows.append(["Q1, Q6 and lookup"])
+    heading = ["query"]
+    rows: dict[str, list[str]] = {}
     for reader, times in results.items():
-        rows[0] += [f"Parquet, {versions[reader]}", reader, f"Parquet / {reader}"]
-        for row, (parquet, vortex) in zip(rows[1:-2], times.values(), strict=True):
-            row += [f"{parquet:.1f}", f"{vortex:.1f}", f"{parquet / vortex:.2f}"]
-        for row, ratio in zip(rows[-2:], summarize(times), strict=True):
-            row += ["", "", f"{ratio:.2f}"]
-    print_table(rows, as_markdown)
+        heading += [f"Parquet, {versions[reader]}", reader, f"Parquet / {reader}"]
+        for name, (parquet, vortex) in times.items():
+            cells = [f"{parquet:.1f}", f"{vortex:.1f}", f"{parquet / vortex:.2f}"]
+            rows.setdefault(name, [name]).extend(cells)
+        for name, ratio in summarize(times).items():
+            rows.setdefault(name, [name]).extend(["", "", f"{ratio:.2f}"])
+    print_table([heading, *rows.values()], as_markdown)
 
 
 def main() -> None:

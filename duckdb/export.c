@@ -11,21 +11,31 @@ enum {
 
 typedef bool type_test(duckdb_v2_logical_type_handle type);
 
-static bool has_type(duckdb_v2_logical_type_handle type, type_test *is_wanted) {
-    bool is_found = is_wanted(type);
+static idx_t parameter_count(duckdb_v2_logical_type_handle type) {
     idx_t count = 0;
     if (type_id_of(type) != TYPE(ENUM))
         duckdb_v2_logical_type_get_param_count(type, &count, NULL);
-    for (idx_t i = 0; i < count && !is_found; i++) {
-        duckdb_v2_str name;
-        duckdb_v2_value_handle parameter = NULL;
-        duckdb_v2_logical_type_handle child = NULL;
-        duckdb_v2_logical_type_get_param(type, i, &name, &parameter, NULL);
-        if (value_type_id(parameter) == TYPE(TYPE))
-            duckdb_v2_value_get_type(parameter, &child, NULL);
-        is_found = child != NULL && has_type(child, is_wanted);
-        duckdb_v2_logical_type_destroy(&child);
-        duckdb_v2_value_destroy(&parameter);
+    return count;
+}
+
+// NULL unless that parameter is a type. The caller destroys it.
+static duckdb_v2_logical_type_handle inner_type(duckdb_v2_logical_type_handle type, idx_t index) {
+    duckdb_v2_str name;
+    duckdb_v2_value_handle parameter = NULL;
+    duckdb_v2_logical_type_handle inner = NULL;
+    duckdb_v2_logical_type_get_param(type, index, &name, &parameter, NULL);
+    if (value_type_id(parameter) == TYPE(TYPE))
+        duckdb_v2_value_get_type(parameter, &inner, NULL);
+    duckdb_v2_value_destroy(&parameter);
+    return inner;
+}
+
+static bool has_type(duckdb_v2_logical_type_handle type, type_test *is_wanted) {
+    bool is_found = is_wanted(type);
+    for (idx_t i = 0; i < parameter_count(type) && !is_found; i++) {
+        duckdb_v2_logical_type_handle inner = inner_type(type, i);
+        is_found = inner != NULL && has_type(inner, is_wanted);
+        duckdb_v2_logical_type_destroy(&inner);
     }
     return is_found;
 }
@@ -36,10 +46,26 @@ static bool is_garbled(duckdb_v2_logical_type_handle type) {
     return id == TYPE(TIME_TZ) || id == TYPE(UHUGEINT) || id == TYPE(BIT);
 }
 
-static bool becomes_text(duckdb_v2_logical_type_handle type) {
+static bool is_uuid(duckdb_v2_logical_type_handle type) {
+    return type_id_of(type) == TYPE(UUID);
+}
+
+// DuckDB exports JSON as plain text. Its schemas own their strings elsewhere, so a field can be
+// pointed at other metadata.
+static void label_json(struct ArrowSchema *field, duckdb_v2_logical_type_handle type) {
+    // One pair, as the Arrow C data interface encodes it.
+    static const char METADATA[] = "\1\0\0\0\24\0\0\0ARROW:extension:name\12\0\0\0arrow.json";
     duckdb_v2_str name = {0};
     duckdb_v2_logical_type_get_name(type, &name, NULL);
-    return type_id_of(type) == TYPE(UUID) || is_named(name, "JSON");
+    if (type_id_of(type) == TYPE(VARCHAR) && is_named(name, "JSON"))
+        field->metadata = METADATA;
+    const struct ArrowSchema *parent = type_id_of(type) == TYPE(MAP) ? field->children[0] : field;
+    for (idx_t i = 0; i < parameter_count(type) && i < (idx_t)parent->n_children; i++) {
+        duckdb_v2_logical_type_handle inner = inner_type(type, i);
+        if (inner != NULL)
+            label_json(parent->children[i], inner);
+        duckdb_v2_logical_type_destroy(&inner);
+    }
 }
 
 // Eddy spells types as DuckDB does. For a mixture that it cannot spell, the text stays text.
@@ -72,7 +98,7 @@ static bool add_column(row_shape *self, duckdb_v2_copy_to_bind_info_handle info,
                     "column \"%s\": Vortex has no TIMETZ, UHUGEINT or BIT; cast it, or SET "
                     "arrow_lossless_conversion = true to store DuckDB's own bytes",
                     self->names[index].ptr);
-    return !has_type(self->types[index], becomes_text) ||
+    return !has_type(self->types[index], is_uuid) ||
            find_cast(&self->casts[index], self->library, self->types[index], err);
 }
 
@@ -185,7 +211,7 @@ static bool cast_column(row_batch *batch, const row_shape *shape, size_t index, 
     return true;
 }
 
-static bool apply_casts(row_batch *batch, const row_shape *shape, error_slot *err) {
+static bool restore_types(row_batch *batch, const row_shape *shape, error_slot *err) {
     batch->schema = batch->exported;
     batch->schema.children =
         (struct ArrowSchema **)allocate(shape->count, sizeof *batch->schema.children, err);
@@ -193,6 +219,7 @@ static bool apply_casts(row_batch *batch, const row_shape *shape, error_slot *er
     bool ok = batch->schema.children != NULL && batch->cast_fields != NULL;
     for (size_t i = 0; ok && i < shape->count; i++) {
         batch->schema.children[i] = batch->exported.children[i];
+        label_json(batch->schema.children[i], shape->types[i]);
         ok = shape->casts[i] == NULL || cast_column(batch, shape, i, err);
     }
     return ok;
@@ -210,7 +237,7 @@ row_batch *row_batch_new(const row_shape *shape, duckdb_v2_column_data_collectio
         code = duckdb_v2_arrow_exporter_get_schema(exporter, &batch->exported, err);
     bool ok = code == DUCKDB_V2_ERROR_NONE &&
               (rows == NULL || export_rows(batch, shape, exporter, rows, context, err)) &&
-              apply_casts(batch, shape, err);
+              restore_types(batch, shape, err);
     duckdb_v2_arrow_exporter_destroy(&exporter);
     if (ok)
         return batch;

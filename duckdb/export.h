@@ -9,7 +9,7 @@ typedef struct row_shape {
     size_t count;
     duckdb_v2_logical_type_handle *types;
     duckdb_v2_str *names;
-    // For each column, NULL or the dtype that it is cast to: DuckDB exports UUIDs and JSON as text.
+    // For each column, NULL or the dtype that it is cast to: DuckDB exports UUIDs as text.
     const eddy_dtype **casts;
 } row_shape;
 

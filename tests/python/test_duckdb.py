@@ -67,7 +67,9 @@ def test_dictionaries_and_constants_are_handed_over_as_such(database, long_file)
         ("DICTIONARY_VECTOR", "CONSTANT_VECTOR", "CONSTANT_VECTOR", "FLAT_VECTOR")
     ]
     totals = "SELECT count(word), max(word), sum(seven), count(nothing)"
-    ((words,),) = rows(database, f"SELECT count(*) FROM range({LONG_ROWS}) WHERE hash(range) % 3 <> 1")
+    ((words,),) = rows(
+        database, f"SELECT count(*) FROM range({LONG_ROWS}) WHERE hash(range) % 3 <> 1"
+    )
     assert rows(database, f"{totals} FROM '{long_file}'") == [(words, "north", 7 * LONG_ROWS, 0)]
 
 
@@ -80,7 +82,9 @@ def test_only_the_columns_and_zones_needed_are_read(database, long_file):
 def test_a_filter_that_drops_little_is_left_to_duckdb(long_file):
     database = connect(threads=1)
     sql = f"SELECT count(*) FROM '{long_file}' WHERE noise > {2**60}"
-    expected = rows(database, f"SELECT count(*) FROM range({LONG_ROWS}) WHERE hash(range) > {2**60}")
+    expected = rows(
+        database, f"SELECT count(*) FROM range({LONG_ROWS}) WHERE hash(range) > {2**60}"
+    )
     assert rows(database, sql) == expected
     assert expected[0][0] < rows_scanned(database, sql) < LONG_ROWS
 

@@ -110,7 +110,9 @@ def test_random_filters(database):
         where = random_filter(random.Random(seed), 2)
         # The filter of a projection reaches no scan.
         expected = rows(database, f"SELECT list(n ORDER BY n) FILTER ({where}) FROM memory")
-        assert rows(database, f"SELECT list(n) FROM file WHERE {where}") == expected, (seed, where)
+        assert rows(database, f"SELECT list(n ORDER BY n) FROM file WHERE {where}") == expected, (
+            where
+        )
 
 
 @pytest.mark.parametrize(

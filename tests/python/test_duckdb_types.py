@@ -16,7 +16,7 @@ from support import assert_same
 pytestmark = needs_extension
 
 # The columns of DuckDB's test_all_types() that do not come back as they went in.
-CHANGED = ["hugeint", "uhugeint", "time_tz", "bit", "union", "interval"]
+CHANGED = ["hugeint", "uhugeint", "time_tz", "bit", "union", "interval", "tuple"]
 ENUMS = ["small_enum", "medium_enum", "large_enum"]
 
 
@@ -54,6 +54,7 @@ def test_the_extremes_of_every_type_come_back(database, path):
         "MAP {i: ['a long string, not inlined ' || i], -1: NULL}",
         "'word ' || i % 3",
         "('{\"a\": ' || i || '}')::JSON",
+        "MAP {i: {id: md5(i::VARCHAR)::UUID, documents: [i::VARCHAR::JSON]}}",
         "{a: i, b: [i::VARCHAR]}::VARIANT",
     ],
 )
@@ -106,7 +107,7 @@ def test_uuids_are_stored_as_such(database, path):
 
 def is_known_to_duckdb(database, column):
     try:
-        database.from_arrow(pa.table({"x": column})).fetchone()
+        database.from_arrow(pa.table({"x": column})).fetchall()
     except duckdb.NotImplementedException:
         return False
     return True
@@ -148,7 +149,9 @@ def test_columns_that_differ_in_case_stay_apart(database, path):
 
 def test_unscaled_gives_the_stored_integers(path):
     numbers = [decimal.Decimal(text) for text in ("1.25", "-0.01", "1e20")]
-    eddy.write(pa.table({"d": pa.array([*numbers, None], pa.decimal128(30, 2)), "f": [0.5] * 4}), path)
+    eddy.write(
+        pa.table({"d": pa.array([*numbers, None], pa.decimal128(30, 2)), "f": [0.5] * 4}), path
+    )
     file = eddy.open(path)
     small = pa.table(file.scan("unscaled(d) AS n", "d < 2 OR d IS NULL"))
     assert small["n"].equals(pa.chunked_array([[125, -1, None]], pa.int64()))
