@@ -52,6 +52,13 @@ bool fail_from_eddy(error_slot *err, const eddy_error *failure) {
     return fail(err, code_of(failure->status), "%s", failure->message);
 }
 
+void tidy_error(error_slot *err) {
+    duckdb_v2_str body = {0};
+    duckdb_v2_error_info_get_raw_text(*err, &body);
+    if (body.len > 0)
+        duckdb_v2_error_info_set_text(*err, &body);
+}
+
 void *allocate(size_t count, size_t size, error_slot *err) {
     void *memory = calloc(count > 0 ? count : 1, size);
     if (memory == NULL)
@@ -61,7 +68,7 @@ void *allocate(size_t count, size_t size, error_slot *err) {
 
 char *copy_text(duckdb_v2_str text, error_slot *err) {
     if (text.len > 0 && memchr(text.ptr, '\0', text.len) != NULL) {
-        fail(err, DUCKDB_V2_ERROR_INPUT_INVALID, "\"%s...\" holds a NUL character", text.ptr);
+        fail(err, DUCKDB_V2_ERROR_INPUT_INVALID, "a path or a name holds a NUL character");
         return NULL;
     }
     char *copy = allocate(text.len + 1, 1, err);

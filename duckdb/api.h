@@ -29,6 +29,10 @@ __attribute__((format(printf, 3, 4))) bool fail(error_slot *err, DUCKDB_V2_ERROR
 bool fail_memory(error_slot *err);
 bool fail_from_eddy(error_slot *err, const eddy_error *failure);
 
+// Ends a callback in which DuckDB may have filled the slot. Its message starts with the kind of
+// error, and it would add that again.
+void tidy_error(error_slot *err);
+
 // Zeroed memory for free(). Fills the slot if there is none.
 void *allocate(size_t count, size_t size, error_slot *err);
 

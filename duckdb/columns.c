@@ -86,35 +86,79 @@ static eddy_status readable_dtype(const eddy_dtype **out, eddy_context *library,
     return EDDY_OK;
 }
 
-static eddy_status convert_column(column *self, const eddy_dtype *stored,
-                                  const eddy_dtype *readable, eddy_error *err) {
-    eddy_status status = EDDY_OK;
-    if (!eddy_dtype_equal(stored, readable)) {
-        eddy_expr *bare = self->expr;
-        status = eddy_expr_cast(&self->expr, bare, readable, err);
-        eddy_expr_release(bare);
-    }
-    // DuckDB keeps these in 64 bits, and would have to narrow Arrow's 128 a value at a time.
-    if (status == EDDY_OK && eddy_dtype_kind(readable) == EDDY_KIND_DECIMAL &&
-        eddy_dtype_precision(readable) <= MAX_64_BIT_DIGITS) {
-        eddy_expr *decimal = self->expr;
-        status = eddy_expr_call(&self->expr, "unscaled", &decimal, 1, err);
-        eddy_expr_release(decimal);
-        (void)snprintf(self->decimal_format, sizeof self->decimal_format, "d:%d,%d,64",
-                       (int8_t)eddy_dtype_precision(readable), (int8_t)eddy_dtype_scale(readable));
-    }
+static eddy_status cast_column(column *self, const eddy_dtype *dtype, eddy_error *err) {
+    eddy_expr *bare = self->expr;
+    eddy_status status = eddy_expr_cast(&self->expr, bare, dtype, err);
+    eddy_expr_release(bare);
     return status;
 }
 
-bool column_init(column *out, eddy_context *library, eddy_field field, error_slot *err) {
+// DuckDB keeps these in 64 bits, and would have to narrow Arrow's 128 a value at a time.
+static bool is_short_decimal(const eddy_dtype *dtype) {
+    return eddy_dtype_kind(dtype) == EDDY_KIND_DECIMAL &&
+           eddy_dtype_precision(dtype) <= MAX_64_BIT_DIGITS;
+}
+
+static eddy_status read_as_integers(column *self, const eddy_dtype *dtype, eddy_error *err) {
+    (void)snprintf(self->decimal_format, sizeof self->decimal_format, "d:%d,%d,64",
+                   (int8_t)eddy_dtype_precision(dtype), (int8_t)eddy_dtype_scale(dtype));
+    eddy_expr *decimal = self->expr;
+    eddy_status status = eddy_expr_call(&self->expr, "unscaled", &decimal, 1, err);
+    eddy_expr_release(decimal);
+    return status;
+}
+
+static bool has_decimal(const eddy_dtype *dtype) {
+    bool is_found = eddy_dtype_kind(dtype) == EDDY_KIND_DECIMAL ||
+                    (eddy_dtype_element(dtype) != NULL && has_decimal(eddy_dtype_element(dtype)));
+    for (size_t i = 0; i < eddy_dtype_field_count(dtype) && !is_found; i++)
+        is_found = has_decimal(eddy_dtype_field(dtype, i).dtype);
+    return is_found;
+}
+
+static bool has_256_bits(const struct ArrowSchema *field) {
+    bool is_found = (field->format[0] == 'd' && strstr(field->format, ",256") != NULL) ||
+                    (field->dictionary != NULL && has_256_bits(field->dictionary));
+    for (int64_t i = 0; i < field->n_children && !is_found; i++)
+        is_found = has_256_bits(field->children[i]);
+    return is_found;
+}
+
+// A file may record that a decimal came in Arrow's 256 bits, which DuckDB refuses whatever its
+// precision. Only a bare column has its recorded type, so a cast to its own dtype sheds that.
+static eddy_status avoid_256_bits(column *self, const eddy_file *file, const eddy_dtype *dtype,
+                                  eddy_error *err) {
+    eddy_named_expr output = {self->name, self->expr};
+    eddy_scan_options options = {
+        .struct_size = sizeof options, .outputs = &output, .output_count = 1};
+    eddy_scan *scan = NULL;
+    struct ArrowSchema schema = {0};
+    eddy_status status = eddy_scan_new(&scan, file, &options, err);
+    if (status == EDDY_OK)
+        status = eddy_scan_schema(&schema, scan, err);
+    if (status == EDDY_OK && has_256_bits(&schema))
+        status = cast_column(self, dtype, err);
+    if (schema.release != NULL)
+        schema.release(&schema);
+    eddy_scan_release(scan);
+    return status;
+}
+
+bool column_init(column *out, eddy_context *library, const eddy_file *file, size_t index,
+                 error_slot *err) {
+    eddy_field field = eddy_dtype_field(eddy_file_dtype(file), index);
     *out = (column){.name = field.name};
     const eddy_dtype *readable = NULL;
     eddy_error failure;
     eddy_status status = eddy_expr_column(&out->expr, library, field.name, &failure);
     if (status == EDDY_OK)
         status = readable_dtype(&readable, library, field.dtype, &failure);
-    if (status == EDDY_OK)
-        status = convert_column(out, field.dtype, readable, &failure);
+    if (status == EDDY_OK && !eddy_dtype_equal(field.dtype, readable))
+        status = cast_column(out, readable, &failure);
+    if (status == EDDY_OK && is_short_decimal(readable))
+        status = read_as_integers(out, readable, &failure);
+    else if (status == EDDY_OK && has_decimal(readable))
+        status = avoid_256_bits(out, file, readable, &failure);
     eddy_dtype_release(readable);
     return status == EDDY_OK || fail_from_eddy(err, &failure);
 }

@@ -12,7 +12,8 @@ typedef struct column {
 } column;
 
 // `*out` must be released whether or not this succeeds.
-bool column_init(column *out, eddy_context *library, eddy_field field, error_slot *err);
+bool column_init(column *out, eddy_context *library, const eddy_file *file, size_t index,
+                 error_slot *err);
 void column_release(column *self);
 
 // Some of a table's columns, in the order in which a scan gives them.

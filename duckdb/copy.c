@@ -92,6 +92,7 @@ static void start_file(duckdb_v2_copy_to_init_info_handle info, duckdb_v2_contex
         duckdb_v2_copy_to_init_set_init_data(info, &data, NULL);
     }
     free(path);
+    tidy_error(err);
 }
 
 static void prepare_batch(duckdb_v2_copy_to_batch_info_handle info,
@@ -106,6 +107,7 @@ static void prepare_batch(duckdb_v2_copy_to_batch_info_handle info,
     if (data.ptr != NULL)
         duckdb_v2_copy_to_batch_set_batch_data(info, &data, NULL);
     duckdb_v2_column_data_collection_destroy(&rows);
+    tidy_error(err);
 }
 
 static void flush_batch(duckdb_v2_copy_to_flush_info_handle info, duckdb_v2_context_handle context,

@@ -45,6 +45,15 @@ static bool choose_columns(plan *self, const table *source,
 
 static bool add_split(void *user, eddy_row_range rows) {
     plan *self = user;
+    self->row_count += rows.stop - rows.start;
+    // Starting a scan takes a look at every file, so small files share one.
+    if (self->split_count > 0) {
+        eddy_row_range *last = &self->splits[self->split_count - 1];
+        if (last->stop == rows.start && rows.stop - last->start <= self->split_rows) {
+            last->stop = rows.stop;
+            return true;
+        }
+    }
     if (self->split_count == self->split_capacity) {
         size_t capacity = 2 * self->split_capacity + 16;
         eddy_row_range *grown = realloc(self->splits, capacity * sizeof *grown);
@@ -54,7 +63,6 @@ static bool add_split(void *user, eddy_row_range rows) {
         self->split_capacity = capacity;
     }
     self->splits[self->split_count++] = rows;
-    self->row_count += rows.stop - rows.start;
     return true;
 }
 
@@ -63,9 +71,9 @@ static bool find_splits(plan *self, duckdb_v2_context_handle context, error_slot
     uint64_t rows =
         eddy_file_row_count(self->file) / SPLITS_PER_THREAD / (threads > 1 ? (uint64_t)threads : 1);
     rows = rows < MIN_SPLIT_ROWS ? MIN_SPLIT_ROWS : rows;
-    rows = rows > MAX_SPLIT_ROWS ? MAX_SPLIT_ROWS : rows;
+    self->split_rows = rows > MAX_SPLIT_ROWS ? MAX_SPLIT_ROWS : rows;
     eddy_split_options options = {
-        .struct_size = sizeof options, .rows = rows, .filter = self->filter};
+        .struct_size = sizeof options, .rows = self->split_rows, .filter = self->filter};
     eddy_error failure;
     eddy_status status = eddy_file_splits(self->file, &options, add_split, self, &failure);
     if (status == EDDY_ECANCELED)
@@ -127,6 +135,7 @@ void plan_start(duckdb_v2_table_function_init_global_info_handle info,
         choose_columns(self, source, info, err) && find_splits(self, context, err) &&
         decide_on_dictionaries(self, err) && self->split_count > 1)
         duckdb_v2_table_function_init_global_set_max_threads(info, self->split_count, NULL);
+    tidy_error(err);
 }
 
 void plan_report_progress(duckdb_v2_table_function_progress_info_handle info,

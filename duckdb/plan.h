@@ -13,7 +13,8 @@ typedef struct plan {
     eddy_row_range *splits; // In file order. A split's index is its batch index.
     size_t split_count;
     size_t split_capacity;
-    uint64_t row_count; // Of all splits.
+    uint64_t split_rows; // What a split should have.
+    uint64_t row_count;  // Of all splits.
 
     atomic_size_t next_split;
     atomic_uint_fast64_t rows_done;

@@ -18,8 +18,9 @@ static bool check_name(const table *source, size_t index, error_slot *err) {
     eddy_bytes name = source->columns[index].name;
     for (size_t i = 0; i < index; i++) {
         if (bytes_are_equal(source->columns[i].name, name))
-            return fail(err, DUCKDB_V2_ERROR_INPUT_INVALID, "%s has two columns named \"%.*s\"",
-                        source->paths.items[0], (int)name.size, (const char *)name.data);
+            return fail(err, DUCKDB_V2_ERROR_INPUT_INVALID,
+                        "the file has two columns named \"%.*s\"", (int)name.size,
+                        (const char *)name.data);
     }
     return true;
 }
@@ -87,14 +88,16 @@ static void bind(duckdb_v2_function_bind_info_handle info,
                  duckdb_v2_table_function_bind_info_handle result, duckdb_v2_context_handle context,
                  error_slot *err) {
     table *source = open_table(info, context, err);
-    if (source == NULL)
-        return;
-    duckdb_v2_opaque data = {.ptr = source, .destroy = table_release, .equals = tables_are_equal};
-    duckdb_v2_function_bind_set_bind_data(info, &data, NULL);
-    // The count is no upper bound, since a prepared statement may meet more rows.
-    if (declare_columns(result, source, context, err))
+    if (source != NULL) {
+        duckdb_v2_opaque data = {
+            .ptr = source, .destroy = table_release, .equals = tables_are_equal};
+        duckdb_v2_function_bind_set_bind_data(info, &data, NULL);
+        // The count is no upper bound, since a prepared statement may meet more rows.
         duckdb_v2_table_function_bind_set_cardinality(result, eddy_file_row_count(source->file),
-                                                      false, err);
+                                                      false, NULL);
+        declare_columns(result, source, context, err);
+    }
+    tidy_error(err);
 }
 
 static void describe_column(duckdb_v2_table_function_stats_info_handle info,

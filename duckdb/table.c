@@ -38,12 +38,11 @@ static bool find_columns(table *self, error_slot *err) {
     const eddy_dtype *dtype = eddy_file_dtype(self->file);
     size_t count = eddy_dtype_field_count(dtype);
     if (count == 0)
-        return fail(err, DUCKDB_V2_ERROR_INPUT_INVALID, "%s has no columns", self->paths.items[0]);
+        return fail(err, DUCKDB_V2_ERROR_INPUT_INVALID, "the file has no columns");
     self->columns = allocate(count, sizeof *self->columns, err);
     bool ok = self->columns != NULL;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = column_init(&self->columns[i], self->registry->library, eddy_dtype_field(dtype, i),
-                         err);
+        ok = column_init(&self->columns[i], self->registry->library, self->file, i, err);
         self->column_count++;
     }
     return ok;
@@ -194,6 +193,6 @@ bool table_start_run(eddy_file **out_file, eddy_expr **out_filter, table *self,
         return false;
     return fits_plan(self, *out_file) ||
            fail(err, DUCKDB_V2_ERROR_INPUT_INVALID,
-                "the columns of %s have changed since the statement was prepared; prepare it again",
-                self->paths.items[0]);
+                "read_vortex finds other columns than when the statement was prepared; "
+                "prepare it again");
 }

@@ -121,6 +121,7 @@ void worker_fill_chunk(duckdb_v2_table_function_exec_info_handle info,
     if (next_chunk(&chunk, self, capacity, context, err) && chunk != NULL)
         hand_over(output, chunk, err);
     duckdb_v2_data_chunk_destroy(&chunk);
+    tidy_error(err);
 }
 
 void worker_report_batch(duckdb_v2_table_function_partition_data_info_handle info,

@@ -3,8 +3,9 @@
 import runpy
 
 import pytest
-from duckdb_support import connect, needs_extension
 from support import ROOT
+
+from duckdb_support import connect, needs_extension
 
 pytestmark = needs_extension
 

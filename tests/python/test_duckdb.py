@@ -9,8 +9,9 @@ import duckdb
 import eddy
 import pyarrow as pa
 import pytest
-from duckdb_support import EXTENSION, connect, needs_extension, rows, rows_scanned, scans
 from support import ROOT
+
+from duckdb_support import EXTENSION, connect, needs_extension, rows, rows_scanned, scans
 
 pytestmark = needs_extension
 
@@ -120,7 +121,8 @@ def test_an_interrupted_copy_leaves_no_file(database, tmp_path):
 
 def test_globs_lists_folders_and_partitions(database):
     database.execute("""
-        CREATE TABLE t AS SELECT i, ['São Paulo', 'a=b/c', NULL][1 + i % 3] AS city, 2020 + i % 2 AS year
+        CREATE TABLE t AS
+        SELECT i, ['São Paulo', 'a=b/c', NULL][1 + i % 3] AS city, 2020 + i % 2 AS year
         FROM range(60) t(i);
         COPY t TO 'lake' (FORMAT vortex, PARTITION_BY (city, year))""")
     for source in ("'lake/*/*/*.vortex'", "'lake/**/*.vortex'", "read_vortex('lake')"):
@@ -223,7 +225,7 @@ def test_duckdbs_limits_on_file_access_hold(database, tmp_path):
         f"FROM read_vortex('{tmp_path}/open/../closed.vortex')",
         f"COPY (SELECT 3) TO '{tmp_path}/new.vortex'",
     ):
-        with pytest.raises(duckdb.PermissionException):
+        with pytest.raises(duckdb.PermissionException, match="^Permission Error: Cannot"):
             rows(database, sql)
 
 

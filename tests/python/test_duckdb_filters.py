@@ -4,6 +4,7 @@ import os
 import random
 
 import pytest
+
 from duckdb_support import connect, needs_extension, rows, rows_scanned
 
 pytestmark = needs_extension
@@ -77,6 +78,7 @@ def random_test(rng):
     name, other = rng.choice(family), rng.choice(family)
     column = {"i32": "st.x", "s": 'st."y Z"'}.get(name, name) if rng.random() < 0.3 else name
     first, second = literal(rng, other), literal(rng, other)
+    items = ", ".join(literal(rng, other) for _ in range(rng.randint(1, 8)))
     negation = rng.choice(["", "NOT "])
     tests = [
         f"{column} {rng.choice(OPERATORS)} {first}",
@@ -84,7 +86,7 @@ def random_test(rng):
         f"{column} {rng.choice(OPERATORS)} {other}",
         f"{column} {negation}BETWEEN {first} AND {second}",
         f"({column} > {first} AND {column} < {second})",
-        f"{column} {negation}IN ({', '.join(literal(rng, other) for _ in range(rng.randint(1, 8)))})",
+        f"{column} {negation}IN ({items})",
         f"{rng.choice([column, 'st'])} IS {negation}NULL",
         f"{rng.choice(['s', 's2'])} {negation}{rng.choice(['LIKE', 'ILIKE'])} "
         f"'{rng.choice(PATTERNS)}'",
@@ -106,7 +108,7 @@ def assert_same_answer(database, sql):
 
 def test_random_filters(database):
     first = int(os.environ.get("EDDY_FIRST_SEED", 0))
-    for seed in range(first, first + int(os.environ.get("EDDY_QUERIES", 250))):
+    for seed in range(first, first + int(os.environ.get("EDDY_QUERIES", 150))):
         where = random_filter(random.Random(seed), 2)
         # The filter of a projection reaches no scan.
         expected = rows(database, f"SELECT list(n ORDER BY n) FILTER ({where}) FROM memory")

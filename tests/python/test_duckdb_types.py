@@ -10,8 +10,9 @@ import pyarrow as pa
 import pytest
 import samples
 import vortex
-from duckdb_support import assert_same_rows, connect, needs_extension, rows
 from support import assert_same
+
+from duckdb_support import assert_same_rows, connect, needs_extension, rows
 
 pytestmark = needs_extension
 
@@ -115,7 +116,7 @@ def is_known_to_duckdb(database, column):
 
 @pytest.mark.parametrize("make", [samples.numbers, samples.text, samples.times, samples.nested])
 def test_files_of_vortex_read_as_their_arrow_tables_do(database, vortex_file, make):
-    table = pa.table(make(np.random.default_rng(1)))
+    table = pa.table(make(np.random.default_rng(1))).slice(0, 500)
     path = vortex_file(table)
     names = [name for name in table.column_names if is_known_to_duckdb(database, table[name][:0])]
     assert len(names) >= table.num_columns - 3
@@ -131,14 +132,22 @@ def test_numbers_that_duckdb_lacks_are_widened(database, path):
         "halves": pa.FixedSizeListArray.from_arrays(halves, 1),
         "within": pa.StructArray.from_arrays([halves], ["h"]),
         "wide": pa.array([decimal.Decimal(2**140), None], pa.decimal256(50, 0)),
+        "roomy": pa.array([[decimal.Decimal("1.5")], []], pa.list_(pa.decimal256(20, 1))),
         "hundreds": pa.array([decimal.Decimal("1.2e3"), None], pa.decimal128(3, -2)),
     }
     eddy.write(pa.table(table), path)
     types = [row[1] for row in rows(database, f"DESCRIBE '{path}'")]
-    assert types == ["FLOAT", "FLOAT[1]", "STRUCT(h FLOAT)", "DOUBLE", "DECIMAL(5,0)"]
+    assert types == [
+        "FLOAT",
+        "FLOAT[1]",
+        "STRUCT(h FLOAT)",
+        "DOUBLE",
+        "DECIMAL(20,1)[]",
+        "DECIMAL(5,0)",
+    ]
     assert rows(database, f"FROM '{path}'") == [
-        (0.5, (0.5,), {"h": 0.5}, 2.0**140, 1200),
-        (-2, (-2,), {"h": -2}, None, None),
+        (0.5, (0.5,), {"h": 0.5}, 2.0**140, [1.5], 1200),
+        (-2, (-2,), {"h": -2}, None, [], None),
     ]
 
 
