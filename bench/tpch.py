@@ -4,7 +4,8 @@
 Both sets of files are written by COPY with its defaults, from tpchgen-cli's tables, and are in the
 page cache. Each table is a view of its file, so every query opens it. A figure is the best of
 --runs interleaved runs, in milliseconds, and the two answers must be equal. The same is then done
-for Vortex's own extension, which needs an older DuckDB and so gets an environment of its own.
+for Vortex's own extension, which needs an older DuckDB and so gets an environment of its own. A
+query that it answers wrongly is marked, and left out of its means.
 """
 
 import argparse
@@ -29,7 +30,8 @@ PEER_PACKAGES = (f"duckdb=={PEER_VERSION}", f"duckdb-extension-vortex=={PEER_VER
 LOOKUP = "SELECT * FROM lineitem WHERE l_orderkey = {key} ORDER BY l_linenumber"
 TRIO = ("Q1", "Q6", "lookup")
 
-# For each query, the milliseconds from Parquet and from Vortex.
+# For each query, the milliseconds from Parquet and from Vortex. The second is NaN if the answers
+# differ.
 Times = dict[str, tuple[float, float]]
 
 
@@ -85,7 +87,7 @@ def are_equal(left: Any, right: Any) -> bool:
     return type(left) is type(right) and bool(left == right)
 
 
-def race(sides: tuple[Any, Any], name: str, sql: str, runs: int) -> tuple[float, float]:
+def race(sides: tuple[Any, Any], sql: str, runs: int) -> tuple[float, float]:
     best = [math.inf, math.inf]
     for _ in range(runs):
         answers = []
@@ -94,7 +96,7 @@ def race(sides: tuple[Any, Any], name: str, sql: str, runs: int) -> tuple[float,
             answers.append(database.execute(sql).fetchall())
             best[i] = min(best[i], (time.perf_counter() - start) * 1000)
         if not are_equal(*answers):
-            sys.exit(f"{name}: the answer from Vortex differs from that from Parquet")
+            return best[0], math.nan
     return best[0], best[1]
 
 
@@ -104,7 +106,7 @@ def measure(extension: Path, writer: str, source: Path, threads: int, runs: int)
     # Eddy's writer may have changed since the last run.
     open_tables(vortex, source, source / writer, "vortex", rewrite=writer == "eddy")
     queries = load_queries(parquet)
-    return {name: race((parquet, vortex), name, sql, runs) for name, sql in queries.items()}
+    return {name: race((parquet, vortex), sql, runs) for name, sql in queries.items()}
 
 
 def measure_peer(folder: Path) -> Times:
@@ -124,10 +126,13 @@ def measure_peer(folder: Path) -> Times:
 def summarize(times: Times) -> dict[str, float]:
     """How many times faster Vortex files are than Parquet, for groups of queries."""
     ratios = {name: parquet / vortex for name, (parquet, vortex) in times.items()}
+    right_answers = [
+        ratios[name] for name in times if name != "lookup" and not math.isnan(ratios[name])
+    ]
     trio_totals = [sum(times[name][side] for name in TRIO) for side in (0, 1)]
     mean = statistics.geometric_mean
     return {
-        "Q1 to Q22, geometric mean": mean(ratios[name] for name in times if name != "lookup"),
+        "Q1 to Q22, geometric mean": mean(right_answers),
         "Q1, Q6 and lookup, geometric mean": mean(ratios[name] for name in TRIO),
         "Q1, Q6 and lookup, total time": trio_totals[0] / trio_totals[1],
     }
@@ -150,6 +155,8 @@ def report(results: dict[str, Times], versions: dict[str, str], as_markdown: boo
         heading += [f"Parquet, {versions[reader]}", reader, f"Parquet / {reader}"]
         for name, (parquet, vortex) in times.items():
             cells = [f"{parquet:.1f}", f"{vortex:.1f}", f"{parquet / vortex:.2f}"]
+            if math.isnan(vortex):
+                cells = ["", "wrong answer", ""]
             rows.setdefault(name, [name]).extend(cells)
         for name, ratio in summarize(times).items():
             rows.setdefault(name, [name]).extend(["", "", f"{ratio:.2f}"])
@@ -178,6 +185,8 @@ def main() -> None:
         print(json.dumps(measure(options.as_peer, "vortex", source, options.threads, options.runs)))
         return
     results = {"Eddy": measure(EXTENSION, "eddy", source, options.threads, options.runs)}
+    if wrong := [name for name, (_, eddy) in results["Eddy"].items() if math.isnan(eddy)]:
+        sys.exit(f"Eddy's answer differs from that from Parquet in {', '.join(wrong)}")
     if not options.no_peer:
         results["Vortex"] = measure_peer(options.dir)
     print(f"Scale {options.scale}, {options.threads} threads. Times are in milliseconds.\n")
