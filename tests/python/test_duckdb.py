@@ -1,7 +1,10 @@
 """The DuckDB extension: paths, order, statistics, COPY, errors, and the manual's examples."""
 
+import os
 import re
 import subprocess
+import sys
+import tarfile
 import threading
 from pathlib import Path
 
@@ -239,3 +242,18 @@ def test_the_examples_of_the_manual(database):
             exec(code, {})
         else:
             database.execute(code).fetchall()
+
+
+def test_headers_that_are_not_duckdbs_are_refused(tmp_path):
+    (tmp_path / "duckdb_v2.h").write_text("int other;")
+    with tarfile.open(tmp_path / "duckdb-2.0.1.tar.gz", "w:gz") as package:
+        package.add(tmp_path / "duckdb_v2.h", "duckdb-2.0.1/src/include/duckdb_v2.h")
+    done = subprocess.run(
+        [sys.executable, ROOT / "tools" / "duckdb_headers.py", tmp_path / "headers"],
+        env=os.environ | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert "has another than DuckDB 2.0.1's" in done.stderr
+    assert not (tmp_path / "headers").exists()
