@@ -99,9 +99,9 @@ def _is_relative(path: str) -> bool:
 
 
 def _is_s3_table(path: str) -> bool:
-    """Whether it is plain without a request that the path is a glob, a folder or a bucket."""
+    """Whether the path is so plainly a glob, a folder or a bucket that no request need ask."""
     is_folder = path.endswith("/") or path.count("/") == 2
-    return scheme_of(path) == "s3" and (is_folder or not WILDCARDS.isdisjoint(path))
+    return scheme_of(path) == "s3" and (is_folder or "*" in path)
 
 
 def _signs_of_many_files(path: str) -> tuple[type[OSError], ...]:

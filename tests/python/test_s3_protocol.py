@@ -205,6 +205,11 @@ def test_globs_and_folders(bucket, path, numbers, as_list):
             eddy.open(source)
 
 
+def test_a_key_that_looks_like_a_glob_is_taken_as_it_is(bucket):
+    bucket["/b/[t].vortex"] = to_bytes(SMALL[:1])
+    assert_same(eddy.open("s3://b/[t].vortex"), SMALL[:1])
+
+
 def test_the_command_opens_a_file_in_one_request_and_skips_partitions(s3, bucket, command):
     bucket.update({f"/b/p/n={n}/t.vortex": bucket["/b/t.vortex"] for n in range(2)})
     count = ["--select", "sum(a) AS s", "--format", "csv"]

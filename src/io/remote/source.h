@@ -15,7 +15,7 @@ enum {
 // can only be finished or closed. It takes over `address`, on failure too.
 eddy_status eddy_remote_source_start(eddy_source **out, eddy_address *address, size_t tail_size,
                                      eddy_error *err);
-eddy_status eddy_remote_source_finish(eddy_source *source, eddy_error *err);
+eddy_status eddy_remote_source_finish(eddy_source *base, eddy_error *err);
 
 // Both steps.
 eddy_status eddy_source_open_url(eddy_source **out, eddy_context *context, const char *url,

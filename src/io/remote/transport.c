@@ -12,6 +12,8 @@ enum {
     MAX_PASSES = 8
 };
 
+static const char USER_AGENT[] = "User-Agent: eddy/" EDDY_VERSION;
+
 // One try that is under way.
 typedef struct transfer {
     eddy_request *request; // NULL if the place is free.
@@ -146,8 +148,7 @@ static bool set_text(const eddy_libcurl *curl, CURL *easy, CURLoption option, co
 }
 
 static bool set_up(const eddy_libcurl *curl, transfer *self, const eddy_message *message) {
-    static const char *const COMMON[] = {"User-Agent: eddy/" EDDY_VERSION,
-                                         "Accept-Encoding: identity", "Expect:"};
+    static const char *const COMMON[] = {USER_AGENT, "Accept-Encoding: identity", "Expect:"};
     const eddy_request_plan *plan = &self->request->plan;
     self->easy = curl->easy_init();
     if (self->easy == NULL || !add_headers(curl, self, COMMON, EDDY_COUNT_OF(COMMON)) ||
