@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "io/remote/libcurl.h"
 
@@ -147,6 +148,18 @@ static bool set_text(const eddy_libcurl *curl, CURL *easy, CURLoption option, co
     return text == NULL || curl->easy_setopt(easy, option, text) == CURLE_OK;
 }
 
+static bool has_own_bundle(const eddy_libcurl *curl, CURL *easy) {
+#if CURL_AT_LEAST_VERSION(7, 84, 0)
+    const char *path = NULL;
+    return curl->easy_getinfo(easy, CURLINFO_CAINFO, &path) == CURLE_OK && path != NULL &&
+           access(path, R_OK) == 0;
+#else
+    (void)curl;
+    (void)easy;
+    return false;
+#endif
+}
+
 static bool set_up(const eddy_libcurl *curl, transfer *self, const eddy_message *message) {
     static const char *const COMMON[] = {USER_AGENT, "Accept-Encoding: identity", "Expect:"};
     const eddy_request_plan *plan = &self->request->plan;
@@ -156,7 +169,8 @@ static bool set_up(const eddy_libcurl *curl, transfer *self, const eddy_message 
         return false;
     set_behaviour(curl, self);
     const char *ca_bundle = plan->address->settings->options.ca_bundle;
-    if (ca_bundle != NULL)
+    // With a folder of certificates as well, libcurl parses the bundle anew for each connection.
+    if (ca_bundle != NULL || has_own_bundle(curl, self->easy))
         curl->easy_setopt(self->easy, CURLOPT_CAPATH, (const char *)NULL);
     return set_text(curl, self->easy, CURLOPT_URL, message->url) &&
            set_text(curl, self->easy, CURLOPT_CUSTOMREQUEST, plan->method) &&
