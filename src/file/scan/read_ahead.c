@@ -185,15 +185,18 @@ static bool advance(eddy_read_ahead *ahead) {
         else if (!ahead->is_scouting && has_arrived(next))
             ready = next;
     }
-    eddy_prefetcher_send(&ahead->prefetcher);
+    // The outputs of splits that are scouted in a row are sent for together, and so share requests.
     if (ready != NULL)
         scout(ahead, ready);
+    else if (!ahead->is_scouting)
+        eddy_prefetcher_send(&ahead->prefetcher);
     return ready != NULL;
 }
 
 // A split whose filter does not fit in the budget cannot be scouted, and has to go on without.
 static bool can_start(eddy_read_ahead *ahead, upcoming *own) {
-    if (own->phase == PHASE_SCOUTING || eddy_wish_list_is_awaited(&own->wishes))
+    if (own->phase == PHASE_SCOUTING || (ahead->is_scouting && !has_arrived(own)) ||
+        eddy_wish_list_is_awaited(&own->wishes))
         return false;
     if (own->phase == PHASE_FILTER && !has_arrived(own))
         wish_for_outputs(ahead, own);

@@ -7,7 +7,7 @@
 #include "io/remote/libcurl.h"
 
 enum {
-    MAX_CONNECTIONS = 64,
+    MAX_CONNECTIONS = 128,
     BUFFER_SIZE = 256 << 10,
     // A run goes on while there are bytes to move, but its thread has other work too.
     MAX_PASSES = 8
