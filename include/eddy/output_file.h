@@ -5,6 +5,7 @@
 
 #include "eddy/context.h"
 #include "eddy/dtype.h"
+#include "eddy/storage.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,11 +16,13 @@ typedef struct eddy_output_file eddy_output_file;
 
 typedef struct eddy_output_file_options {
     size_t struct_size;
-    bool no_sync; ///< Does not wait for the file to reach the disk.
+    bool no_sync;                        ///< Does not wait for the file to reach the disk.
+    const eddy_storage_options *storage; ///< For a path that is a URL.
 } eddy_output_file_options;
 
 /// `path` changes only when eddy_output_file_commit() succeeds. A file that is there passes on its
-/// permissions, and a symbolic link is followed. A pipe or a device is written to directly.
+/// permissions, and a symbolic link is followed. A pipe, a device, or a descriptor such as
+/// /dev/stderr is written to directly. `path` may be a URL: see storage.h.
 EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_create(eddy_output_file **out,
                                                             eddy_context *context, const char *path,
                                                             const eddy_output_file_options *options,
