@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "functions/unscaled.h"
 #include "model/graph.h"
 
 static cell checked(big number, type dtype) {
@@ -131,6 +132,21 @@ static const node *apply_abs(const node *first) {
                                     .compute = change_sign});
 }
 
+static bool is_exact(type dtype) {
+    return is_integer(dtype) || is_decimal(dtype);
+}
+
+static cell drop_scale(const cell *arguments, const strict_call *call) {
+    return checked(arguments[0].value->integer, call->dtype);
+}
+
+static const node *apply_unscaled(const node *first) {
+    return add_strict((strict_call){.array = MAKE(eddy_array_unscaled, first->array),
+                                    .dtype = eddy_dtype_primitive(EDDY_I64, false),
+                                    .arguments = {first},
+                                    .compute = drop_scale});
+}
+
 static cell test_nan(const cell *arguments, const strict_call *call) {
     (void)call;
     return bool_cell(isnan(arguments[0].value->real));
@@ -230,6 +246,7 @@ const operation NUMBER_OPERATIONS[] = {
     {"remainder", is_number, apply_remainder, 5},
     {"negate", is_number, apply_negate, 3},
     {"abs", is_number, apply_abs, 3},
+    {"unscaled", is_exact, apply_unscaled, 2},
     {"is_nan", is_float, apply_is_nan, 2},
     {"a row function", is_i64, apply_row_function, 4},
     {0},
