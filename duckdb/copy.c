@@ -150,10 +150,10 @@ static void release_library(void *library) {
     eddy_context_release(library);
 }
 
-static bool define_format(duckdb_v2_copy_function_handle function, eddy_context *library,
-                          error_slot *err) {
+static bool define_format(duckdb_v2_copy_function_handle function, const char *format,
+                          eddy_context *library, error_slot *err) {
     duckdb_v2_opaque data = {.ptr = eddy_context_retain(library), .destroy = release_library};
-    duckdb_v2_str name = text_of("vortex");
+    duckdb_v2_str name = text_of(format);
     DUCK_TRY(duckdb_v2_copy_function_set_user_data(function, &data, err));
     DUCK_TRY(duckdb_v2_copy_function_set_name(function, &name, err));
     DUCK_TRY(duckdb_v2_copy_function_set_file_extension(function, &name, err));
@@ -167,13 +167,20 @@ static bool define_format(duckdb_v2_copy_function_handle function, eddy_context 
     return true;
 }
 
-bool register_copying(duckdb_v2_extension_handle extension, duckdb_v2_factory_handle factory,
-                      eddy_context *library, error_slot *err) {
+static bool register_format(duckdb_v2_extension_handle extension, duckdb_v2_factory_handle factory,
+                            const char *format, eddy_context *library, error_slot *err) {
     duckdb_v2_copy_function_handle function = NULL;
     DUCK_TRY(duckdb_v2_copy_function_create(factory, &function, err));
-    bool ok = define_format(function, library, err) &&
+    bool ok = define_format(function, format, library, err) &&
               duckdb_v2_extension_register_copy_function(extension, function, err) ==
                   DUCKDB_V2_ERROR_NONE;
     duckdb_v2_copy_function_destroy(&function);
     return ok;
+}
+
+// DuckDB takes the format from a file name's ending, and writes CSV if it knows of none.
+bool register_copying(duckdb_v2_extension_handle extension, duckdb_v2_factory_handle factory,
+                      eddy_context *library, error_slot *err) {
+    return register_format(extension, factory, "vortex", library, err) &&
+           register_format(extension, factory, "vx", library, err);
 }

@@ -46,42 +46,6 @@ static bool is_garbled(duckdb_v2_logical_type_handle type) {
     return id == TYPE(TIME_TZ) || id == TYPE(UHUGEINT) || id == TYPE(BIT);
 }
 
-static bool is_uuid(duckdb_v2_logical_type_handle type) {
-    return type_id_of(type) == TYPE(UUID);
-}
-
-// DuckDB exports JSON as plain text. Its schemas own their strings elsewhere, so a field can be
-// pointed at other metadata.
-static void label_json(struct ArrowSchema *field, duckdb_v2_logical_type_handle type) {
-    // One pair, as the Arrow C data interface encodes it.
-    static const char METADATA[] = "\1\0\0\0\24\0\0\0ARROW:extension:name\12\0\0\0arrow.json";
-    duckdb_v2_str name = {0};
-    duckdb_v2_logical_type_get_name(type, &name, NULL);
-    if (type_id_of(type) == TYPE(VARCHAR) && is_named(name, "JSON"))
-        field->metadata = METADATA;
-    const struct ArrowSchema *parent = type_id_of(type) == TYPE(MAP) ? field->children[0] : field;
-    for (idx_t i = 0; i < parameter_count(type) && i < (idx_t)parent->n_children; i++) {
-        duckdb_v2_logical_type_handle inner = inner_type(type, i);
-        if (inner != NULL)
-            label_json(parent->children[i], inner);
-        duckdb_v2_logical_type_destroy(&inner);
-    }
-}
-
-// Eddy spells types as DuckDB does. For a mixture that it cannot spell, the text stays text.
-static bool find_cast(const eddy_dtype **out, eddy_context *library,
-                      duckdb_v2_logical_type_handle type, error_slot *err) {
-    idx_t length = 0;
-    DUCK_TRY(duckdb_v2_logical_type_to_text(type, NULL, 0, &length, err));
-    char *text = allocate(length + 1, 1, err);
-    bool ok = text != NULL && duckdb_v2_logical_type_to_text(type, text, length + 1, &length,
-                                                             err) == DUCKDB_V2_ERROR_NONE;
-    if (ok && eddy_dtype_parse(out, library, text, NULL) == EDDY_ENOMEM)
-        ok = fail_memory(err);
-    free(text);
-    return ok;
-}
-
 static bool add_column(row_shape *self, duckdb_v2_copy_to_bind_info_handle info, bool is_lossless,
                        error_slot *err) {
     size_t index = self->count++;
@@ -91,15 +55,12 @@ static bool add_column(row_shape *self, duckdb_v2_copy_to_bind_info_handle info,
     self->names[index] = (duckdb_v2_str){copy_text(name, err), name.len};
     if (self->names[index].ptr == NULL)
         return false;
-    if (is_lossless)
-        return true;
-    if (has_type(self->types[index], is_garbled))
+    if (!is_lossless && has_type(self->types[index], is_garbled))
         return fail(err, DUCKDB_V2_ERROR_QUERY_NOT_IMPLEMENTED,
                     "column \"%s\": Vortex has no TIMETZ, UHUGEINT or BIT; cast it, or SET "
                     "arrow_lossless_conversion = true to store DuckDB's own bytes",
                     self->names[index].ptr);
-    return !has_type(self->types[index], is_uuid) ||
-           find_cast(&self->casts[index], self->library, self->types[index], err);
+    return true;
 }
 
 bool row_shape_init(row_shape *out, eddy_context *library, duckdb_v2_copy_to_bind_info_handle info,
@@ -109,9 +70,11 @@ bool row_shape_init(row_shape *out, eddy_context *library, duckdb_v2_copy_to_bin
     DUCK_TRY(duckdb_v2_copy_to_bind_get_column_count(info, &count, err));
     out->types = (duckdb_v2_logical_type_handle *)allocate(count, sizeof *out->types, err);
     out->names = allocate(count, sizeof *out->names, err);
-    out->casts = (const eddy_dtype **)allocate(count, sizeof *out->casts, err);
-    bool ok = out->types != NULL && out->names != NULL && out->casts != NULL;
+    bool ok = out->types != NULL && out->names != NULL;
     bool is_lossless = get_number_setting(context, "arrow_lossless_conversion") != 0;
+    eddy_error failure;
+    if (ok && !is_lossless && eddy_dtype_parse(&out->uuid, library, "UUID", &failure) != EDDY_OK)
+        return fail_from_eddy(err, &failure);
     while (ok && out->count < count)
         ok = add_column(out, info, is_lossless, err);
     return ok;
@@ -121,15 +84,57 @@ void row_shape_release(row_shape *self) {
     for (size_t i = 0; i < self->count; i++) {
         duckdb_v2_logical_type_destroy(&self->types[i]);
         free((void *)self->names[i].ptr);
-        eddy_dtype_release(self->casts[i]);
     }
     free((void *)self->types);
     free(self->names);
-    free((void *)self->casts);
+    eddy_dtype_release(self->uuid);
     eddy_context_release(self->library);
 }
 
-static bool export_chunks(duckdb_v2_arrow_exporter_handle exporter,
+static bool has_long_interval(duckdb_v2_vector_handle intervals) {
+    duckdb_v2_vector_view view = {0};
+    duckdb_v2_vector_flatten(intervals, NULL);
+    duckdb_v2_vector_get_view(intervals, &view, NULL);
+    const duckdb_v2_interval_t *values = view.data;
+    for (idx_t i = 0; i < view.count; i++) {
+        bool is_valid = view.validity == NULL || (view.validity[i / 64] >> (i % 64) & 1) != 0;
+        int64_t nanoseconds = 0;
+        if (is_valid && __builtin_mul_overflow(values[i].micros, 1000, &nanoseconds))
+            return true;
+    }
+    return false;
+}
+
+// DuckDB exports an interval's microseconds as nanoseconds, and lets them wrap around.
+static bool would_wrap(duckdb_v2_vector_handle vector) {
+    duckdb_v2_logical_type_handle type = NULL;
+    duckdb_v2_vector_get_logical_type(vector, &type, NULL);
+    bool is_found = type_id_of(type) == TYPE(INTERVAL) && has_long_interval(vector);
+    duckdb_v2_logical_type_destroy(&type);
+    idx_t count = 0;
+    duckdb_v2_vector_get_child_count(vector, &count, NULL);
+    for (idx_t i = 0; i < count && !is_found; i++) {
+        duckdb_v2_vector_handle child = NULL;
+        is_found = duckdb_v2_vector_get_child(vector, i, &child, NULL) == DUCKDB_V2_ERROR_NONE &&
+                   would_wrap(child);
+    }
+    return is_found;
+}
+
+static bool check_values(const row_shape *shape, duckdb_v2_data_chunk_handle chunk,
+                         error_slot *err) {
+    for (size_t i = 0; i < shape->count; i++) {
+        duckdb_v2_vector_handle vector = NULL;
+        DUCK_TRY(duckdb_v2_data_chunk_get_vector(chunk, i, &vector, err));
+        if (would_wrap(vector))
+            return fail(err, DUCKDB_V2_ERROR_INPUT_OUT_OF_RANGE,
+                        "column \"%s\": an interval has over 2,562,047 hours; give them as days",
+                        shape->names[i].ptr);
+    }
+    return true;
+}
+
+static bool export_chunks(duckdb_v2_arrow_exporter_handle exporter, const row_shape *shape,
                           duckdb_v2_column_data_collection_handle rows,
                           duckdb_v2_data_chunk_handle chunk, error_slot *err) {
     duckdb_v2_column_data_collection_shared_scan_state_handle shared = NULL;
@@ -140,6 +145,8 @@ static bool export_chunks(duckdb_v2_arrow_exporter_handle exporter,
         code = duckdb_v2_column_data_collection_worker_scan_state_create(rows, &own, err);
     for (bool has_rows = true; has_rows && code == DUCKDB_V2_ERROR_NONE;) {
         code = duckdb_v2_column_data_collection_scan(rows, shared, own, chunk, &has_rows, err);
+        if (code == DUCKDB_V2_ERROR_NONE && has_rows && !check_values(shape, chunk, err))
+            code = DUCKDB_V2_ERROR_INPUT_OUT_OF_RANGE;
         if (code == DUCKDB_V2_ERROR_NONE)
             code = duckdb_v2_arrow_exporter_append(exporter, has_rows ? &chunk : NULL, false,
                                                    !has_rows, err);
@@ -159,7 +166,7 @@ static bool export_rows(row_batch *batch, const row_shape *shape,
     DUCK_TRY(duckdb_v2_column_data_collection_row_count(rows, &row_count, err));
     DUCK_TRY(duckdb_v2_context_get_factory(context, &factory, err));
     DUCK_TRY(duckdb_v2_data_chunk_create(factory, shape->types, shape->count, &chunk, err));
-    bool ok = export_chunks(exporter, rows, chunk, err);
+    bool ok = export_chunks(exporter, shape, rows, chunk, err);
     duckdb_v2_data_chunk_destroy(&chunk);
 
     size_t count = (row_count + ARRAY_ROWS - 1) / ARRAY_ROWS;
@@ -195,34 +202,63 @@ static eddy_status cast_array(struct ArrowArray *array, const struct ArrowSchema
     return status;
 }
 
-static bool cast_column(row_batch *batch, const row_shape *shape, size_t index, error_slot *err) {
-    const eddy_dtype *dtype = eddy_dtype_with_nullable(shape->casts[index], true);
-    eddy_error failure;
-    for (size_t i = 0; i < batch->count; i++) {
-        if (cast_array(batch->arrays[i].children[index], batch->exported.children[index],
-                       shape->library, dtype, &failure) != EDDY_OK)
-            return fail_from_eddy(err, &failure);
+// DuckDB exports UUIDs as text.
+static bool parse_uuids(struct ArrowArray *array, const struct ArrowSchema *field,
+                        duckdb_v2_logical_type_handle type, const row_shape *shape,
+                        error_slot *err) {
+    if (type_id_of(type) == TYPE(UUID)) {
+        const eddy_dtype *dtype = eddy_dtype_with_nullable(shape->uuid, true);
+        eddy_error failure;
+        return cast_array(array, field, shape->library, dtype, &failure) == EDDY_OK ||
+               fail_from_eddy(err, &failure);
     }
-    struct ArrowSchema *field = &batch->cast_fields[index];
-    if (eddy_dtype_to_arrow(field, shape->library, dtype, EDDY_STRINGS_PLAIN, &failure) != EDDY_OK)
-        return fail_from_eddy(err, &failure);
-    field->name = shape->names[index].ptr;
-    batch->schema.children[index] = field;
-    return true;
+    if (type_id_of(type) == TYPE(MAP)) {
+        array = array->children[0];
+        field = field->children[0];
+    }
+    bool ok = true;
+    for (idx_t i = 0; ok && i < parameter_count(type) && i < (idx_t)array->n_children; i++) {
+        duckdb_v2_logical_type_handle inner = inner_type(type, i);
+        ok =
+            inner == NULL || parse_uuids(array->children[i], field->children[i], inner, shape, err);
+        duckdb_v2_logical_type_destroy(&inner);
+    }
+    return ok;
+}
+
+// Marks JSON and UUIDs, which DuckDB describes as plain text. Its schemas own their strings
+// elsewhere, so a field can be pointed at others.
+static void label_field(struct ArrowSchema *field, duckdb_v2_logical_type_handle type) {
+    // One pair each, as the Arrow C data interface encodes it.
+    static const char JSON[] = "\1\0\0\0\24\0\0\0ARROW:extension:name\12\0\0\0arrow.json";
+    static const char UUID[] = "\1\0\0\0\24\0\0\0ARROW:extension:name\12\0\0\0arrow.uuid";
+    duckdb_v2_str name = {0};
+    duckdb_v2_logical_type_get_name(type, &name, NULL);
+    if (type_id_of(type) == TYPE(VARCHAR) && is_named(name, "JSON"))
+        field->metadata = JSON;
+    if (type_id_of(type) == TYPE(UUID)) {
+        field->format = "w:16";
+        field->metadata = UUID;
+    }
+    const struct ArrowSchema *parent = type_id_of(type) == TYPE(MAP) ? field->children[0] : field;
+    for (idx_t i = 0; i < parameter_count(type) && i < (idx_t)parent->n_children; i++) {
+        duckdb_v2_logical_type_handle inner = inner_type(type, i);
+        if (inner != NULL)
+            label_field(parent->children[i], inner);
+        duckdb_v2_logical_type_destroy(&inner);
+    }
 }
 
 static bool restore_types(row_batch *batch, const row_shape *shape, error_slot *err) {
-    batch->schema = batch->exported;
-    batch->schema.children =
-        (struct ArrowSchema **)allocate(shape->count, sizeof *batch->schema.children, err);
-    batch->cast_fields = allocate(shape->count, sizeof *batch->cast_fields, err);
-    bool ok = batch->schema.children != NULL && batch->cast_fields != NULL;
-    for (size_t i = 0; ok && i < shape->count; i++) {
-        batch->schema.children[i] = batch->exported.children[i];
-        label_json(batch->schema.children[i], shape->types[i]);
-        ok = shape->casts[i] == NULL || cast_column(batch, shape, i, err);
+    for (size_t i = 0; i < shape->count; i++) {
+        struct ArrowSchema *field = batch->schema.children[i];
+        for (size_t k = 0; shape->uuid != NULL && k < batch->count; k++) {
+            if (!parse_uuids(batch->arrays[k].children[i], field, shape->types[i], shape, err))
+                return false;
+        }
+        label_field(field, shape->types[i]);
     }
-    return ok;
+    return true;
 }
 
 row_batch *row_batch_new(const row_shape *shape, duckdb_v2_column_data_collection_handle rows,
@@ -234,7 +270,7 @@ row_batch *row_batch_new(const row_shape *shape, duckdb_v2_column_data_collectio
     DUCKDB_V2_ERROR code = duckdb_v2_arrow_exporter_create(
         context, shape->types, shape->names, shape->count, ARRAY_ROWS, &exporter, err);
     if (code == DUCKDB_V2_ERROR_NONE)
-        code = duckdb_v2_arrow_exporter_get_schema(exporter, &batch->exported, err);
+        code = duckdb_v2_arrow_exporter_get_schema(exporter, &batch->schema, err);
     bool ok = code == DUCKDB_V2_ERROR_NONE &&
               (rows == NULL || export_rows(batch, shape, exporter, rows, context, err)) &&
               restore_types(batch, shape, err);
@@ -251,14 +287,8 @@ void row_batch_release(void *batch) {
         if (self->arrays[i].release != NULL)
             self->arrays[i].release(&self->arrays[i]);
     }
-    for (int64_t i = 0; self->cast_fields != NULL && i < self->schema.n_children; i++) {
-        if (self->cast_fields[i].release != NULL)
-            self->cast_fields[i].release(&self->cast_fields[i]);
-    }
-    if (self->exported.release != NULL)
-        self->exported.release(&self->exported);
-    free((void *)self->schema.children);
-    free(self->cast_fields);
+    if (self->schema.release != NULL)
+        self->schema.release(&self->schema);
     free(self->arrays);
     free(self);
 }

@@ -9,8 +9,7 @@ typedef struct row_shape {
     size_t count;
     duckdb_v2_logical_type_handle *types;
     duckdb_v2_str *names;
-    // For each column, NULL or the dtype that it is cast to: DuckDB exports UUIDs as text.
-    const eddy_dtype **casts;
+    const eddy_dtype *uuid; // What UUIDs are cast to, if DuckDB exports them as text.
 } row_shape;
 
 // Refuses the types whose values would not survive. `*out` must be released either way.
@@ -21,9 +20,7 @@ void row_shape_release(row_shape *self);
 typedef struct row_batch {
     struct ArrowArray *arrays;
     size_t count;
-    struct ArrowSchema schema; // Of the arrays. It borrows each field from one of the next two.
-    struct ArrowSchema exported;
-    struct ArrowSchema *cast_fields;
+    struct ArrowSchema schema; // Of the arrays.
 } row_batch;
 
 // Converts `rows`, or with NULL gives only the schema. The result is NULL on failure.

@@ -137,7 +137,7 @@ def test_globs_lists_folders_and_partitions(database):
 
 def test_files_come_in_the_order_listed_and_are_matched_by_name(database):
     database.execute("COPY (SELECT 1 AS a) TO 'one.vortex'")
-    database.execute("COPY (SELECT 'x' AS b, 2 AS a) TO 'two.vx' (FORMAT vortex)")
+    database.execute("COPY (SELECT 'x' AS b, 2 AS a) TO 'two.vx'")
     assert rows(database, "FROM read_vortex(['two.vx', 'one.vortex'])") == [("x", 2), (None, 1)]
     assert rows(database, "SELECT one.a, two.a FROM one.vortex, 'two.vx'") == [(1, 2)]
     assert rows(database, "FROM read_vortex(?)", "one.vortex") == [(1,)]

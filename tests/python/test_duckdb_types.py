@@ -52,6 +52,9 @@ def test_the_extremes_of_every_type_come_back(database, path):
         "md5(i::VARCHAR)::UUID",
         "[md5(i::VARCHAR)::UUID, NULL]",
         "{id: md5(i::VARCHAR)::UUID, price: i::DECIMAL(9, 2)}",
+        "{id: md5(i::VARCHAR)::UUID, span: to_hours(i), nothing: NULL}",
+        "MAP {md5(i::VARCHAR)::UUID: [md5(i::VARCHAR)::UUID]::UUID[1]}",
+        "[to_microseconds(9223372036854775 - i), to_microseconds(i - 9223372036854775)]",
         "MAP {i: ['a long string, not inlined ' || i], -1: NULL}",
         "'word ' || i % 3",
         "('{\"a\": ' || i || '}')::JSON",
@@ -66,7 +69,11 @@ def test_values_come_back_over_several_chunks(database, path, value):
 
 @pytest.mark.parametrize(
     ("value", "read_as"),
-    [("'b'::ENUM('a', 'b')", "VARCHAR"), ("(-10 ^ 30)::HUGEINT", "DECIMAL(38, 0)")],
+    [
+        ("'b'::ENUM('a', 'b')", "VARCHAR"),
+        ("(-10 ^ 30)::HUGEINT", "DECIMAL(38, 0)"),
+        ("{e: 'b'::ENUM('a', 'b'), id: md5('')::UUID}", "STRUCT(e VARCHAR, id UUID)"),
+    ],
 )
 def test_types_that_vortex_lacks_keep_their_values(database, path, value, read_as):
     round_trip(database, path, f"SELECT {value} AS x", f"SELECT ({value})::{read_as} AS x")
@@ -79,6 +86,8 @@ def test_types_that_vortex_lacks_keep_their_values(database, path, value, read_a
         "[{a: 1::UHUGEINT}]",
         "'101'::BIT",
         "union_value(a := 1)",
+        "to_microseconds(9223372036854776)",
+        "MAP {1: [NULL, {a: to_hours(-3000000)}]}",
         "170141183460469231731687303715884105727::HUGEINT",
     ],
 )
