@@ -33,6 +33,9 @@ class Member(NamedTuple):
     stamp: object  # What the file system says of its version.
     lacking: bytes | None  # A file without rows, which has the table's columns that this one lacks.
 
+    def __repr__(self) -> str:
+        return f"<member {_core.redact_path(self.path)}>"  # A URL may be signed.
+
     def open(self) -> File:
         handle = self.store.open(self.path)
         if _core.file_fingerprint(handle) != self.fingerprint:
@@ -60,7 +63,8 @@ class Member(NamedTuple):
 class Catalog:
     """A table's schema and its open files. A pickle of it opens them again when they are needed.
 
-    Files whose partition folders rule out `where` are never opened, and are no part of the table.
+    Files whose partition folders rule out `where` are no part of the table, and are not opened,
+    unless `where` needs a column that only they have.
     """
 
     def __init__(
@@ -75,10 +79,14 @@ class Catalog:
             opener.fetch(_likely_kept(found, where))
         else:
             opener.fetch(found)
-        table = store.wrap(_join(found, opener.open, partitions, where))
+        try:
+            table = _table(found, opener, partitions, where)
+        except ValueError:
+            if opener.used.issuperset(found):
+                raise
+            opener.fetch(found)  # `where` may name a column that only the other files have.
+            table = _table(found, opener, partitions, where, prunes=False)
         self.schema = Layout(table).schema.remove_metadata()
-        if where is not None:
-            table.scan(where=where, threads=1)  # A mistake in it is raised here, not in a task.
 
         self.members: list[Member] = []
         self._files: dict[int, File] = {}
@@ -104,13 +112,13 @@ class Catalog:
 
 class _CachingOpener:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
         self.opened: dict[str, tuple[_core.FileHandle, object]] = {}
         self.used: set[str] = set()
 
     def fetch(self, paths: Sequence[str]) -> None:
         missing = [path for path in dict.fromkeys(paths) if path not in self.opened]
-        results = self._store.map(self._open_with_stamp, missing)
+        results = self.store.map(self._open_with_stamp, missing)
         self.opened.update(zip(missing, results, strict=True))
 
     def open(self, path: str) -> _core.FileHandle:
@@ -119,8 +127,21 @@ class _CachingOpener:
         return self.opened[path][0]
 
     def _open_with_stamp(self, path: str) -> tuple[_core.FileHandle, object]:
-        stamp = self._store.stamp(path)  # First, so that a change meanwhile is seen later.
-        return self._store.open(path), stamp
+        stamp = self.store.stamp(path)  # First, so that a change meanwhile is seen later.
+        return self.store.open(path), stamp
+
+
+def _table(
+    paths: Sequence[str],
+    opener: _CachingOpener,
+    partitions: bool,
+    where: Expr | None,
+    prunes: bool = True,
+) -> File:
+    table = opener.store.wrap(_join(paths, opener.open, partitions, where if prunes else None))
+    if where is not None:
+        table.scan(where=where, threads=1)  # A mistake in it is raised here, not in a task.
+    return table
 
 
 class _Columns:

@@ -6,7 +6,8 @@ import contextlib
 import errno
 import os
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import pyarrow.fs
 
@@ -21,6 +22,11 @@ _OBJECT_STORES = ("s3", "gcs")
 _FSSPEC_LOCAL = ("fsspec.implementations.local", "LocalFileSystem")
 
 
+class Entry(NamedTuple):
+    name: str
+    is_link: bool  # To a folder. Anything else is a file.
+
+
 class Folder:
     """Names are relative to it. Those that start with a dot are hidden, and are not its data."""
 
@@ -30,6 +36,7 @@ class Folder:
             system, path = s3_system(path, store.options or Storage())
         elif system is None or is_instance(system, *_FSSPEC_LOCAL):
             system, path = pyarrow.fs.LocalFileSystem(), store.locate(path)
+        self._store = store
         self._system = adapt(system)
         self._is_arrow = isinstance(system, pyarrow.fs.FileSystem)
         self._path = path.rstrip("/") or path
@@ -40,6 +47,18 @@ class Folder:
         return any(
             not is_folder or self.has_data(entry) for entry, is_folder in self._entries(name)
         )
+
+    def walk(self, folder: str = "", links: Collection[str] = ()) -> Iterator[Entry]:
+        """What readers see below it, at any depth. It follows only the links that are named."""
+        for name, is_folder in sorted(self._entries(folder)):
+            own_name = posixpath.basename(name)
+            if own_name.startswith("_") and "=" not in own_name:
+                continue
+            is_link = self._is_link_to_folder(name)
+            if (name in links) if is_link else is_folder:
+                yield from self.walk(name, links)
+            else:
+                yield Entry(name, is_link)
 
     def make(self, name: str) -> None:
         system = self._system.system
@@ -52,10 +71,11 @@ class Folder:
         self._system.move(self._locate(old), self._locate(new))
 
     def remove(self, name: str) -> None:
-        self._system.remove(self._locate(name))
+        with contextlib.suppress(FileNotFoundError):
+            self._system.remove(self._locate(name))
 
     def remove_folder(self, name: str) -> None:
-        """With all that is in it. Of a link to a folder, only the link goes."""
+        """With all that is in it."""
         path = self._locate(name)
         if self._is_arrow:
             if self._system.is_folder(path):
@@ -68,15 +88,35 @@ class Folder:
         with contextlib.suppress(OSError):  # An object store's went with its last key.
             self._system.system.rmdir(path)
 
-    def remove_all_but(self, kept: Collection[str]) -> None:
-        files = set(kept)
-        folders = {name[:at] for name in files for at, letter in enumerate(name) if letter == "/"}
-        for folder in ("", *sorted(folders)):
-            for name, is_folder in self._entries(folder):
-                if is_folder and name not in folders:
-                    self.remove_folder(name)
-                elif not is_folder and name not in files:
-                    self.remove(name)
+    def remove_all(self, names: list[str]) -> None:
+        """Files and links, and the folders that this leaves empty."""
+        self._store.map(self.remove, names)
+        for folder in sorted(folders_of(names), reverse=True):
+            with contextlib.suppress(OSError):  # It has other files, or went with its last key.
+                self._remove_if_empty(self._locate(folder))
+
+    def _remove_if_empty(self, path: str) -> None:
+        system = self._system.system
+        if local := self._on_disk(path):
+            os.rmdir(local)
+        elif not self._system.entries(path):
+            (system.delete_dir if self._is_arrow else system.rmdir)(path)
+
+    def _is_link_to_folder(self, name: str) -> bool:
+        local = self._on_disk(self._locate(name))
+        return local is not None and os.path.islink(local) and os.path.isdir(local)
+
+    def _on_disk(self, path: str) -> str | None:
+        """The local path, if there is one. File systems do not tell links apart in their lists."""
+        system = self._system.system
+        while True:
+            if isinstance(system, pyarrow.fs.SubTreeFileSystem):
+                system, path = system.base_fs, system.base_path + path
+            elif is_instance(system, "fsspec.implementations.dirfs", "DirFileSystem"):
+                system, path = system.fs, f"{system.path}/{path}"
+            else:
+                is_arrow = isinstance(system, pyarrow.fs.LocalFileSystem)
+                return path if is_arrow or is_instance(system, *_FSSPEC_LOCAL) else None
 
     def _entries(self, folder: str) -> list[tuple[str, bool]]:
         return [
@@ -87,3 +127,8 @@ class Folder:
 
     def _locate(self, name: str) -> str:
         return posixpath.join(self._path, name) if name else self._path
+
+
+def folders_of(names: Collection[str]) -> set[str]:
+    """All those that lead to these names."""
+    return {name[:at] for name in names for at, letter in enumerate(name) if letter == "/"}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import configparser
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from . import _core
 from ._urls import Storage
 
 _KEYS = ("access_key_id", "secret_access_key", "session_token")
+_BUCKET = re.compile(r"[A-Za-z0-9._-]+")
 
 
 def s3_system(url: str, options: Storage) -> tuple[Any, str]:
@@ -23,7 +25,14 @@ def s3_system(url: str, options: Storage) -> tuple[Any, str]:
             f"cannot write a folder to {_core.redact_path(url)}: give a path, an s3:// URL, or a"
             " path and a filesystem"
         )
-    return pyarrow.fs.S3FileSystem(**client_settings(path.partition("/")[0], options)), path
+    bucket = path.partition("/")[0]
+    # pyarrow would quote keys that stand before the bucket, and take no bucket for all of them.
+    if not _BUCKET.fullmatch(bucket):
+        raise ValueError(
+            "an s3:// URL must start with a bucket's name, and nothing else: give keys and other"
+            " settings as storage_options"
+        )
+    return pyarrow.fs.S3FileSystem(**client_settings(bucket, options)), path
 
 
 def client_settings(bucket: str, options: Storage) -> dict[str, Any]:

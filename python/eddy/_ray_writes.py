@@ -21,15 +21,18 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from . import _file
+from . import _core, _file
+from ._file import File
 from ._filesystems import adapt
 from ._ray_files import empty_file
-from ._ray_folders import Folder
+from ._ray_folders import Folder, folders_of
 from ._ray_reads import empty_table
 from ._ray_store import Store
+from ._scanner import Layout
 from ._write import Options, _writer_options, write
 
 _MODES = ("append", "overwrite", "error", "create", "ignore")
+_ENDINGS = (".vortex", ".vx")
 _NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 # The types whose values are read back from a folder's name exactly.
 _PARTITION_TYPES = (
@@ -40,6 +43,7 @@ _PARTITION_TYPES = (
     pa.types.is_large_string,
     pa.types.is_date32,
 )
+_PLAIN_TYPES = ((pa.string_view(), pa.large_string()), (pa.binary_view(), pa.large_binary()))
 
 
 class Staged(NamedTuple):
@@ -73,7 +77,9 @@ class Job:
         compact: bool = False,
         threads: int = 1,
         options: Options | None = None,
+        url: str | None = None,
     ) -> None:
+        """`url` is what the caller named, if that was turned into a file system and `path`."""
         if mode not in _MODES:
             raise ValueError(f"mode must be one of {', '.join(map(repr, _MODES))}, not {mode!r}")
         if max_rows_per_file is not None and operator.index(max_rows_per_file) < 1:
@@ -83,6 +89,7 @@ class Job:
         if not path:
             raise ValueError("the path to write to is empty")
         self._path = store.locate(path)
+        self._url = url
         self._store = store
         self._mode = mode
         self._partition_cols = list(partition_cols)
@@ -101,6 +108,8 @@ class Job:
         folder = self._folder()
         if not self._may_write(folder):
             return False
+        if self._mode == "append":
+            self._check_append(folder)
         folder.make(self._hidden)
         return True
 
@@ -123,15 +132,18 @@ class Job:
                 return []
             chosen = sorted({a.task: a for a in attempts}.values(), key=lambda a: a.task)
             files = [file for attempt in chosen for file in attempt.files]
-            if not files and (self._mode == "overwrite" or not folder.has_data()):
+            schemas = [attempt.schema for attempt in chosen if attempt.files]
+            earlier = self._check_append(folder) if self._mode == "append" else None
+            if not files and earlier is None:
                 files = self._stage_empty([self._schema, *(a.schema for a in chosen), schema])
+            # Listed first: two overwrites that each listed afterwards could delete each other.
+            old = self._replaced(folder, files) if self._mode == "overwrite" else []
             names = self._publish(folder, files)
-            if self._mode == "overwrite":
-                folder.remove_all_but(names)
+            self._delete(folder, old)
         finally:
             self.abandon()
-        _warn_of_conflicts([attempt.schema for attempt in chosen if attempt.files])
-        return [posixpath.join(self._path, name) for name in names]
+        _warn_of_conflicts(schemas, earlier)
+        return [posixpath.join(self._url or self._path, name) for name in names]
 
     def abandon(self) -> None:
         """What cannot be deleted stays hidden, and must not hide the error that led here."""
@@ -149,6 +161,67 @@ class Job:
         message = 'the folder already has files; use mode="append", "overwrite" or "ignore"'
         raise FileExistsError(errno.EEXIST, message, self._path)
 
+    def _check_append(self, folder: Folder) -> Any:
+        """Refuses to spoil the table that is there. Gives one file's schema, or None if none is."""
+        schema = None
+        for name in self._table_files(folder):
+            if (file := self._open(name)) is None:
+                continue
+            if not _has_ending(name):
+                raise ValueError(
+                    f"cannot append to {self._path}: readers would no longer see {name}, and the"
+                    ' other files whose names do not end with ".vortex"; rename them first'
+                )
+            schema = Layout(file).schema
+            if len(file) == 0:  # It lies in no partition.
+                continue
+            if set(keys := _partition_keys(name)) != set(self._partition_cols):
+                raise ValueError(
+                    f"cannot append to {self._path} with partition_cols={self._partition_cols}:"
+                    f" its files have partition_cols={keys}"
+                )
+            break
+        return schema
+
+    def _replaced(self, folder: Folder, files: list[Staged]) -> list[str]:
+        """The table's files and links. A link that new files go through must stay."""
+        needed = folders_of([f"{file.partition}/" for file in files])
+        entries = list(folder.walk(links=needed))
+        names = self._of_table(entry.name for entry in entries if not entry.is_link)
+        return [*names, *(entry.name for entry in entries if entry.is_link)]
+
+    def _table_files(self, folder: Folder) -> Iterator[str]:
+        return self._of_table(entry.name for entry in folder.walk() if not entry.is_link)
+
+    def _of_table(self, names: Iterable[str]) -> Iterator[str]:
+        """As for readers, files without the ending count only if no file has it."""
+        others = []
+        has_ending = False
+        for name in names:
+            if _has_ending(name):
+                has_ending = True
+                yield name
+            else:
+                others.append(name)
+        if not has_ending:
+            yield from (name for name in others if self._open(name) is not None)
+
+    def _open(self, name: str) -> File | None:
+        """None if it is no Vortex file, as far as can be seen."""
+        try:
+            return self._store.wrap(self._store.open(posixpath.join(self._path, name)))
+        except (_core.FormatError, _core.UnsupportedError, FileNotFoundError, PermissionError):
+            return None
+
+    def _delete(self, folder: Folder, old: list[str]) -> None:
+        try:
+            folder.remove_all(old)
+        except OSError as error:
+            raise OSError(
+                f"the new files are in {self._path}, named {self._id}-*.vortex, but some of the old"
+                f" ones could not be deleted and are still read with them: {error}"
+            ) from error
+
     def _combine(self, tables: list[Any]) -> Any:
         """Ray infers each block's types by itself, so a column may be of nulls alone in one."""
         if self._schema is not None:
@@ -164,13 +237,25 @@ class Job:
     def _write(self, table: Any) -> str:
         name = posixpath.join(self._hidden, f"{os.urandom(16).hex()}.tmp")
         path = posixpath.join(self._path, name)
+        try:
+            self._write_file(table, path)
+        except FileNotFoundError as error:
+            if self._store.is_remote:
+                raise
+            message = (
+                "the folder that the driver made for this write is not there. On a cluster, write"
+                " to a folder that all nodes share, or put local:// before the path"
+            )
+            raise FileNotFoundError(errno.ENOENT, message, path) from error
+        return name
+
+    def _write_file(self, table: Any, path: str) -> None:
         if self._store.filesystem is None:
             write(table, path, self._compact, self._threads, **self._options)
         else:  # write() would hide the file once more, at the cost of a copy.
             options: Options = {**self._options, "storage_options": None}  # The system has them.
             with adapt(self._store.filesystem).create(path) as file:
                 write(table, file, self._compact, self._threads, **options)
-        return name
 
     def _stage_empty(self, schemas: list[Any]) -> list[Staged]:
         known = [schema for schema in schemas if schema is not None and len(schema) > 0]
@@ -201,6 +286,15 @@ class Job:
         return names
 
 
+def _has_ending(name: str) -> bool:
+    return name.lower().endswith(_ENDINGS)
+
+
+def _partition_keys(name: str) -> list[str]:
+    parts = (folder.partition("=") for folder in name.split("/")[:-1])
+    return [urllib.parse.unquote(key) for key, sign, _ in parts if key and sign]
+
+
 def _cast(table: Any, schema: Any) -> Any:
     if set(table.column_names) != set(schema.names):
         raise ValueError(f"the schema has {schema.names}, but the data has {table.column_names}")
@@ -214,6 +308,7 @@ def _partitions(table: Any, names: list[str]) -> Iterator[tuple[str, Any]]:
     if not names:
         yield "", table
         return
+    table = _without_views(table)
     keys = {str(index): _partition_column(table, name) for index, name in enumerate(names)}
     numbered = pa.table({**keys, "row": pa.arange(0, table.num_rows)})
     groups = numbered.group_by(list(keys), use_threads=False).aggregate([("row", "list")])
@@ -222,9 +317,20 @@ def _partitions(table: Any, names: list[str]) -> Iterator[tuple[str, Any]]:
         yield "/".join(map(_folder_name, names, values.values())), table.take(rows.values)
 
 
+def _without_views(table: Any) -> Any:
+    """pyarrow cannot take rows of them."""
+    for index, field in enumerate(table.schema):
+        for view, plain in _PLAIN_TYPES:
+            if field.type == view:
+                table = table.set_column(index, field.with_type(plain), table[index].cast(plain))
+    return table
+
+
 def _partition_column(table: Any, name: str) -> Any:
     if name not in table.column_names:
         raise ValueError(f"there is no column {name!r} to partition by: {table.column_names}")
+    if twins := [n for n in table.column_names if n != name and n.lower() == name.lower()]:
+        raise ValueError(f"cannot partition by {name!r}: readers would mistake it for {twins[0]!r}")
     column = table[name]
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
@@ -246,9 +352,9 @@ def _folder_name(name: str, value: object) -> str:
     return f"{key}={_NULL_FOLDER if value is None else urllib.parse.quote(text, safe='')}"
 
 
-def _warn_of_conflicts(schemas: list[Any]) -> None:
+def _warn_of_conflicts(schemas: list[Any], earlier: Any) -> None:
     """Only a warning: each file can be read, and failing now would lose the whole job's work."""
-    distinct: list[Any] = []
+    distinct: list[Any] = [] if earlier is None else [earlier]
     for schema in schemas:
         if schema not in distinct:
             distinct.append(schema)
@@ -258,7 +364,7 @@ def _warn_of_conflicts(schemas: list[Any]) -> None:
         _file.open([empty_file(schema) for schema in distinct]).scan(threads=1)
     except TypeError as error:
         warnings.warn(
-            f"tasks wrote different types, so the files cannot be read as one table ({error});"
+            f"the files have different types, so they cannot be read as one table ({error});"
             " give write_vortex() a schema",
             stacklevel=2,
         )

@@ -105,7 +105,7 @@ def write_vortex(
     No file appears until every task has succeeded, and a task that runs twice counts once.
 
     mode: what to do if the folder has files: "append", "overwrite", "error" or "ignore", or one of
-        Ray's `SaveMode`s.
+        Ray's `SaveMode`s. An overwrite deletes only Vortex files.
     partition_cols: columns whose values name Hive partition folders, such as `year=2024`.
     min_rows_per_file: how many rows Ray should gather for each task.
     max_rows_per_file: a task starts a new file after so many rows.
@@ -119,9 +119,8 @@ def write_vortex(
     if min_rows_per_file is not None and operator.index(min_rows_per_file) < 1:
         raise ValueError(f"min_rows_per_file must be at least 1, not {min_rows_per_file}")
     names, is_distributed = _to_paths([path])
-    store, (name,) = Store.of(
-        names, options.pop("filesystem", None), options.get("storage_options")
-    )
+    filesystem = options.pop("filesystem", None)
+    store, (name,) = Store.of(names, filesystem, options.get("storage_options"))
     remote_args = dict(ray_remote_args or {})
     job = Job(
         name,
@@ -133,6 +132,7 @@ def write_vortex(
         compact=compact,
         threads=_threads(remote_args),
         options=options,
+        url=None if store.filesystem is filesystem else names[0],
     )
     if not job.start():
         return []

@@ -361,6 +361,11 @@ def test_an_object_store(sales, minio):
     write_vortex(ray.data.range(5), url, mode="error", storage_options=minio)
     with pytest.raises(FileExistsError):
         write_vortex(ray.data.range(5), url, mode="error", storage_options=minio)
+    with pytest.raises(ValueError, match="its files have partition_cols"):
+        write_vortex(ray.data.range(5), url, partition_cols=["id"], storage_options=minio)
+    write_vortex(
+        ray.data.range(2), url, mode="overwrite", partition_cols=["id"], storage_options=minio
+    )
     cheap = read_vortex(folder, where="price < 40", override_num_blocks=3)
     paths = write_vortex(
         cheap, url, mode="overwrite", partition_cols=["city"], storage_options=minio
@@ -386,7 +391,8 @@ def test_an_object_store(sales, minio):
 
 def test_frames_and_tensors(tmp_path):
     frame = pd.DataFrame({"name": ["a", None], "at": [dt.datetime(2024, 2, 29), None]}, [7, 9])
-    write_vortex(ray.data.from_pandas(frame), tmp_path / "frame")
+    (url,) = write_vortex(ray.data.from_pandas(frame), f"file://{tmp_path}/frame")
+    assert url.startswith(f"file://{tmp_path}/frame/")
     rows = [{"name": "a", "at": dt.datetime(2024, 2, 29)}, {"name": None, "at": None}]
     assert read_by_vortex(tmp_path / "frame").to_pylist() == rows
 

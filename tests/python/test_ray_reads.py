@@ -19,13 +19,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.fs
 import pytest
-import web_servers
 from eddy._ray_files import Catalog
 from eddy._ray_reads import Plan, Request
 from eddy._ray_store import Store
 from support import assert_same, write_vortex
 
 import host_filters
+import web_servers
 
 
 def put(table, path, **options):
@@ -226,6 +226,16 @@ def test_partitions_rule_out_files_before_they_are_opened(tmp_path):
         plan_of(tmp_path)
 
 
+def test_a_filter_on_a_column_that_only_files_ruled_out_have(tmp_path):
+    put(pa.table({"id": [1]}), tmp_path / "year=2024" / "a.vortex")
+    put(pa.table({"id": [2], "note": ["new"]}), tmp_path / "year=2025" / "b.vortex")
+    tasks = plan_of(tmp_path, where="year = 2024 AND note IS NULL").tasks(2)
+    assert run(tasks).to_pylist() == [{"id": 1, "note": None, "year": 2024}]
+    assert files_of(tasks) == {"a.vortex"}
+    with pytest.raises(ValueError, match='no column "nose"'):
+        plan_of(tmp_path, where="year = 2024 AND nose IS NULL")
+
+
 def test_a_file_alone_has_the_columns_and_types_of_the_whole_table(tmp_path):
     """Alone, the first file's `code` would be a number, and it would lack `extra` and `day`."""
     wait = pa.array([5], pa.duration("ms"))
@@ -321,6 +331,7 @@ def test_a_web_address_is_passed_through_and_never_shown_with_its_query(tmp_path
         tasks = plan_of(f"{server.url}/t.vortex?signature=secret", where="id >= 10").tasks(3)
         assert_same(run(tasks), table.slice(10))
         assert all(request.query == {"signature": "secret"} for request in server.requests)
+        assert "secret" not in repr(tasks)
         assert len(contents) > 1 << 16
         files["/t.vortex"] = b"VTXG" + contents[4:]  # Only the ETag tells.
         with pytest.raises(OSError, match="/t.vortex has changed since"):

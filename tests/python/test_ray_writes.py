@@ -5,6 +5,7 @@ tests/ecosystem/test_ray.py runs them on a cluster.
 
 import datetime as dt
 import pickle
+import shutil
 
 import eddy
 import fsspec
@@ -13,7 +14,6 @@ import pyarrow.dataset as ds
 import pyarrow.fs
 import pytest
 import vortex
-import web_servers
 from eddy._ray_folders import Folder
 from eddy._ray_s3 import client_settings
 from eddy._ray_store import Store
@@ -21,6 +21,8 @@ from eddy._ray_writes import Job
 from eddy._urls import Storage
 from fsspec.implementations.dirfs import DirFileSystem
 from support import assert_same
+
+import web_servers
 
 
 def numbers(start, stop):
@@ -92,7 +94,7 @@ def test_save_modes(tmp_path, route):
         return ids_in(folder)
 
     assert ids_after(numbers(0, 2), mode="error") == [0, 1]
-    assert ids_after(numbers(2, 3), partition_cols=["id"]) == [0, 1, 2]
+    assert ids_after(numbers(2, 3)) == [0, 1, 2]
     assert ids_after(numbers(7, 8), mode="ignore") == [0, 1, 2]
     for mode in ("error", "create"):
         with pytest.raises(FileExistsError, match="already has files"):
@@ -100,6 +102,13 @@ def test_save_modes(tmp_path, route):
     assert ids_after(numbers(2, 4), mode="overwrite", partition_cols=["id"]) == [2, 3]
     assert ids_after(numbers(5, 6), mode="overwrite") == [5]
     assert len(list(folder.iterdir())) == 1
+
+
+def test_files_that_were_written_to_a_url_are_named_by_urls(tmp_path):
+    url = f"file://{tmp_path}"
+    (path,) = write(url, numbers(0, 2), url=url)
+    assert path.startswith(f"{url}/")
+    assert_same(eddy.open(path), numbers(0, 2))
 
 
 def test_appends_are_read_in_their_order(tmp_path):
@@ -118,13 +127,111 @@ def test_an_overwrite_keeps_the_old_files_until_it_commits(tmp_path):
     assert ids_in(tmp_path) == [0, 1, 2]
 
 
-def test_an_overwrite_does_not_delete_through_links(tmp_path):
-    write(tmp_path / "other", numbers(0, 3))
+@pytest.fixture(params=["path", "pyarrow", "fsspec"])
+def out(request, tmp_path):
+    """The arguments that name the folder `out`, which exists."""
     (tmp_path / "out").mkdir()
+    systems = {
+        "pyarrow": pyarrow.fs.SubTreeFileSystem(str(tmp_path), pyarrow.fs.LocalFileSystem()),
+        "fsspec": DirFileSystem(str(tmp_path), fsspec.filesystem("file")),
+    }
+    system = systems.get(request.param)
+    return ("out" if system else tmp_path / "out"), system
+
+
+def test_an_overwrite_does_not_delete_through_links(tmp_path, out):
+    write(tmp_path / "other", numbers(0, 3))
     (tmp_path / "out" / "link").symlink_to(tmp_path / "other")
-    (path,) = write(tmp_path / "out", numbers(3, 4), mode="overwrite")
-    assert list(map(str, (tmp_path / "out").iterdir())) == [path]
+    write(out[0], numbers(3, 4), mode="overwrite", filesystem=out[1])
+    assert len(list((tmp_path / "out").iterdir())) == 1
+    assert ids_in(tmp_path / "out") == [3]
     assert ids_in(tmp_path / "other") == [0, 1, 2]
+
+
+def test_an_overwrite_keeps_a_link_that_it_writes_through(tmp_path):
+    write(tmp_path / "disk", numbers(1, 2), numbers(1, 2))
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "id=1").symlink_to(tmp_path / "disk")
+    write(tmp_path / "out", numbers(0, 2), mode="overwrite", partition_cols=["id"])
+    assert_same(eddy.open(tmp_path / "out"), numbers(0, 2))
+
+
+@pytest.mark.parametrize("old", ["id=1/old.VX", "id=1/part-0"])
+def test_an_overwrite_deletes_only_the_table(tmp_path, out, old):
+    folder = tmp_path / "out"
+    others = ["notes.txt", "raw/a.csv", "id=1/.keep", "_backup/a.vortex", "sub/.eddy-1/a.tmp"]
+    for name in others:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("precious")
+    eddy.write(numbers(1, 2), folder / old, sync=False)
+    write(out[0], numbers(5, 6), mode="overwrite", filesystem=out[1])
+    assert [(folder / name).read_text() for name in others] == ["precious"] * len(others)
+    assert not (folder / old).exists()
+    assert_same(eddy.open(folder), numbers(5, 6))
+
+
+def test_two_overwrites_at_once_do_not_delete_each_other(tmp_path, monkeypatch):
+    write(tmp_path, numbers(0, 1))
+    publish = Job._publish
+
+    def let_the_other_run(job, folder, files):
+        names = publish(job, folder, files)
+        monkeypatch.undo()
+        write(tmp_path, numbers(2, 3), mode="overwrite")
+        return names
+
+    monkeypatch.setattr(Job, "_publish", let_the_other_run)
+    write(tmp_path, numbers(1, 2), mode="overwrite")
+    assert ids_in(tmp_path) == [2]
+
+
+def test_old_files_that_cannot_be_deleted_are_reported(tmp_path, monkeypatch):
+    def refuse(folder, name):
+        raise PermissionError("not allowed")
+
+    write(tmp_path, numbers(0, 1))
+    monkeypatch.setattr(Folder, "remove", refuse)
+    with pytest.raises(OSError, match="the new files are in .* could not be deleted.*not allowed"):
+        write(tmp_path, numbers(1, 2), mode="overwrite")
+    assert ids_in(tmp_path) == [0, 1]
+
+
+@pytest.mark.parametrize(("first", "second"), [([], ["a b"]), (["a b"], [])])
+def test_an_append_must_keep_the_partitions(tmp_path, first, second):
+    table = pa.table({"a b": [1]})
+    late = job_for(tmp_path, partition_cols=second)
+    late.start()
+    for _ in range(2):
+        write(tmp_path, table, partition_cols=first)
+    with pytest.raises(ValueError, match="its files have partition_cols="):
+        job_for(tmp_path, partition_cols=second).start()
+    with pytest.raises(ValueError, match="its files have partition_cols="):
+        late.commit([stage(late, 0, table)])
+    assert_same(eddy.open(tmp_path), pa.table({"a b": [1, 1]}))
+
+
+def test_an_append_must_not_hide_files_without_the_ending(tmp_path):
+    eddy.write(numbers(0, 1), tmp_path / "part-0", sync=False)
+    with pytest.raises(ValueError, match="would no longer see part-0"):
+        write(tmp_path, numbers(1, 2))
+    assert_same(eddy.open(tmp_path), numbers(0, 1))
+    (tmp_path / "part-0").write_text("not of the table")
+    write(tmp_path, numbers(0, 0))
+    assert_same(eddy.open(tmp_path), numbers(0, 0))
+
+
+def test_an_append_of_another_type_warns(tmp_path):
+    write(tmp_path, numbers(0, 1))
+    with pytest.warns(UserWarning, match='column "id" is i64'):
+        write(tmp_path, pa.table({"id": ["one"]}))
+
+
+def test_a_worker_that_does_not_share_the_folder(tmp_path):
+    job = job_for(tmp_path / "out")
+    job.start()
+    shutil.rmtree(tmp_path / "out")
+    with pytest.raises(FileNotFoundError, match="a folder that all nodes share"):
+        stage(job, 0, numbers(0, 1))
 
 
 def test_of_two_writes_that_must_be_first_only_one_commits(tmp_path):
@@ -174,6 +281,13 @@ def test_partitions_keep_their_values_and_types(tmp_path, names):
         assert stored == [by_folder] * len(stored)
 
 
+def test_views_are_partitioned(tmp_path):
+    table = pa.table({"key": ["a", "b"], "data": [b"x", None]})
+    views = pa.schema({"key": pa.string_view(), "data": pa.binary_view()})
+    write(tmp_path, table.cast(views), partition_cols=["key"])
+    assert eddy.open(tmp_path).to_arrow().to_pylist() == table.to_pylist()
+
+
 def test_blocks_whose_types_were_inferred_apart(tmp_path):
     job = job_for(tmp_path)
     job.start()
@@ -208,11 +322,13 @@ def test_no_rows_give_one_file_with_the_schema(tmp_path):
         ({"partition_cols": ["idd"]}, ValueError, "no column 'idd'"),
         ({"partition_cols": ["x"]}, TypeError, "cannot partition by 'x', of type double"),
         ({"partition_cols": ["text"]}, ValueError, "read back as a null"),
+        ({"partition_cols": ["k"]}, ValueError, "mistake it for 'K'"),
         ({"schema": pa.schema({"id": pa.int64()})}, ValueError, "but the data has"),
     ],
 )
 def test_mistakes(tmp_path, options, error, message):
     table = pa.table({"id": [1], "x": [0.5], "text": ["__HIVE_DEFAULT_PARTITION__"]})
+    table = table.append_column("k", [[1]]).append_column("K", [[2]])
     with pytest.raises(error, match=message):
         write(tmp_path, table, **options)
     assert files_in(tmp_path) == []
@@ -228,6 +344,16 @@ def test_a_file_is_not_taken_for_a_folder(tmp_path):
 def test_only_s3_urls_name_folders():
     with pytest.raises(ValueError, match="cannot write a folder to https://127.0.0.1/out: give"):
         write("https://me:secret@127.0.0.1/out", numbers(0, 1))
+
+
+@pytest.mark.parametrize("url", ["s3://", "s3:///out", "s3://me:hush@lake/out", "s3://me:hush/x@a"])
+def test_an_s3_url_starts_with_a_bucket(url, tmp_path, monkeypatch):
+    web_servers.isolate(monkeypatch, tmp_path)
+    monkeypatch.setattr(pyarrow.fs, "S3FileSystem", None)  # No request may be made.
+    monkeypatch.setattr(pyarrow.fs, "resolve_s3_region", None)
+    with pytest.raises(ValueError, match="must start with a bucket's name") as caught:
+        write(url, numbers(0, 1), mode="overwrite")
+    assert "hush" not in str(caught.value)
 
 
 def test_pyarrows_client_gets_settings_in_the_order_of_the_librarys(tmp_path, monkeypatch):
