@@ -120,6 +120,13 @@ static int add_repeat(eddy_cli_values *values, char *value) {
     return EDDY_EXIT_SUCCESS;
 }
 
+// The command looks at local files itself, so it needs their plain paths.
+static char *without_file_scheme(char *word) {
+    size_t size = strlen("file://");
+    bool is_local = strncasecmp(word, "file://", size) == 0 && !eddy_path_is_url(word);
+    return is_local ? strchr(word + size, '/') : word;
+}
+
 // Takes the flag at `words[*at]`, and moves `*at` onto its value if that is the next word.
 static int take_flag(eddy_cli_arguments *out, const eddy_cli_command *command, char **words,
                      size_t count, size_t *at) {
@@ -140,7 +147,7 @@ static int take_flag(eddy_cli_arguments *out, const eddy_cli_command *command, c
         return eddy_cli_fail(EDDY_EXIT_USAGE, "%s needs a value: %s %s", flag->name, flag->name,
                              flag->value);
     char *value = equals != NULL ? equals + 1 : words[++*at];
-    out->values[id] = value;
+    out->values[id] = id == EDDY_FLAG_OUTPUT ? without_file_scheme(value) : value;
     if (flag->choices != NULL)
         return eddy_cli_check_choice(flag->name, flag->choices, value);
     return flag->can_repeat ? add_repeat(&out->repeats[id], value) : EDDY_EXIT_SUCCESS;
@@ -164,7 +171,7 @@ int eddy_cli_parse(eddy_cli_arguments *out, const eddy_cli_command *command, cha
     for (size_t at = 0; at < count && status == EDDY_EXIT_SUCCESS && !out->wants_help; at++) {
         char *word = words[at];
         if (!takes_flags || word[0] != '-' || word[1] == '\0')
-            words[out->operand_count++] = word;
+            words[out->operand_count++] = without_file_scheme(word);
         else if (strcmp(word, "--") == 0)
             takes_flags = false;
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)

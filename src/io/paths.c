@@ -5,6 +5,7 @@
 
 eddy_status eddy_source_open_path(eddy_source **out, eddy_context *context, const char *path,
                                   const eddy_storage_options *storage, eddy_error *err) {
+    path = eddy_path_without_file_scheme(path);
     return eddy_path_is_url(path) ? eddy_source_open_url(out, context, path, storage, err)
                                   : eddy_source_open_file(out, context, path, err);
 }
@@ -18,6 +19,7 @@ eddy_status eddy_source_open_in_order(eddy_source **out, eddy_context *context, 
 eddy_status eddy_sink_open_path(eddy_sink **out, eddy_context *context, const char *path,
                                 bool skips_sync, const eddy_storage_options *storage,
                                 eddy_error *err) {
+    path = eddy_path_without_file_scheme(path);
     if (!eddy_path_is_url(path))
         return eddy_sink_open_file(out, context, path, skips_sync, err);
     *out = NULL;

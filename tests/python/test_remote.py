@@ -237,6 +237,49 @@ def test_a_wrong_range_is_an_error(site, header):
         pa.table(file.scan(rows=[5]))
 
 
+@pytest.mark.parametrize("has_length", [True, False])
+def test_an_error_page_that_claims_success_is_not_taken_for_rows(site, has_length):
+    file = eddy.open(f"{site.url}/t.vortex")
+    site.answer = lambda request: Reply(200, b"<p>Sign in" * 500_000, has_length=has_length)
+    with pytest.raises(OSError, match=r"has changed|something other than the object"):
+        pa.table(file.scan("a", rows=[5], checksums=False))
+
+
+@pytest.mark.parametrize("body", ["the range", "all"])
+def test_a_range_that_is_announced_with_status_200(site, files, body):
+    text = files["/n.csv"] = b"n\n" + b"7\n" * 200_000
+
+    def answer(request):
+        reply = files(request)
+        return Reply(200, text if body == "all" else reply.body, reply.headers)
+
+    site.answer = answer
+    assert_same(eddy.read_csv(f"{site.url}/n.csv"), pa.table({"n": [7] * 200_000}))
+
+
+def test_a_weak_etag_needs_the_same_time_too(site, files, table):
+    marks = {"ETag": 'W/"1"', "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+
+    def answer(request):
+        reply = files(request)
+        return dataclasses.replace(reply, headers=reply.headers | marks)
+
+    site.answer = answer
+    file, other = (eddy.open(f"{site.url}/t.vortex") for _ in range(2))
+    marks["Last-Modified"] = "Tue, 02 Jan 2024 00:00:00 GMT"
+    with pytest.raises(OSError, match="changed since it was opened"):
+        pa.table(file.scan("a", rows=[5]))
+    # Apache drops the "W/" once a file is a second old.
+    marks = {"ETag": '"1"', "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+    assert_same(other.scan(rows=[5]), table[5:6])
+
+
+def test_a_compressed_reply_is_an_error(site, files):
+    site.answer = lambda request: Reply(200, files["/s.vortex"], {"Content-Encoding": "x-gzip"})
+    with pytest.raises(OSError, match="sends it compressed"):
+        eddy.open(f"{site.url}/s.vortex")
+
+
 def test_a_silent_server_times_out(site):
     over = threading.Event()
     site.answer = lambda request: over.wait() and Reply(500)
@@ -312,6 +355,31 @@ def test_a_redirect_that_has_expired_is_asked_for_again(site, files, table):
     file = eddy.open(f"{site.url}/link")
     valid = "2"
     assert_same(file.scan(rows=[3]), table[3:4])
+
+
+@pytest.mark.parametrize("fault", ["reset", "500"])
+def test_a_mirror_that_fails_is_left_for_the_first_url(site, files, table, fault):
+    with Server(files) as mirror:
+        site.answer = lambda request: Reply(302, headers={"Location": f"{mirror.url}/t.vortex"})
+        file = eddy.open(f"{site.url}/t.vortex", storage_options={"tries": 2})
+        site.answer, mirror.answer = files, FAULTS[fault]
+        assert_same(file.scan(rows=[3]), table[3:4])
+
+
+def test_a_proxy_in_the_environment_is_used(site, files, small, monkeypatch):
+    with Server(lambda request: Reply(200, small)) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        assert_same(eddy.open(f"{site.url}/proxied"), SMALL)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert_same(eddy.open(f"{site.url}/s.vortex"), SMALL)
+    assert [request.target for request in proxy.requests] == [f"{site.url}/proxied"]
+
+
+def test_redirects_lead_to_no_local_file(site, small, tmp_path):
+    (tmp_path / "s.vortex").write_bytes(small)
+    site.answer = lambda request: Reply(302, headers={"Location": f"file://{tmp_path}/s.vortex"})
+    with pytest.raises(OSError, match="redirects to a URL that is not"):
+        eddy.open(f"{site.url}/s.vortex")
 
 
 def test_redirects_end(site):
@@ -456,6 +524,16 @@ def test_other_schemes_go_to_pyarrow_without_fsspec(monkeypatch, tmp_path):
     eddy.write(SMALL, f"file://{tmp_path}/a b.vortex")
     assert_same(vortex.open(str(tmp_path / "a b.vortex")).to_arrow().read_all(), SMALL)
     assert_same(eddy.open(f"file://{tmp_path}/a?b.vortex"), SMALL)
+
+
+@pytest.mark.parametrize("start", ["file://", "FILE://localhost"])
+def test_file_urls_are_local_paths(command, tmp_path, start):
+    (tmp_path / "in.csv").write_text("a\n1\n2\n")
+    folder = f"{start}{tmp_path}"
+    assert run(command, "convert", f"{folder}/in.csv", f"{folder}/a b.vortex").returncode == 0
+    assert run(command, "query", f"{folder}/*.vortex", "-o", f"{folder}/out.csv").returncode == 0
+    assert (tmp_path / "out.csv").read_text() == "a\n1\n2\n"
+    assert "file:///" in run(command, "query", "file://elsewhere/t.vortex").stderr
 
 
 def test_an_unknown_scheme_is_explained(command):

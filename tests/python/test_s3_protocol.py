@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 import threading
+import time
 import urllib.parse
 
 import eddy
@@ -254,6 +255,26 @@ def test_a_failed_upload_is_aborted(s3, bucket, large, failing):
             raise PermissionError
     assert [request.method for request in s3.requests].count("DELETE") == 1
     assert_same(eddy.open("s3://b/t.vortex"), SMALL)
+
+
+def test_a_pause_between_writes_uses_up_no_try(s3, bucket, large):
+    has_paused, has_failed = threading.Event(), threading.Event()
+
+    def answer(request):
+        if request.query.get("partNumber") == "1" and not has_failed.is_set():
+            has_paused.wait()
+            has_failed.set()
+            return Reply(400, b"<Error><Code>RequestTimeout</Code></Error>")
+        return bucket(request)
+
+    s3.answer = answer
+    options = {"tries": 1}
+    with eddy.Writer("s3://b/t.vortex", large.schema, threads=1, storage_options=options) as writer:
+        writer.write(large)
+        time.sleep(1.1)
+        has_paused.set()
+    assert has_failed.is_set()
+    assert_same(eddy.open(bucket["/b/t.vortex"]), large)
 
 
 def test_a_lost_reply_to_the_completion_is_not_called_a_failure(s3, bucket, large):

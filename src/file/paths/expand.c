@@ -194,6 +194,8 @@ static eddy_status expand_s3(eddy_path_list *into, eddy_arena *arena, const char
 eddy_status eddy_path_expand(eddy_path_list *into, eddy_arena *arena, const char *path,
                              const eddy_paths_options *options, eddy_error *err) {
     bool is_local = options->list == NULL && options->open == NULL;
+    if (is_local)
+        path = eddy_path_without_file_scheme(path);
     if (is_local && eddy_path_is_url(path))
         return eddy_url_is_s3(path) ? expand_s3(into, arena, path, options, err)
                                     : eddy_list_push(arena, into, err, path);

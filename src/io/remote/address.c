@@ -1,5 +1,7 @@
 #include "io/remote/address.h"
 
+#include <strings.h>
+
 #include "io/remote/texts.h"
 
 static bool is_bucket_name(eddy_bytes name) {
@@ -10,6 +12,9 @@ static bool is_bucket_name(eddy_bytes name) {
 
 static eddy_status check(const eddy_address *address, eddy_error *err) {
     const eddy_url *url = &address->url;
+    if (strncasecmp(address->name, "file:", strlen("file:")) == 0)
+        return eddy_fail(err, EDDY_EINVAL, "%s: a file's URL is file:/// and then its whole path",
+                         address->name);
     if (url->scheme == EDDY_SCHEME_OTHER)
         return eddy_fail(err, EDDY_EUNSUPPORTED,
                          "%s: only http://, https:// and s3:// are built in; Eddy's Python package "

@@ -39,12 +39,13 @@ static void read_status(eddy_reply *reply, eddy_bytes rest) {
     reply->status = status < 1000 ? (unsigned)status : 0;
 }
 
-// "bytes 0-9/100"
+// "bytes 0-9/100". Some servers send a range with status 200.
 static void read_range(eddy_reply *reply, eddy_bytes value) {
     uint64_t first = take(&value, "bytes") ? take_number(&value) : EDDY_UNKNOWN_SIZE;
     uint64_t last = take(&value, "-") ? take_number(&value) : EDDY_UNKNOWN_SIZE;
     uint64_t size = take(&value, "/") ? take_number(&value) : EDDY_UNKNOWN_SIZE;
-    if (first > last || last >= size || size == EDDY_UNKNOWN_SIZE || reply->status != 206)
+    if (first > last || last >= size || size == EDDY_UNKNOWN_SIZE ||
+        (reply->status != 206 && reply->status != 200))
         return;
     reply->has_range = true;
     reply->range_start = first;
@@ -62,15 +63,19 @@ void eddy_reply_add_line(eddy_reply *reply, eddy_bytes line) {
     eddy_object_version *version = &reply->version;
     if (take(&line, "HTTP/")) {
         read_status(reply, line);
+    } else if (trim(line).size == 0) {
+        // The length shows that all of the object follows, whatever range was announced.
+        if (reply->status == 200 && reply->length == version->size)
+            reply->has_range = false;
     } else if (take(&line, "Content-Length:")) {
         reply->length = take_number(&line);
-        if (reply->status == 200)
+        if (reply->status == 200 && !reply->has_range)
             version->size = reply->length;
     } else if (take(&line, "Content-Range:")) {
         read_range(reply, line);
     } else if (take(&line, "Content-Encoding:")) {
         reply->is_encoded = take(&line, "gzip") || take(&line, "br") || take(&line, "zstd") ||
-                            take(&line, "deflate");
+                            take(&line, "deflate") || take(&line, "x-gzip");
     } else if (take(&line, "ETag:")) {
         keep_text(version->etag, sizeof version->etag, line);
     } else if (take(&line, "Last-Modified:")) {
@@ -83,13 +88,34 @@ void eddy_reply_add_line(eddy_reply *reply, eddy_bytes line) {
     }
 }
 
-// Mirrors of one object may differ in its time, which therefore counts only without an ETag.
+static const char *without_weak_mark(const char *etag) {
+    return strncmp(etag, "W/", 2) == 0 ? etag + 2 : etag;
+}
+
+static bool both_have(const char *left, const char *right) {
+    return left[0] != '\0' && right[0] != '\0';
+}
+
+bool eddy_versions_are_comparable(const eddy_object_version *left,
+                                  const eddy_object_version *right) {
+    return (left->size != EDDY_UNKNOWN_SIZE && right->size != EDDY_UNKNOWN_SIZE) ||
+           both_have(left->etag, right->etag) || both_have(left->modified, right->modified);
+}
+
+// Mirrors of one object may differ in its time, which therefore counts only without a strong ETag.
+// A weak one does not promise the same bytes.
 bool eddy_versions_agree(const eddy_object_version *left, const eddy_object_version *right) {
     if (left->size != right->size && left->size != EDDY_UNKNOWN_SIZE &&
         right->size != EDDY_UNKNOWN_SIZE)
         return false;
-    if (left->etag[0] != '\0' && right->etag[0] != '\0')
-        return strcmp(left->etag, right->etag) == 0;
-    return left->modified[0] == '\0' || right->modified[0] == '\0' ||
+    if (both_have(left->etag, right->etag)) {
+        const char *left_tag = without_weak_mark(left->etag);
+        const char *right_tag = without_weak_mark(right->etag);
+        if (strcmp(left_tag, right_tag) != 0)
+            return false;
+        if (left_tag == left->etag && right_tag == right->etag)
+            return true;
+    }
+    return !both_have(left->modified, right->modified) ||
            strcmp(left->modified, right->modified) == 0;
 }

@@ -27,5 +27,9 @@ typedef struct eddy_reply {
 // Takes one line, with its ending. A status line starts the reply afresh.
 void eddy_reply_add_line(eddy_reply *reply, eddy_bytes line);
 
+// Whether there is anything that both of them know.
+bool eddy_versions_are_comparable(const eddy_object_version *left,
+                                  const eddy_object_version *right);
+
 // Compares what both of them know.
 bool eddy_versions_agree(const eddy_object_version *left, const eddy_object_version *right);

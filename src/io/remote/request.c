@@ -93,6 +93,7 @@ eddy_status eddy_request_compose(eddy_message *out, eddy_request *request, eddy_
     request->reply = (eddy_reply){0};
     request->body.size = 0;
     request->has_body_begun = request->is_dropped = request->is_spooled = false;
+    request->was_neglected = false;
     if (plan->spool != NULL)
         eddy_spool_release(plan->spool);
     EDDY_TRY(address_message(out, request, arena));
@@ -125,11 +126,14 @@ static bool begin_body(eddy_request *request) {
         fail_as_changed(request);
     else if (is_ranged && reply->status != 200 && !reply->has_range)
         fail(request, 0, "the server's reply of HTTP %u has no valid range", reply->status);
+    else if (plan->version != NULL && !eddy_versions_are_comparable(plan->version, &reply->version))
+        fail(request, 0, "the server sent something other than the object, such as an error page");
     else if (plan->piece_count > 0 && request->position > request->first_wanted)
         fail(request, 0, "the server sent another range than was asked for");
     else if (reply->is_encoded && is_get(request))
         fail(request, 0, "the server sends it compressed, so it cannot be read in parts");
-    if (plan->range != NULL && reply->status == 200 && reply->length > LARGEST_UNASKED) {
+    bool is_whole = reply->status == 200 && !reply->has_range;
+    if (plan->range != NULL && is_whole && reply->length > LARGEST_UNASKED) {
         // A reply of no stated length is made as it is sent, so asking again would not help.
         request->is_spooled = plan->takes_whole || reply->length == EDDY_UNKNOWN_SIZE;
         request->is_dropped = !request->is_spooled;
@@ -199,6 +203,12 @@ static void find_error_code(char out[CODE_CAPACITY], const eddy_request *request
 
 // Counts a failed try. The waits double, and are spread so that requests do not come back together.
 static int64_t back_off(eddy_request *request) {
+    // The first URL may now lead to a mirror that works.
+    request->plan.shortcut = NULL;
+    request->redirect_count = 0;
+    forget_redirect(request);
+    if (request->was_neglected)
+        return 0;
     if (++request->failed_tries >= request->plan.address->settings->options.tries)
         return NO_MORE_TRIES;
     uint64_t wait = (uint64_t)FIRST_BACKOFF_MS << EDDY_MIN(request->failed_tries - 1, 16);
@@ -292,7 +302,8 @@ static int64_t refuse(eddy_request *request, const char *code) {
 
 static int64_t after_complaint(eddy_request *request, const char *code, const char *location) {
     unsigned status = request->reply.status;
-    if (is_passing(status, code)) {
+    bool is_stale = request->was_neglected && strcmp(code, "RequestTimeTooSkewed") == 0;
+    if (is_passing(status, code) || is_stale) {
         int64_t wait = back_off(request);
         return wait != NO_MORE_TRIES ? wait : refuse(request, code);
     }

@@ -53,6 +53,8 @@ typedef struct eddy_request {
     unsigned failed_tries;
     unsigned redirect_count;
     bool has_body_begun;
+    // No thread moved this try's bytes for a while, so its failure is not held against the server.
+    bool was_neglected;
     uint64_t position;     // In the object: of the next byte of the body,
     uint64_t first_wanted; // of the first that the pieces lack,
     uint64_t try_start;    // and of the first that this try asked for.

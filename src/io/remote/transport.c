@@ -10,7 +10,9 @@ enum {
     MAX_CONNECTIONS = 128,
     BUFFER_SIZE = 256 << 10,
     // A run goes on while there are bytes to move, but its thread has other work too.
-    MAX_PASSES = 8
+    MAX_PASSES = 8,
+    // Servers hang up on a client that pauses, though none as soon as this.
+    NEGLECT_MS = 1000
 };
 
 static const char USER_AGENT[] = "User-Agent: eddy/" EDDY_VERSION;
@@ -23,6 +25,7 @@ typedef struct transfer {
     size_t sent;
     bool has_moved;
     int64_t silent_ms; // Only time spent in runs counts: between them nothing can move.
+    int64_t tended_ms; // When it started, or the last run ended.
 } transfer;
 
 struct eddy_transport {
@@ -194,6 +197,7 @@ eddy_status eddy_transport_start(eddy_transport *transport, eddy_request *reques
     while (self->request != NULL)
         self++;
     self->request = request;
+    self->tended_ms = eddy_now_ms();
     transport->busy_count++;
     eddy_arena arena = {.context = transport->context};
     eddy_message message;
@@ -275,14 +279,24 @@ static bool drop_abandoned(eddy_transport *transport, eddy_try_sink *sink, void 
     return has_ended;
 }
 
-static void end_silent(eddy_transport *transport, int64_t elapsed_ms, eddy_try_sink *sink,
+static void note_neglect(eddy_transport *transport, int64_t now_ms) {
+    for (size_t i = 0; i < MAX_CONNECTIONS; i++) {
+        transfer *self = &transport->transfers[i];
+        if (self->request != NULL && now_ms - self->tended_ms > NEGLECT_MS)
+            self->request->was_neglected = true;
+    }
+}
+
+static void end_silent(eddy_transport *transport, int64_t start_ms, eddy_try_sink *sink,
                        void *user) {
     static const eddy_transport_fault TIMEOUT = {"the server has timed out", ETIMEDOUT, false};
+    int64_t now_ms = eddy_now_ms();
     for (size_t i = 0; i < MAX_CONNECTIONS; i++) {
         transfer *self = &transport->transfers[i];
         if (self->request == NULL)
             continue;
-        self->silent_ms = self->has_moved ? 0 : self->silent_ms + elapsed_ms;
+        self->silent_ms = self->has_moved ? 0 : self->silent_ms + (now_ms - start_ms);
+        self->tended_ms = now_ms;
         self->has_moved = false;
         if (self->silent_ms > self->request->plan.address->settings->options.timeout_ms)
             conclude(transport, self, TIMEOUT, sink, user);
@@ -291,6 +305,7 @@ static void end_silent(eddy_transport *transport, int64_t elapsed_ms, eddy_try_s
 
 void eddy_transport_run(eddy_transport *transport, int wait_ms, eddy_try_sink *sink, void *user) {
     int64_t start = eddy_now_ms();
+    note_neglect(transport, start);
     bool has_ended = drop_abandoned(transport, sink, user);
     for (int pass = 0; pass < MAX_PASSES; pass++) {
         has_ended |= perform(transport, sink, user);
@@ -302,5 +317,5 @@ void eddy_transport_run(eddy_transport *transport, int wait_ms, eddy_try_sink *s
         if (ready == 0)
             break;
     }
-    end_silent(transport, eddy_now_ms() - start, sink, user);
+    end_silent(transport, start, sink, user);
 }

@@ -16,7 +16,18 @@ static bool equal_in_any_case(eddy_bytes left, eddy_bytes right) {
            strncasecmp((const char *)left.data, (const char *)right.data, left.size) == 0;
 }
 
+const char *eddy_path_without_file_scheme(const char *path) {
+    static const char *const STARTS[] = {"file:///", "file://localhost/"};
+    for (size_t i = 0; i < EDDY_COUNT_OF(STARTS); i++) {
+        size_t size = strlen(STARTS[i]);
+        if (strncasecmp(path, STARTS[i], size) == 0)
+            return path + size - 1;
+    }
+    return path;
+}
+
 bool eddy_path_is_url(const char *path) {
+    path = eddy_path_without_file_scheme(path);
     size_t size = strspn(path, LETTERS DIGITS "+-");
     return size > 1 && strspn(path, LETTERS) > 0 && strncmp(path + size, "://", 3) == 0;
 }

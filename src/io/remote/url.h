@@ -23,6 +23,9 @@ typedef struct eddy_url {
 // For a path that eddy_path_is_url() accepts.
 eddy_url eddy_url_parse(const char *text);
 
+// What follows "file://" or "file://localhost", if that is an absolute path; or else all of `path`.
+const char *eddy_path_without_file_scheme(const char *path);
+
 bool eddy_url_is_s3(const char *path);
 
 // Whether two URLs have the same scheme, host and port, so that one's credentials suit the other.
