@@ -45,7 +45,7 @@ typedef struct eddy_storage_options {
     bool virtual_hosted;
 } eddy_storage_options;
 
-/// Whether `path` starts with a scheme and "://", so that it names no local file.
+/// Whether `path` starts with a scheme and "://", and names no local file as "file:///a" does.
 EDDY_API bool eddy_path_is_url(const char *path);
 
 /// A path as messages give it: a URL loses its user, password and query, which may be credentials.

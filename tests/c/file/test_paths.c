@@ -1,4 +1,5 @@
 // Tables from a host's listing, and the all-or-nothing file. The command's tests cover local globs.
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -188,12 +189,41 @@ static void test_an_output_file_appears_at_its_commit(void **state) {
     assert_int_equal(unlink(path), 0);
 }
 
+static void test_a_file_url_is_a_local_path(void **state) {
+    char folder[] = "folder-XXXXXX";
+    char path[PATH_MAX];
+    char url[PATH_MAX + 64];
+    assert_non_null(realpath(mkdtemp(folder), path));
+    (void)snprintf(url, sizeof url, "file://%s/a b.vortex", path);
+    assert_false(eddy_path_is_url(url));
+    store self = make_store(*state);
+    eddy_output_file *output = NULL;
+    assert_ok(eddy_output_file_create(&output, *state, url, NULL, &test_error));
+    assert_ok(
+        eddy_output_file_write(output, (eddy_bytes){self.file.data, self.file.size}, &test_error));
+    assert_ok(eddy_output_file_commit(output, &test_error));
+    eddy_output_file_release(output);
+    free(self.file.data);
+
+    eddy_file *file = NULL;
+    assert_ok(eddy_file_open(&file, *state, url, NULL, &test_error));
+    eddy_file_release(file);
+    char glob[sizeof url];
+    (void)snprintf(glob, sizeof glob, "file://localhost%s/*.vortex", path);
+    assert_ok(eddy_file_open_paths(&file, *state, &(const char *){glob}, 1, NULL, &test_error));
+    assert_int_equal(eddy_file_row_count(file), ROWS);
+    eddy_file_release(file);
+    assert_int_equal(unlink(url + strlen("file://")), 0);
+    assert_int_equal(rmdir(folder), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(test_a_host_lists_and_opens),
         context_test(test_concatenation_keeps_partitions),
         context_test(test_each_allocation_may_fail),
         context_test(test_an_output_file_appears_at_its_commit),
+        context_test(test_a_file_url_is_a_local_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
