@@ -2,13 +2,9 @@
 
 #include <stdlib.h>
 
-static bool is_url(const char *path) {
-    return strstr(path, "://") != NULL;
-}
-
 bool check_access(const char *path, duckdb_v2_context_handle context, error_slot *err) {
     // Asking DuckDB about a URL would make it look for an extension that can reach it.
-    if (is_url(path)) {
+    if (eddy_path_is_url(path)) {
         return get_number_setting(context, "enable_external_access") != 0 ||
                fail(err, DUCKDB_V2_ERROR_CONFIGURATION_PERMISSION,
                     "URLs cannot be used while enable_external_access is false");
@@ -87,7 +83,7 @@ bool path_lists_are_equal(const path_list *left, const path_list *right) {
 
 bool path_list_has_url(const path_list *paths) {
     for (size_t i = 0; i < paths->count; i++) {
-        if (is_url(paths->items[i]))
+        if (eddy_path_is_url(paths->items[i]))
             return true;
     }
     return false;

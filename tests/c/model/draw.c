@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "types/dtype.h"
+
 // How large the values of one column are. Narrow lanes and overflow each need their own.
 typedef struct style {
     unsigned bits; // Of integers, above `base`.
@@ -216,7 +218,7 @@ static cell draw_styled(type dtype, const style *how) {
     case EDDY_KIND_EXTENSION:
         if (eddy_dtype_temporal_kind(dtype) != EDDY_TEMPORAL_NONE)
             return big_cell(draw_ticks(dtype, how));
-        return draw_styled(storage_of(dtype), how);
+        return draw_styled(dtype->element, how); // It may be a date, which has rules of its own.
     case EDDY_KIND_VARIANT:
         return draw_variant(how, 2);
     case EDDY_KIND_UNION: {

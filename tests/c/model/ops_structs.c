@@ -131,6 +131,22 @@ static bool is_whole_struct(type dtype) {
     return is_struct(dtype) && !is_nullable(dtype);
 }
 
+// A struct that gives no field need not be computed, so its failures are possible but not certain.
+static const node *as_merged(const node *side, const field_list *list, size_t argument) {
+    for (size_t k = 0; k < list->count; k++) {
+        if (list->arguments[k] == argument)
+            return side;
+    }
+    node *unused = NEW(node, 1);
+    *unused = *side;
+    unused->rows = new_column(side->rows.dtype, side->rows.length);
+    for (size_t i = 0; i < side->rows.length; i++) {
+        unused->rows.cells[i] = items_cell(NULL, 0);
+        unused->rows.cells[i].may_fail = side->rows.cells[i].may_fail;
+    }
+    return unused;
+}
+
 static const node *apply_merge(const node *first) {
     size_t length = first->rows.length;
     const node *both[] = {first, one_in(2) ? operand(is_whole_struct, length)
@@ -144,7 +160,7 @@ static const node *apply_merge(const node *first) {
     eddy_array *arrays[] = {both[0]->array, both[1]->array};
     eddy_array *merged = MAKE(eddy_array_merge_structs, arrays, 2,
                               repeats ? EDDY_REPEATED_NAMES_LAST_WINS : EDDY_REPEATED_NAMES_FAIL);
-    return add_fields(merged, &list, both[0], both[1]);
+    return add_fields(merged, &list, as_merged(both[0], &list, 0), as_merged(both[1], &list, 1));
 }
 
 static const node *apply_storage(const node *first) {

@@ -157,8 +157,7 @@ column without_nulls(column rows) {
     return filled;
 }
 
-// Bit for bit, which matches() is not for a computed NaN; those are alike to any reader.
-static bool are_identical(cell left, cell right) {
+bool are_identical(cell left, cell right) {
     return matches(left, right) && matches(right, left);
 }
 

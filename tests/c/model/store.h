@@ -45,3 +45,6 @@ type draw_holding_type(column integers, int sign);
 // The same rows under the non-nullable type, with random values for the nulls.
 column without_nulls(column rows);
 bool has_nulls(column rows);
+
+// Bit for bit, which matches() is not for a computed NaN; those are alike to any reader.
+bool are_identical(cell left, cell right);

@@ -244,8 +244,8 @@ static eddy_array *write_rle(column rows, unsigned depth) {
         }
         size_t row = at - offset;
         bool is_row = at >= offset && row < rows.length;
-        if (is_row &&
-            (row == 0 || at % BLOCK == 0 || !matches(filled.cells[row], values.cells[count - 1]))) {
+        if (is_row && (row == 0 || at % BLOCK == 0 ||
+                       !are_identical(filled.cells[row], values.cells[count - 1]))) {
             index = int_cell((int64_t)count - int_of(starts.cells[at / BLOCK]));
             values.cells[count++] = filled.cells[row];
         }
