@@ -158,16 +158,6 @@ static const uint8_t *narrow(narrow_blocks *room, const uint8_t *block, eddy_pac
     return block;
 }
 
-// A block's rows are read out of order, which the processor cannot foresee. Asking for bytes that
-// are not there is harmless.
-EDDY_INLINE void prefetch_following(const uint8_t *block, unsigned width) {
-    size_t size = (size_t)width * EDDY_PACKED_ROW;
-    for (size_t at = size; at < 2 * size; at += EDDY_PACKED_ROW) {
-        __builtin_prefetch(block + at);
-        __builtin_prefetch(block + at + EDDY_PACKED_ROW / 2);
-    }
-}
-
 EDDY_INLINE void unpack_as(uint8_t *out, const uint8_t *block, unsigned width, uint64_t base,
                            unsigned log2) {
     vec bases = broadcast(base, log2);
@@ -191,7 +181,6 @@ EDDY_INLINE void unpack_as(uint8_t *out, const uint8_t *block, unsigned width, u
 static void unpack(void *out, unsigned out_log2, const uint8_t *block, eddy_packing packing,
                    uint64_t base) {
     narrow_blocks room;
-    prefetch_following(block, packing.width);
     block = narrow(&room, block, packing, out_log2);
     switch (out_log2) {
     case 0:
@@ -232,7 +221,6 @@ EDDY_INLINE void test_as(uint64_t *out, const uint8_t *block, unsigned width, ui
 static void test(uint64_t *out, const uint8_t *block, eddy_packing packing, uint64_t low,
                  uint64_t span) {
     narrow_blocks room;
-    prefetch_following(block, packing.width);
     if (packing.width == 0)
         memset(out, 0xff, sizeof(eddy_block_bits));
     else if (packing.width <= 8)
