@@ -2,10 +2,20 @@
 
 import itertools
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from support import ROOT, SHARED, write_vortex
+
+
+@pytest.fixture(autouse=True)
+def empty_memory_file_system():
+    """fsspec has one store in memory for the whole process, so each test leaves it empty."""
+    yield
+    if module := sys.modules.get("fsspec.implementations.memory"):
+        module.MemoryFileSystem.store.clear()
+        module.MemoryFileSystem.pseudo_dirs[:] = [""]
 
 
 @pytest.fixture(scope="session")

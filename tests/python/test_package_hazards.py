@@ -88,9 +88,7 @@ def test_a_file_without_a_name_is_written_through_its_descriptor(tmp_path):
 
 @pytest.fixture
 def memory():
-    system = pytest.importorskip("fsspec").filesystem("memory")
-    yield system
-    system.store.clear()
+    return pytest.importorskip("fsspec").filesystem("memory")
 
 
 def test_a_file_system_does_not_write_over_a_folder(memory, tmp_path):
