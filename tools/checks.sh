@@ -18,7 +18,7 @@ configure_sanitizers() {
     # With the usual linker, linking a hundred sanitized programs takes a minute.
     need lld
     configure_with_clang "$sanitized" "-O1 ${*:2}" -DEDDY_SANITIZE=address,undefined \
-        -DEDDY_FUZZ=ON -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
+        -DEDDY_FUZZ=ON -DEDDY_BUILD_CLI=OFF -DEDDY_INSTALL=OFF -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
     export UBSAN_OPTIONS=print_stacktrace=1
 }
 
