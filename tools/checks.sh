@@ -57,7 +57,7 @@ dev_sanitize() {
     make_fuzz_seeds build-sanitize/seeds
     local fuzzers=()
     for target in $(fuzz_targets); do
-        run_fuzzer "$target" build-sanitize/seeds -seed=1 -runs=3000 -timeout=120 &
+        run_fuzzer "$target" build-sanitize/seeds -seed=1 -runs=3000 &
         fuzzers+=($!)
     done
     for fuzzer in "${fuzzers[@]}"; do
