@@ -16,6 +16,8 @@ DUCKDB_EXTENSION_EXTERN
 
 typedef duckdb_v2_error_info_handle error_slot;
 
+#define TYPE(name) DUCKDB_V2_LOGICAL_TYPE_ID_##name
+
 // Returns false from the caller if a call of DuckDB's fails.
 #define DUCK_TRY(call)                                                                             \
     do {                                                                                           \

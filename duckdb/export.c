@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define TYPE(name) DUCKDB_V2_LOGICAL_TYPE_ID_##name
-
 // Few enough that 32-bit offsets hold any strings but huge ones, and that a batch stays in cache.
 enum {
     ARRAY_ROWS = 16384

@@ -1,7 +1,5 @@
 #include "handover.h"
 
-#define TYPE(name) DUCKDB_V2_LOGICAL_TYPE_ID_##name
-
 // With fewer rows, making a constant costs more than it saves.
 enum {
     MIN_CONSTANT_ROWS = 256

@@ -1,7 +1,5 @@
 #include "literals.h"
 
-#define TYPE(name) DUCKDB_V2_LOGICAL_TYPE_ID_##name
-
 static const struct {
     DUCKDB_V2_LOGICAL_TYPE_ID id;
     eddy_ptype ptype;

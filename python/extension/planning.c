@@ -54,17 +54,7 @@ static PyObject *join_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
         .open = eddy_py_open_file,
         .user = opener,
     };
-    const char **paths = eddy_py_c_strings(names);
-    if (paths == NULL)
-        return NULL;
-    size_t count = (size_t)PyTuple_Size(names);
-    eddy_error err;
-    eddy_status status;
-    eddy_file *file = NULL;
-    WITHOUT_GIL(status =
-                    eddy_file_open_paths(&file, eddy_py_context, paths, count, &options, &err));
-    PyMem_Free(paths);
-    return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
+    return eddy_py_open_table(names, &options);
 }
 
 static PyObject *file_fingerprint(PyObject *Py_UNUSED(module), PyObject *handle) {

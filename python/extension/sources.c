@@ -169,6 +169,19 @@ eddy_status eddy_py_open_file(eddy_file **out, void *system, const char *path, e
     return status;
 }
 
+PyObject *eddy_py_open_table(PyObject *names, const eddy_paths_options *options) {
+    const char **paths = eddy_py_c_strings(names);
+    if (paths == NULL)
+        return NULL;
+    size_t count = (size_t)PyTuple_Size(names);
+    eddy_error err;
+    eddy_status status;
+    eddy_file *file = NULL;
+    WITHOUT_GIL(status = eddy_file_open_paths(&file, eddy_py_context, paths, count, options, &err));
+    PyMem_Free(paths);
+    return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
+}
+
 static PyObject *open_paths(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *names = NULL;
     int partitions = 0;
@@ -186,17 +199,7 @@ static PyObject *open_paths(PyObject *Py_UNUSED(module), PyObject *arguments) {
         options.open = eddy_py_open_file;
         options.user = system;
     }
-    const char **paths = eddy_py_c_strings(names);
-    if (paths == NULL)
-        return NULL;
-    size_t count = (size_t)PyTuple_Size(names);
-    eddy_error err;
-    eddy_status status;
-    eddy_file *file = NULL;
-    WITHOUT_GIL(status =
-                    eddy_file_open_paths(&file, eddy_py_context, paths, count, &options, &err));
-    PyMem_Free(paths);
-    return eddy_py_result(status, &EDDY_PY_FILE, file, &err);
+    return eddy_py_open_table(names, &options);
 }
 
 PyMethodDef eddy_py_source_functions[] = {

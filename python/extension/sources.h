@@ -18,6 +18,9 @@ eddy_status eddy_py_list_folder(void *system, const char *folder, eddy_listing *
                                 eddy_error *err);
 eddy_status eddy_py_open_file(eddy_file **out, void *system, const char *path, eddy_error *err);
 
+// The handle of the files that a tuple of bytes names, as one table.
+PyObject *eddy_py_open_table(PyObject *names, const eddy_paths_options *options);
+
 // A converter for "O&": fills an eddy_storage_options from a Storage, whose texts it borrows, or
 // from None.
 int eddy_py_storage(PyObject *tuple, void *out);

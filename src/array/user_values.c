@@ -1,8 +1,8 @@
 #include "array/user_values.h"
 
 #include "array/predicate.h"
+#include "base/utf8.h"
 #include "kernels/text.h"
-#include "types/utf8.h"
 
 static void spread_bits(bool *out, const uint8_t *bits, size_t count) {
     for (size_t i = 0; i < count; i += 8) {

@@ -5,8 +5,8 @@
 #include "arrow/export.h"
 #include "arrow/record.h"
 #include "arrow/value_set.h"
+#include "base/utf8.h"
 #include "encodings/nested/nested.h"
-#include "types/utf8.h"
 #include "wire/protobuf.h"
 
 enum {

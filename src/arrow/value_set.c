@@ -1,8 +1,8 @@
 #include "arrow/value_set.h"
 
+#include "base/utf8.h"
 #include "compress/string_hash.h"
 #include "encodings/finish/parts.h"
-#include "types/utf8.h"
 
 enum {
     FIRST_SLOT_BITS = 8

@@ -18,6 +18,11 @@ typedef struct eddy_counters {
     uint64_t of[EDDY_COUNTER_COUNT];
 } eddy_counters;
 
+static inline void eddy_counters_add(eddy_counters *total, const eddy_counters *more) {
+    for (int i = 0; i < EDDY_COUNTER_COUNT; i++)
+        total->of[i] += more->of[i];
+}
+
 // An amount that threads draw on.
 typedef struct eddy_budget {
     atomic_size_t used;

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "expr/letters.h"
+#include "base/ascii.h"
+#include "base/utf8.h"
 #include "expr/message.h"
-#include "types/utf8.h"
 
 // An IN list of a million items takes two or three million.
 enum {

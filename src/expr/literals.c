@@ -1,6 +1,6 @@
 #include "expr/literals.h"
 
-#include "expr/letters.h"
+#include "base/ascii.h"
 #include "functions/cast.h"
 #include "types/byte_text.h"
 #include "types/calendar.h"

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "expr/letters.h"
-#include "types/utf8.h"
+#include "base/ascii.h"
+#include "base/utf8.h"
 
 enum {
     SHOWN_BEFORE = 48, // Code points on each side of the caret.

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "expr/letters.h"
+#include "base/ascii.h"
 #include "expr/message.h"
 #include "expr/operators.h"
 

@@ -1,6 +1,6 @@
 #include "expr/operators.h"
 
-#include "expr/letters.h"
+#include "base/ascii.h"
 #include "expr/message.h"
 #include "functions/user/row_function.h"
 

@@ -1,6 +1,6 @@
 // INTERVAL literals. They become calls of to_months(), to_days() and to_microseconds().
 
-#include "expr/letters.h"
+#include "base/ascii.h"
 #include "expr/message.h"
 #include "expr/pending.h"
 #include "types/scalar.h"

@@ -1,6 +1,6 @@
 #include "expr/type_names.h"
 
-#include "expr/letters.h"
+#include "base/ascii.h"
 #include "expr/literals.h"
 #include "expr/message.h"
 

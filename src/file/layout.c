@@ -84,7 +84,8 @@ static eddy_status new_children(eddy_array ***out, builder *state, size_t count)
 }
 
 static eddy_status build_flat(eddy_array **out, builder *state, const layout *node) {
-    eddy_bytes segments = eddy_table_bytes(node->table, 4, sizeof(uint32_t));
+    eddy_bytes segments =
+        eddy_table_bytes(node->table, EDDY_LAYOUT_SEGMENTS_SLOT, sizeof(uint32_t));
     if (segments.size != sizeof(uint32_t))
         return eddy_fail_corrupt(state->err, "a flat layout has %zu segments, not 1",
                                  segments.size / sizeof(uint32_t));
@@ -107,7 +108,9 @@ static const eddy_dtype *wanted_dtype(const layout *node) {
 static eddy_status build_segments(eddy_array **out, builder *state, const layout *node) {
     *out = NULL;
     size_t count = node->children.count;
-    size_t kind = count > 0 ? eddy_table_uint(eddy_table_at(node->children, 0), 0, 2) : SIZE_MAX;
+    size_t kind = count > 0
+                      ? eddy_table_uint(eddy_table_at(node->children, 0), EDDY_LAYOUT_ID_SLOT, 2)
+                      : SIZE_MAX;
     if (kind >= state->container->layout_id_count ||
         !eddy_bytes_are(state->container->layout_ids[kind], "vortex.flat") ||
         count >= state->visits_left)
@@ -121,10 +124,10 @@ static eddy_status build_segments(eddy_array **out, builder *state, const layout
     starts[0] = 0;
     for (size_t i = 0; i < count; i++) {
         eddy_table chunk = eddy_table_at(node->children, i);
-        uint64_t rows = eddy_table_uint(chunk, 1, 8);
-        eddy_bytes index = eddy_table_bytes(chunk, 4, sizeof(uint32_t));
-        if (eddy_table_uint(chunk, 0, 2) != kind || index.size != sizeof(uint32_t) ||
-            rows > node->row_count - starts[i])
+        uint64_t rows = eddy_table_uint(chunk, EDDY_LAYOUT_ROW_COUNT_SLOT, 8);
+        eddy_bytes index = eddy_table_bytes(chunk, EDDY_LAYOUT_SEGMENTS_SLOT, sizeof(uint32_t));
+        if (eddy_table_uint(chunk, EDDY_LAYOUT_ID_SLOT, 2) != kind ||
+            index.size != sizeof(uint32_t) || rows > node->row_count - starts[i])
             return EDDY_OK;
         segments[i] = (eddy_segment_state){state->container, eddy_load_u32(index.data),
                                            state->is_zone_table, state->is_cached};
@@ -193,7 +196,8 @@ static eddy_status build_struct(eddy_array **out, builder *state, const layout *
 // Field 1 of both the dictionary's and the list's metadata.
 static eddy_status parse_index_type(eddy_proto_message *metadata, const builder *state,
                                     const layout *node) {
-    EDDY_TRY(eddy_proto_parse(metadata, eddy_table_bytes(node->table, 2, 1), state->err));
+    EDDY_TRY(eddy_proto_parse(metadata, eddy_table_bytes(node->table, EDDY_LAYOUT_METADATA_SLOT, 1),
+                              state->err));
     if (metadata->field[1].value > EDDY_I64)
         return eddy_fail_corrupt(state->err, "a layout's codes or offsets are not integers");
     return EDDY_OK;
@@ -270,7 +274,8 @@ static eddy_status build_with_zones(eddy_array **out, builder *state, const layo
     size_t position = eddy_table_at(node->children, 1).position;
     return add_zones(out, state,
                      (eddy_zoned_state){state->container, source,
-                                        eddy_table_bytes(node->table, 2, 1), position});
+                                        eddy_table_bytes(node->table, EDDY_LAYOUT_METADATA_SLOT, 1),
+                                        position});
 }
 
 static eddy_status build_stats(eddy_array **out, builder *state, const layout *node) {
@@ -299,9 +304,9 @@ static eddy_status build(eddy_array **out, builder *state, eddy_table table,
     if (state->visits_left-- == 0)
         return eddy_fail_corrupt(state->err,
                                  "the layout's nodes repeat far more than its size allows");
-    layout node = {table, dtype, eddy_table_uint(table, 1, 8), eddy_table_children(table, 3),
-                   field};
-    size_t index = eddy_table_uint(table, 0, 2);
+    layout node = {table, dtype, eddy_table_uint(table, EDDY_LAYOUT_ROW_COUNT_SLOT, 8),
+                   eddy_table_children(table, EDDY_LAYOUT_CHILDREN_SLOT), field};
+    size_t index = eddy_table_uint(table, EDDY_LAYOUT_ID_SLOT, 2);
     EDDY_TRY(eddy_flatbuffer_check(&state->flatbuffer, "the layout", state->err));
     if (index >= state->container->layout_id_count)
         return eddy_fail_corrupt(state->err, "the layout names kind %zu, and only %zu are listed",

@@ -7,6 +7,15 @@
 #include "encodings/chunked.h"
 #include "file/container.h"
 
+// The fields of a layout's table in the footer.
+enum {
+    EDDY_LAYOUT_ID_SLOT,
+    EDDY_LAYOUT_ROW_COUNT_SLOT,
+    EDDY_LAYOUT_METADATA_SLOT,
+    EDDY_LAYOUT_CHILDREN_SLOT,
+    EDDY_LAYOUT_SEGMENTS_SLOT
+};
+
 // A flat layout. State: eddy_segment_state.
 extern const eddy_encoding eddy_encoding_segment;
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/utf8.h"
 #include "file/file.h"
-#include "types/utf8.h"
 #include "wire/protobuf_writer.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "text/output.h"
 
-#include "types/utf8.h"
+#include "base/utf8.h"
 #include "wire/json.h"
 
 static const uint64_t EVERY_BYTE = 0x0101010101010101;

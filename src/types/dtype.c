@@ -1,9 +1,9 @@
 // Making, sharing and comparing dtypes.
 #include "types/dtype.h"
 
+#include "base/utf8.h"
 #include "types/extension.h"
 #include "types/i256.h"
-#include "types/utf8.h"
 
 // One allocation: this, then the fields, then the bytes of names and metadata.
 typedef struct eddy_dtype_owner {

@@ -1,8 +1,8 @@
 // Looking inside a dtype: the getters, and its description.
 #include "base/printer.h"
+#include "base/utf8.h"
 #include "types/calendar.h"
 #include "types/extension.h"
-#include "types/utf8.h"
 
 eddy_kind eddy_dtype_kind(const eddy_dtype *dtype) {
     return dtype->kind;

@@ -1,8 +1,8 @@
 // Writing dtypes, as flatbuffers and as protobuf.
 #include "types/wire_forms.h"
 
+#include "base/utf8.h"
 #include "types/extension.h"
-#include "types/utf8.h"
 
 enum {
     // Vortex verifies at most 64 nested tables, and a level takes two.

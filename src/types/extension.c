@@ -1,7 +1,7 @@
 #include "types/extension.h"
 
+#include "base/utf8.h"
 #include "types/interval.h"
-#include "types/utf8.h"
 
 static const char *const TEMPORAL_IDS[] = {
     [EDDY_TEMPORAL_DATE] = "vortex.date",

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/utf8.h"
 #include "types/half.h"
-#include "types/utf8.h"
 
 // Items or bytes follow the scalar in its allocation.
 static size_t allocation_size(size_t item_count, size_t byte_count) {

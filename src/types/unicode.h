@@ -1,7 +1,7 @@
 // Code points and their case.
 #pragma once
 
-#include "types/utf8.h"
+#include "base/utf8.h"
 
 typedef enum eddy_case_mapping {
     EDDY_FULL_LOWER_CASE,

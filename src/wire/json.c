@@ -1,5 +1,7 @@
 #include "wire/json.h"
 
+#include "base/utf8.h"
+
 // What may come next.
 enum {
     VALUE,
@@ -257,15 +259,6 @@ eddy_json_token eddy_json_next(eddy_json_reader *reader) {
     return in_object ? read_name(reader, next) : read_value(reader, next);
 }
 
-static size_t put_utf8(uint8_t *out, uint32_t code_point) {
-    static const uint8_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
-    size_t last = (size_t)(code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    for (size_t i = last; i > 0; i--, code_point >>= 6)
-        out[i] = 0x80 | (code_point & 0x3f);
-    out[0] = (uint8_t)(LEADS[last] | code_point);
-    return last + 1;
-}
-
 size_t eddy_json_unescape(uint8_t *out, eddy_bytes text) {
     size_t size = 0;
     for (size_t position = 0; position < text.size;) {
@@ -275,7 +268,7 @@ size_t eddy_json_unescape(uint8_t *out, eddy_bytes text) {
         }
         uint32_t code_point = 0;
         position += read_escape(&code_point, text, position);
-        size += put_utf8(out + size, code_point);
+        size += eddy_utf8_put(out + size, code_point);
     }
     return size;
 }

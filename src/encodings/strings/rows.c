@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/utf8.h"
 #include "kernels/bits.h"
-#include "types/utf8.h"
 
 // Up to this many rows of a block, gathering their offsets beats reading all.
 enum {

@@ -1,11 +1,11 @@
 // vortex.varbinview: Arrow's string views.
 #include "array/node.h"
 #include "array/node_writer.h"
+#include "base/utf8.h"
 #include "encodings/plain.h"
 #include "encodings/strings/heap.h"
 #include "encodings/strings/rows.h"
 #include "kernels/move.h"
-#include "types/utf8.h"
 
 typedef struct view_cursor {
     eddy_cursor base;

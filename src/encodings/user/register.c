@@ -2,8 +2,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/utf8.h"
 #include "encodings/user/user.h"
-#include "types/utf8.h"
 
 enum {
     LONGEST_ID = 200

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/ascii.h"
 #include "eddy/compute_nested.h"
 #include "expr/coerce.h"
-#include "expr/letters.h"
 #include "expr/names.h"
 #include "expr/type_names.h"
 

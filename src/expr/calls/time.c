@@ -1,6 +1,6 @@
 // Functions of dates and times, as SQL spells them.
+#include "base/ascii.h"
 #include "expr/coerce.h"
-#include "expr/letters.h"
 #include "expr/message.h"
 #include "expr/time_arithmetic.h"
 #include "functions/time/parts.h"

@@ -1,7 +1,7 @@
 // Row functions in SQL: registering a name, and choosing among the functions that share one.
+#include "base/ascii.h"
 #include "expr/coerce.h"
 #include "expr/fit.h"
-#include "expr/letters.h"
 #include "expr/lexer.h"
 #include "expr/operators.h"
 #include "functions/user/row_function.h"

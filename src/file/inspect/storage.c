@@ -1,17 +1,13 @@
 #include "file/inspect/storage.h"
 
 #include "encodings/registry.h"
+#include "file/layout.h"
 #include "file/serialized.h"
 #include "io/pager.h"
 
 enum {
     MAX_DEPTH = 160,
     BUFFER_SPEC_SIZE = 8
-};
-enum {
-    LAYOUT_ID_SLOT = 0,
-    LAYOUT_CHILDREN_SLOT = 3,
-    LAYOUT_SEGMENTS_SLOT = 4
 };
 enum {
     ARRAY_ID_SLOT = 0,
@@ -167,7 +163,7 @@ static eddy_status visit(node **out, walker *state, const place *at, eddy_table 
                          bool is_layout, size_t cost) {
     const eddy_container *container = state->container;
     const char *kind = is_layout ? "layout" : "encoding";
-    size_t index = eddy_table_uint(table, is_layout ? LAYOUT_ID_SLOT : ARRAY_ID_SLOT, 2);
+    size_t index = eddy_table_uint(table, is_layout ? EDDY_LAYOUT_ID_SLOT : ARRAY_ID_SLOT, 2);
     EDDY_TRY(eddy_flatbuffer_check(table.buffer, is_layout ? "the layout" : "an array's metadata",
                                    &state->error));
     if (state->depth == MAX_DEPTH)
@@ -256,8 +252,8 @@ static eddy_status add_segment(uint64_t *size, walker *state, node *layout, cons
 }
 
 static eddy_status walk_layout(uint64_t *size, walker *state, const place *at, eddy_table table) {
-    eddy_bytes segments = eddy_table_bytes(table, LAYOUT_SEGMENTS_SLOT, sizeof(uint32_t));
-    eddy_table_list children = eddy_table_children(table, LAYOUT_CHILDREN_SLOT);
+    eddy_bytes segments = eddy_table_bytes(table, EDDY_LAYOUT_SEGMENTS_SLOT, sizeof(uint32_t));
+    eddy_table_list children = eddy_table_children(table, EDDY_LAYOUT_CHILDREN_SLOT);
     node *self = NULL;
     EDDY_TRY(visit(&self, state, at, table, true, 1 + segments.size + children.count));
     uint64_t own = 0;
@@ -283,8 +279,8 @@ static eddy_status walk_container(node *top, walker *state, size_t column) {
     place at = {top,  0, eddy_bytes_of(""), dtype, dtype->kind == EDDY_KIND_STRUCT ? column : WHOLE,
                 false};
 
-    size_t id = eddy_table_uint(table, LAYOUT_ID_SLOT, 2);
-    eddy_table_list children = eddy_table_children(table, LAYOUT_CHILDREN_SLOT);
+    size_t id = eddy_table_uint(table, EDDY_LAYOUT_ID_SLOT, 2);
+    eddy_table_list children = eddy_table_children(table, EDDY_LAYOUT_CHILDREN_SLOT);
     if (at.field != WHOLE && id < container->layout_id_count &&
         eddy_bytes_are(container->layout_ids[id], "vortex.struct") &&
         children.count >= dtype->field_count) {

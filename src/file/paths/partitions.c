@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/ascii.h"
 #include "kernels/text.h"
 #include "types/calendar.h"
 #include "types/scalar.h"
@@ -16,19 +17,8 @@ enum {
     FITS_ALL = 31
 };
 
-static uint8_t lower(uint8_t byte) {
-    return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
-}
-
 bool eddy_partition_names_match(eddy_bytes left, eddy_bytes right) {
-    bool do_match = left.size == right.size;
-    for (size_t i = 0; do_match && i < left.size; i++)
-        do_match = lower(left.data[i]) == lower(right.data[i]);
-    return do_match;
-}
-
-static unsigned hex_value(uint8_t digit) {
-    return digit <= '9' ? digit - '0' : lower(digit) - 'a' + 10;
+    return eddy_equal_ignoring_case(left, right);
 }
 
 // A "%" without two hexadecimal digits stands for itself.
@@ -41,7 +31,8 @@ static eddy_status decode(eddy_bytes *out, eddy_arena *arena, eddy_bytes text, e
         const uint8_t *next = text.data + at;
         bool is_escape =
             next[0] == '%' && at + 2 < text.size && isxdigit(next[1]) && isxdigit(next[2]);
-        bytes[size] = is_escape ? (uint8_t)(hex_value(next[1]) << 4 | hex_value(next[2])) : next[0];
+        bytes[size] =
+            is_escape ? (uint8_t)(eddy_hex_value(next[1]) << 4 | eddy_hex_value(next[2])) : next[0];
         at += is_escape ? 3 : 1;
     }
     *out = (eddy_bytes){bytes, size};

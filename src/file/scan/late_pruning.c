@@ -49,8 +49,7 @@ eddy_status eddy_prune_late(eddy_late_pruner *late, const eddy_query *query,
     // Statistics are not the values that a query is said to have decoded.
     eddy_counters *own = &late->fetcher.reader.counters;
     own->of[EDDY_COUNTER_VALUES_DECODED] = 0;
-    for (int i = 0; i < EDDY_COUNTER_COUNT; i++)
-        counters->of[i] += own->of[i];
+    eddy_counters_add(counters, own);
     *own = (eddy_counters){0};
     return status;
 }

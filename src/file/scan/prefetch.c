@@ -6,9 +6,7 @@
 
 enum {
     // With round trips of 30 ms, this keeps 2 GB a second coming.
-    USUAL_BUDGET = 64 << 20,
-    LAYOUT_CHILDREN_SLOT = 3,
-    LAYOUT_SEGMENTS_SLOT = 4
+    USUAL_BUDGET = 64 << 20
 };
 
 // One request, and the segments that it fills.
@@ -48,8 +46,7 @@ void eddy_prefetcher_release(eddy_prefetcher *prefetcher) {
 }
 
 void eddy_prefetcher_count(eddy_prefetcher *prefetcher, eddy_counters *counters) {
-    for (int i = 0; i < EDDY_COUNTER_COUNT; i++)
-        counters->of[i] += prefetcher->counters.of[i];
+    eddy_counters_add(counters, &prefetcher->counters);
     prefetcher->counters = (eddy_counters){0};
 }
 
@@ -163,7 +160,7 @@ void eddy_wish_for_array(eddy_wish_list *list, const eddy_array *array) {
 
 static void wish_for_flat_zones(eddy_wish_list *list, eddy_container *container,
                                 eddy_table layout) {
-    eddy_bytes segments = eddy_table_bytes(layout, LAYOUT_SEGMENTS_SLOT, sizeof(uint32_t));
+    eddy_bytes segments = eddy_table_bytes(layout, EDDY_LAYOUT_SEGMENTS_SLOT, sizeof(uint32_t));
     if (segments.size != sizeof(uint32_t))
         return;
     eddy_segment_state segment = {container, eddy_load_u32(segments.data), true, true};
@@ -175,7 +172,7 @@ void eddy_wish_for_zone_table(eddy_wish_list *list, const eddy_zoned_state *zone
     eddy_flatbuffer buffer = {.bytes = zoned->container->layout};
     eddy_table layout = {&buffer, zoned->position};
     wish_for_flat_zones(list, zoned->container, layout);
-    eddy_table_list chunks = eddy_table_children(layout, LAYOUT_CHILDREN_SLOT);
+    eddy_table_list chunks = eddy_table_children(layout, EDDY_LAYOUT_CHILDREN_SLOT);
     for (size_t i = 0; i < chunks.count; i++)
         wish_for_flat_zones(list, zoned->container, eddy_table_at(chunks, i));
 }

@@ -164,8 +164,7 @@ static void scout(eddy_read_ahead *ahead, upcoming *next) {
     if (eddy_worker_scout(&next->selection, &reads, &ahead->scout, &next->split) != EDDY_OK)
         next->selection.count = 0;
     eddy_signal_lock(&ahead->prefetcher.signal);
-    for (int i = 0; i < EDDY_COUNTER_COUNT; i++)
-        ahead->prefetcher.counters.of[i] += reads.of[i];
+    eddy_counters_add(&ahead->prefetcher.counters, &reads);
     ahead->streak = next->selection.count >= MANY_ROWS ? ahead->streak + 1 : 0;
     ahead->is_scouting = false;
     wish_for_outputs(ahead, next);
@@ -252,7 +251,6 @@ eddy_status eddy_read_ahead_run(eddy_split_result *out, eddy_read_ahead *ahead, 
     eddy_prefetcher_count(prefetcher, &reads);
     eddy_signal_unlock(&prefetcher->signal);
     eddy_context_add_counters(prefetcher->context, &reads);
-    for (int i = 0; i < EDDY_COUNTER_COUNT; i++)
-        out->counters.of[i] += reads.of[i];
+    eddy_counters_add(&out->counters, &reads);
     return status;
 }

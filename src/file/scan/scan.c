@@ -64,8 +64,7 @@ static eddy_status next_result(eddy_split_result *out, eddy_scan *scan, uint64_t
     // Helpers may have results ready, so that this thread runs no split and is not otherwise asked.
     EDDY_TRY(eddy_poll(scan->query.file->context, &scan->error));
     eddy_status status = eddy_pipeline_next(out, scan->pipeline, limit, &scan->error);
-    for (int i = 0; i < EDDY_COUNTER_COUNT; i++)
-        scan->counters.of[i] += out->counters.of[i];
+    eddy_counters_add(&scan->counters, &out->counters);
     if (status == EDDY_OK)
         eddy_reporter_update(&scan->reporter, progress_at(scan, out->rows_through));
     return status;

@@ -1,7 +1,7 @@
 // Bounds as files store them, and as the public API gives them.
 #include "file/write/bounds.h"
 
-#include "types/utf8.h"
+#include "base/utf8.h"
 
 static bool is_cut(const eddy_bound *bound) {
     return bound->text.size > EDDY_BOUND_BYTES;

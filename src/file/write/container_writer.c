@@ -1,8 +1,8 @@
 // What a container writer does until it finishes; footer_writer.c has the rest.
 #include "array/edition.h"
+#include "base/utf8.h"
 #include "file/checksums.h"
 #include "file/write/container_writer_state.h"
-#include "types/utf8.h"
 #include "types/wire_forms.h"
 
 enum {

@@ -1,8 +1,8 @@
 // Least and greatest values. Numbers of up to 64 bits have a small state, and the rest hold cells.
+#include "base/utf8.h"
 #include "functions/aggregates/families.h"
 #include "functions/rows.h"
 #include "kernels/reduce.h"
-#include "types/utf8.h"
 
 enum {
     LEAST,

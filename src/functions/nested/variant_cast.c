@@ -1,10 +1,10 @@
 // Recursion here is bounded by the depth of dtypes.
 #include "functions/nested/variant_cast.h"
 
+#include "base/utf8.h"
 #include "encodings/variant/variant.h"
 #include "functions/nested/variant_path.h"
 #include "types/extension.h"
-#include "types/utf8.h"
 
 typedef struct eddy_variant_plan {
     const eddy_dtype *from;

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "eddy/storage.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -9,11 +10,6 @@
 
 static eddy_bytes between(const char *start, const char *stop) {
     return (eddy_bytes){(const uint8_t *)start, (size_t)(stop - start)};
-}
-
-static bool equal_in_any_case(eddy_bytes left, eddy_bytes right) {
-    return left.size == right.size &&
-           strncasecmp((const char *)left.data, (const char *)right.data, left.size) == 0;
 }
 
 const char *eddy_path_without_file_scheme(const char *path) {
@@ -37,11 +33,11 @@ bool eddy_url_is_s3(const char *path) {
 }
 
 static eddy_scheme scheme_named(eddy_bytes name) {
-    if (equal_in_any_case(name, eddy_bytes_of("http")))
+    if (eddy_spells(name, "http"))
         return EDDY_SCHEME_HTTP;
-    if (equal_in_any_case(name, eddy_bytes_of("https")))
+    if (eddy_spells(name, "https"))
         return EDDY_SCHEME_HTTPS;
-    return equal_in_any_case(name, eddy_bytes_of("s3")) ? EDDY_SCHEME_S3 : EDDY_SCHEME_OTHER;
+    return eddy_spells(name, "s3") ? EDDY_SCHEME_S3 : EDDY_SCHEME_OTHER;
 }
 
 // The "@" that ends the user and password, or NULL. A password is often typed with a slash that is
@@ -75,7 +71,7 @@ eddy_url eddy_url_parse(const char *text) {
 }
 
 bool eddy_url_same_origin(const eddy_url *left, const eddy_url *right) {
-    return left->scheme == right->scheme && equal_in_any_case(left->host, right->host);
+    return left->scheme == right->scheme && eddy_equal_ignoring_case(left->host, right->host);
 }
 
 // In a key "?" is a wildcard, but other programs take settings such as "?secret=" there.
@@ -120,18 +116,11 @@ void eddy_print_encoded(eddy_printer *printer, eddy_bytes text, eddy_url_part pa
     }
 }
 
-static int hex_value(char digit) {
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    int lower = digit | 0x20;
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 bool eddy_url_decode(char *text, bool plus_is_space) {
     char *out = text;
     for (const char *at = text; *at != '\0'; out++) {
-        if (at[0] == '%' && hex_value(at[1]) >= 0 && hex_value(at[2]) >= 0) {
-            *out = (char)(hex_value(at[1]) * 16 + hex_value(at[2]));
+        if (at[0] == '%' && eddy_hex_value(at[1]) >= 0 && eddy_hex_value(at[2]) >= 0) {
+            *out = (char)(eddy_hex_value(at[1]) * 16 + eddy_hex_value(at[2]));
             if (*out == '\0')
                 return false;
             at += 3;

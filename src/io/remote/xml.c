@@ -1,5 +1,8 @@
 #include "io/remote/xml.h"
 
+#include "base/ascii.h"
+#include "base/utf8.h"
+
 enum {
     MAX_DEPTH = 16,
     LAST_CODE_POINT = 0x10ffff
@@ -99,16 +102,14 @@ bool eddy_xml_find(eddy_bytes *out, eddy_bytes within, const char *name) {
 
 // These two give 0 for what is not a character.
 static uint32_t take_number(eddy_bytes *rest, uint32_t base) {
-    static const char DIGITS[] = "0123456789abcdef";
     uint32_t value = 0;
     while (rest->size > 0 && value <= LAST_CODE_POINT) {
         if (take(rest, ";"))
             return value;
-        uint8_t byte = rest->data[0];
-        const char *digit = memchr(DIGITS, byte >= 'A' ? byte | 0x20 : byte, base);
-        if (digit == NULL)
+        int digit = eddy_hex_value(rest->data[0]);
+        if (digit < 0 || (uint32_t)digit >= base)
             break;
-        value = value * base + (uint32_t)(digit - DIGITS);
+        value = value * base + (uint32_t)digit;
         advance(rest, 1);
     }
     return 0;
@@ -126,15 +127,6 @@ static uint32_t take_entity(eddy_bytes *rest) {
     return take(rest, "#") ? take_number(rest, 10) : 0;
 }
 
-static char *put_utf8(char *out, uint32_t character) {
-    static const uint8_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    *out++ = (char)(LEADS[more] | character >> 6 * more);
-    while (more-- > 0)
-        *out++ = (char)(0x80 | (character >> 6 * more & 0x3f));
-    return out;
-}
-
 eddy_status eddy_xml_text(char **out, eddy_arena *arena, eddy_bytes content, eddy_error *err) {
     // No entity is shorter than what it stands for.
     char *end = *out = eddy_arena_zeroed(arena, content.size + 1, 1);
@@ -147,7 +139,7 @@ eddy_status eddy_xml_text(char **out, eddy_arena *arena, eddy_bytes content, edd
         if (character == 0 || byte == '<')
             return eddy_fail(err, EDDY_EIO, "the server's reply has text that is not valid XML");
         if (byte == '&')
-            end = put_utf8(end, character);
+            end += eddy_utf8_put((uint8_t *)end, character);
         else
             *end++ = (char)byte;
     }

@@ -1,7 +1,7 @@
 #include "text/read/encoding.h"
 
 #include "base/status.h"
-#include "types/utf8.h"
+#include "base/utf8.h"
 
 typedef struct signature {
     const char *bytes;
@@ -71,18 +71,6 @@ const char *eddy_encoding_name(eddy_text_encoding encoding) {
     return NAMES[encoding];
 }
 
-static size_t put_utf8(uint8_t *out, uint32_t point) {
-    if (point < 0x80) {
-        out[0] = (uint8_t)point;
-        return 1;
-    }
-    size_t size = 2 + (point >= 0x800) + (point >= 0x10000);
-    for (size_t i = size - 1; i > 0; i--, point >>= 6)
-        out[i] = (uint8_t)(0x80 | (point & 0x3f));
-    out[0] = (uint8_t)(0xff00 >> size | point);
-    return size;
-}
-
 // 0 past the end.
 static uint32_t unit_at(eddy_bytes raw, size_t at, bool is_big_endian) {
     uint16_t unit = at + 2 <= raw.size ? eddy_load_u16(raw.data + at) : 0;
@@ -106,7 +94,7 @@ static eddy_decoded decode_utf16(uint8_t *out, eddy_bytes raw, size_t stop, bool
             break;
         }
         done.read += size;
-        done.written += put_utf8(out + done.written, point);
+        done.written += eddy_utf8_put(out + done.written, point);
     }
     return done;
 }
@@ -133,7 +121,8 @@ static eddy_decoded decode_1252(uint8_t *out, eddy_bytes raw, size_t stop, bool 
                 break;
         }
         bool is_latin1 = byte < 0x80 || byte >= 0xa0;
-        done.written += put_utf8(out + done.written, is_latin1 ? byte : WINDOWS_1252[byte - 0x80]);
+        done.written +=
+            eddy_utf8_put(out + done.written, is_latin1 ? byte : WINDOWS_1252[byte - 0x80]);
     }
     return done;
 }

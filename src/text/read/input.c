@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "base/utf8.h"
 #include "kernels/delimited.h"
 #include "kernels/text.h"
 #include "text/read/encoding.h"
-#include "types/utf8.h"
 
 static size_t count_lines(const eddy_context *context, const uint8_t *text, size_t size) {
     return eddy_delimited_kernels_for(context->isa)->count_lines((eddy_bytes){text, size});

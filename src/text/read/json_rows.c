@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "types/utf8.h"
+#include "base/utf8.h"
 
 static inline bool is_space(uint8_t byte) {
     return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';

@@ -1,11 +1,11 @@
 // The public reader: detect, survey, settle the types, and convert.
 #include "eddy/text_reader.h"
 
+#include "base/utf8.h"
 #include "base/watch.h"
 #include "text/read/encoding.h"
 #include "text/read/options.h"
 #include "text/read/pass.h"
-#include "types/utf8.h"
 
 enum {
     DEFAULT_CHUNK_SIZE = 256 << 10, // With its index and its batch, it fits a second-level cache.

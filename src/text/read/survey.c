@@ -1,8 +1,8 @@
 #include "text/read/survey.h"
 
+#include "base/utf8.h"
 #include "text/read/digits.h"
 #include "text/read/words.h"
-#include "types/utf8.h"
 
 enum {
     LONGEST_CODE = 5,

@@ -2,10 +2,10 @@
 #include <sys/mman.h>
 
 #include "array/builder.h"
+#include "base/utf8.h"
 #include "encodings/plain.h"
 #include "support/number_check.h"
 #include "support/string_samples.h"
-#include "types/utf8.h"
 
 // In any row, a view must be one that Arrow accepts.
 static eddy_bytes sound_text(const eddy_vector *vector, size_t row) {

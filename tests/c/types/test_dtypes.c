@@ -1,7 +1,7 @@
 // Dtypes and scalars through their constructors.
+#include "base/utf8.h"
 #include "support/harness.h"
 #include "types/scalar.h"
-#include "types/utf8.h"
 
 static void dtypes_describe_and_compare(void **state) {
     const eddy_dtype *price;

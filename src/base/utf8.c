@@ -1,4 +1,4 @@
-#include "types/utf8.h"
+#include "base/utf8.h"
 
 size_t eddy_utf8_sequence_size(const uint8_t *text, size_t size) {
     uint8_t lead = text[0];
