@@ -1,6 +1,7 @@
 #include "array/array.h"
 
 #include "array/constant.h"
+#include "base/pool.h"
 
 // A node, its buffers, its children and its state are one allocation, in that order.
 static size_t state_offset(size_t buffer_count, size_t child_count) {
@@ -45,14 +46,14 @@ eddy_status eddy_array_make(eddy_array **out, eddy_context *context, const eddy_
     if (parts->length > EDDY_MAX_ROWS)
         return eddy_fail(err, EDDY_ELIMIT, "an array is longer than the limit of 2^62 rows");
     size_t offset = state_offset(parts->buffer_count, parts->child_count);
-    eddy_array *array = eddy_allocate(context, offset + parts->state_size);
+    eddy_array *array = eddy_pool_new_object(context, offset + parts->state_size);
     if (array == NULL)
         return eddy_fail_memory(err);
 
     eddy_buffer *buffers = (eddy_buffer *)(array + 1);
     *array = (eddy_array){
         .refs = 1,
-        .context = eddy_context_retain(context),
+        .context = context,
         .encoding = parts->encoding,
         .dtype = eddy_dtype_retain(parts->dtype),
         .length = parts->length,
@@ -128,10 +129,7 @@ void eddy_array_release(eddy_array *array) {
             eddy_buffer_release(&node->buffers[i]);
         eddy_scalar_release(node->scalar);
         eddy_dtype_release(node->dtype);
-        eddy_context *context = node->context;
-        eddy_free(context, node,
-                  state_offset(node->buffer_count, node->child_count) + node->state_size);
-        eddy_context_release(context);
+        eddy_pool_free_object(node);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "arrow/foreign.h"
 #include "arrow/formats.h"
 #include "base/bitmap.h"
+#include "base/pool.h"
 #include "encodings/dict.h"
 #include "encodings/plain.h"
 #include "encodings/runend.h"
@@ -12,8 +13,6 @@
 
 typedef struct block {
     eddy_refs refs; // One for each Arrow array that has not been released.
-    eddy_context *context;
-    size_t size;
     size_t used;
 } block;
 
@@ -133,11 +132,8 @@ static void release_array(struct ArrowArray *array) {
     eddy_buffer_release(&held->shifted_bits[0]);
     eddy_buffer_release(&held->shifted_bits[1]);
     eddy_array_release(held->plain);
-    if (eddy_refs_drop(&shared->refs)) {
-        eddy_context *context = shared->context;
-        eddy_free(context, shared, shared->size);
-        eddy_context_release(context);
-    }
+    if (eddy_refs_drop(&shared->refs))
+        eddy_pool_free_object(shared);
 }
 
 static uint64_t bit_offset(const eddy_array *bits) {
@@ -270,11 +266,10 @@ eddy_status eddy_arrow_export_plain(struct ArrowArray *out, const eddy_array *pl
                                     eddy_error *err) {
     *out = (struct ArrowArray){0};
     size_t size = sizeof(block) + measure(plain);
-    block *shared = eddy_allocate_zeroed(plain->context, size);
+    block *shared = eddy_pool_new_object(plain->context, size);
     if (shared == NULL)
         return eddy_fail_memory(err);
-    shared->context = eddy_context_retain(plain->context);
-    shared->size = size;
+    memset(shared, 0, size);
     shared->used = sizeof *shared;
     eddy_status status = export_node(out, shared, plain, err);
     if (status != EDDY_OK)

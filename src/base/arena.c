@@ -11,7 +11,7 @@ enum {
 
 typedef struct eddy_arena_block {
     struct eddy_arena_block *next;
-    size_t size;
+    eddy_loan loan;
 } eddy_arena_block;
 
 typedef struct eddy_cleanup {
@@ -22,18 +22,19 @@ typedef struct eddy_cleanup {
 
 void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size) {
     size_t usual =
-        arena->blocks ? EDDY_MIN(2 * arena->blocks->size, LARGEST_SHARED_BLOCK) : FIRST_BLOCK_SIZE;
+        arena->blocks ? EDDY_MIN(2 * arena->blocks->loan.size, LARGEST_SHARED_BLOCK) : FIRST_BLOCK_SIZE;
     bool is_shared = eddy_pool_shares_blocks(arena->context);
-    size_t total = EDDY_MAX(HEADER_SIZE + size + EDDY_POISON_GAP, is_shared ? usual : 0);
-    eddy_arena_block *block = eddy_pool_take(arena->context, &total);
+    size_t wanted = EDDY_MAX(HEADER_SIZE + size + EDDY_POISON_GAP, is_shared ? usual : 0);
+    eddy_loan loan;
+    eddy_arena_block *block = eddy_pool_take(&loan, arena->context, wanted);
     if (block == NULL)
         return NULL;
-    *block = (eddy_arena_block){arena->blocks, total};
+    *block = (eddy_arena_block){arena->blocks, loan};
     arena->blocks = block;
 
     uint8_t *memory = (uint8_t *)block + HEADER_SIZE;
-    eddy_poison(memory + size, total - HEADER_SIZE - size);
-    size_t left = total - HEADER_SIZE - size - EDDY_POISON_GAP;
+    eddy_poison(memory + size, loan.size - HEADER_SIZE - size);
+    size_t left = loan.size - HEADER_SIZE - size - EDDY_POISON_GAP;
     if (is_shared && left > arena->left) {
         arena->next = memory + size + EDDY_POISON_GAP;
         arena->left = left;
@@ -81,7 +82,7 @@ void eddy_arena_reset(eddy_arena *arena) {
         entry->run(entry->object);
     for (eddy_arena_block *block = arena->blocks; block != NULL;) {
         eddy_arena_block *next = block->next;
-        eddy_pool_give(arena->context, block, block->size);
+        eddy_pool_give(block->loan, block);
         block = next;
     }
     *arena = (eddy_arena){.context = arena->context};

@@ -6,8 +6,7 @@
 // Sits in the cache line before the bytes.
 typedef struct pooled_memory {
     eddy_memory base;
-    eddy_context *context;
-    size_t size;
+    eddy_loan loan;
 } pooled_memory;
 
 enum {
@@ -15,25 +14,19 @@ enum {
 };
 
 static void destroy_pooled(eddy_memory *memory) {
-    pooled_memory *pooled = (pooled_memory *)memory;
-    eddy_context *context = pooled->context;
-    eddy_pool_give(context, pooled, pooled->size);
-    eddy_context_release(context);
+    eddy_pool_give(((pooled_memory *)memory)->loan, memory);
 }
 
 eddy_status eddy_buffer_new(eddy_buffer *out, eddy_context *context, size_t size, eddy_error *err) {
     *out = (eddy_buffer){0};
     size_t total = HEADER_SIZE + size + EDDY_SLACK;
-    pooled_memory *pooled = total > size ? eddy_pool_take(context, &total) : NULL;
+    eddy_loan loan;
+    pooled_memory *pooled = total > size ? eddy_pool_take(&loan, context, total) : NULL;
     if (pooled == NULL)
         return eddy_fail(err, EDDY_ENOMEM, "out of memory for a buffer of %zu bytes", size);
-    *pooled = (pooled_memory){
-        .base = {.refs = 1, .destroy = destroy_pooled},
-        .context = eddy_context_retain(context),
-        .size = total,
-    };
+    *pooled = (pooled_memory){.base = {.refs = 1, .destroy = destroy_pooled}, .loan = loan};
     *out = (eddy_buffer){(uint8_t *)pooled + HEADER_SIZE, size, &pooled->base};
-    eddy_poison(out->data + size + EDDY_SLACK, total - HEADER_SIZE - size - EDDY_SLACK);
+    eddy_poison(out->data + size + EDDY_SLACK, loan.size - total);
     return EDDY_OK;
 }
 

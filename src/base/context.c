@@ -161,11 +161,13 @@ eddy_lock *eddy_context_object_lock(eddy_context *context) {
 void eddy_context_before_fork(eddy_context *context) {
     for (size_t i = 0; i < EDDY_OBJECT_LOCK_COUNT; i++)
         eddy_lock_acquire(&context->object_locks[i].lock);
-    eddy_lock_acquire(eddy_pool_lock(context));
+    for (size_t i = 0; eddy_pool_lock(context, i) != NULL; i++)
+        eddy_lock_acquire(eddy_pool_lock(context, i));
 }
 
 void eddy_context_after_fork(eddy_context *context) {
-    eddy_lock_release(eddy_pool_lock(context));
+    for (size_t i = 0; eddy_pool_lock(context, i) != NULL; i++)
+        eddy_lock_release(eddy_pool_lock(context, i));
     for (size_t i = 0; i < EDDY_OBJECT_LOCK_COUNT; i++)
         eddy_lock_release(&context->object_locks[i].lock);
 }
@@ -183,6 +185,8 @@ void eddy_context_add_counters(eddy_context *context, const eddy_counters *count
 uint64_t eddy_context_counter(const eddy_context *context, eddy_counter counter) {
     if ((unsigned)counter >= EDDY_COUNTER_COUNT)
         return 0;
+    if (counter == EDDY_COUNTER_BUFFERS_REUSED)
+        return eddy_pool_buffers_reused(context);
     return atomic_load_explicit(&((eddy_context *)context)->counters[counter],
                                 memory_order_relaxed);
 }

@@ -41,18 +41,19 @@ typedef struct eddy_attachment {
 struct eddy_context {
     eddy_refs refs;
     eddy_budget memory;
+    char rest_of_cache_line[64]; // Threads write to the fields above, and only read the next ones.
     size_t memory_limit; // As it was given, with 0 for none.
     eddy_isa isa;
     eddy_allocator allocator;
     bool (*should_stop)(void *user);
     void *should_stop_user;
-    eddy_budget cached_bytes; // These two are for open files.
-    eddy_budget descriptors;
     struct eddy_pool *pool;
     struct eddy_threads *threads;
     _Atomic(eddy_attachment *) network; // Made when the first URL is opened.
     eddy_registry functions;            // Row functions.
     eddy_registry encodings;
+    eddy_budget cached_bytes; // These two are for open files.
+    eddy_budget descriptors;
     _Atomic uint64_t counters[EDDY_COUNTER_COUNT];
     atomic_uint object_locks_given;
     struct {

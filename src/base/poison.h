@@ -11,7 +11,11 @@
 #endif
 #endif
 
-#ifdef EDDY_HAS_ASAN
+#ifndef EDDY_HAS_ASAN
+#define EDDY_HAS_ASAN 0
+#endif
+
+#if EDDY_HAS_ASAN
 #include <sanitizer/asan_interface.h>
 // Poisoned bytes after each allocation in an arena.
 #define EDDY_POISON_GAP 16

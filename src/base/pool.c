@@ -1,104 +1,219 @@
 #include "base/pool.h"
 
+#include <pthread.h>
+
 #include "base/lock.h"
 #include "base/poison.h"
 
-// Four sizes for each power of two waste at most a fifth of a buffer.
+// Small objects come in even steps. For the rest, four sizes for each power of two waste at most a
+// fifth.
 enum {
+    OBJECT_STEP = 32,
+    OBJECT_CLASSES = 32,
     MIN_LOG2 = 8,
     MAX_LOG2 = 46,
     STEPS = 4,
-    CLASS_COUNT = (MAX_LOG2 - MIN_LOG2) * STEPS + 1
+    CLASS_COUNT = OBJECT_CLASSES + (MAX_LOG2 - MIN_LOG2) * STEPS + 1
+};
+
+enum {
+    MAX_SHELVES = 16,
+    // A pool with less room than this is not divided.
+    LEAST_DIVIDED = 16 << 20,
+    // Larger memory is in no core's own cache, so all threads share it.
+    LARGEST_PRIVATE = 4 << 20
 };
 
 typedef struct idle_memory {
     struct idle_memory *next;
 } idle_memory;
 
-typedef struct eddy_pool {
-    eddy_lock lock;
+typedef struct eddy_shelf {
+    _Alignas(64) eddy_lock lock;
+    eddy_context *context;
+    size_t loans; // While there are any, the shelf holds one reference to the context for them all.
     size_t idle_bytes;
-    size_t idle_limit;
-    bool stops_sharing;
+    size_t room; // Its share of the pool's limit: the most that it has held since it was drained.
+    uint64_t buffers_reused;
     idle_memory *idle[CLASS_COUNT]; // Stacks, so the memory most likely to be in cache goes first.
+} eddy_shelf;
+
+typedef struct eddy_pool {
+    _Atomic uintptr_t owners[MAX_SHELVES]; // The thread that came to each shelf first.
+    size_t shelf_count;
+    bool stops_sharing;
+    _Alignas(64) eddy_budget room;
+    eddy_shelf shelves[];
 } eddy_pool;
 
 static size_t class_size(size_t size_class) {
-    return (STEPS + size_class % STEPS) << (MIN_LOG2 - 2 + size_class / STEPS);
+    if (size_class < OBJECT_CLASSES)
+        return (size_class + 1) * OBJECT_STEP;
+    size_t step = size_class - OBJECT_CLASSES;
+    return (STEPS + step % STEPS) << (MIN_LOG2 - 2 + step / STEPS);
 }
 
-static size_t class_of(size_t size) {
+static size_t class_of(size_t size, bool is_object) {
+    if (is_object && size <= (size_t)OBJECT_CLASSES * OBJECT_STEP)
+        return (size - 1) / OBJECT_STEP;
     if (size <= (size_t)1 << MIN_LOG2)
-        return 0;
+        return OBJECT_CLASSES;
     size_t log2 = 63 - (size_t)__builtin_clzll(size - 1);
-    return (log2 - MIN_LOG2) * STEPS + ((size - 1) >> (log2 - 2)) - STEPS + 1;
+    return OBJECT_CLASSES + (log2 - MIN_LOG2) * STEPS + ((size - 1) >> (log2 - 2)) - STEPS + 1;
+}
+
+static size_t pool_size(size_t shelf_count) {
+    return sizeof(eddy_pool) + shelf_count * sizeof(eddy_shelf);
 }
 
 eddy_pool *eddy_pool_new(eddy_context *context, size_t idle_limit) {
-    eddy_pool *pool = eddy_allocate_zeroed(context, sizeof *pool);
-    if (pool != NULL)
-        pool->idle_limit = idle_limit;
+    size_t count = EDDY_MIN(idle_limit, context->memory.limit / 8) < LEAST_DIVIDED ? 1 : MAX_SHELVES;
+    eddy_pool *pool = eddy_allocate_aligned(context, pool_size(count), 64);
+    if (pool == NULL)
+        return NULL;
+    memset(pool, 0, pool_size(count));
+    pool->shelf_count = count;
+    pool->room.limit = idle_limit;
+    for (size_t i = 0; i < count; i++)
+        pool->shelves[i].context = context;
     return pool;
 }
 
 void eddy_pool_free(eddy_context *context) {
+    if (context->pool == NULL)
+        return;
     eddy_pool_drain(context);
-    eddy_free(context, context->pool, sizeof(eddy_pool));
+    eddy_free(context, context->pool, pool_size(context->pool->shelf_count));
 }
 
-eddy_lock *eddy_pool_lock(eddy_context *context) {
-    return &context->pool->lock;
+eddy_lock *eddy_pool_lock(eddy_context *context, size_t index) {
+    return index < context->pool->shelf_count ? &context->pool->shelves[index].lock : NULL;
 }
 
-static idle_memory *pop(eddy_pool *pool, size_t size_class) {
-    eddy_lock_acquire(&pool->lock);
-    idle_memory *memory = pool->idle[size_class];
-    if (memory != NULL) {
-        pool->idle[size_class] = memory->next;
-        pool->idle_bytes -= class_size(size_class);
+// Once every shelf has an owner, later threads share them.
+static eddy_shelf *shelf_of_this_thread(eddy_pool *pool) {
+    uintptr_t thread = (uintptr_t)pthread_self();
+    for (size_t i = 0; i < pool->shelf_count; i++) {
+        uintptr_t owner = atomic_load_explicit(&pool->owners[i], memory_order_relaxed);
+        if (owner == thread ||
+            (owner == 0 && atomic_compare_exchange_strong(&pool->owners[i], &owner, thread)))
+            return &pool->shelves[i];
     }
-    eddy_lock_release(&pool->lock);
-    if (memory != NULL)
-        eddy_unpoison(memory, class_size(size_class));
+    return &pool->shelves[(thread * 0x9e3779b97f4a7c15 >> 32) % pool->shelf_count];
+}
+
+// Called with the shelf's lock held, which it releases. It may free the context.
+static void end_loan(eddy_shelf *shelf) {
+    eddy_context *context = shelf->context;
+    bool was_last = --shelf->loans == 0;
+    eddy_lock_release(&shelf->lock);
+    if (was_last)
+        eddy_context_release(context);
+}
+
+static void *take(eddy_loan *out, eddy_context *context, size_t size, bool is_object) {
+    if (size > class_size(CLASS_COUNT - 1))
+        return NULL;
+    eddy_pool *pool = context->pool;
+    eddy_shelf *shelf = size > LARGEST_PRIVATE ? pool->shelves : shelf_of_this_thread(pool);
+    size_t size_class = class_of(size, is_object);
+    *out = (eddy_loan){shelf, class_size(size_class)};
+
+    eddy_lock_acquire(&shelf->lock);
+    if (shelf->loans++ == 0)
+        eddy_context_retain(context);
+    idle_memory *idle = shelf->idle[size_class];
+    if (idle != NULL) {
+        shelf->idle[size_class] = idle->next;
+        shelf->idle_bytes -= out->size;
+        shelf->buffers_reused += !is_object;
+    }
+    eddy_lock_release(&shelf->lock);
+    if (idle != NULL) {
+        eddy_unpoison(idle, out->size);
+        return idle;
+    }
+
+    eddy_context_count(context, EDDY_COUNTER_BUFFERS_ALLOCATED, !is_object);
+    void *memory = eddy_allocate_aligned(context, out->size, size_class < OBJECT_CLASSES ? 16 : 64);
+    if (memory == NULL) {
+        eddy_lock_acquire(&shelf->lock);
+        end_loan(shelf);
+    }
     return memory;
 }
 
-void *eddy_pool_take(eddy_context *context, size_t *size) {
-    if (*size > class_size(CLASS_COUNT - 1))
-        return NULL;
-    size_t size_class = class_of(*size);
-    *size = class_size(size_class);
-    void *memory = pop(context->pool, size_class);
-    if (memory != NULL) {
-        eddy_context_count(context, EDDY_COUNTER_BUFFERS_REUSED, 1);
-        return memory;
-    }
-    eddy_context_count(context, EDDY_COUNTER_BUFFERS_ALLOCATED, 1);
-    return eddy_allocate_aligned(context, *size, 64);
+// Called with the shelf's lock held.
+static bool make_room(eddy_shelf *shelf, size_t size) {
+    size_t wanted = shelf->idle_bytes + size;
+    if (wanted <= shelf->room)
+        return true;
+    if (!eddy_budget_take(&shelf->context->pool->room, wanted - shelf->room))
+        return false;
+    shelf->room = wanted;
+    return true;
 }
 
-void eddy_pool_give(eddy_context *context, void *memory, size_t size) {
-    eddy_pool *pool = context->pool;
-    if (size > pool->idle_limit) {
-        eddy_unpoison(memory, size);
-        eddy_free(context, memory, size);
+static void give(eddy_loan loan, void *memory, bool is_object) {
+    eddy_shelf *shelf = loan.shelf;
+    // The sanitizer catches more uses of a freed object than our poison would.
+    if (loan.size > shelf->context->pool->room.limit || (is_object && EDDY_HAS_ASAN)) {
+        eddy_unpoison(memory, loan.size);
+        eddy_free(shelf->context, memory, loan.size);
+        eddy_lock_acquire(&shelf->lock);
+        end_loan(shelf);
         return;
     }
     idle_memory *idle = memory;
-    size_t size_class = class_of(size);
-    eddy_poison(idle + 1, size - sizeof *idle);
-    eddy_lock_acquire(&pool->lock);
-    while (pool->idle_bytes + size > pool->idle_limit) {
+    size_t size_class = class_of(loan.size, is_object);
+    eddy_poison(idle + 1, loan.size - sizeof *idle);
+    eddy_lock_acquire(&shelf->lock);
+    while (!make_room(shelf, loan.size)) {
         // Starting afresh keeps sizes that are no longer asked for from crowding out those that
         // are.
-        eddy_lock_release(&pool->lock);
-        eddy_pool_drain(context);
-        eddy_lock_acquire(&pool->lock);
+        eddy_lock_release(&shelf->lock);
+        eddy_pool_drain(shelf->context);
+        eddy_lock_acquire(&shelf->lock);
     }
-    idle->next = pool->idle[size_class];
-    pool->idle[size_class] = idle;
-    pool->idle_bytes += size;
-    eddy_lock_release(&pool->lock);
+    idle->next = shelf->idle[size_class];
+    shelf->idle[size_class] = idle;
+    shelf->idle_bytes += loan.size;
+    end_loan(shelf);
+}
+
+void *eddy_pool_take(eddy_loan *out, eddy_context *context, size_t size) {
+    return take(out, context, size, false);
+}
+
+void eddy_pool_give(eddy_loan loan, void *memory) {
+    give(loan, memory, false);
+}
+
+void *eddy_pool_new_object(eddy_context *context, size_t size) {
+    eddy_loan loan;
+    size_t total = sizeof loan + size;
+    eddy_loan *header = total > size ? take(&loan, context, total, true) : NULL;
+    if (header == NULL)
+        return NULL;
+    *header = loan;
+    eddy_poison((uint8_t *)header + total, loan.size - total);
+    return header + 1;
+}
+
+void eddy_pool_free_object(void *object) {
+    eddy_loan *header = (eddy_loan *)object - 1;
+    give(*header, header, true);
+}
+
+uint64_t eddy_pool_buffers_reused(const eddy_context *context) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < context->pool->shelf_count; i++) {
+        eddy_shelf *shelf = &context->pool->shelves[i];
+        eddy_lock_acquire(&shelf->lock);
+        total += shelf->buffers_reused;
+        eddy_lock_release(&shelf->lock);
+    }
+    return total;
 }
 
 void eddy_pool_stop_sharing(eddy_context *context) {
@@ -109,20 +224,41 @@ bool eddy_pool_shares_blocks(const eddy_context *context) {
     return !context->pool->stops_sharing;
 }
 
-void eddy_pool_drain(eddy_context *context) {
-    if (context->pool == NULL)
-        return;
-    for (size_t size_class = 0; size_class < CLASS_COUNT; size_class++) {
-        idle_memory *memory = NULL;
-        while ((memory = pop(context->pool, size_class)) != NULL)
-            eddy_free(context, memory, class_size(size_class));
+static void drain_shelf(eddy_shelf *shelf) {
+    idle_memory *stacks[CLASS_COUNT];
+    eddy_lock_acquire(&shelf->lock);
+    bool is_bare = shelf->idle_bytes == 0;
+    if (!is_bare) {
+        memcpy((void *)stacks, (const void *)shelf->idle, sizeof stacks);
+        memset((void *)shelf->idle, 0, sizeof stacks);
+    }
+    eddy_budget_return(&shelf->context->pool->room, shelf->room);
+    shelf->idle_bytes = shelf->room = 0;
+    eddy_lock_release(&shelf->lock);
+
+    for (size_t size_class = 0; size_class < CLASS_COUNT && !is_bare; size_class++) {
+        while (stacks[size_class] != NULL) {
+            idle_memory *idle = stacks[size_class];
+            stacks[size_class] = idle->next;
+            eddy_unpoison(idle, class_size(size_class));
+            eddy_free(shelf->context, idle, class_size(size_class));
+        }
     }
 }
 
+void eddy_pool_drain(eddy_context *context) {
+    for (size_t i = 0; context->pool != NULL && i < context->pool->shelf_count; i++)
+        drain_shelf(&context->pool->shelves[i]);
+}
+
 void eddy_pool_trim(eddy_context *context, size_t most_idle) {
-    eddy_lock_acquire(&context->pool->lock);
-    bool has_excess = context->pool->idle_bytes > most_idle;
-    eddy_lock_release(&context->pool->lock);
-    if (has_excess)
+    size_t idle_bytes = 0;
+    for (size_t i = 0; i < context->pool->shelf_count; i++) {
+        eddy_shelf *shelf = &context->pool->shelves[i];
+        eddy_lock_acquire(&shelf->lock);
+        idle_bytes += shelf->idle_bytes;
+        eddy_lock_release(&shelf->lock);
+    }
+    if (idle_bytes > most_idle)
         eddy_pool_drain(context);
 }

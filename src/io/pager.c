@@ -1,12 +1,12 @@
 #include "io/pager.h"
 
 #include "base/bitmap.h"
+#include "base/pool.h"
 
 // Pages are numbered from the end, where a segment keeps its metadata.
 typedef struct pager {
     eddy_memory base;
     eddy_buffer bytes;
-    eddy_context *context;
     eddy_source *source;
     uint64_t offset;
     eddy_counters *counters;
@@ -58,15 +58,14 @@ static eddy_status load(eddy_memory *memory, const uint8_t *from, size_t size, e
 
 static void destroy(eddy_memory *memory) {
     pager *paged = (pager *)memory;
-    eddy_buffer bytes = paged->bytes; // It keeps the context alive.
-    eddy_free(paged->context, paged, pager_size(paged->page_count));
-    eddy_buffer_release(&bytes);
+    eddy_buffer_release(&paged->bytes);
+    eddy_pool_free_object(paged);
 }
 
 eddy_status eddy_pager_wrap(eddy_buffer *bytes, eddy_source *source, uint64_t offset,
                             eddy_counters *counters, eddy_error *err) {
     size_t page_count = eddy_divide_up(bytes->size, EDDY_PAGE_SIZE);
-    pager *paged = eddy_allocate(source->context, pager_size(page_count));
+    pager *paged = eddy_pool_new_object(source->context, pager_size(page_count));
     if (paged == NULL) {
         eddy_buffer_release(bytes);
         return eddy_fail_memory(err);
@@ -74,7 +73,6 @@ eddy_status eddy_pager_wrap(eddy_buffer *bytes, eddy_source *source, uint64_t of
     *paged = (pager){
         .base = {.refs = 1, .destroy = destroy, .load = load},
         .bytes = *bytes,
-        .context = source->context,
         .source = source,
         .offset = offset,
         .counters = counters,

@@ -11,7 +11,7 @@ enum {
 };
 
 // AddressSanitizer makes every frame several times larger.
-#ifdef EDDY_HAS_ASAN
+#if EDDY_HAS_ASAN
 enum {
     NESTING_STACK = 8 * SMALL_STACK
 };

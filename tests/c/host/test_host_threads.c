@@ -306,7 +306,7 @@ static void *hold_locks(void *argument) {
     fixture *made = argument;
     for (size_t i = 0; !made->is_ending; i++) {
         eddy_lock *lock =
-            i % 2 == 0 ? eddy_pool_lock(made->context) : made->table->containers[0]->cache.lock;
+            i % 2 == 0 ? eddy_pool_lock(made->context, 0) : made->table->containers[0]->cache.lock;
         eddy_lock_acquire(lock);
         nanosleep(&(struct timespec){.tv_nsec = 300L * 1000}, NULL);
         eddy_lock_release(lock);
