@@ -1,5 +1,6 @@
 #include "array/builder.h"
 
+#include "base/pool.h"
 #include "kernels/move.h"
 
 eddy_status eddy_builder_init(eddy_builder *out, eddy_context *context, eddy_lane lane,
@@ -29,7 +30,7 @@ void eddy_builder_clear(eddy_builder *builder) {
 
 void eddy_builder_release(eddy_builder *builder) {
     eddy_builder_clear(builder);
-    eddy_free(builder->context, builder->heap, builder->heap_capacity * sizeof *builder->heap);
+    eddy_pool_free_object(builder->heap);
     eddy_buffer_release(&builder->values);
     eddy_buffer_release(&builder->valid);
     *builder = (eddy_builder){0};
@@ -104,11 +105,11 @@ static eddy_status reserve_heap(eddy_builder *builder, size_t count, eddy_error 
         return EDDY_OK;
     size_t capacity = EDDY_MAX(2 * count, 8);
     eddy_heap_entry *heap =
-        count <= INT32_MAX ? eddy_allocate(builder->context, capacity * sizeof *heap) : NULL;
+        count <= INT32_MAX ? eddy_pool_new_object(builder->context, capacity * sizeof *heap) : NULL;
     if (heap == NULL)
         return eddy_fail_memory(err);
     eddy_copy(heap, builder->heap, builder->heap_count * sizeof *heap);
-    eddy_free(builder->context, builder->heap, builder->heap_capacity * sizeof *heap);
+    eddy_pool_free_object(builder->heap);
     builder->heap = heap;
     builder->heap_capacity = capacity;
     return EDDY_OK;

@@ -67,7 +67,8 @@ static size_t pool_size(size_t shelf_count) {
 }
 
 eddy_pool *eddy_pool_new(eddy_context *context, size_t idle_limit) {
-    size_t count = EDDY_MIN(idle_limit, context->memory.limit / 8) < LEAST_DIVIDED ? 1 : MAX_SHELVES;
+    size_t count =
+        EDDY_MIN(idle_limit, context->memory.limit / 8) < LEAST_DIVIDED ? 1 : MAX_SHELVES;
     eddy_pool *pool = eddy_allocate_aligned(context, pool_size(count), 64);
     if (pool == NULL)
         return NULL;
@@ -125,6 +126,7 @@ static void *take(eddy_loan *out, eddy_context *context, size_t size, bool is_ob
     idle_memory *idle = shelf->idle[size_class];
     if (idle != NULL) {
         shelf->idle[size_class] = idle->next;
+        __builtin_prefetch(idle->next, 1);
         shelf->idle_bytes -= out->size;
         shelf->buffers_reused += !is_object;
     }
@@ -201,6 +203,8 @@ void *eddy_pool_new_object(eddy_context *context, size_t size) {
 }
 
 void eddy_pool_free_object(void *object) {
+    if (object == NULL)
+        return;
     eddy_loan *header = (eddy_loan *)object - 1;
     give(*header, header, true);
 }

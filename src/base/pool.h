@@ -25,7 +25,7 @@ void *eddy_pool_take(eddy_loan *out, eddy_context *context, size_t size);
 void eddy_pool_give(eddy_loan loan, void *memory);
 
 // The same for objects that are made for every batch. They are aligned to 16, carry their loan
-// with them, and are not counted as buffers.
+// with them, and are not counted as buffers. NULL may be freed.
 void *eddy_pool_new_object(eddy_context *context, size_t size);
 void eddy_pool_free_object(void *object);
 

@@ -51,8 +51,11 @@ static uint64_t expansion_limit_of(const eddy_file *file) {
 // The last step in making a file, once it has its containers and its dtype.
 static eddy_status complete(eddy_file *file, eddy_error *err) {
     file->expansion_limit = expansion_limit_of(file);
-    for (size_t i = 0; i < file->container_count; i++)
-        file->has_remote |= file->containers[i]->source->is_remote;
+    for (size_t i = 0; i < file->container_count; i++) {
+        const eddy_source *source = file->containers[i]->source;
+        file->has_remote |= source->is_remote;
+        file->prefers_batches |= source->is_remote || source->prefers_batches;
+    }
     file->columns =
         eddy_arena_zeroed(&file->arena, file->dtype->field_count, sizeof *file->columns);
     return file->columns != NULL ? EDDY_OK : eddy_fail_memory(err);

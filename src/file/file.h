@@ -10,7 +10,8 @@ struct eddy_file {
     eddy_arena arena;
     const eddy_dtype *dtype;
     uint64_t expansion_limit;
-    bool has_remote; // Some container is, so scans read ahead.
+    bool has_remote;      // Some container is, so scans read ahead.
+    bool prefers_batches; // Some container's source does.
     size_t container_count;
     eddy_container **containers;
     uint64_t *starts; // The row at which each container starts, and then the row count.

@@ -66,6 +66,7 @@ eddy_status eddy_source_open_host(eddy_source **out, eddy_context *context,
         .context = context,
         .name = source->name,
         .size = host.size,
+        .prefers_batches = true,
         .request_cost = host.request_cost != 0 ? EDDY_MIN(host.request_cost, EDDY_MOST_REQUEST_COST)
                                                : EDDY_PREAD_COST,
         .read = read_from_host,

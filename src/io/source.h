@@ -32,6 +32,7 @@ typedef struct eddy_source {
     eddy_buffer tail;
     // Its reads take a round trip each, and can be started ahead: see remote/source.h.
     bool is_remote;
+    bool prefers_batches; // It may make the reads of one call together.
 } eddy_source;
 
 // A local file or a URL.

@@ -35,8 +35,7 @@ void eddy_exchange_drop(eddy_exchange *exchange, eddy_shared_segment *segment) {
     eddy_signal_lock(&exchange->signal);
     if (--segment->holders == 0) {
         bytes = segment->bytes;
-        eddy_segment_map_remove(&exchange->segments, exchange->context, &segment->key,
-                                sizeof *segment);
+        eddy_segment_map_remove(&exchange->segments, &segment->key);
     }
     eddy_signal_unlock(&exchange->signal);
     eddy_buffer_release(&bytes);

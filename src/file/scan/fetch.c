@@ -59,8 +59,7 @@ void eddy_fetcher_move_to(eddy_fetcher *fetcher, uint64_t start, uint64_t stop) 
         }
         *link = held->next_held;
         let_go(fetcher, held);
-        eddy_segment_map_remove(&fetcher->segments, fetcher->reader.context, &held->key,
-                                sizeof *held);
+        eddy_segment_map_remove(&fetcher->segments, &held->key);
     }
 }
 

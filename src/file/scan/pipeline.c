@@ -31,6 +31,7 @@ struct eddy_pipeline {
     eddy_arena arena;
     eddy_signal signal;
     eddy_exchange exchange;
+    eddy_board board;
     eddy_splitter splitter;
     eddy_read_ahead *ahead; // NULL unless some file is remote.
     uint64_t limit;
@@ -57,9 +58,28 @@ static slot *claim(eddy_pipeline *pipeline) {
     return next;
 }
 
+static void call_helpers(void *user) {
+    eddy_pipeline *pipeline = user;
+    eddy_threads *threads = pipeline->query->file->context->threads;
+    for (unsigned i = 0; i < pipeline->helper_count && !pipeline->is_stopping; i++) {
+        if (pipeline->helpers[i].is_active)
+            continue;
+        pipeline->helpers[i].is_active = true;
+        eddy_threads_submit(threads, &pipeline->helpers[i].task, pipeline->helper_count);
+    }
+}
+
+static void call_helpers_for_splits(eddy_pipeline *pipeline) {
+    if (has_more(pipeline))
+        call_helpers(pipeline);
+}
+
 // Called, and returns, with the lock held.
 static void run(eddy_pipeline *pipeline, eddy_worker *worker, slot *claimed) {
     uint64_t limit = pipeline->limit;
+    // In a longer scan, a guest would have to open cursors that the split's own thread has open.
+    bool may_share = pipeline->helper_count > 0 && claimed->number < pipeline->slot_count;
+    worker->board = may_share ? &pipeline->board : NULL;
     eddy_signal_unlock(&pipeline->signal);
     if (pipeline->ahead != NULL)
         claimed->status = eddy_read_ahead_run(&claimed->result, pipeline->ahead, worker,
@@ -67,9 +87,30 @@ static void run(eddy_pipeline *pipeline, eddy_worker *worker, slot *claimed) {
     else
         claimed->status =
             eddy_worker_run(&claimed->result, worker, &claimed->split, limit, &claimed->error);
+    worker->board = NULL;
     eddy_signal_lock(&pipeline->signal);
     claimed->is_ready = true;
     eddy_signal_notify(&pipeline->signal);
+}
+
+// Runs the next split, or else helps with another's. Called, and returns, with the lock held.
+static bool find_work(eddy_pipeline *pipeline, eddy_worker *worker) {
+    slot *claimed = claim(pipeline);
+    if (claimed != NULL) {
+        if (worker == &pipeline->worker)
+            call_helpers_for_splits(pipeline);
+        run(pipeline, worker, claimed);
+        return true;
+    }
+    eddy_offer *offer = has_more(pipeline) ? NULL : eddy_board_join(&pipeline->board);
+    if (offer == NULL)
+        return false;
+    eddy_signal_unlock(&pipeline->signal);
+    eddy_counters counters;
+    eddy_worker_assist(&counters, worker, &pipeline->board, offer);
+    eddy_signal_lock(&pipeline->signal);
+    eddy_board_leave(&pipeline->board, offer, &counters);
+    return true;
 }
 
 static void help(eddy_task *task) {
@@ -77,25 +118,12 @@ static void help(eddy_task *task) {
     eddy_pipeline *pipeline = self->pipeline;
     eddy_watch_enter(pipeline->watch);
     eddy_signal_lock(&pipeline->signal);
-    while (has_more(pipeline)) {
-        slot *claimed = claim(pipeline);
-        if (claimed != NULL)
-            run(pipeline, &self->worker, claimed);
-        else if (!eddy_signal_wait_briefly(&pipeline->signal))
-            break; // The consumer is slow, and another scan may want this thread.
+    // If the consumer is slow, another scan may want this thread.
+    while (find_work(pipeline, &self->worker) ||
+           (has_more(pipeline) && eddy_signal_wait_briefly(&pipeline->signal))) {
     }
     self->is_active = false;
     eddy_signal_unlock(&pipeline->signal);
-}
-
-static void call_helpers(eddy_pipeline *pipeline) {
-    eddy_threads *threads = pipeline->query->file->context->threads;
-    for (unsigned i = 0; i < pipeline->helper_count && has_more(pipeline); i++) {
-        if (pipeline->helpers[i].is_active)
-            continue;
-        pipeline->helpers[i].is_active = true;
-        eddy_threads_submit(threads, &pipeline->helpers[i].task, pipeline->helper_count);
-    }
 }
 
 static eddy_status start_reading_ahead(eddy_pipeline *pipeline, eddy_error *err) {
@@ -126,6 +154,7 @@ eddy_status eddy_pipeline_new(eddy_pipeline **out, const eddy_query *query, eddy
         .query = query,
         .watch = watch,
         .arena = arena,
+        .board = {.signal = &pipeline->signal, .call_guests = call_helpers, .user = pipeline},
         .slots = slots,
         .slot_count = slot_count,
         .helpers = helpers,
@@ -182,11 +211,7 @@ bool eddy_pipeline_is_done(eddy_pipeline *pipeline) {
 // Called, and returns, with the lock held.
 static eddy_status work_until_ready(eddy_pipeline *pipeline, const slot *next, eddy_error *err) {
     while (!next->is_ready) {
-        slot *claimed = claim(pipeline);
-        call_helpers(pipeline);
-        if (claimed != NULL)
-            run(pipeline, &pipeline->worker, claimed);
-        else
+        if (!find_work(pipeline, &pipeline->worker))
             EDDY_TRY(eddy_signal_wait_polling(&pipeline->signal, pipeline->arena.context, err));
     }
     return EDDY_OK;
@@ -215,7 +240,7 @@ eddy_status eddy_pipeline_next(eddy_split_result *out, eddy_pipeline *pipeline, 
     next->is_ready = false;
     pipeline->taken++;
     eddy_signal_notify(&pipeline->signal);
-    call_helpers(pipeline);
+    call_helpers_for_splits(pipeline);
     eddy_signal_unlock(&pipeline->signal);
 
     // A split that started early did not know how few rows would be left for it. Rows past the

@@ -98,7 +98,7 @@ static void withdraw(eddy_prefetcher *prefetcher, wish *self) {
     if (--self->list_count > 0)
         return;
     let_go(prefetcher, self);
-    eddy_segment_map_remove(&prefetcher->wishes, prefetcher->context, &self->key, sizeof *self);
+    eddy_segment_map_remove(&prefetcher->wishes, &self->key);
 }
 
 void eddy_wish_list_close(eddy_wish_list *list) {

@@ -156,6 +156,8 @@ static eddy_status compile_filter(eddy_query *query, const eddy_columns *columns
     }
     for (size_t i = 0; i < query->stages.count; i++) {
         eddy_stage *stage = &query->stages.items[i];
+        stage->can_move = can_move(stage->term);
+        stage->cost_class = cost_class(stage->term);
         EDDY_TRY(eddy_schedule(&stage->program, &query->terms, &stage->term, 1, err));
     }
     return EDDY_OK;

@@ -13,6 +13,8 @@ typedef struct eddy_stage {
     eddy_program program;
     eddy_row_ranges doubtful; // Elsewhere statistics show that every row passes.
     bool has_bound;           // A dynamic one, so each split is pruned again.
+    bool can_move;            // It cannot fail, so it needs no guard.
+    int cost_class;           // Higher is dearer.
 } eddy_stage;
 
 // Items that are computed together. A bare column is alone, so that its cursors stay in cache.

@@ -59,7 +59,18 @@ static uint64_t stored_width(const eddy_array *array, unsigned *visits) {
     return width;
 }
 
-uint64_t eddy_guess_row_width(const eddy_array *array) {
+static bool starts_as_dictionary(const eddy_array *array) {
+    while ((array->encoding == &eddy_encoding_zoned || array->encoding == &eddy_encoding_chunked) &&
+           array->child_count > 0)
+        array = array->children[0];
+    return array->encoding == &eddy_encoding_dict;
+}
+
+uint64_t eddy_guess_row_width(const eddy_array *array, eddy_strings strings) {
+    // Views share the bytes of their dictionary.
+    if (array->dtype->lane == EDDY_LANE_VIEW && strings == EDDY_STRINGS_VIEW &&
+        starts_as_dictionary(array))
+        return sizeof(eddy_view);
     unsigned visits = 0;
     uint64_t width = width_of_dtype(array->dtype, &visits);
     if (array->dtype->lane < EDDY_LANE_VIEW)

@@ -4,4 +4,4 @@
 #include "array/array.h"
 
 // A guess in bytes, from the dtype and from the size of a segment. It reads nothing.
-uint64_t eddy_guess_row_width(const eddy_array *array);
+uint64_t eddy_guess_row_width(const eddy_array *array, eddy_strings strings);

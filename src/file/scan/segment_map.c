@@ -1,5 +1,7 @@
 #include "file/scan/segment_map.h"
 
+#include "base/pool.h"
+
 static eddy_segment_key **bucket_of(const eddy_segment_map *map, const eddy_container *container,
                                     uint32_t index) {
     uint64_t hash = ((uintptr_t)container * 31 + index) * 0x9e3779b97f4a7c15;
@@ -47,8 +49,9 @@ void *eddy_segment_map_add(eddy_segment_map *map, eddy_context *context, eddy_co
                            uint32_t index, size_t size) {
     if (map->count == map->bucket_count && !grow(map, context))
         return NULL;
-    eddy_segment_key *entry = eddy_allocate_zeroed(context, size);
+    eddy_segment_key *entry = eddy_pool_new_object(context, size);
     if (entry != NULL) {
+        memset(entry, 0, size);
         *entry = (eddy_segment_key){.container = container, .index = index};
         link_entry(map, entry);
         map->count++;
@@ -56,12 +59,11 @@ void *eddy_segment_map_add(eddy_segment_map *map, eddy_context *context, eddy_co
     return entry;
 }
 
-void eddy_segment_map_remove(eddy_segment_map *map, eddy_context *context, eddy_segment_key *entry,
-                             size_t size) {
+void eddy_segment_map_remove(eddy_segment_map *map, eddy_segment_key *entry) {
     eddy_segment_key **link = bucket_of(map, entry->container, entry->index);
     while (*link != entry)
         link = &(*link)->next;
     *link = entry->next;
     map->count--;
-    eddy_free(context, entry, size);
+    eddy_pool_free_object(entry);
 }

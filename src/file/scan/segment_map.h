@@ -28,5 +28,4 @@ void *eddy_segment_map_add(eddy_segment_map *map, eddy_context *context, eddy_co
                            uint32_t index, size_t size);
 
 // Also frees the entry.
-void eddy_segment_map_remove(eddy_segment_map *map, eddy_context *context, eddy_segment_key *entry,
-                             size_t size);
+void eddy_segment_map_remove(eddy_segment_map *map, eddy_segment_key *entry);

@@ -10,21 +10,40 @@ enum {
     BATCH_BYTES = 2 << 20
 };
 
+// Each column of a batch has a fixed cost, so many columns make for batches beyond the cache.
+enum {
+    WIDE_TABLE_ROWS = 8 << 10,
+    WIDE_TABLE_COLUMN_BYTES = 128 << 10,
+    WIDE_BATCH_BYTES = 64 << 20,
+    WIDE_BYTES_FOR_ALL_THREADS = 256 << 20
+};
+
 enum {
     MAX_LISTED_ROWS = 64 << 10,
     MAX_SHUFFLED_ROWS = 1 << 20,
     MIN_LISTED_ROWS = 16
 };
 
-static uint64_t choose_split_rows(const eddy_query *query) {
+static uint64_t least_split_rows(const eddy_query *query, uint64_t width, unsigned threads) {
+    uint64_t for_all =
+        EDDY_MIN(WIDE_BYTES_FOR_ALL_THREADS, query->file->context->memory.limit / 16);
+    uint64_t budget = EDDY_MIN(WIDE_BATCH_BYTES, for_all / threads);
+    budget = EDDY_MIN(budget, query->output_count * WIDE_TABLE_COLUMN_BYTES);
+    uint64_t rows = WIDE_TABLE_ROWS;
+    while (rows > EDDY_BLOCK && width > budget / rows)
+        rows /= 2;
+    return rows;
+}
+
+static uint64_t choose_split_rows(const eddy_query *query, unsigned threads) {
     uint64_t width = 1;
     for (size_t i = 0; i < query->output_count && !query->is_aggregate; i++)
-        width += eddy_guess_row_width(query->outputs[i].item.array);
+        width += eddy_guess_row_width(query->outputs[i].item.array, query->outputs[i].strings);
     size_t budget = query->stages.count > 0 ? 4 * BATCH_BYTES : BATCH_BYTES;
     uint64_t rows = EDDY_MAX_SPLIT_ROWS;
     while (rows > EDDY_BLOCK && width > (budget + budget / 2) / rows)
         rows /= 2;
-    return rows;
+    return EDDY_MAX(rows, least_split_rows(query, width, threads));
 }
 
 // Rows in file order can be shared among threads without any segment being read twice.
@@ -72,7 +91,7 @@ void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned th
         .whole = {0, eddy_file_row_count(query->file)},
         .ranges = options->rows != NULL ? options->rows : &out->whole,
         .range_count = options->rows != NULL ? options->row_range_count : 1,
-        .split_rows = choose_split_rows(query),
+        .split_rows = choose_split_rows(query, threads),
     };
     if (query->is_aggregate && query->passes.count == 0)
         out->range_count = 0;

@@ -3,15 +3,18 @@
 
 #include "engine/machine.h"
 #include "file/scan/late_pruning.h"
+#include "file/scan/offers.h"
 #include "file/scan/splits.h"
 
 typedef struct eddy_worker {
     const eddy_query *query;
     eddy_fetcher fetcher;
     eddy_binding binding;
-    eddy_machine **machines;   // For each stage and then each group; made on first use.
-    eddy_pass_runner *runners; // For each pass, likewise.
-    uint64_t position;         // The end of the latest split.
+    eddy_machine **machines;           // For each stage and then each group; made on first use.
+    eddy_pass_runner *runners;         // For each pass, likewise.
+    struct eddy_ranked_stage *ranking; // The stages, in the order that has proved best.
+    eddy_board *board; // If set, the columns of its next split may be offered there.
+    uint64_t position; // The end of the latest split.
     eddy_late_pruner late;
 } eddy_worker;
 
@@ -31,6 +34,10 @@ void eddy_worker_release(eddy_worker *worker);
 // Computes at most `limit` rows. Release the result whether or not this succeeds.
 eddy_status eddy_worker_run(eddy_split_result *out, eddy_worker *worker, const eddy_split *split,
                             uint64_t limit, eddy_error *err);
+
+// Computes columns of another worker's split until none is left, and gives the counts of that work.
+void eddy_worker_assist(eddy_counters *out, eddy_worker *worker, eddy_board *board,
+                        eddy_offer *offer);
 
 // The run of rows around a split's selection that the scan goes through.
 static inline eddy_row_range eddy_split_stretch(const eddy_split *split,
