@@ -77,7 +77,7 @@ static bool is_sound(const eddy_cli_job *job, const char *path, int *write_error
     eddy_verify_options options = {.struct_size = sizeof options,
                                    .progress = eddy_cli_progress_sink};
     eddy_cli_progress_start("Verifying");
-    eddy_status status = eddy_file_verify_with(file, &options, print_finding, &state, &err);
+    eddy_status status = eddy_file_verify(file, &options, print_finding, &state, &err);
     if (status == EDDY_OK)
         print_verdict(&state, file);
     else

@@ -67,13 +67,6 @@ typedef struct eddy_finding {
 /// Borrows one finding. Returning false stops the check with EDDY_ECANCELED.
 typedef bool eddy_finding_sink(void *user, const eddy_finding *finding);
 
-/// Decodes every value, unused dictionary entries and zone maps included, and checks the stored
-/// statistics against the data, and every segment against its checksum if it has one. It holds a
-/// few segments at a time. Each finding goes to `sink`, and the check goes on: so EDDY_OK means
-/// that it finished, not that the file is sound. Fails with EDDY_EIO if the file cannot be read.
-EDDY_API EDDY_NODISCARD eddy_status eddy_file_verify(const eddy_file *file, eddy_finding_sink *sink,
-                                                     void *user, eddy_error *err);
-
 typedef struct eddy_verify_options {
     size_t struct_size;
     const eddy_cancel *cancel;
@@ -82,11 +75,14 @@ typedef struct eddy_verify_options {
     void *progress_user;
 } eddy_verify_options;
 
-/// The same, with options.
-EDDY_API EDDY_NODISCARD eddy_status eddy_file_verify_with(const eddy_file *file,
-                                                          const eddy_verify_options *options,
-                                                          eddy_finding_sink *sink, void *user,
-                                                          eddy_error *err);
+/// Decodes every value, unused dictionary entries and zone maps included, and checks the stored
+/// statistics against the data, and every segment against its checksum if it has one. It holds a
+/// few segments at a time. Each finding goes to `sink`, and the check goes on: so EDDY_OK means
+/// that it finished, not that the file is sound. Fails with EDDY_EIO if the file cannot be read.
+EDDY_API EDDY_NODISCARD eddy_status eddy_file_verify(const eddy_file *file,
+                                                     const eddy_verify_options *options,
+                                                     eddy_finding_sink *sink, void *user,
+                                                     eddy_error *err);
 
 #ifdef __cplusplus
 }

@@ -141,7 +141,7 @@ static PyObject *file_verify(PyObject *Py_UNUSED(module), PyObject *handle) {
         return NULL;
     eddy_error err;
     findings.thread = PyEval_SaveThread();
-    eddy_status status = eddy_file_verify(file, collect_finding, &findings, &err);
+    eddy_status status = eddy_file_verify(file, NULL, collect_finding, &findings, &err);
     PyEval_RestoreThread(findings.thread);
     return finish_list(findings.list, status, &err);
 }

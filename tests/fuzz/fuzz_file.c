@@ -106,7 +106,7 @@ static void read_file(eddy_context *context, const eddy_file *file) {
     scan(file,
          (eddy_scan_options){.select = "count(value), min(value), max(value)", .no_pruning = true});
     size_t findings = 0;
-    fuzz_ok(eddy_file_verify(file, accept_finding, &findings, &fuzz_error));
+    fuzz_ok(eddy_file_verify(file, NULL, accept_finding, &findings, &fuzz_error));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

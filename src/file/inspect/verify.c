@@ -241,8 +241,8 @@ static eddy_status verify_containers(eddy_verifier *verifier, const eddy_file *f
     return EDDY_OK;
 }
 
-eddy_status eddy_file_verify_with(const eddy_file *file, const eddy_verify_options *options,
-                                  eddy_finding_sink *sink, void *user, eddy_error *err) {
+eddy_status eddy_file_verify(const eddy_file *file, const eddy_verify_options *options,
+                             eddy_finding_sink *sink, void *user, eddy_error *err) {
     eddy_verify_options chosen;
     eddy_options_copy(&chosen, sizeof chosen, options);
     eddy_verifier verifier = {
@@ -262,9 +262,4 @@ eddy_status eddy_file_verify_with(const eddy_file *file, const eddy_verify_optio
     if (status != EDDY_OK && err != NULL)
         *err = verifier.error;
     return status;
-}
-
-eddy_status eddy_file_verify(const eddy_file *file, eddy_finding_sink *sink, void *user,
-                             eddy_error *err) {
-    return eddy_file_verify_with(file, NULL, sink, user, err);
 }

@@ -146,7 +146,7 @@ static bool note_finding(void *user, const eddy_finding *finding) {
 
 static eddy_status verify(const void *input) {
     PART(open_file(input));
-    STEP((forget_result(), eddy_file_verify(held.files[0], note_finding, NULL, &test_error)));
+    STEP((forget_result(), eddy_file_verify(held.files[0], NULL, note_finding, NULL, &test_error)));
     return EDDY_OK;
 }
 

@@ -170,7 +170,7 @@ static bool note_limit(void *count, const eddy_finding *finding) {
 
 static void expect_verify_to_refuse(bench *self) {
     size_t count = 0;
-    assert_ok(eddy_file_verify(self->file, note_limit, &count, &test_error));
+    assert_ok(eddy_file_verify(self->file, NULL, note_limit, &count, &test_error));
     assert_int_equal(count, 1);
 }
 

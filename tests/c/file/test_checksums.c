@@ -88,7 +88,7 @@ static bool count_finding(void *count, const eddy_finding *finding) {
 
 static size_t count_findings(const eddy_file *file) {
     size_t count = 0;
-    assert_ok(eddy_file_verify(file, count_finding, &count, &test_error));
+    assert_ok(eddy_file_verify(file, NULL, count_finding, &count, &test_error));
     return count;
 }
 

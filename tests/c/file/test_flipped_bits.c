@@ -119,7 +119,7 @@ static bool passes(uint64_t *digest, eddy_context *context, const written *sampl
     eddy_bytes bytes = {sample_bytes->data, sample_bytes->size};
     eddy_status status = eddy_file_open_memory(&file, context, bytes, NULL, &test_error);
     if (status == EDDY_OK)
-        status = eddy_file_verify(file, stop_at_fault, NULL, &test_error);
+        status = eddy_file_verify(file, NULL, stop_at_fault, NULL, &test_error);
     if (status == EDDY_OK)
         *digest = digest_results(context, file);
     eddy_file_release(file);

@@ -95,7 +95,7 @@ static void the_sink_can_stop_a_check(void **state) {
     assert_ok(eddy_file_open_memory(&file, *state, (eddy_bytes){source.bytes, source.size}, NULL,
                                     &test_error));
     listener heard = {.limit = 2, .row_count = eddy_file_row_count(file)};
-    assert_fails(eddy_file_verify(file, take_finding, &heard, &test_error), EDDY_ECANCELED,
+    assert_fails(eddy_file_verify(file, NULL, take_finding, &heard, &test_error), EDDY_ECANCELED,
                  "stopped");
     assert_int_equal(heard.count, 2);
     eddy_file_release(file);
@@ -112,7 +112,7 @@ static eddy_status examine(size_t *complaints, watcher *watch, const sample *sou
                                        NULL, &test_error);
     listener heard = {.row_count = file != NULL ? eddy_file_row_count(file) : 0};
     if (status == EDDY_OK)
-        status = eddy_file_verify(file, take_finding, &heard, &test_error);
+        status = eddy_file_verify(file, NULL, take_finding, &heard, &test_error);
     *complaints = heard.count;
     for (size_t i = 0; status == EDDY_OK && i < eddy_dtype_field_count(eddy_file_dtype(file));
          i++) {

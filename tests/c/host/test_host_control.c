@@ -106,7 +106,7 @@ static eddy_status call_inspect(uint64_t *out, fixture *made) {
 }
 
 static eddy_status call_verify(uint64_t *out, fixture *made) {
-    eddy_status status = eddy_file_verify(made->file, count_finding, out, &test_error);
+    eddy_status status = eddy_file_verify(made->file, NULL, count_finding, out, &test_error);
     assert_int_equal(*out, 0);
     return status;
 }
@@ -324,8 +324,7 @@ static void progress_reaches_the_end(void **state) {
 
     onlooker checked = {0};
     eddy_verify_options verify = {sizeof verify, .progress = look_on, .progress_user = &checked};
-    assert_ok(
-        eddy_file_verify_with(made->file, &verify, count_finding, &(uint64_t){0}, &test_error));
+    assert_ok(eddy_file_verify(made->file, &verify, count_finding, &(uint64_t){0}, &test_error));
     expect_reports(&checked, ROWS, ROWS);
     assert_in_range(checked.last.bytes, stored.size / 2, stored.size);
 
@@ -366,8 +365,7 @@ static void no_work_follows_a_flag(void **state) {
         else if (kind == 1)
             status = write_digest(&result, made->table, write, &test_error);
         else
-            status =
-                eddy_file_verify_with(made->file, &verify, count_finding, &result, &test_error);
+            status = eddy_file_verify(made->file, &verify, count_finding, &result, &test_error);
         assert_fails(status, EDDY_ECANCELED, "canceled");
         assert_int_equal(seen.reports, 1);
         assert_in_range(seen.last.rows_done, 1, ROWS / 2);

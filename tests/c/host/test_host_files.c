@@ -237,7 +237,7 @@ static void expect_every_read_fails(const eddy_file *file, const char *text) {
                  text);
     assert_fails(eddy_file_inspect(&report, file, 2, &test_error), EDDY_EIO, text);
     count = 0;
-    assert_fails(eddy_file_verify(file, count_finding, &count, &test_error), EDDY_EIO, text);
+    assert_fails(eddy_file_verify(file, NULL, count_finding, &count, &test_error), EDDY_EIO, text);
     assert_int_equal(count, 0);
 }
 
