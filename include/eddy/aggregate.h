@@ -71,16 +71,12 @@ typedef struct eddy_aggregate_options {
     uint32_t bloom_blocks;
 } eddy_aggregate_options;
 
-/// Computes an aggregate with the default options. Fails with EDDY_ETYPE where it does not apply.
+/// Computes an aggregate of all the rows now. Fails with EDDY_ETYPE where it does not apply, and
+/// otherwise as eddy_array_compute() does.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_aggregate(eddy_scalar **out, const eddy_array *array,
                                                          eddy_aggregation aggregation,
+                                                         const eddy_aggregate_options *options,
                                                          eddy_error *err);
-
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_aggregate_with(eddy_scalar **out,
-                                                              const eddy_array *array,
-                                                              eddy_aggregation aggregation,
-                                                              const eddy_aggregate_options *options,
-                                                              eddy_error *err);
 
 /// Whether the result of EDDY_BLOOM_FILTER may hold `value`, which must be of the type that it was
 /// made from. False is certain. Fails with EDDY_EINVAL if no filter has that size.

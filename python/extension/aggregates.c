@@ -47,8 +47,8 @@ static PyObject *array_aggregate(PyObject *Py_UNUSED(module), PyObject *argument
     eddy_error err;
     eddy_status status;
     eddy_scalar *value = NULL;
-    WITHOUT_GIL(status = eddy_array_aggregate_with(&value, array, wanted.aggregation,
-                                                   &wanted.options, &err));
+    WITHOUT_GIL(status =
+                    eddy_array_aggregate(&value, array, wanted.aggregation, &wanted.options, &err));
     return eddy_py_result(status, &EDDY_PY_SCALAR, value, &err);
 }
 

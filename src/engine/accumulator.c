@@ -165,9 +165,9 @@ eddy_status eddy_aggregate_whole(eddy_scalar **out, const eddy_aggregator *aggre
     return status;
 }
 
-eddy_status eddy_array_aggregate_with(eddy_scalar **out, const eddy_array *array,
-                                      eddy_aggregation aggregation,
-                                      const eddy_aggregate_options *options, eddy_error *err) {
+eddy_status eddy_array_aggregate(eddy_scalar **out, const eddy_array *array,
+                                 eddy_aggregation aggregation,
+                                 const eddy_aggregate_options *options, eddy_error *err) {
     *out = NULL;
     eddy_arena arena = {.context = array->context};
     const eddy_aggregator *aggregator = NULL;
@@ -176,9 +176,4 @@ eddy_status eddy_array_aggregate_with(eddy_scalar **out, const eddy_array *array
         status = eddy_aggregate_whole(out, aggregator, array, err);
     eddy_arena_reset(&arena);
     return status;
-}
-
-eddy_status eddy_array_aggregate(eddy_scalar **out, const eddy_array *array,
-                                 eddy_aggregation aggregation, eddy_error *err) {
-    return eddy_array_aggregate_with(out, array, aggregation, NULL, err);
 }

@@ -47,7 +47,7 @@ static void aggregate(const eddy_array *array) {
     static const eddy_aggregation KINDS[] = {EDDY_COUNT, EDDY_SUM, EDDY_MAX, EDDY_IS_SORTED};
     for (size_t i = 0; i < EDDY_COUNT_OF(KINDS); i++) {
         eddy_scalar *total = NULL;
-        fuzz_ok(eddy_array_aggregate(&total, array, KINDS[i], &fuzz_error));
+        fuzz_ok(eddy_array_aggregate(&total, array, KINDS[i], NULL, &fuzz_error));
         eddy_scalar_release(total);
     }
 }

@@ -62,7 +62,7 @@ static inline eddy_scalar *aggregate_with(const eddy_array *array, eddy_aggregat
                                           eddy_aggregate_options options) {
     options.struct_size = sizeof options;
     eddy_scalar *result = NULL;
-    assert_ok(eddy_array_aggregate_with(&result, array, aggregation, &options, &test_error));
+    assert_ok(eddy_array_aggregate(&result, array, aggregation, &options, &test_error));
     return kept_scalar(result);
 }
 

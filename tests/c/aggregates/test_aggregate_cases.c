@@ -162,7 +162,8 @@ static void the_mean_of_decimals_is_truncated(void **state) {
     eddy_i256 mean = aggregate(many, EDDY_MEAN)->number.integer;
     assert_int_equal(eddy_i256_compare(mean, eddy_i256_power_of_ten(74)), 0);
     eddy_scalar *result = NULL;
-    assert_fails(eddy_array_aggregate(&result, many, EDDY_SUM, &test_error), EDDY_EOVERFLOW, "sum");
+    assert_fails(eddy_array_aggregate(&result, many, EDDY_SUM, NULL, &test_error), EDDY_EOVERFLOW,
+                 "sum");
 }
 
 static void assert_bounds(const char *text, uint32_t limit, const char *low, const char *high) {

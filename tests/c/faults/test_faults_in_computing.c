@@ -179,7 +179,8 @@ static eddy_status accumulate(const void *input) {
     assert_ok(apply(values, table, given->text));
     assert_ok(apply(groups, table, "coalesce(i8, 1)"));
     pause_faults(false);
-    MAKE(held.scalar, eddy_array_aggregate(&held.scalar, *values, given->aggregation, &test_error));
+    MAKE(held.scalar,
+         eddy_array_aggregate(&held.scalar, *values, given->aggregation, NULL, &test_error));
     note_scalar(held.scalar);
 
     eddy_accumulator **states = held.accumulators;
@@ -204,7 +205,8 @@ static bool applies(const job *given) {
     assert_ok(eddy_context_new(&held.context, NULL, &test_error));
     eddy_array **values = new_array();
     assert_ok(apply(values, load_table(given->table), given->text));
-    eddy_status status = eddy_array_aggregate(&held.scalar, *values, given->aggregation, NULL);
+    eddy_status status =
+        eddy_array_aggregate(&held.scalar, *values, given->aggregation, NULL, NULL);
     release_held();
     return status != EDDY_ETYPE;
 }

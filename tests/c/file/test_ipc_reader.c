@@ -61,7 +61,7 @@ static void arrays_outlive_the_reader_and_its_bytes(void **state) {
     eddy_ipc_reader_release(reader);
     memset(bytes, 0, sizeof bytes);
     eddy_scalar *sum = NULL;
-    assert_ok(eddy_array_aggregate(&sum, array, EDDY_SUM, &test_error));
+    assert_ok(eddy_array_aggregate(&sum, array, EDDY_SUM, NULL, &test_error));
     assert_int_equal(eddy_scalar_as_int(sum), 306);
     eddy_scalar_release(sum);
     eddy_array_release(array);

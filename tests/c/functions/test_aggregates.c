@@ -2,7 +2,7 @@
 
 static eddy_scalar *aggregate(const eddy_array *array, eddy_aggregation aggregation) {
     eddy_scalar *result = NULL;
-    assert_ok(eddy_array_aggregate(&result, array, aggregation, &test_error));
+    assert_ok(eddy_array_aggregate(&result, array, aggregation, NULL, &test_error));
     return kept_scalar(result);
 }
 
@@ -38,7 +38,7 @@ static void check_totals(const sample *column, size_t count) {
         wider = decimal(EDDY_MIN(dtype->precision + 10, 76), dtype->scale);
     if (fabs(total) > 2e76 || !dtype_can_hold(wider, exact)) {
         eddy_scalar *sum = NULL;
-        assert_fails(eddy_array_aggregate(&sum, column->array, EDDY_SUM, &test_error),
+        assert_fails(eddy_array_aggregate(&sum, column->array, EDDY_SUM, NULL, &test_error),
                      EDDY_EOVERFLOW, "overflow in sum");
         return;
     }
@@ -139,7 +139,8 @@ static void booleans_and_text(void **state) {
     assert_gives(text, EDDY_MAX, "é");
     assert_gives(strings((const char *[]){"a", ""}, 2), EDDY_MIN, "");
     eddy_scalar *sum = NULL;
-    assert_fails(eddy_array_aggregate(&sum, text, EDDY_SUM, &test_error), EDDY_ETYPE, "numbers");
+    assert_fails(eddy_array_aggregate(&sum, text, EDDY_SUM, NULL, &test_error), EDDY_ETYPE,
+                 "numbers");
 }
 
 int main(void) {

@@ -143,8 +143,8 @@ static eddy_status call_compute(uint64_t *out, fixture *made) {
 
 static eddy_status call_aggregate(uint64_t *out, fixture *made) {
     eddy_scalar *count = NULL;
-    EDDY_TRY(
-        eddy_array_aggregate(&count, made->table->children[1], EDDY_COUNT_DISTINCT, &test_error));
+    EDDY_TRY(eddy_array_aggregate(&count, made->table->children[1], EDDY_COUNT_DISTINCT, NULL,
+                                  &test_error));
     *out = (uint64_t)eddy_scalar_as_float(count);
     eddy_scalar_release(count);
     return EDDY_OK;

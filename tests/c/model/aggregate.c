@@ -177,8 +177,8 @@ static cell count_distinct(column values) {
 static cell aggregate_of_plain(column rows, const request *asked) {
     eddy_array *plain = MAKE(eddy_array_compute, store(rows, 0), EDDY_STRINGS_DEFAULT);
     eddy_scalar *scalar = NULL;
-    expect_ok(eddy_array_aggregate_with(&scalar, plain, asked->aggregation, &asked->options,
-                                        &test_error));
+    expect_ok(
+        eddy_array_aggregate(&scalar, plain, asked->aggregation, &asked->options, &test_error));
     return cell_of_scalar(own_scalar(scalar));
 }
 

@@ -18,8 +18,8 @@ static void check_whole(const node *safe, const request *asked) {
     verdict outcome = {0};
     judge_row(&outcome, 0, expected.may_fail, is_settled(expected));
     eddy_scalar *scalar = NULL;
-    eddy_status status = eddy_array_aggregate_with(&scalar, safe->array, asked->aggregation,
-                                                   &asked->options, &test_error);
+    eddy_status status = eddy_array_aggregate(&scalar, safe->array, asked->aggregation,
+                                              &asked->options, &test_error);
     own_scalar(scalar);
     if (expect_verdict(status, outcome, aggregation_name(asked->aggregation)))
         expect_result(cell_of_scalar(scalar), eddy_scalar_dtype(scalar), expected, asked);
@@ -35,8 +35,8 @@ static void check_failures(const node *checked, const request *asked) {
     else
         outcome.must_fail &= counts;
     eddy_scalar *scalar = NULL;
-    eddy_status status = eddy_array_aggregate_with(&scalar, checked->array, asked->aggregation,
-                                                   &asked->options, &test_error);
+    eddy_status status = eddy_array_aggregate(&scalar, checked->array, asked->aggregation,
+                                              &asked->options, &test_error);
     own_scalar(scalar);
     expect_verdict(status, outcome, aggregation_name(asked->aggregation));
 }
