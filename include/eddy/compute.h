@@ -74,17 +74,11 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_not(eddy_array **out, const eddy_
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_is_null(eddy_array **out, const eddy_array *array,
                                                        eddy_error *err);
 
-/// `low <= array AND array <= high`, all of the same type.
+/// `low <= array AND array <= high`, all of the same type, with `<` at each `open` end.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_between(eddy_array **out, const eddy_array *array,
                                                        const eddy_array *low,
-                                                       const eddy_array *high, eddy_error *err);
-
-/// The same, with `<` in place of `<=` at each open end.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_between_with(eddy_array **out,
-                                                            const eddy_array *array,
-                                                            const eddy_array *low,
-                                                            const eddy_array *high,
-                                                            eddy_open_ends open, eddy_error *err);
+                                                       const eddy_array *high, eddy_open_ends open,
+                                                       eddy_error *err);
 
 /// SQL's IN, with `items` of the array's type: a row that matches nothing is null if an item is.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_in_list(eddy_array **out, const eddy_array *array,

@@ -112,13 +112,7 @@ eddy_status eddy_array_null_if(eddy_array **out, const eddy_array *array, const 
 }
 
 eddy_status eddy_array_between(eddy_array **out, const eddy_array *array, const eddy_array *low,
-                               const eddy_array *high, eddy_error *err) {
-    return eddy_array_between_with(out, array, low, high, EDDY_OPEN_NEITHER, err);
-}
-
-eddy_status eddy_array_between_with(eddy_array **out, const eddy_array *array,
-                                    const eddy_array *low, const eddy_array *high,
-                                    eddy_open_ends open, eddy_error *err) {
+                               const eddy_array *high, eddy_open_ends open, eddy_error *err) {
     *out = NULL;
     if ((unsigned)open > EDDY_OPEN_BOTH)
         return eddy_fail(err, EDDY_EINVAL, "%d does not name the open ends of a range", (int)open);

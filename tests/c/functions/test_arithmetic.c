@@ -260,7 +260,7 @@ static void ranges_have_open_or_closed_ends(void **state) {
     eddy_array *high = repeated(row_of(values, 2), 5);
     for (eddy_open_ends open = EDDY_OPEN_NEITHER; open <= EDDY_OPEN_BOTH; open++) {
         eddy_array *result = NULL;
-        assert_ok(eddy_array_between_with(&result, values, low, high, open, &test_error));
+        assert_ok(eddy_array_between(&result, values, low, high, open, &test_error));
         assert_reads(kept(result), EXPECTED[open]);
     }
 }

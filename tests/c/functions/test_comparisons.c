@@ -75,9 +75,9 @@ static void between_is_three_valued(void **state) {
     (void)state;
     eddy_array *column = one_two_null(), *result = NULL;
     eddy_array *one = repeated(row_of(column, 0), 3), *null = repeated(row_of(column, 2), 3);
-    assert_ok(eddy_array_between(&result, column, one, one, &test_error));
+    assert_ok(eddy_array_between(&result, column, one, one, EDDY_OPEN_NEITHER, &test_error));
     assert_reads(kept(result), "true|false|null");
-    assert_ok(eddy_array_between(&result, column, null, one, &test_error));
+    assert_ok(eddy_array_between(&result, column, null, one, EDDY_OPEN_NEITHER, &test_error));
     assert_reads(kept(result), "null|false|null");
 }
 

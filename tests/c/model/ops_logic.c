@@ -127,9 +127,7 @@ static const node *apply_between(const node *first) {
     const node *high = operand_near(first->rows);
     eddy_open_ends open = (eddy_open_ends)draw(4);
     node made = {.arguments = {first, low, high}, .options = {open}};
-    made.array = open == EDDY_OPEN_NEITHER
-                     ? MAKE(eddy_array_between, first->array, low->array, high->array)
-                     : MAKE(eddy_array_between_with, first->array, low->array, high->array, open);
+    made.array = MAKE(eddy_array_between, first->array, low->array, high->array, open);
     made.rows = new_booleans(made.arguments);
     for (size_t i = 0; i < made.rows.length; i++) {
         cell row = first->rows.cells[i];
