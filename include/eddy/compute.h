@@ -85,10 +85,6 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_in_list(eddy_array **out, const e
                                                        eddy_scalar *const *items, size_t count,
                                                        eddy_error *err);
 
-/// SQL's LIKE: `%` matches any text, `_` one code point, and a backslash escapes.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_like(eddy_array **out, const eddy_array *array,
-                                                    const eddy_array *pattern, eddy_error *err);
-
 /// For each row, the value of the first true condition, or else `otherwise`, which may be NULL for
 /// null. There is at least one condition, and the values are of the same type. A value is wanted
 /// only where it is chosen.

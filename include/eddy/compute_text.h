@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-/// Flags for eddy_array_like_with(), to be joined by `|`.
+/// Flags for eddy_array_like(), to be joined by `|`.
 typedef enum eddy_like_flag {
     /// Inverts the rows that are not null.
     EDDY_LIKE_NEGATED = 1,
@@ -22,10 +22,11 @@ typedef enum eddy_like_flag {
     EDDY_LIKE_IGNORE_CASE = 2,
 } eddy_like_flag;
 
-/// eddy_array_like(), with any of the flags above. Others give EDDY_EINVAL.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_like_with(eddy_array **out, const eddy_array *text,
-                                                         const eddy_array *pattern, unsigned flags,
-                                                         eddy_error *err);
+/// SQL's LIKE: `%` matches any text, `_` one code point, and a backslash escapes. `flags` is 0, or
+/// any of those above (EDDY_EINVAL).
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_like(eddy_array **out, const eddy_array *text,
+                                                    const eddy_array *pattern, unsigned flags,
+                                                    eddy_error *err);
 
 /// Whether each string starts with, ends with or contains `part`. All do for an empty one.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_starts_with(eddy_array **out,

@@ -33,7 +33,7 @@ static void test_against(const eddy_array *array, eddy_scalar *value) {
     if (!fuzz_ok(eddy_array_constant(&constant, value, eddy_array_length(array), &fuzz_error)))
         return;
     export_result(&result, eddy_array_in_list(&result, array, &value, 1, &fuzz_error));
-    export_result(&result, eddy_array_like(&result, array, constant, &fuzz_error));
+    export_result(&result, eddy_array_like(&result, array, constant, 0, &fuzz_error));
     export_result(&result,
                   eddy_array_arithmetic(&result, array, EDDY_SUBTRACT, constant, &fuzz_error));
     eddy_array *mask = NULL;

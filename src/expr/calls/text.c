@@ -106,7 +106,7 @@ static eddy_status bind_like(eddy_operand *out, eddy_binder *binder, const eddy_
         return eddy_binder_null(out, binder, eddy_dtype_bool(true));
     if (call->count > 2)
         EDDY_TRY(apply_escape(&pattern, binder, &call->arguments[2]));
-    EDDY_TRY(eddy_array_like_with(&made, text, pattern, (unsigned)call->option, binder->err));
+    EDDY_TRY(eddy_array_like(&made, text, pattern, (unsigned)call->option, binder->err));
     return eddy_binder_keep_array(out, binder, made);
 }
 

@@ -50,8 +50,8 @@ static const eddy_function LIKE = {
     .describe = like_describe,
 };
 
-eddy_status eddy_array_like_with(eddy_array **out, const eddy_array *text,
-                                 const eddy_array *pattern, unsigned flags, eddy_error *err) {
+eddy_status eddy_array_like(eddy_array **out, const eddy_array *text, const eddy_array *pattern,
+                            unsigned flags, eddy_error *err) {
     *out = NULL;
     if ((flags & ~(unsigned)(EDDY_LIKE_NEGATED | EDDY_LIKE_IGNORE_CASE)) != 0)
         return eddy_fail(err, EDDY_EINVAL, "unknown flags %#x for LIKE", flags);
@@ -65,11 +65,6 @@ eddy_status eddy_array_like_with(eddy_array **out, const eddy_array *text,
     eddy_status status = eddy_array_not(out, matches, err);
     eddy_array_release(matches);
     return status;
-}
-
-eddy_status eddy_array_like(eddy_array **out, const eddy_array *array, const eddy_array *pattern,
-                            eddy_error *err) {
-    return eddy_array_like_with(out, array, pattern, 0, err);
 }
 
 // `out` has room for twice the pattern. An escape at the very end stands for itself.

@@ -122,11 +122,11 @@ static void like_takes_a_constant_or_a_column(void **state) {
     (void)state;
     eddy_array *text = strings((const char *[]){"50%", "50 x", "é", NULL}, 4), *result = NULL;
     eddy_array *patterns = strings((const char *[]){"%\\%", "5_", "_", "%"}, 4);
-    assert_ok(eddy_array_like(&result, text, patterns, &test_error));
+    assert_ok(eddy_array_like(&result, text, patterns, 0, &test_error));
     assert_reads(kept(result), "true|false|true|null");
-    assert_ok(eddy_array_like(&result, text, repeated(row_of(patterns, 0), 4), &test_error));
+    assert_ok(eddy_array_like(&result, text, repeated(row_of(patterns, 0), 4), 0, &test_error));
     assert_reads(kept(result), "true|false|false|null");
-    assert_ok(eddy_array_like(&result, repeated(row_of(text, 0), 4), patterns, &test_error));
+    assert_ok(eddy_array_like(&result, repeated(row_of(text, 0), 4), patterns, 0, &test_error));
     assert_reads(kept(result), "true|false|false|true");
 }
 
@@ -142,7 +142,7 @@ static void wrong_types_are_refused(void **state) {
                  "cannot compare");
     assert_fails(eddy_array_in_list(&result, column, &item, 1, &test_error), EDDY_ETYPE,
                  "cannot compare");
-    assert_fails(eddy_array_like(&result, column, text, &test_error), EDDY_ETYPE, "needs text");
+    assert_fails(eddy_array_like(&result, column, text, 0, &test_error), EDDY_ETYPE, "needs text");
 }
 
 int main(void) {

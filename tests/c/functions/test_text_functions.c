@@ -411,11 +411,11 @@ static void ignoring_case_folds_one_code_point_to_one(void **state) {
         const char *patterns[] = {CASES[which].pattern, "x"};
         eddy_array *each = strings(patterns, 2);
         eddy_array *result = NULL;
-        assert_ok(eddy_array_like_with(&result, strings(texts, 2), each, EDDY_LIKE_IGNORE_CASE,
-                                       &test_error));
+        assert_ok(
+            eddy_array_like(&result, strings(texts, 2), each, EDDY_LIKE_IGNORE_CASE, &test_error));
         assert_reads(kept(result), CASES[which].matches ? "true|null" : "false|null");
-        assert_ok(eddy_array_like_with(&result, strings(texts, 2), repeated(row_of(each, 0), 2),
-                                       EDDY_LIKE_IGNORE_CASE | EDDY_LIKE_NEGATED, &test_error));
+        assert_ok(eddy_array_like(&result, strings(texts, 2), repeated(row_of(each, 0), 2),
+                                  EDDY_LIKE_IGNORE_CASE | EDDY_LIKE_NEGATED, &test_error));
         assert_reads(kept(result), CASES[which].matches ? "false|null" : "true|null");
     }
 }
@@ -440,7 +440,7 @@ static void binary_counts_bytes(void **state) {
     assert_fails(eddy_array_byte_length(&result, position, &test_error), EDDY_ETYPE, "not i64");
     assert_fails(eddy_array_substring(&result, text, text, NULL, &test_error), EDDY_ETYPE,
                  "integers");
-    assert_fails(eddy_array_like_with(&result, text, text, 4, &test_error), EDDY_EINVAL, "flags");
+    assert_fails(eddy_array_like(&result, text, text, 4, &test_error), EDDY_EINVAL, "flags");
 }
 
 int main(void) {

@@ -172,13 +172,12 @@ static const node *draw_needles(const node *first, cell (*draw_one)(column near)
 
 static const node *add_like(const node *first, unsigned flags) {
     const node *pattern = draw_needles(first, draw_pattern);
-    return add_strict((strict_call){
-        .array = flags == 0 ? MAKE(eddy_array_like, first->array, pattern->array)
-                            : MAKE(eddy_array_like_with, first->array, pattern->array, flags),
-        .dtype = eddy_dtype_bool(false),
-        .arguments = {first, pattern},
-        .compute = like,
-        .options = {(int)flags}});
+    return add_strict(
+        (strict_call){.array = MAKE(eddy_array_like, first->array, pattern->array, flags),
+                      .dtype = eddy_dtype_bool(false),
+                      .arguments = {first, pattern},
+                      .compute = like,
+                      .options = {(int)flags}});
 }
 
 static const node *apply_like(const node *first) {
