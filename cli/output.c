@@ -146,10 +146,10 @@ static eddy_status write_vortex(attempt *self) {
     const eddy_dtype *dtype = eddy_text_reader_dtype(self->rows->reader);
     eddy_writer_options options = writer_options(self);
     eddy_writer *writer = NULL;
-    eddy_status status =
-        path != NULL ? eddy_writer_create(&writer, context, path, dtype, &options, &self->err)
-                     : eddy_writer_new(&writer, context, write_vortex_bytes, self, dtype, &options,
-                                       &self->err);
+    eddy_status status = path != NULL
+                             ? eddy_writer_open(&writer, context, path, dtype, &options, &self->err)
+                             : eddy_writer_open_sink(&writer, context, write_vortex_bytes, self,
+                                                     dtype, &options, &self->err);
     if (status == EDDY_OK)
         status = copy_batches(self, add_to_vortex, writer);
     if (status == EDDY_OK)
@@ -214,8 +214,8 @@ static eddy_status write_all(attempt *self) {
                                         .no_sync = eddy_cli_has(self->job, EDDY_FLAG_NO_SYNC)};
     eddy_status status = EDDY_OK;
     if (output->path != NULL)
-        status = eddy_output_file_create(&self->file, self->job->context, output->path, &options,
-                                         &self->err);
+        status = eddy_output_file_open(&self->file, self->job->context, output->path, &options,
+                                       &self->err);
     if (status != EDDY_OK)
         return status;
     if (eddy_cli_formats[output->format].needs_hooks)
@@ -225,7 +225,7 @@ static eddy_status write_all(attempt *self) {
     if (status == EDDY_OK && eddy_cli_is_interrupted())
         status = eddy_cli_error(&self->err, EDDY_ECANCELED, "interrupted");
     if (status == EDDY_OK && self->file != NULL)
-        status = eddy_output_file_commit(self->file, &self->err);
+        status = eddy_output_file_finish(self->file, &self->err);
     eddy_output_file_release(self->file);
     free(self->piece.data);
     return status;

@@ -179,7 +179,7 @@ static eddy_status write_file(eddy_context *context, const char *path, eddy_erro
     eddy_writer *writer = NULL;
     eddy_status status = make_readings(&table, context, err);
     if (status == EDDY_OK)
-        status = eddy_writer_create(&writer, context, path, eddy_array_dtype(table), &options, err);
+        status = eddy_writer_open(&writer, context, path, eddy_array_dtype(table), &options, err);
     if (status == EDDY_OK)
         status = eddy_writer_append(writer, table, err);
     if (status == EDDY_OK)

@@ -8,7 +8,7 @@ static eddy_status write_rows(eddy_context *context, eddy_scan *scan, const char
     const eddy_dtype *dtype = eddy_scan_dtype(scan);
     eddy_writer_options options = {.struct_size = sizeof options, .threads = 4};
     eddy_writer *writer = NULL;
-    eddy_status status = eddy_writer_create(&writer, context, path, dtype, &options, err);
+    eddy_status status = eddy_writer_open(&writer, context, path, dtype, &options, err);
     while (status == EDDY_OK) {
         eddy_array *batch = NULL;
         status = eddy_scan_next(&batch, scan, err);

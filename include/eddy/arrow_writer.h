@@ -15,7 +15,7 @@ extern "C" {
 /// Writes one file. Use it from one thread at a time.
 typedef struct eddy_arrow_writer eddy_arrow_writer;
 
-/// As eddy_writer_create(). A struct is a table, whose fields are the columns and whose rows are
+/// As eddy_writer_open(). A struct is a table, whose fields are the columns and whose rows are
 /// never null; any other type is one column. `schema` stays the caller's. The options may have any
 /// number of metadata entries, with any distinct keys of UTF-8.
 EDDY_API EDDY_NODISCARD eddy_status eddy_arrow_writer_create(

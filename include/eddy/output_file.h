@@ -20,13 +20,13 @@ typedef struct eddy_output_file_options {
     const eddy_storage_options *storage; ///< For a path that is a URL.
 } eddy_output_file_options;
 
-/// `path` changes only when eddy_output_file_commit() succeeds. A file that is there passes on its
+/// `path` changes only when eddy_output_file_finish() succeeds. A file that is there passes on its
 /// permissions, and a symbolic link is followed. A pipe, a device, or a descriptor such as
 /// /dev/stderr is written to directly. `path` may be a URL: see storage.h.
-EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_create(eddy_output_file **out,
-                                                            eddy_context *context, const char *path,
-                                                            const eddy_output_file_options *options,
-                                                            eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_open(eddy_output_file **out,
+                                                          eddy_context *context, const char *path,
+                                                          const eddy_output_file_options *options,
+                                                          eddy_error *err);
 
 /// Appends `bytes`, without buffering. After a failure or a commit, this and the next function fail
 /// with EDDY_EINVAL.
@@ -34,7 +34,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_write(eddy_output_file *fil
                                                            eddy_error *err);
 
 /// Puts the file in its place.
-EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_commit(eddy_output_file *file,
+EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_finish(eddy_output_file *file,
                                                             eddy_error *err);
 
 /// Abandons a file that is not committed, and leaves whatever was at its path intact.

@@ -78,10 +78,10 @@ typedef struct eddy_writer_options {
 /// changes only when eddy_writer_finish() succeeds. Fails with EDDY_EINVAL on a bad option, with
 /// EDDY_EUNSUPPORTED, naming the column, on a dtype that cannot be stored for the oldest reader,
 /// and with EDDY_EIO.
-EDDY_API EDDY_NODISCARD eddy_status eddy_writer_create(eddy_writer **out, eddy_context *context,
-                                                       const char *path, const eddy_dtype *dtype,
-                                                       const eddy_writer_options *options,
-                                                       eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_open(eddy_writer **out, eddy_context *context,
+                                                     const char *path, const eddy_dtype *dtype,
+                                                     const eddy_writer_options *options,
+                                                     eddy_error *err);
 
 /// Takes all `size` bytes, which are the next of the file, and returns 0, or else an errno value.
 /// That fails the write with EDDY_EIO, and is kept in the error's `os_error`. It is called only
@@ -89,11 +89,11 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_writer_create(eddy_writer **out, eddy_c
 typedef int eddy_writer_sink(void *user, const void *bytes, size_t size);
 
 /// The same, giving the file's bytes to `sink`.
-EDDY_API EDDY_NODISCARD eddy_status eddy_writer_new(eddy_writer **out, eddy_context *context,
-                                                    eddy_writer_sink *sink, void *user,
-                                                    const eddy_dtype *dtype,
-                                                    const eddy_writer_options *options,
-                                                    eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_open_sink(eddy_writer **out, eddy_context *context,
+                                                          eddy_writer_sink *sink, void *user,
+                                                          const eddy_dtype *dtype,
+                                                          const eddy_writer_options *options,
+                                                          eddy_error *err);
 
 /// Adds the rows of `batch`, which may be plain, compressed or lazy. It has the writer's dtype, but
 /// a column may be non-nullable where the writer's is nullable; any other fails with EDDY_ETYPE and

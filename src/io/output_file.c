@@ -9,8 +9,8 @@ struct eddy_output_file {
     bool has_ended;
 };
 
-eddy_status eddy_output_file_create(eddy_output_file **out, eddy_context *context, const char *path,
-                                    const eddy_output_file_options *options, eddy_error *err) {
+eddy_status eddy_output_file_open(eddy_output_file **out, eddy_context *context, const char *path,
+                                  const eddy_output_file_options *options, eddy_error *err) {
     *out = NULL;
     eddy_output_file_options chosen;
     eddy_options_copy(&chosen, sizeof chosen, options);
@@ -40,7 +40,7 @@ eddy_status eddy_output_file_write(eddy_output_file *file, eddy_bytes bytes, edd
     return status;
 }
 
-eddy_status eddy_output_file_commit(eddy_output_file *file, eddy_error *err) {
+eddy_status eddy_output_file_finish(eddy_output_file *file, eddy_error *err) {
     EDDY_TRY(check_open(file, err));
     file->has_ended = true;
     return file->sink->commit(file->sink, err);

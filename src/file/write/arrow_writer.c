@@ -44,11 +44,11 @@ static eddy_status start(eddy_arrow_writer *writer, destination to,
     EDDY_TRY(dtype_of(&writer->dtype, arena, schema, writer->oldest_reader, err));
     EDDY_TRY(eddy_record_start(writer->schema, arena, err));
     if (to.path != NULL)
-        EDDY_TRY(eddy_writer_create(&writer->base, arena->context, to.path, writer->dtype, &options,
-                                    err));
+        EDDY_TRY(
+            eddy_writer_open(&writer->base, arena->context, to.path, writer->dtype, &options, err));
     else
-        EDDY_TRY(eddy_writer_new(&writer->base, arena->context, to.sink, to.user, writer->dtype,
-                                 &options, err));
+        EDDY_TRY(eddy_writer_open_sink(&writer->base, arena->context, to.sink, to.user,
+                                       writer->dtype, &options, err));
     if (pairs.size == 0)
         return EDDY_OK;
     return eddy_writer_add_metadata(writer->base, eddy_bytes_of(EDDY_PAIRS_KEY), pairs, err);

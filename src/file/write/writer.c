@@ -125,15 +125,15 @@ static eddy_status start(eddy_writer **out, eddy_context *context, destination t
     return status;
 }
 
-eddy_status eddy_writer_create(eddy_writer **out, eddy_context *context, const char *path,
-                               const eddy_dtype *dtype, const eddy_writer_options *options,
-                               eddy_error *err) {
+eddy_status eddy_writer_open(eddy_writer **out, eddy_context *context, const char *path,
+                             const eddy_dtype *dtype, const eddy_writer_options *options,
+                             eddy_error *err) {
     return start(out, context, (destination){.path = path}, dtype, options, err);
 }
 
-eddy_status eddy_writer_new(eddy_writer **out, eddy_context *context, eddy_writer_sink *sink,
-                            void *user, const eddy_dtype *dtype, const eddy_writer_options *options,
-                            eddy_error *err) {
+eddy_status eddy_writer_open_sink(eddy_writer **out, eddy_context *context, eddy_writer_sink *sink,
+                                  void *user, const eddy_dtype *dtype,
+                                  const eddy_writer_options *options, eddy_error *err) {
     return start(out, context, (destination){.sink = sink, .user = user}, dtype, options, err);
 }
 

@@ -149,8 +149,8 @@ static inline eddy_status write_batches(written *out, eddy_context *context,
                                         eddy_writer_options options, eddy_error *err) {
     options.struct_size = sizeof options;
     eddy_writer *writer = NULL;
-    eddy_status status = eddy_writer_new(&writer, context, take_bytes, out,
-                                         eddy_array_dtype(batches[0]), &options, err);
+    eddy_status status = eddy_writer_open_sink(&writer, context, take_bytes, out,
+                                               eddy_array_dtype(batches[0]), &options, err);
     for (size_t i = 0; i < count && status == EDDY_OK; i++)
         status = eddy_writer_append(writer, batches[i], err);
     if (status == EDDY_OK)

@@ -23,8 +23,9 @@ static eddy_status write_file(const void *input) {
     static const size_t FIRST_COLUMN = 0;
     const job *given = input;
     eddy_array **batches = load_batches(given);
-    MAKE(held.writer, eddy_writer_new(&held.writer, held.context, faulty_sink, NULL,
-                                      eddy_array_dtype(batches[0]), &given->options, &test_error));
+    MAKE(held.writer,
+         eddy_writer_open_sink(&held.writer, held.context, faulty_sink, NULL,
+                               eddy_array_dtype(batches[0]), &given->options, &test_error));
     for (size_t i = 0; i < 2; i++)
         STEP(eddy_writer_append(held.writer, batches[i], &test_error));
     STEP(eddy_writer_finish(held.writer, &test_error));

@@ -33,8 +33,8 @@ static store make_store(eddy_context *context) {
     eddy_array *column = make_fixed(context, eddy_dtype_primitive(EDDY_I64, false), values, ROWS);
     eddy_array *table = make_table(context, &column, 1);
     eddy_writer *writer = NULL;
-    assert_ok(
-        eddy_writer_new(&writer, context, keep_bytes, &self.file, table->dtype, NULL, &test_error));
+    assert_ok(eddy_writer_open_sink(&writer, context, keep_bytes, &self.file, table->dtype, NULL,
+                                    &test_error));
     assert_ok(eddy_writer_append(writer, table, &test_error));
     assert_ok(eddy_writer_finish(writer, &test_error));
     eddy_writer_release(writer);
@@ -174,10 +174,10 @@ static void test_an_output_file_appears_at_its_commit(void **state) {
     assert_int_equal(close(mkstemp(path)), 0);
     for (int commits = 0; commits < 2; commits++) {
         eddy_output_file *file = NULL;
-        assert_ok(eddy_output_file_create(&file, *state, path, NULL, &test_error));
+        assert_ok(eddy_output_file_open(&file, *state, path, NULL, &test_error));
         assert_ok(eddy_output_file_write(file, eddy_bytes_of("text"), &test_error));
         if (commits) {
-            assert_ok(eddy_output_file_commit(file, &test_error));
+            assert_ok(eddy_output_file_finish(file, &test_error));
             assert_fails(eddy_output_file_write(file, eddy_bytes_of("more"), &test_error),
                          EDDY_EINVAL, "committed");
         }
@@ -198,10 +198,10 @@ static void test_a_file_url_is_a_local_path(void **state) {
     assert_false(eddy_path_is_url(url));
     store self = make_store(*state);
     eddy_output_file *output = NULL;
-    assert_ok(eddy_output_file_create(&output, *state, url, NULL, &test_error));
+    assert_ok(eddy_output_file_open(&output, *state, url, NULL, &test_error));
     assert_ok(
         eddy_output_file_write(output, (eddy_bytes){self.file.data, self.file.size}, &test_error));
-    assert_ok(eddy_output_file_commit(output, &test_error));
+    assert_ok(eddy_output_file_finish(output, &test_error));
     eddy_output_file_release(output);
     free(self.file.data);
 

@@ -52,8 +52,8 @@ static eddy_file *file_of(eddy_context *context, uint64_t value) {
     written bytes = {0};
     eddy_writer *writer = NULL;
     eddy_file *file = NULL;
-    assert_ok(
-        eddy_writer_new(&writer, context, keep_bytes, &bytes, table->dtype, NULL, &test_error));
+    assert_ok(eddy_writer_open_sink(&writer, context, keep_bytes, &bytes, table->dtype, NULL,
+                                    &test_error));
     assert_ok(eddy_writer_append(writer, table, &test_error));
     assert_ok(eddy_writer_finish(writer, &test_error));
     assert_ok(eddy_file_open_memory(&file, context, (eddy_bytes){bytes.data, bytes.size}, NULL,

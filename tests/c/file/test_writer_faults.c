@@ -48,8 +48,9 @@ static void expect_refusal(eddy_context *context, const eddy_dtype *dtype,
     assert_ok(eddy_dtype_struct(&table, context, fields, 2, false, &test_error));
     written file = {0};
     eddy_writer *writer = NULL;
-    assert_fails(eddy_writer_new(&writer, context, keep_bytes, &file, table, &options, &test_error),
-                 status, text);
+    assert_fails(
+        eddy_writer_open_sink(&writer, context, keep_bytes, &file, table, &options, &test_error),
+        status, text);
     assert_null(writer);
     assert_int_equal(file.size, 0);
     eddy_dtype_release(table);
@@ -133,8 +134,8 @@ static void test_a_batch_of_another_type_changes_nothing(void **state) {
     eddy_array *other = make_table(*state, &columns[2], 1);
     written file = {0};
     eddy_writer *writer = NULL;
-    assert_ok(
-        eddy_writer_new(&writer, *state, keep_bytes, &file, nullable->dtype, NULL, &test_error));
+    assert_ok(eddy_writer_open_sink(&writer, *state, keep_bytes, &file, nullable->dtype, NULL,
+                                    &test_error));
     assert_fails(eddy_writer_append(writer, other, &test_error), EDDY_ETYPE,
                  "column \"c0\": the batch has u8");
     assert_ok(eddy_writer_append(writer, stricter, &test_error));
@@ -143,8 +144,8 @@ static void test_a_batch_of_another_type_changes_nothing(void **state) {
     expect_table(file, nullable);
     eddy_writer_release(writer);
 
-    assert_ok(
-        eddy_writer_new(&writer, *state, keep_bytes, &file, stricter->dtype, NULL, &test_error));
+    assert_ok(eddy_writer_open_sink(&writer, *state, keep_bytes, &file, stricter->dtype, NULL,
+                                    &test_error));
     assert_fails(eddy_writer_append(writer, nullable, &test_error), EDDY_ETYPE, "i64?");
     eddy_writer_release(writer);
     free(file.data);
@@ -177,7 +178,7 @@ static eddy_status write_path(eddy_context *context, const char *path, const edd
                                    .zone_rows = 512};
     eddy_writer *writer = NULL;
     eddy_status status =
-        eddy_writer_create(&writer, context, path, table->dtype, &options, &test_error);
+        eddy_writer_open(&writer, context, path, table->dtype, &options, &test_error);
     for (uint64_t start = 0; start < row_count && status == EDDY_OK; start += 700)
         status = append_rows(writer, table, start, EDDY_MIN(start + 700, row_count));
     if (status == EDDY_OK && finishes)
@@ -227,8 +228,8 @@ static size_t peak_of(eddy_array *table, size_t repeats, size_t limit, unsigned 
     eddy_writer_options options = {
         .struct_size = sizeof options, .memory_limit = limit, .threads = threads};
     eddy_writer *writer = NULL;
-    assert_ok(eddy_writer_new(&writer, context, discard_bytes, NULL, table->dtype, &options,
-                              &test_error));
+    assert_ok(eddy_writer_open_sink(&writer, context, discard_bytes, NULL, table->dtype, &options,
+                                    &test_error));
     for (size_t i = 0; i < repeats; i++)
         assert_ok(eddy_writer_append(writer, table, &test_error));
     assert_ok(eddy_writer_finish(writer, &test_error));

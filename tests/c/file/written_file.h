@@ -108,8 +108,8 @@ static inline eddy_status try_write(eddy_writer **writer, written *file, eddy_co
                                     const eddy_array *table, eddy_writer_options options,
                                     uint64_t batch_rows) {
     options.struct_size = sizeof options;
-    EDDY_TRY(
-        eddy_writer_new(writer, context, keep_bytes, file, table->dtype, &options, &test_error));
+    EDDY_TRY(eddy_writer_open_sink(writer, context, keep_bytes, file, table->dtype, &options,
+                                   &test_error));
     for (uint64_t start = 0; start < table->length; start += batch_rows)
         EDDY_TRY(append_rows(*writer, table, start, EDDY_MIN(start + batch_rows, table->length)));
     return eddy_writer_finish(*writer, &test_error);

@@ -108,8 +108,8 @@ static inline eddy_status write_digest(uint64_t *out, const eddy_array *table,
     *out = 1;
     options.struct_size = sizeof options;
     eddy_writer *writer = NULL;
-    EDDY_TRY(
-        eddy_writer_new(&writer, table->context, digest_bytes, out, table->dtype, &options, err));
+    EDDY_TRY(eddy_writer_open_sink(&writer, table->context, digest_bytes, out, table->dtype,
+                                   &options, err));
     eddy_status status = eddy_writer_append(writer, table, err);
     if (status == EDDY_OK)
         status = eddy_writer_finish(writer, err);

@@ -397,8 +397,8 @@ static void a_flag_does_not_reach_the_hosts_own_calls(void **state) {
     signalled = new_flag(made);
     eddy_writer_options options = {.struct_size = sizeof options, .cancel = signalled};
     eddy_writer *writer = NULL;
-    assert_ok(eddy_writer_new(&writer, made->context, cancel_and_scan, made, made->table->dtype,
-                              &options, &test_error));
+    assert_ok(eddy_writer_open_sink(&writer, made->context, cancel_and_scan, made,
+                                    made->table->dtype, &options, &test_error));
     assert_fails(eddy_writer_append(writer, made->table, &test_error), EDDY_ECANCELED, "canceled");
     eddy_writer_release(writer);
     eddy_cancel_release(signalled);

@@ -92,7 +92,7 @@ static eddy_status open_and_scan(uint64_t *out, eddy_context *context, eddy_scan
 static eddy_status write_file(const eddy_array *table) {
     eddy_writer_options options = {sizeof options, .no_sync = true, .chunk_rows = 2048};
     eddy_writer *writer = NULL;
-    EDDY_TRY(eddy_writer_create(&writer, table->context, "a", table->dtype, &options, &test_error));
+    EDDY_TRY(eddy_writer_open(&writer, table->context, "a", table->dtype, &options, &test_error));
     eddy_status status = eddy_writer_append(writer, table, &test_error);
     if (status == EDDY_OK)
         status = eddy_writer_finish(writer, &test_error);
