@@ -23,10 +23,11 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_ipc_reader_new(eddy_ipc_reader **out,
                                                         eddy_ipc_source *source, void *user,
                                                         eddy_error *err);
 
-/// The same over `bytes`, which must outlive the reader, though not its arrays.
-EDDY_API EDDY_NODISCARD eddy_status eddy_ipc_reader_new_memory(eddy_ipc_reader **out,
-                                                               eddy_context *context,
-                                                               eddy_bytes bytes, eddy_error *err);
+/// The same over `bytes`, which are not copied and must outlive the reader, though not its
+/// arrays.
+EDDY_API EDDY_NODISCARD eddy_status eddy_ipc_reader_new_borrowed(eddy_ipc_reader **out,
+                                                                 eddy_context *context,
+                                                                 eddy_bytes bytes, eddy_error *err);
 
 /// Arrays stay valid.
 EDDY_API void eddy_ipc_reader_release(eddy_ipc_reader *reader);

@@ -166,8 +166,8 @@ eddy_status eddy_ipc_reader_new(eddy_ipc_reader **out, eddy_context *context,
     return start(out, context, source, user, (eddy_bytes){0}, err);
 }
 
-eddy_status eddy_ipc_reader_new_memory(eddy_ipc_reader **out, eddy_context *context,
-                                       eddy_bytes bytes, eddy_error *err) {
+eddy_status eddy_ipc_reader_new_borrowed(eddy_ipc_reader **out, eddy_context *context,
+                                         eddy_bytes bytes, eddy_error *err) {
     return start(out, context, NULL, NULL, bytes, err);
 }
 

@@ -366,7 +366,7 @@ static eddy_status send_over(eddy_array **out, eddy_context *from, eddy_context 
         status = eddy_ipc_writer_append(writer, array, err);
     if (status == EDDY_OK)
         status =
-            eddy_ipc_reader_new_memory(&reader, to, (eddy_bytes){stream.data, stream.size}, err);
+            eddy_ipc_reader_new_borrowed(&reader, to, (eddy_bytes){stream.data, stream.size}, err);
     if (status == EDDY_OK)
         status = eddy_ipc_reader_next(out, reader, err);
     eddy_ipc_reader_release(reader);

@@ -86,7 +86,7 @@ eddy_array *load_table(eddy_bytes stream) {
     pause_faults(true);
     eddy_ipc_reader *reader = NULL;
     eddy_array **table = new_array();
-    assert_ok(eddy_ipc_reader_new_memory(&reader, held.context, stream, &test_error));
+    assert_ok(eddy_ipc_reader_new_borrowed(&reader, held.context, stream, &test_error));
     assert_ok(eddy_ipc_reader_next(table, reader, &test_error));
     eddy_ipc_reader_release(reader);
     pause_faults(false);

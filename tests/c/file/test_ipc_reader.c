@@ -50,8 +50,8 @@ static void arrays_outlive_the_reader_and_its_bytes(void **state) {
     eddy_ipc_reader *reader = NULL;
     eddy_array *array = NULL;
     eddy_array *end = NULL;
-    assert_ok(eddy_ipc_reader_new_memory(&reader, *state, (eddy_bytes){bytes, sizeof bytes},
-                                         &test_error));
+    assert_ok(eddy_ipc_reader_new_borrowed(&reader, *state, (eddy_bytes){bytes, sizeof bytes},
+                                           &test_error));
     assert_int_equal(eddy_dtype_ptype(eddy_ipc_reader_dtype(reader)), EDDY_I16);
     assert_ok(eddy_ipc_reader_next(&array, reader, &test_error));
     for (int i = 0; i < 2; i++) {
@@ -78,7 +78,7 @@ static void a_failed_read_lasts(void **state) {
     assert_int_equal(test_error.os_error, ECONNRESET);
     assert_null(array);
     eddy_ipc_reader_release(reader);
-    assert_fails(eddy_ipc_reader_new_memory(&reader, *state, (eddy_bytes){0}, &test_error),
+    assert_fails(eddy_ipc_reader_new_borrowed(&reader, *state, (eddy_bytes){0}, &test_error),
                  EDDY_ECORRUPT, "empty");
     assert_null(reader);
 }

@@ -39,8 +39,8 @@ static void arrays_come_back_one_by_one(void **state) {
         eddy_ipc_writer_release(writer);
 
         eddy_ipc_reader *reader = NULL;
-        assert_ok(eddy_ipc_reader_new_memory(&reader, *state,
-                                             (eddy_bytes){stream.bytes, stream.size}, &test_error));
+        assert_ok(eddy_ipc_reader_new_borrowed(
+            &reader, *state, (eddy_bytes){stream.bytes, stream.size}, &test_error));
         assert_true(eddy_dtype_equal(eddy_ipc_reader_dtype(reader), arrays[0]->dtype));
         eddy_array *array = NULL;
         for (size_t i = 0; i < 4; i++) {
@@ -125,8 +125,8 @@ static void a_field_that_fails_under_a_null_struct_is_sent(void **state) {
     assert_ok(eddy_ipc_writer_append(writer, masked, &test_error));
     eddy_ipc_writer_release(writer);
     eddy_ipc_reader *reader = NULL;
-    assert_ok(eddy_ipc_reader_new_memory(&reader, *state, (eddy_bytes){stream.bytes, stream.size},
-                                         &test_error));
+    assert_ok(eddy_ipc_reader_new_borrowed(&reader, *state, (eddy_bytes){stream.bytes, stream.size},
+                                           &test_error));
     assert_ok(eddy_ipc_reader_next(&received, reader, &test_error));
     eddy_ipc_reader_release(reader);
     test_expect_same_rows(received, masked);

@@ -160,8 +160,8 @@ static eddy_status call_ipc(uint64_t *out, fixture *made) {
     if (status == EDDY_OK)
         status = eddy_ipc_writer_append(writer, made->head, &test_error);
     if (status == EDDY_OK)
-        status = eddy_ipc_reader_new_memory(&reader, made->context,
-                                            (eddy_bytes){stream.data, stream.size}, &test_error);
+        status = eddy_ipc_reader_new_borrowed(&reader, made->context,
+                                              (eddy_bytes){stream.data, stream.size}, &test_error);
     if (status == EDDY_OK)
         status = eddy_ipc_reader_next(&received, reader, &test_error);
     if (status == EDDY_OK)

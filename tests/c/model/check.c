@@ -206,8 +206,8 @@ void check_round_trip(const node *checked) {
 
     eddy_ipc_reader *reader = NULL;
     eddy_array *array = NULL;
-    expect_ok(eddy_ipc_reader_new_memory(&reader, trial_context,
-                                         (eddy_bytes){written.bytes, written.size}, &test_error));
+    expect_ok(eddy_ipc_reader_new_borrowed(&reader, trial_context,
+                                           (eddy_bytes){written.bytes, written.size}, &test_error));
     status = eddy_ipc_reader_next(&array, reader, &test_error);
     eddy_ipc_reader_release(reader);
     trial_expect_ok(status, "reading back");
