@@ -150,8 +150,9 @@ static int open_reader(eddy_text_reader **out, eddy_context *context, eddy_cli_i
 int eddy_cli_open_text(eddy_text_reader **out, const eddy_cli_job *job, eddy_cli_input *input,
                        bool is_provisional) {
     static const eddy_text_encoding ENCODINGS[] = {
-        EDDY_ENCODING_DETECT,  EDDY_ENCODING_UTF8,         EDDY_ENCODING_UTF16LE,
-        EDDY_ENCODING_UTF16BE, EDDY_ENCODING_WINDOWS_1252, EDDY_ENCODING_WINDOWS_1252};
+        EDDY_TEXT_ENCODING_DETECT,       EDDY_TEXT_ENCODING_UTF8,
+        EDDY_TEXT_ENCODING_UTF16LE,      EDDY_TEXT_ENCODING_UTF16BE,
+        EDDY_TEXT_ENCODING_WINDOWS_1252, EDDY_TEXT_ENCODING_WINDOWS_1252};
     const eddy_cli_values *given_types = &job->arguments.repeats[EDDY_FLAG_COLUMN_TYPE];
     eddy_column_type *types = calloc(given_types->count + 1, sizeof *types);
     if (types == NULL)

@@ -24,11 +24,11 @@ typedef struct eddy_column_type {
 } eddy_column_type;
 
 typedef enum eddy_text_encoding {
-    EDDY_ENCODING_DETECT = 0,
-    EDDY_ENCODING_UTF8 = 1,
-    EDDY_ENCODING_UTF16LE = 2,
-    EDDY_ENCODING_UTF16BE = 3,
-    EDDY_ENCODING_WINDOWS_1252 = 4, ///< Also reads Latin-1.
+    EDDY_TEXT_ENCODING_DETECT = 0,
+    EDDY_TEXT_ENCODING_UTF8 = 1,
+    EDDY_TEXT_ENCODING_UTF16LE = 2,
+    EDDY_TEXT_ENCODING_UTF16BE = 3,
+    EDDY_TEXT_ENCODING_WINDOWS_1252 = 4, ///< Also reads Latin-1.
 } eddy_text_encoding;
 
 typedef enum eddy_text_choice {

@@ -38,30 +38,31 @@ static eddy_text_encoding guess_from_zeros(eddy_bytes start) {
     for (size_t i = 0; i < start.size; i++)
         zeros[i % 2] += start.data[i] == 0;
     if (zeros[1] > start.size / 6 + 4 * zeros[0])
-        return EDDY_ENCODING_UTF16LE;
-    return zeros[0] > start.size / 6 + 4 * zeros[1] ? EDDY_ENCODING_UTF16BE : EDDY_ENCODING_UTF8;
+        return EDDY_TEXT_ENCODING_UTF16LE;
+    return zeros[0] > start.size / 6 + 4 * zeros[1] ? EDDY_TEXT_ENCODING_UTF16BE
+                                                    : EDDY_TEXT_ENCODING_UTF8;
 }
 
 eddy_status eddy_encoding_detect(eddy_text_encoding *encoding, size_t *mark_size, eddy_bytes start,
                                  eddy_error *err) {
     static const char *const MARKS[] = {
-        [EDDY_ENCODING_UTF8] = "\xef\xbb\xbf",
-        [EDDY_ENCODING_UTF16LE] = "\xff\xfe",
-        [EDDY_ENCODING_UTF16BE] = "\xfe\xff",
+        [EDDY_TEXT_ENCODING_UTF8] = "\xef\xbb\xbf",
+        [EDDY_TEXT_ENCODING_UTF16LE] = "\xff\xfe",
+        [EDDY_TEXT_ENCODING_UTF16BE] = "\xfe\xff",
     };
     *mark_size = 0;
-    for (size_t i = 0; i < EDDY_COUNT_OF(FOREIGN) && *encoding == EDDY_ENCODING_DETECT; i++) {
+    for (size_t i = 0; i < EDDY_COUNT_OF(FOREIGN) && *encoding == EDDY_TEXT_ENCODING_DETECT; i++) {
         if (starts_with(start, FOREIGN[i].bytes, FOREIGN[i].size))
             return eddy_fail(err, EDDY_EUNSUPPORTED, "it is %s", FOREIGN[i].what);
     }
-    for (size_t i = EDDY_ENCODING_UTF8; i < EDDY_COUNT_OF(MARKS); i++) {
-        bool is_allowed = *encoding == EDDY_ENCODING_DETECT || *encoding == i;
+    for (size_t i = EDDY_TEXT_ENCODING_UTF8; i < EDDY_COUNT_OF(MARKS); i++) {
+        bool is_allowed = *encoding == EDDY_TEXT_ENCODING_DETECT || *encoding == i;
         if (is_allowed && starts_with(start, MARKS[i], strlen(MARKS[i]))) {
             *encoding = (eddy_text_encoding)i;
             *mark_size = strlen(MARKS[i]);
         }
     }
-    if (*encoding == EDDY_ENCODING_DETECT)
+    if (*encoding == EDDY_TEXT_ENCODING_DETECT)
         *encoding = guess_from_zeros(start);
     return EDDY_OK;
 }
@@ -129,7 +130,7 @@ static eddy_decoded decode_1252(uint8_t *out, eddy_bytes raw, size_t stop, bool 
 
 eddy_decoded eddy_decode(uint8_t *out, eddy_bytes raw, size_t stop, eddy_text_encoding encoding,
                          bool is_guessed) {
-    if (encoding == EDDY_ENCODING_WINDOWS_1252)
+    if (encoding == EDDY_TEXT_ENCODING_WINDOWS_1252)
         return decode_1252(out, raw, stop, is_guessed);
-    return decode_utf16(out, raw, stop, encoding == EDDY_ENCODING_UTF16BE);
+    return decode_utf16(out, raw, stop, encoding == EDDY_TEXT_ENCODING_UTF16BE);
 }

@@ -9,8 +9,8 @@ enum {
     EDDY_DECODE_LOOKAHEAD = 3 // What a character may need after its first byte.
 };
 
-// From the first few bytes of a file. `*encoding` changes only if it is EDDY_ENCODING_DETECT, and
-// then never to Windows-1252, which only bytes that are not UTF-8 can show.
+// From the first few bytes of a file. `*encoding` changes only if it is EDDY_TEXT_ENCODING_DETECT,
+// and then never to Windows-1252, which only bytes that are not UTF-8 can show.
 eddy_status eddy_encoding_detect(eddy_text_encoding *encoding, size_t *mark_size, eddy_bytes start,
                                  eddy_error *err);
 

@@ -63,7 +63,7 @@ static eddy_status read_decoded(eddy_buffer *text, eddy_text_input *input, size_
 
 static eddy_status read_more(eddy_buffer *text, eddy_text_input *input, size_t size,
                              eddy_error *err) {
-    if (input->encoding != EDDY_ENCODING_UTF8)
+    if (input->encoding != EDDY_TEXT_ENCODING_UTF8)
         return read_decoded(text, input, size, err);
     EDDY_TRY(read_raw(text->data + text->size, input, size, err));
     text->size += size;
@@ -74,11 +74,11 @@ static eddy_status read_more(eddy_buffer *text, eddy_text_input *input, size_t s
 eddy_status eddy_text_input_fill(eddy_text_input *input, size_t size, eddy_error *err) {
     if (input->rest.size >= size || eddy_text_input_is_read(input))
         return EDDY_OK;
-    bool is_utf16 =
-        input->encoding == EDDY_ENCODING_UTF16LE || input->encoding == EDDY_ENCODING_UTF16BE;
+    bool is_utf16 = input->encoding == EDDY_TEXT_ENCODING_UTF16LE ||
+                    input->encoding == EDDY_TEXT_ENCODING_UTF16BE;
     size_t wanted = (size - input->rest.size) * (is_utf16 ? 2 : 1);
     wanted = EDDY_MIN(wanted, input->source->size - input->offset);
-    size_t room = input->encoding == EDDY_ENCODING_UTF8 ? wanted : wanted * EDDY_DECODE_GROWTH;
+    size_t room = input->encoding == EDDY_TEXT_ENCODING_UTF8 ? wanted : wanted * EDDY_DECODE_GROWTH;
     eddy_buffer text;
     EDDY_TRY(eddy_buffer_new(&text, input->source->context, input->rest.size + room, err));
     eddy_copy(text.data, input->rest.data, input->rest.size);

@@ -27,7 +27,7 @@ static eddy_status check_characters(const eddy_text_reader_options *options, edd
 static eddy_status check(const eddy_text_reader_options *options, eddy_error *err) {
     if ((unsigned)options->format > EDDY_TEXT_JSON_LINES)
         return eddy_fail(err, EDDY_EINVAL, "text of format %d cannot be read", options->format);
-    if ((unsigned)options->encoding > EDDY_ENCODING_WINDOWS_1252 ||
+    if ((unsigned)options->encoding > EDDY_TEXT_ENCODING_WINDOWS_1252 ||
         (unsigned)options->date_order > EDDY_DATE_ORDER_YMD ||
         (unsigned)options->header > EDDY_CHOICE_NO || (unsigned)options->trim > EDDY_CHOICE_NO ||
         (unsigned)options->keep_empty_rows > EDDY_CHOICE_NO)

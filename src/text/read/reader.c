@@ -57,10 +57,10 @@ static eddy_status start_pass(eddy_text_reader *reader, bool is_survey, eddy_err
 
 // Text that is not UTF-8 is Windows-1252, unless something said otherwise.
 static void reconsider_encoding(eddy_text_reader *reader, uint64_t not_utf8_line) {
-    if (not_utf8_line == 0 || reader->options.encoding != EDDY_ENCODING_DETECT ||
+    if (not_utf8_line == 0 || reader->options.encoding != EDDY_TEXT_ENCODING_DETECT ||
         reader->mark_size > 0)
         return;
-    reader->encoding = EDDY_ENCODING_WINDOWS_1252;
+    reader->encoding = EDDY_TEXT_ENCODING_WINDOWS_1252;
     reader->not_utf8_line = not_utf8_line;
     reader->can_restart = true;
 }
@@ -165,7 +165,7 @@ static eddy_status report(eddy_text_reader *reader, eddy_status status, eddy_err
 }
 
 static eddy_status detect_encoding(eddy_text_reader *reader, eddy_error *err) {
-    eddy_text_input raw = {.source = reader->source, .encoding = EDDY_ENCODING_UTF8};
+    eddy_text_input raw = {.source = reader->source, .encoding = EDDY_TEXT_ENCODING_UTF8};
     eddy_status status = eddy_text_input_fill(&raw, 256, err);
     reader->encoding = reader->options.encoding;
     if (status == EDDY_OK)

@@ -124,8 +124,8 @@ static void encodings_are_told_apart(void **state) {
         {.text = "a\n\x80 \x84gro\xdf\x93\n", "a: utf8 / \"€ „groß“\""},
         {.text = "a\né\nb\n\xe9\n",
          "!line 2 has UTF-8, though other text in the file is not (see line 4)"},
-        {.text = "a\né\n", "a: utf8 / \"Ã©\"", {.encoding = EDDY_ENCODING_WINDOWS_1252}},
-        {.text = "a\n\xe9\n", "!line 2 has the byte 0xE9", {.encoding = EDDY_ENCODING_UTF8}},
+        {.text = "a\né\n", "a: utf8 / \"Ã©\"", {.encoding = EDDY_TEXT_ENCODING_WINDOWS_1252}},
+        {.text = "a\n\xe9\n", "!line 2 has the byte 0xE9", {.encoding = EDDY_TEXT_ENCODING_UTF8}},
         {.text = "a\n\xcc\xee\xf1\xea\xe2\xe0\n", "!neither UTF-8 nor likely Windows-1252"},
         {.text = "\x1f\x8b\x08", "!sample: it is compressed with gzip"},
     };
