@@ -25,7 +25,8 @@ static int take_member(void *user, eddy_bytes line) {
 // The value has the form that `eddy query --format jsonl` gives it.
 static eddy_status write_member(eddy_cli_text *out, eddy_context *context, const char *key,
                                 const eddy_scalar *value) {
-    eddy_text_options options = {.struct_size = sizeof options, .format = EDDY_TEXT_JSON_LINES};
+    eddy_text_writer_options options = {.struct_size = sizeof options,
+                                        .format = EDDY_TEXT_JSON_LINES};
     eddy_bytes name = eddy_cli_bytes(key);
     eddy_array *cell = NULL;
     eddy_array *row = NULL;
@@ -34,10 +35,10 @@ static eddy_status write_member(eddy_cli_text *out, eddy_context *context, const
     if (status == EDDY_OK)
         status = eddy_array_pack(&row, context, &name, &cell, 1, 1, NULL);
     if (status == EDDY_OK)
-        status = eddy_text_writer_new(&writer, context, eddy_array_dtype(row), take_member, out,
+        status = eddy_text_writer_new(&writer, context, take_member, out, eddy_array_dtype(row),
                                       &options, NULL);
     if (status == EDDY_OK)
-        status = eddy_text_writer_write(writer, row, NULL);
+        status = eddy_text_writer_append(writer, row, NULL);
     if (status == EDDY_OK)
         status = eddy_text_writer_finish(writer, NULL);
     eddy_text_writer_release(writer);

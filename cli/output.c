@@ -81,7 +81,7 @@ static eddy_status add_to_table(void *table, const eddy_array *batch, eddy_error
 }
 
 static eddy_status add_to_text(void *writer, const eddy_array *batch, eddy_error *err) {
-    return eddy_text_writer_write(writer, batch, err);
+    return eddy_text_writer_append(writer, batch, err);
 }
 
 static eddy_status add_to_vortex(void *writer, const eddy_array *batch, eddy_error *err) {
@@ -109,9 +109,9 @@ static eddy_status write_text(attempt *self) {
     eddy_text_writer *writer = NULL;
     eddy_status status = eddy_cli_rows_dtype(&dtype, self->rows, &self->err);
     if (status == EDDY_OK)
-        status = eddy_text_writer_new(&writer, self->job->context, dtype,
-                                      is_array ? write_items : write_bytes, self,
-                                      &self->output->text, &self->err);
+        status =
+            eddy_text_writer_new(&writer, self->job->context, is_array ? write_items : write_bytes,
+                                 self, dtype, &self->output->text, &self->err);
     if (status == EDDY_OK)
         status = copy_batches(self, add_to_text, writer);
     if (status == EDDY_OK)

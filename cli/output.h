@@ -8,7 +8,7 @@ typedef struct eddy_cli_output {
     const char *path; // NULL for standard output.
     eddy_cli_format format;
     bool can_abandon; // It is a regular file, so nobody sees what is written before the end.
-    eddy_text_options text;
+    eddy_text_writer_options text;
     bool is_closed; // Its reader went away before the end, which is no failure.
 } eddy_cli_output;
 

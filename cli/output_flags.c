@@ -101,8 +101,8 @@ int eddy_cli_choose_output(eddy_cli_output *out, const eddy_cli_job *job, const 
 int eddy_cli_get_text_options(eddy_cli_output *output, const eddy_cli_job *job, bool takes_shared) {
     static const eddy_cli_flag_id SHARED[] = {EDDY_FLAG_DELIMITER, EDDY_FLAG_NO_HEADER,
                                               EDDY_FLAG_NULL_VALUE, EDDY_FLAG_END};
-    eddy_text_options *text = &output->text;
-    *text = (eddy_text_options){
+    eddy_text_writer_options *text = &output->text;
+    *text = (eddy_text_writer_options){
         .struct_size = sizeof *text, .format = EDDY_TEXT_JSON_LINES, .threads = job->threads};
     if (!eddy_cli_formats[output->format].is_delimited)
         return takes_shared ? eddy_cli_refuse_flags(job, SHARED, "CSV or TSV") : EDDY_EXIT_SUCCESS;

@@ -31,8 +31,8 @@
 #include "eddy/statistics.h"
 #include "eddy/status.h"
 #include "eddy/storage.h"
-#include "eddy/text.h"
 #include "eddy/text_reader.h"
+#include "eddy/text_writer.h"
 #include "eddy/writer.h"
 
 #endif

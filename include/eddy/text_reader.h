@@ -8,7 +8,7 @@
 
 #include "eddy/cancel.h"
 #include "eddy/source.h"
-#include "eddy/text.h"
+#include "eddy/text_writer.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -44,7 +44,7 @@ static bool holds_any(eddy_bytes text, const char *set) {
     return false;
 }
 
-eddy_status eddy_text_style_of(eddy_text_style *out, const eddy_text_options *options,
+eddy_status eddy_text_style_of(eddy_text_style *out, const eddy_text_writer_options *options,
                                size_t column_count, eddy_arena *arena, eddy_error *err) {
     if (options->format == EDDY_TEXT_JSON_LINES) {
         *out = (eddy_text_style){

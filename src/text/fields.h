@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "eddy/text.h"
+#include "eddy/text_writer.h"
 #include "text/output.h"
 
 #define EDDY_BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -18,7 +18,7 @@ typedef struct eddy_text_style {
 } eddy_text_style;
 
 // The null's spelling is copied into `arena`.
-eddy_status eddy_text_style_of(eddy_text_style *out, const eddy_text_options *options,
+eddy_status eddy_text_style_of(eddy_text_style *out, const eddy_text_writer_options *options,
                                size_t column_count, eddy_arena *arena, eddy_error *err);
 
 // Whether numbers, booleans and times are fields just as they are.

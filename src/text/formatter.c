@@ -1,5 +1,5 @@
 // Single cells for display.
-#include "eddy/text.h"
+#include "eddy/text_writer.h"
 
 #include <inttypes.h>
 

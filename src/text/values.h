@@ -1,4 +1,4 @@
-// The text of values, in the forms that eddy/text.h describes.
+// The text of values, in the forms that eddy/text_writer.h describes.
 #pragma once
 
 #include "text/output.h"

@@ -1,5 +1,5 @@
 // Writing CSV and JSON Lines.
-#include "eddy/text.h"
+#include "eddy/text_writer.h"
 
 #include "base/watch.h"
 #include "text/header.h"
@@ -82,7 +82,7 @@ static eddy_status send_pieces(eddy_text_writer *writer, bool sends_all, eddy_er
     }
 }
 
-static eddy_status start(eddy_text_writer *writer, const eddy_text_options *options,
+static eddy_status start(eddy_text_writer *writer, const eddy_text_writer_options *options,
                          eddy_error *err) {
     const eddy_dtype *dtype = writer->dtype;
     unsigned threads = dtype->field_count <= SHARED_COLUMNS ? options->threads : 1;
@@ -94,10 +94,10 @@ static eddy_status start(eddy_text_writer *writer, const eddy_text_options *opti
 }
 
 eddy_status eddy_text_writer_new(eddy_text_writer **out, eddy_context *context,
-                                 const eddy_dtype *dtype, eddy_text_sink *sink, void *user,
-                                 const eddy_text_options *options, eddy_error *err) {
+                                 eddy_text_sink *sink, void *user, const eddy_dtype *dtype,
+                                 const eddy_text_writer_options *options, eddy_error *err) {
     *out = NULL;
-    eddy_text_options chosen;
+    eddy_text_writer_options chosen;
     eddy_options_copy(&chosen, sizeof chosen, options);
     if (sink == NULL)
         return eddy_fail(err, EDDY_EINVAL, "a text writer needs a sink");
@@ -162,8 +162,8 @@ static eddy_status run(eddy_text_writer *writer, const eddy_array *batch, eddy_e
     return status;
 }
 
-eddy_status eddy_text_writer_write(eddy_text_writer *writer, const eddy_array *batch,
-                                   eddy_error *err) {
+eddy_status eddy_text_writer_append(eddy_text_writer *writer, const eddy_array *batch,
+                                    eddy_error *err) {
     return run(writer, batch, err);
 }
 

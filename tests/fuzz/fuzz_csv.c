@@ -32,9 +32,10 @@ static outcome digest(eddy_context *context, eddy_text_reader *reader, bool expo
     const eddy_dtype *dtype = eddy_text_reader_dtype(reader);
     eddy_dtype_format(said, sizeof said, dtype);
     add_to_hash(&got.hash, eddy_bytes_of(said));
-    eddy_text_options options = {.struct_size = sizeof options, .format = EDDY_TEXT_JSON_LINES};
+    eddy_text_writer_options options = {.struct_size = sizeof options,
+                                        .format = EDDY_TEXT_JSON_LINES};
     eddy_text_writer *writer = NULL;
-    got.status = eddy_text_writer_new(&writer, context, dtype, add_to_hash, &got.hash, &options,
+    got.status = eddy_text_writer_new(&writer, context, add_to_hash, &got.hash, dtype, &options,
                                       &fuzz_error);
     for (bool has_more = true; has_more && got.status == EDDY_OK;) {
         eddy_array *batch = NULL;
@@ -43,7 +44,7 @@ static outcome digest(eddy_context *context, eddy_text_reader *reader, bool expo
         if (has_more && exports)
             fuzz_export(batch, EDDY_STRINGS_DEFAULT);
         if (got.status == EDDY_OK)
-            got.status = has_more ? eddy_text_writer_write(writer, batch, &fuzz_error)
+            got.status = has_more ? eddy_text_writer_append(writer, batch, &fuzz_error)
                                   : eddy_text_writer_finish(writer, &fuzz_error);
         eddy_array_release(batch);
     }

@@ -30,7 +30,7 @@ static int write_bytes(void *stream, eddy_bytes text) {
 }
 
 static eddy_status copy_rows(outcome *out, eddy_context *context, eddy_text_reader *reader,
-                             eddy_text_options options) {
+                             eddy_text_writer_options options) {
     free(out->text);
     *out = (outcome){0};
     char description[4000];
@@ -39,15 +39,16 @@ static eddy_status copy_rows(outcome *out, eddy_context *context, eddy_text_read
     FILE *stream = open_memstream(&out->text, &out->size);
     eddy_text_writer *writer;
     options.struct_size = sizeof options;
-    eddy_status status = eddy_text_writer_new(&writer, context, eddy_text_reader_dtype(reader),
-                                              write_bytes, stream, &options, &fuzz_error);
+    eddy_status status =
+        eddy_text_writer_new(&writer, context, write_bytes, stream, eddy_text_reader_dtype(reader),
+                             &options, &fuzz_error);
     for (bool has_more = true; status == EDDY_OK && has_more;) {
         eddy_array *batch;
         status = eddy_text_reader_next(&batch, reader, &fuzz_error);
         has_more = batch != NULL;
         if (has_more) {
             out->rows += eddy_array_length(batch);
-            status = eddy_text_writer_write(writer, batch, &fuzz_error);
+            status = eddy_text_writer_append(writer, batch, &fuzz_error);
         }
         eddy_array_release(batch);
     }
@@ -59,7 +60,7 @@ static eddy_status copy_rows(outcome *out, eddy_context *context, eddy_text_read
 }
 
 static outcome convert(eddy_context *context, eddy_bytes input, size_t batch_bytes,
-                       eddy_text_options writing) {
+                       eddy_text_writer_options writing) {
     eddy_host_source source = {.struct_size = sizeof source,
                                .read = read_bytes,
                                .user = &input,
@@ -91,7 +92,7 @@ static outcome convert(eddy_context *context, eddy_bytes input, size_t batch_byt
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     eddy_context *context = fuzz_start(size);
     eddy_bytes input = {data, size};
-    const eddy_text_options as_json = {.format = EDDY_TEXT_JSON_LINES};
+    const eddy_text_writer_options as_json = {.format = EDDY_TEXT_JSON_LINES};
     outcome whole = convert(context, input, 0, as_json);
     outcome cut = convert(context, input, 1 + size % 61 + size / 20, as_json);
     if (whole.status != EDDY_ENOMEM && cut.status != EDDY_ENOMEM &&
@@ -101,7 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (whole.rows != cut.rows ||
             (!whole.has_map && !cut.has_map && strcmp(whole.text, cut.text) != 0))
             fuzz_report("the size of the chunks changes the rows");
-        const eddy_text_options as_csv = {.spreadsheet = size % 2 == 0};
+        const eddy_text_writer_options as_csv = {.spreadsheet = size % 2 == 0};
         outcome again =
             convert(context, (eddy_bytes){(uint8_t *)whole.text, whole.size}, 0, as_csv);
         if (again.status == EDDY_ECORRUPT || (again.status == EDDY_OK && again.rows != whole.rows))

@@ -58,12 +58,13 @@ void note_array(const eddy_array *array) {
     eddy_bytes name = eddy_bytes_of("");
     eddy_array *table = NULL;
     eddy_text_writer *writer = NULL;
-    eddy_text_options options = {.struct_size = sizeof options, .format = EDDY_TEXT_JSON_LINES};
+    eddy_text_writer_options options = {.struct_size = sizeof options,
+                                        .format = EDDY_TEXT_JSON_LINES};
     assert_ok(eddy_array_pack(&table, held.context, &name, (eddy_array *const *)&array, 1,
                               eddy_array_length(array), &test_error));
-    assert_ok(eddy_text_writer_new(&writer, held.context, eddy_array_dtype(table), faulty_text_sink,
-                                   NULL, &options, &test_error));
-    assert_ok(eddy_text_writer_write(writer, table, &test_error));
+    assert_ok(eddy_text_writer_new(&writer, held.context, faulty_text_sink, NULL,
+                                   eddy_array_dtype(table), &options, &test_error));
+    assert_ok(eddy_text_writer_append(writer, table, &test_error));
     assert_ok(eddy_text_writer_finish(writer, &test_error));
     eddy_text_writer_release(writer);
     eddy_array_release(table);

@@ -73,10 +73,10 @@ eddy_bytes table_text(eddy_bytes stream, eddy_text_format format) {
     assert_ok(eddy_context_new(&held.context, NULL, &test_error));
     eddy_array *table = load_table(stream);
     eddy_bytes text = {0};
-    eddy_text_options options = {.struct_size = sizeof options, .format = format};
-    assert_ok(eddy_text_writer_new(&held.text_writer, held.context, eddy_array_dtype(table),
-                                   append_text, &text, &options, &test_error));
-    assert_ok(eddy_text_writer_write(held.text_writer, table, &test_error));
+    eddy_text_writer_options options = {.struct_size = sizeof options, .format = format};
+    assert_ok(eddy_text_writer_new(&held.text_writer, held.context, append_text, &text,
+                                   eddy_array_dtype(table), &options, &test_error));
+    assert_ok(eddy_text_writer_append(held.text_writer, table, &test_error));
     assert_ok(eddy_text_writer_finish(held.text_writer, &test_error));
     release_held();
     return text;

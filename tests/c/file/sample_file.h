@@ -102,14 +102,14 @@ static inline eddy_status digest_of(uint64_t *out, eddy_context *context, const 
     eddy_text_writer *writer = NULL;
     eddy_status status = eddy_scan_new(&scan, file, &options, err);
     if (status == EDDY_OK)
-        status = eddy_text_writer_new(&writer, context, eddy_scan_dtype(scan), add_to_digest, out,
+        status = eddy_text_writer_new(&writer, context, add_to_digest, out, eddy_scan_dtype(scan),
                                       NULL, err);
     for (bool has_more = true; status == EDDY_OK && has_more;) {
         eddy_array *batch = NULL;
         status = eddy_scan_next(&batch, scan, err);
         has_more = batch != NULL;
         if (status == EDDY_OK)
-            status = has_more ? eddy_text_writer_write(writer, batch, err)
+            status = has_more ? eddy_text_writer_append(writer, batch, err)
                               : eddy_text_writer_finish(writer, err);
         eddy_array_release(batch);
     }

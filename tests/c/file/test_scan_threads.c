@@ -163,9 +163,9 @@ static void a_slow_consumer_does_not_make_batches_pile_up(void **state) {
 static uint64_t digest_of_batch(eddy_context *context, const eddy_array *batch) {
     uint64_t digest = 1;
     eddy_text_writer *writer = NULL;
-    assert_ok(eddy_text_writer_new(&writer, context, eddy_array_dtype(batch), add_to_digest,
-                                   &digest, NULL, &test_error));
-    assert_ok(eddy_text_writer_write(writer, batch, &test_error));
+    assert_ok(eddy_text_writer_new(&writer, context, add_to_digest, &digest,
+                                   eddy_array_dtype(batch), NULL, &test_error));
+    assert_ok(eddy_text_writer_append(writer, batch, &test_error));
     assert_ok(eddy_text_writer_finish(writer, &test_error));
     eddy_text_writer_release(writer);
     return digest;

@@ -175,9 +175,9 @@ static eddy_status call_ipc(uint64_t *out, fixture *made) {
 
 static eddy_status call_text(uint64_t *out, fixture *made) {
     eddy_text_writer *writer = NULL;
-    EDDY_TRY(eddy_text_writer_new(&writer, made->context, made->head->dtype, add_to_digest, out,
+    EDDY_TRY(eddy_text_writer_new(&writer, made->context, add_to_digest, out, made->head->dtype,
                                   NULL, &test_error));
-    eddy_status status = eddy_text_writer_write(writer, made->head, &test_error);
+    eddy_status status = eddy_text_writer_append(writer, made->head, &test_error);
     if (status == EDDY_OK)
         status = eddy_text_writer_finish(writer, &test_error);
     eddy_text_writer_release(writer);

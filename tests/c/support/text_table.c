@@ -40,16 +40,17 @@ static eddy_status show(char **out, eddy_context *context, eddy_text_reader *rea
     char name[2000];
     eddy_dtype_format(name, sizeof name, dtype);
     (void)fprintf(stream, "%s\n", name);
-    eddy_text_options options = {.struct_size = sizeof options, .format = EDDY_TEXT_JSON_LINES};
+    eddy_text_writer_options options = {.struct_size = sizeof options,
+                                        .format = EDDY_TEXT_JSON_LINES};
     eddy_text_writer *writer = NULL;
     eddy_status status =
-        eddy_text_writer_new(&writer, context, dtype, append, stream, &options, err);
+        eddy_text_writer_new(&writer, context, append, stream, dtype, &options, err);
     for (bool has_more = true; has_more && status == EDDY_OK;) {
         eddy_array *batch = NULL;
         status = eddy_text_reader_next(&batch, reader, err);
         has_more = batch != NULL;
         if (status == EDDY_OK)
-            status = has_more ? eddy_text_writer_write(writer, batch, err)
+            status = has_more ? eddy_text_writer_append(writer, batch, err)
                               : eddy_text_writer_finish(writer, err);
         eddy_array_release(batch);
     }

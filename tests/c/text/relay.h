@@ -13,7 +13,7 @@ typedef struct relay {
     const char *input;
     size_t input_size; // The default is its length as a string.
     eddy_text_reader_options reading;
-    eddy_text_options writing;
+    eddy_text_writer_options writing;
 
     char *text; // What was written, which the caller frees.
     size_t size;
@@ -54,14 +54,14 @@ static inline eddy_status relay_rows(relay *self, eddy_context *context, eddy_te
     self->text = calloc(1, 1);
     self->size = 0;
     eddy_text_writer *writer;
-    eddy_status status = eddy_text_writer_new(&writer, context, dtype, relay_collect, self,
+    eddy_status status = eddy_text_writer_new(&writer, context, relay_collect, self, dtype,
                                               &self->writing, &test_error);
     for (bool has_more = true; status == EDDY_OK && has_more;) {
         eddy_array *batch;
         status = eddy_text_reader_next(&batch, reader, &test_error);
         has_more = batch != NULL;
         if (status == EDDY_OK)
-            status = has_more ? eddy_text_writer_write(writer, batch, &test_error)
+            status = has_more ? eddy_text_writer_append(writer, batch, &test_error)
                               : eddy_text_writer_finish(writer, &test_error);
         eddy_array_release(batch);
     }

@@ -50,13 +50,13 @@ static eddy_scalar *wrap(eddy_context *context, const eddy_dtype *dtype, eddy_sc
 static void check_text(eddy_context *context, eddy_scalar *value, eddy_text_format format,
                        const char *expected) {
     eddy_array *batch = batch_of(context, value);
-    eddy_text_options options = {
+    eddy_text_writer_options options = {
         .struct_size = sizeof options, .format = format, .no_header = true};
     eddy_text_writer *writer;
     capture out = {0};
-    assert_ok(eddy_text_writer_new(&writer, context, eddy_array_dtype(batch), collect, &out,
+    assert_ok(eddy_text_writer_new(&writer, context, collect, &out, eddy_array_dtype(batch),
                                    &options, &test_error));
-    assert_ok(eddy_text_writer_write(writer, batch, &test_error));
+    assert_ok(eddy_text_writer_append(writer, batch, &test_error));
     assert_ok(eddy_text_writer_finish(writer, &test_error));
     assert_string_equal(out.text, expected);
     eddy_text_writer_release(writer);
@@ -103,11 +103,11 @@ static void failures_are_reported(void **state) {
     const eddy_dtype *dtype = eddy_array_dtype(batch);
     eddy_text_writer *writer;
     capture out = {.code = ENOSPC};
-    assert_fails(eddy_text_writer_new(&writer, *state, eddy_dtype_bool(false), collect, &out, NULL,
+    assert_fails(eddy_text_writer_new(&writer, *state, collect, &out, eddy_dtype_bool(false), NULL,
                                       &test_error),
                  EDDY_ETYPE, "struct");
-    assert_ok(eddy_text_writer_new(&writer, *state, dtype, collect, &out, NULL, &test_error));
-    assert_fails(eddy_text_writer_write(writer, batch, &test_error), EDDY_EIO, "cannot write");
+    assert_ok(eddy_text_writer_new(&writer, *state, collect, &out, dtype, NULL, &test_error));
+    assert_fails(eddy_text_writer_append(writer, batch, &test_error), EDDY_EIO, "cannot write");
     assert_int_equal(test_error.os_error, ENOSPC);
     eddy_text_writer_release(writer);
 
@@ -133,7 +133,7 @@ static void json_is_valid_even_if_the_text_is_not(void **state) {
 }
 
 // `json` gives the table.
-static void check_csv(eddy_context *context, const char *json, eddy_text_options options,
+static void check_csv(eddy_context *context, const char *json, eddy_text_writer_options options,
                       const char *expected) {
     relay trial = {.input = json, .writing = options};
     assert_ok(relay_run(&trial, context));
@@ -146,21 +146,21 @@ static void text_that_looks_like_a_value_is_quoted(void **state) {
         *state,
         "[\"\", null, \"NULL\", \"NA\", \"Y\", \"false\", \"08001\", \"1e5\", \"inf\", \" a\","
         "\"Jan 5 2020\", \"a;b\", \"a\\\"b\", \"1-URGENT\", \"Nancy\", \"a b\"]",
-        (eddy_text_options){0},
+        (eddy_text_writer_options){0},
         "json\n\"\"\n\n\"NULL\"\n\"NA\"\n\"Y\"\n\"false\"\n\"08001\"\n\"1e5\"\n\"inf\"\n"
         "\" a\"\n\"Jan 5 2020\"\n\"a;b\"\n\"a\"\"b\"\n1-URGENT\nNancy\na b\n");
 }
 
 static void the_delimiter_and_null_can_be_chosen(void **state) {
     const char *json = "{\"a,b\":\"x,y\",\"7\":-1.5}{\"a,b\":\"x\\ty\",\"7\":0}{\"a,b\":\"none\"}";
-    check_csv(*state, json, (eddy_text_options){.delimiter = '\t', .null_value = "none"},
+    check_csv(*state, json, (eddy_text_writer_options){.delimiter = '\t', .null_value = "none"},
               "\"a,b\"\t\"7\"\nx,y\t-1.5\n\"x\ty\"\t0.0\n\"none\"\tnone\n");
     check_csv(*state, json,
-              (eddy_text_options){.delimiter = '-', .null_value = "0.0", .no_header = true},
+              (eddy_text_writer_options){.delimiter = '-', .null_value = "0.0", .no_header = true},
               "x,y-\"-1.5\"\nx\ty-\"0.0\"\nnone-0.0\n");
     relay trial = {.input = json, .writing.delimiter = '"'};
     assert_fails(relay_run(&trial, *state), EDDY_EINVAL, "a delimiter is");
-    trial.writing = (eddy_text_options){.null_value = "a,b"};
+    trial.writing = (eddy_text_writer_options){.null_value = "a,b"};
     assert_fails(relay_run(&trial, *state), EDDY_EINVAL, "spelling of null");
     free(trial.text);
 }
@@ -171,7 +171,7 @@ static void a_spreadsheet_runs_and_changes_nothing(void **state) {
         "{\"=a\":\"=1+1\",\"n\":-5,\"f\":-0.5}{\"=a\":\"+1\",\"n\":1234567890123456}"
         "{\"=a\":\"-x\",\"n\":999999999999999,\"f\":-Infinity}{\"=a\":\"@a\\\"\"}"
         "{\"=a\":\"\\tx\"}{\"=a\":\"\\rx\"}{\"=a\":\" =1\"}{\"=a\":\"08001\"}{\"=a\":\"a=b\"}",
-        (eddy_text_options){.spreadsheet = true},
+        (eddy_text_writer_options){.spreadsheet = true},
         "\xef\xbb\xbf\"'=a\",n,f\r\n\"'=1+1\",-5,-0.5\r\n\"'+1\",\"=\"\"1234567890123456\"\"\",\r\n"
         "\"'-x\",999999999999999,\"'-inf\"\r\n\"'@a\"\"\",,\r\n\"'\tx\",,\r\n\"'\rx\",,\r\n"
         "\"' =1\",,\r\n\"=\"\"08001\"\"\",,\r\na=b,,\r\n");

@@ -13,8 +13,8 @@
 ///   {"key", "value"} objects. A union or variant is the value that it holds.
 /// - A value of the JSON type is itself in JSON, and not a string.
 /// - A UUID has its usual form, and any other extension type is its storage.
-#ifndef EDDY_TEXT_H
-#define EDDY_TEXT_H
+#ifndef EDDY_TEXT_WRITER_H
+#define EDDY_TEXT_WRITER_H
 
 #include "eddy/array.h"
 #include "eddy/cancel.h"
@@ -32,7 +32,7 @@ typedef enum eddy_text_format {
 } eddy_text_format;
 
 /// The writer copies or retains what these point to.
-typedef struct eddy_text_options {
+typedef struct eddy_text_writer_options {
     size_t struct_size;
     eddy_text_format format;
     /// How many threads work, the caller's included. The default starts none.
@@ -53,7 +53,7 @@ typedef struct eddy_text_options {
     /// How null is spelled. It holds no delimiter, quote or line end (EDDY_EINVAL). A value with
     /// the same text is quoted.
     const char *null_value;
-} eddy_text_options;
+} eddy_text_writer_options;
 
 /// Takes all of `text`, which is whole lines, and returns 0, or else an errno value. That fails the
 /// write with EDDY_EIO, and is kept in the error's `os_error`. It is called only on the thread that
@@ -65,15 +65,15 @@ typedef struct eddy_text_writer eddy_text_writer;
 
 /// `dtype` is that of every batch: a non-nullable struct (EDDY_ETYPE). Nothing is written yet.
 EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_new(
-    eddy_text_writer **out, eddy_context *context, const eddy_dtype *dtype, eddy_text_sink *sink,
-    void *user, const eddy_text_options *options, eddy_error *err);
+    eddy_text_writer **out, eddy_context *context, eddy_text_sink *sink, void *user,
+    const eddy_dtype *dtype, const eddy_text_writer_options *options, eddy_error *err);
 
 /// Computes `batch` and writes its rows. With several threads it may keep the batch and write them
 /// during a later call, which then reports their failures. CSV's first 1,024 rows may be held back
 /// until each column of text has had a value. After a failure the writer can only be released.
-EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_write(eddy_text_writer *writer,
-                                                           const eddy_array *batch,
-                                                           eddy_error *err);
+EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_append(eddy_text_writer *writer,
+                                                            const eddy_array *batch,
+                                                            eddy_error *err);
 
 /// Writes whatever is still held back, such as the header of a table without rows.
 EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_finish(eddy_text_writer *writer,
