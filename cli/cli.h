@@ -19,7 +19,7 @@ typedef struct eddy_cli_hooks {
                         const eddy_cli_task *task, eddy_error *err);
     // Gives `sink` the bytes of a file with all of `rows`, which it may move from but must not use
     // after it returns.
-    eddy_status (*write)(struct ArrowArrayStream *rows, eddy_text_sink *sink, void *user,
+    eddy_status (*write)(struct ArrowArrayStream *rows, eddy_byte_sink *sink, void *user,
                          const eddy_cli_task *task, eddy_error *err);
 } eddy_cli_hooks;
 

@@ -57,10 +57,6 @@ void eddy_cli_append_choices(eddy_cli_text *text, const char *choices) {
     }
 }
 
-eddy_bytes eddy_cli_bytes(const char *text) {
-    return (eddy_bytes){(const uint8_t *)text, strlen(text)};
-}
-
 // Returns the size of the first character, or 0 if it is not UTF-8.
 static size_t decode(uint32_t *out, const uint8_t *text, size_t size) {
     static const uint32_t LEAST[] = {0, 0, 0x80, 0x800, 0x10000};

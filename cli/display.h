@@ -29,8 +29,6 @@ void eddy_cli_append_choices(eddy_cli_text *text, const char *choices);
 // A JSON string. Bytes that are not UTF-8 become U+FFFD.
 void eddy_cli_append_json(eddy_cli_text *text, eddy_bytes bytes);
 
-eddy_bytes eddy_cli_bytes(const char *text);
-
 // Shows control characters, marks that reorder text and bytes that are not UTF-8 as escapes.
 void eddy_cli_append_escaped(eddy_cli_text *text, eddy_bytes bytes);
 

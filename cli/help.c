@@ -70,7 +70,7 @@ static void append_wrapped(eddy_cli_text *text, eddy_bytes words, size_t column,
 
 static void append_entry(eddy_cli_text *text, const char *name, const char *meaning) {
     eddy_cli_append_format(text, "  %s", name);
-    append_wrapped(text, eddy_cli_bytes(meaning), 2 + strlen(name), COMMAND_INDENT);
+    append_wrapped(text, eddy_bytes_of(meaning), 2 + strlen(name), COMMAND_INDENT);
 }
 
 eddy_cli_text eddy_cli_overview(void) {
@@ -86,7 +86,7 @@ eddy_cli_text eddy_cli_overview(void) {
                                   "  eddy convert trips.csv trips.vortex\n"
                                   "  eddy query trips.vortex --where \"fare > 100\" --limit 10\n"
                                   "\nExit status:\n");
-    append_wrapped(&text, eddy_cli_bytes(eddy_cli_exit_statuses), 0, 2);
+    append_wrapped(&text, eddy_bytes_of(eddy_cli_exit_statuses), 0, 2);
     return text;
 }
 
@@ -106,7 +106,7 @@ static void append_section(eddy_cli_text *text, const eddy_cli_section *section)
 
 eddy_cli_text eddy_cli_help(const eddy_cli_command *command) {
     eddy_cli_text text = {0};
-    append_wrapped(&text, eddy_cli_bytes(command->summary), 0, 0);
+    append_wrapped(&text, eddy_bytes_of(command->summary), 0, 0);
     eddy_cli_append_string(&text, "\nUsage: ");
     eddy_cli_append_usage(&text, command);
     eddy_cli_append_string(&text, "\n");

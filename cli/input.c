@@ -130,10 +130,10 @@ static int find_format(eddy_cli_input *input, eddy_cli_format given) {
     return status;
 }
 
-static int keep_piece(void *user, eddy_bytes piece) {
+static int keep_piece(void *user, const void *bytes, size_t size) {
     eddy_cli_input *input = user;
-    input->size += piece.size;
-    return eddy_cli_write_to(input->descriptor, piece);
+    input->size += size;
+    return eddy_cli_write_to(input->descriptor, (eddy_bytes){bytes, size});
 }
 
 static int download(eddy_cli_input *input, eddy_context *context, const char *url) {

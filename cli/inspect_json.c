@@ -17,8 +17,8 @@ static void append_number(eddy_cli_text *out, const char *key, bool is_known, ui
 }
 
 // Takes the line of a row with one member, and keeps the member.
-static int take_member(void *user, eddy_bytes line) {
-    eddy_cli_append(user, line.data + 1, line.size - strlen("{}\n"));
+static int take_member(void *user, const void *line, size_t size) {
+    eddy_cli_append(user, (const char *)line + 1, size - strlen("{}\n"));
     return 0;
 }
 
@@ -27,7 +27,7 @@ static eddy_status write_member(eddy_cli_text *out, eddy_context *context, const
                                 const eddy_scalar *value) {
     eddy_text_writer_options options = {.struct_size = sizeof options,
                                         .format = EDDY_TEXT_JSON_LINES};
-    eddy_bytes name = eddy_cli_bytes(key);
+    eddy_bytes name = eddy_bytes_of(key);
     eddy_array *cell = NULL;
     eddy_array *row = NULL;
     eddy_text_writer *writer = NULL;
@@ -105,7 +105,7 @@ static void append_column(eddy_cli_text *out, const eddy_cli_inspection *inspect
     append_bound(out, inspection->context, "max", statistics->max, statistics->is_max_exact);
     eddy_cli_append_format(out, ",\"problem\":");
     if (column->problem != NULL)
-        eddy_cli_append_json(out, eddy_cli_bytes(column->problem));
+        eddy_cli_append_json(out, eddy_bytes_of(column->problem));
     else
         eddy_cli_append_format(out, "null");
     eddy_cli_append_format(out, ",\"storage\":");
@@ -115,7 +115,7 @@ static void append_column(eddy_cli_text *out, const eddy_cli_inspection *inspect
 
 void eddy_cli_inspection_json(eddy_cli_text *out, const eddy_cli_inspection *inspection) {
     eddy_cli_append_format(out, "{\"path\":");
-    eddy_cli_append_json(out, eddy_cli_bytes(inspection->path));
+    eddy_cli_append_json(out, eddy_bytes_of(inspection->path));
     append_number(out, "rows", true, eddy_file_row_count(inspection->file));
     append_number(out, "size", true, eddy_file_size(inspection->file));
     eddy_cli_append_format(out, ",\"columns\":[");

@@ -74,7 +74,7 @@ static void append_bound(eddy_cli_text *out, const eddy_scalar *value, bool is_e
     char text[300];
     bool is_cut = eddy_scalar_format(text, sizeof text, value) >= sizeof text;
     eddy_cli_append_format(out, "%s", is_exact ? "" : sign);
-    eddy_cli_append_escaped(out, eddy_cli_bytes(text));
+    eddy_cli_append_escaped(out, eddy_bytes_of(text));
     eddy_cli_append_format(out, "%s", is_cut ? "…" : "");
 }
 
@@ -224,7 +224,7 @@ static void append_tree(const page *self, size_t index) {
     eddy_cli_append_format(self->out, "\n");
     if (column->problem != NULL) {
         eddy_cli_append_format(self->out, "  problem: ");
-        eddy_cli_append_escaped(self->out, eddy_cli_bytes(column->problem));
+        eddy_cli_append_escaped(self->out, eddy_bytes_of(column->problem));
         eddy_cli_append_format(self->out, "\n");
     }
     append_nodes(self, column->storage, 1);
@@ -238,7 +238,7 @@ static void append_heading(eddy_cli_text *out, const eddy_cli_inspection *inspec
         plain_size += (double)inspection->columns[i]->plain_size;
         has_plain_size &= inspection->columns[i]->has_plain_size;
     }
-    eddy_cli_append_escaped(out, eddy_cli_bytes(inspection->path));
+    eddy_cli_append_escaped(out, eddy_bytes_of(inspection->path));
     eddy_cli_append_format(out, ": ");
     eddy_cli_append_count(out, eddy_file_row_count(inspection->file), "row");
     eddy_cli_append_format(out, ", ");

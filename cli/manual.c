@@ -54,11 +54,11 @@ static void append_command(eddy_cli_text *page, const eddy_cli_command *command)
     for (const char *letter = command->name; *letter != '\0'; letter++)
         eddy_cli_append_format(page, "%c", *letter - 'a' + 'A');
     eddy_cli_append_format(page, "\n%s.\n.PP\n", command->summary);
-    append_roff(page, eddy_cli_bytes(command->description), "\n.PP\n");
+    append_roff(page, eddy_bytes_of(command->description), "\n.PP\n");
     for (size_t i = 0; command->sections != NULL && command->sections[i].title != NULL; i++)
         append_section(page, &command->sections[i]);
     eddy_cli_append_string(page, ".SS Examples\n.nf\n");
-    append_roff(page, eddy_cli_bytes(command->examples), "\n");
+    append_roff(page, eddy_bytes_of(command->examples), "\n");
     eddy_cli_append_string(page, ".fi\n");
 }
 

@@ -22,16 +22,16 @@ typedef struct attempt {
     eddy_error err;
 } attempt;
 
-static int write_bytes(void *user, eddy_bytes bytes) {
+static int write_bytes(void *user, const void *bytes, size_t size) {
     attempt *self = user;
     eddy_error *failure = &self->write_failure;
     if (self->file != NULL) {
         if (failure->status == EDDY_OK &&
-            eddy_output_file_write(self->file, bytes, failure) == EDDY_OK)
+            eddy_output_file_write(self->file, (eddy_bytes){bytes, size}, failure) == EDDY_OK)
             return 0;
         return failure->os_error != 0 ? failure->os_error : EIO;
     }
-    int code = eddy_cli_write(NULL, bytes);
+    int code = eddy_cli_write((eddy_bytes){bytes, size});
     if (code != 0) {
         eddy_cli_error(failure, EDDY_EIO, "cannot write to standard output: %s", strerror(code));
         failure->os_error = code;
@@ -39,13 +39,10 @@ static int write_bytes(void *user, eddy_bytes bytes) {
     return code;
 }
 
-static int write_vortex_bytes(void *user, const void *bytes, size_t size) {
-    return write_bytes(user, (eddy_bytes){bytes, size});
-}
-
 // Turns lines of JSON into the items of an array.
-static int write_items(void *user, eddy_bytes lines) {
+static int write_items(void *user, const void *bytes, size_t total) {
     attempt *self = user;
+    eddy_bytes lines = {bytes, total};
     self->piece.size = 0;
     for (size_t at = 0; at < lines.size;) {
         const uint8_t *end = memchr(lines.data + at, '\n', lines.size - at);
@@ -57,7 +54,7 @@ static int write_items(void *user, eddy_bytes lines) {
     }
     if (self->piece.is_short)
         return ENOMEM;
-    return write_bytes(self, (eddy_bytes){self->piece.data, self->piece.size});
+    return write_bytes(self, self->piece.data, self->piece.size);
 }
 
 typedef eddy_status batch_sink(void *writer, const eddy_array *batch, eddy_error *err);
@@ -117,8 +114,8 @@ static eddy_status write_text(attempt *self) {
     if (status == EDDY_OK)
         status = eddy_text_writer_finish(writer, &self->err);
     eddy_text_writer_release(writer);
-    if (status == EDDY_OK && is_array &&
-        write_bytes(self, eddy_cli_bytes(self->has_items ? "\n]\n" : "[]\n")) != 0)
+    const char *end = self->has_items ? "\n]\n" : "[]\n";
+    if (status == EDDY_OK && is_array && write_bytes(self, end, strlen(end)) != 0)
         return EDDY_EIO;
     return status;
 }
@@ -148,8 +145,8 @@ static eddy_status write_vortex(attempt *self) {
     eddy_writer *writer = NULL;
     eddy_status status = path != NULL
                              ? eddy_writer_open(&writer, context, path, dtype, &options, &self->err)
-                             : eddy_writer_open_sink(&writer, context, write_vortex_bytes, self,
-                                                     dtype, &options, &self->err);
+                             : eddy_writer_open_sink(&writer, context, write_bytes, self, dtype,
+                                                     &options, &self->err);
     if (status == EDDY_OK)
         status = copy_batches(self, add_to_vortex, writer);
     if (status == EDDY_OK)
@@ -166,10 +163,10 @@ static eddy_status start_arrow_writer(eddy_arrow_writer **out, attempt *self) {
     eddy_status status = eddy_cli_rows_schema(&schema, self->rows, &self->err);
     if (status != EDDY_OK)
         return status;
-    status = path != NULL
-                 ? eddy_arrow_writer_create(out, context, path, &schema, &options, &self->err)
-                 : eddy_arrow_writer_new(out, context, write_vortex_bytes, self, &schema, &options,
-                                         &self->err);
+    status =
+        path != NULL
+            ? eddy_arrow_writer_create(out, context, path, &schema, &options, &self->err)
+            : eddy_arrow_writer_new(out, context, write_bytes, self, &schema, &options, &self->err);
     schema.release(&schema);
     return status;
 }

@@ -25,8 +25,7 @@ int eddy_cli_write_to(int descriptor, eddy_bytes text) {
     return 0;
 }
 
-int eddy_cli_write(void *user, eddy_bytes text) {
-    (void)user;
+int eddy_cli_write(eddy_bytes text) {
     eddy_cli_progress_yield();
     return eddy_cli_write_to(STDOUT_FILENO, text);
 }
@@ -38,7 +37,7 @@ int eddy_cli_print(eddy_cli_text *text) {
 }
 
 int eddy_cli_flush(const eddy_cli_text *text) {
-    return text->is_short ? ENOMEM : eddy_cli_write(NULL, (eddy_bytes){text->data, text->size});
+    return text->is_short ? ENOMEM : eddy_cli_write((eddy_bytes){text->data, text->size});
 }
 
 int eddy_cli_after_write(int code) {

@@ -4,8 +4,8 @@
 #include "command.h"
 #include "display.h"
 
-// An eddy_text_sink for standard output; `user` is not used.
-int eddy_cli_write(void *user, eddy_bytes text);
+// Writes to standard output. Returns 0, or else an errno value.
+int eddy_cli_write(eddy_bytes text);
 
 // Writes all of `text`, and gives 0 or an errno value.
 int eddy_cli_write_to(int descriptor, eddy_bytes text);

@@ -37,7 +37,7 @@ typedef struct table_column {
 
 struct eddy_cli_table {
     eddy_cell_formatter *formatter;
-    eddy_text_sink *sink;
+    eddy_byte_sink *sink;
     void *user;
     locale_t widths;
     size_t terminal_width; // 0 if there is no terminal.
@@ -82,7 +82,7 @@ static table_cell add_cell(eddy_cli_table *table, table_column *column, eddy_byt
 }
 
 eddy_status eddy_cli_table_new(eddy_cli_table **out, eddy_context *context, const eddy_dtype *dtype,
-                               eddy_text_sink *sink, void *user, bool is_standard_output,
+                               eddy_byte_sink *sink, void *user, bool is_standard_output,
                                eddy_error *err) {
     *out = NULL;
     size_t count = eddy_dtype_field_count(dtype);
@@ -213,7 +213,7 @@ static void put_header(eddy_cli_table *table) {
 static eddy_status write_lines(eddy_cli_table *table, eddy_error *err) {
     if (table->lines.is_short)
         return fail(err, EDDY_ENOMEM, 0);
-    int code = table->sink(table->user, (eddy_bytes){table->lines.data, table->lines.size});
+    int code = table->sink(table->user, table->lines.data, table->lines.size);
     table->lines.size = 0;
     return code == 0 ? EDDY_OK : fail(err, EDDY_EIO, code);
 }

@@ -11,7 +11,7 @@ typedef struct eddy_cli_table eddy_cli_table;
 // These work as those of eddy_text_writer do. The table may fit the terminal only if `sink`
 // `is_standard_output`.
 eddy_status eddy_cli_table_new(eddy_cli_table **out, eddy_context *context, const eddy_dtype *dtype,
-                               eddy_text_sink *sink, void *user, bool is_standard_output,
+                               eddy_byte_sink *sink, void *user, bool is_standard_output,
                                eddy_error *err);
 eddy_status eddy_cli_table_write(eddy_cli_table *table, const eddy_array *batch, eddy_error *err);
 eddy_status eddy_cli_table_finish(eddy_cli_table *table, eddy_error *err);

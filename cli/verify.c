@@ -16,7 +16,7 @@ typedef struct check {
 } check;
 
 static void start_line(eddy_cli_text *line, const check *state) {
-    eddy_cli_append_escaped(line, eddy_cli_bytes(state->path));
+    eddy_cli_append_escaped(line, eddy_bytes_of(state->path));
     eddy_cli_append_format(line, ": ");
 }
 
@@ -43,7 +43,7 @@ static bool print_finding(void *user, const eddy_finding *finding) {
     }
     eddy_cli_append_format(&line, "rows %" PRIu64 "..%" PRIu64 ": ", finding->rows.start,
                            finding->rows.stop);
-    eddy_cli_append_escaped(&line, eddy_cli_bytes(finding->message));
+    eddy_cli_append_escaped(&line, eddy_bytes_of(finding->message));
     finish_line(&line, state);
     return true;
 }

@@ -24,7 +24,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_arrow_writer_create(
 
 /// The same, giving the file's bytes to `sink`.
 EDDY_API EDDY_NODISCARD eddy_status eddy_arrow_writer_new(
-    eddy_arrow_writer **out, eddy_context *context, eddy_writer_sink *sink, void *user,
+    eddy_arrow_writer **out, eddy_context *context, eddy_byte_sink *sink, void *user,
     const struct ArrowSchema *schema, const eddy_writer_options *options, eddy_error *err);
 
 /// As eddy_writer_append(). `batch` is moved from, on failure too, and may be released on another

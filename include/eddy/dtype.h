@@ -2,6 +2,7 @@
 #ifndef EDDY_DTYPE_H
 #define EDDY_DTYPE_H
 
+#include "eddy/bytes.h"
 #include "eddy/context.h"
 
 #ifdef __cplusplus
@@ -57,12 +58,6 @@ typedef enum eddy_temporal {
     EDDY_TEMPORAL_TIMESTAMP = 3,
     EDDY_TEMPORAL_DURATION = 4,
 } eddy_temporal;
-
-/// Borrowed bytes or UTF-8 text, not necessarily followed by a NUL.
-typedef struct eddy_bytes {
-    const uint8_t *data;
-    size_t size;
-} eddy_bytes;
 
 typedef struct eddy_field {
     eddy_bytes name;

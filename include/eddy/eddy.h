@@ -7,6 +7,7 @@
 #include "eddy/arrow.h"
 #include "eddy/arrow_writer.h"
 #include "eddy/bound.h"
+#include "eddy/bytes.h"
 #include "eddy/cancel.h"
 #include "eddy/compress.h"
 #include "eddy/compute.h"

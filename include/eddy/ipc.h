@@ -8,11 +8,6 @@
 extern "C" {
 #endif
 
-/// Puts from 1 to `capacity` bytes at `into`, or none at the end of the input, and their number in
-/// `*size`. Returns 0, or else an errno value. That fails the read with EDDY_EIO, and is kept in
-/// the error's `os_error`.
-typedef int eddy_ipc_source(void *user, void *into, size_t capacity, size_t *size);
-
 /// One pass over a stream. Use it from one thread at a time.
 typedef struct eddy_ipc_reader eddy_ipc_reader;
 
@@ -20,7 +15,7 @@ typedef struct eddy_ipc_reader eddy_ipc_reader;
 /// at hand, and memory is taken only as bytes arrive, whatever size a message claims.
 EDDY_API EDDY_NODISCARD eddy_status eddy_ipc_reader_new(eddy_ipc_reader **out,
                                                         eddy_context *context,
-                                                        eddy_ipc_source *source, void *user,
+                                                        eddy_byte_source *source, void *user,
                                                         eddy_error *err);
 
 /// The same over `bytes`, which are not copied and must outlive the reader, though not its
@@ -41,10 +36,6 @@ EDDY_API const eddy_dtype *eddy_ipc_reader_dtype(const eddy_ipc_reader *reader);
 EDDY_API EDDY_NODISCARD eddy_status eddy_ipc_reader_next(eddy_array **out, eddy_ipc_reader *reader,
                                                          eddy_error *err);
 
-/// Takes all `size` bytes, which are the next of the stream, and returns 0, or else an errno value.
-/// That fails the write with EDDY_EIO, and is kept in the error's `os_error`.
-typedef int eddy_ipc_sink(void *user, const void *bytes, size_t size);
-
 /// Writes one stream. Use it from one thread at a time.
 typedef struct eddy_ipc_writer eddy_ipc_writer;
 
@@ -60,7 +51,7 @@ typedef struct eddy_ipc_writer_options {
 /// Writes the stream's first message, its dtype. Fails before any byte is written with EDDY_EINVAL
 /// on a bad option, and with EDDY_EUNSUPPORTED on a dtype that the oldest reader lacks.
 EDDY_API EDDY_NODISCARD eddy_status eddy_ipc_writer_new(eddy_ipc_writer **out,
-                                                        eddy_context *context, eddy_ipc_sink *sink,
+                                                        eddy_context *context, eddy_byte_sink *sink,
                                                         void *user, const eddy_dtype *dtype,
                                                         const eddy_ipc_writer_options *options,
                                                         eddy_error *err);

@@ -3,8 +3,8 @@
 #ifndef EDDY_OUTPUT_FILE_H
 #define EDDY_OUTPUT_FILE_H
 
+#include "eddy/bytes.h"
 #include "eddy/context.h"
-#include "eddy/dtype.h"
 #include "eddy/storage.h"
 
 #ifdef __cplusplus

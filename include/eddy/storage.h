@@ -7,8 +7,8 @@
 #ifndef EDDY_STORAGE_H
 #define EDDY_STORAGE_H
 
+#include "eddy/bytes.h"
 #include "eddy/context.h"
-#include "eddy/dtype.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -52,11 +52,11 @@ EDDY_API bool eddy_path_is_url(const char *path);
 /// The buffer is used as by eddy_dtype_format().
 EDDY_API size_t eddy_path_redact(char *out, size_t capacity, const char *path);
 
-/// Gives all the bytes at `url` to `write`, in order. It returns 0, or else an errno value.
+/// Gives all the bytes at `url` to `sink`, in order.
 EDDY_API EDDY_NODISCARD eddy_status eddy_download(eddy_context *context, const char *url,
                                                   const eddy_storage_options *options,
-                                                  int (*write)(void *user, eddy_bytes bytes),
-                                                  void *user, eddy_error *err);
+                                                  eddy_byte_sink *sink, void *user,
+                                                  eddy_error *err);
 
 #ifdef __cplusplus
 }

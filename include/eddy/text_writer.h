@@ -55,17 +55,13 @@ typedef struct eddy_text_writer_options {
     const char *null_value;
 } eddy_text_writer_options;
 
-/// Takes all of `text`, which is whole lines, and returns 0, or else an errno value. That fails the
-/// write with EDDY_EIO, and is kept in the error's `os_error`. It is called only on the thread that
-/// calls the writer.
-typedef int eddy_text_sink(void *user, eddy_bytes text);
-
 /// Writes one table, a batch at a time. Use it from one thread at a time.
 typedef struct eddy_text_writer eddy_text_writer;
 
 /// `dtype` is that of every batch: a non-nullable struct (EDDY_ETYPE). Nothing is written yet.
+/// `sink` is always given whole lines. Fails with EDDY_EINVAL on a bad option.
 EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_new(
-    eddy_text_writer **out, eddy_context *context, eddy_text_sink *sink, void *user,
+    eddy_text_writer **out, eddy_context *context, eddy_byte_sink *sink, void *user,
     const eddy_dtype *dtype, const eddy_text_writer_options *options, eddy_error *err);
 
 /// Computes `batch` and writes its rows. With several threads it may keep the batch and write them

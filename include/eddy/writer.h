@@ -83,14 +83,9 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_writer_open(eddy_writer **out, eddy_con
                                                      const eddy_writer_options *options,
                                                      eddy_error *err);
 
-/// Takes all `size` bytes, which are the next of the file, and returns 0, or else an errno value.
-/// That fails the write with EDDY_EIO, and is kept in the error's `os_error`. It is called only
-/// within eddy_writer_append() and eddy_writer_finish(), on the thread that called them.
-typedef int eddy_writer_sink(void *user, const void *bytes, size_t size);
-
 /// The same, giving the file's bytes to `sink`.
 EDDY_API EDDY_NODISCARD eddy_status eddy_writer_open_sink(eddy_writer **out, eddy_context *context,
-                                                          eddy_writer_sink *sink, void *user,
+                                                          eddy_byte_sink *sink, void *user,
                                                           const eddy_dtype *dtype,
                                                           const eddy_writer_options *options,
                                                           eddy_error *err);

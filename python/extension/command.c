@@ -9,7 +9,7 @@
 // The command takes over the process, so there is only one at a time.
 static PyObject *python_reader;
 static PyObject *python_writer;
-static eddy_text_sink *current_sink;
+static eddy_byte_sink *current_sink;
 static void *current_user;
 
 // Turns the current exception into `err`.
@@ -67,7 +67,7 @@ static PyObject *write_bytes(PyObject *Py_UNUSED(module), PyObject *data) {
     if (PyObject_GetBuffer(data, &view, PyBUF_SIMPLE) < 0)
         return NULL;
     int code = 0;
-    WITHOUT_GIL(code = current_sink(current_user, (eddy_bytes){view.buf, (size_t)view.len}));
+    WITHOUT_GIL(code = current_sink(current_user, view.buf, (size_t)view.len));
     PyBuffer_Release(&view);
     if (code == 0)
         return PyLong_FromSsize_t(view.len);
@@ -75,7 +75,7 @@ static PyObject *write_bytes(PyObject *Py_UNUSED(module), PyObject *data) {
     return PyErr_SetFromErrno(PyExc_OSError);
 }
 
-static eddy_status write_rows(struct ArrowArrayStream *rows, eddy_text_sink *sink, void *user,
+static eddy_status write_rows(struct ArrowArrayStream *rows, eddy_byte_sink *sink, void *user,
                               const eddy_cli_task *task, eddy_error *err) {
     static PyMethodDef write_definition = {"write", write_bytes, METH_O, NULL};
     PyGILState_STATE state = eddy_py_take_gil();

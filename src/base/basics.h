@@ -51,10 +51,6 @@ static inline void eddy_copy(void *to, const void *from, size_t size) {
 // The two arguments that printf's "%.*s" needs.
 #define EDDY_BYTES_ARGS(bytes) (int)EDDY_MIN((bytes).size, 200), (const char *)(bytes).data
 
-static inline eddy_bytes eddy_bytes_of(const char *text) {
-    return (eddy_bytes){(const uint8_t *)text, strlen(text)};
-}
-
 // Orders by unsigned bytes, a prefix first.
 static inline int eddy_bytes_compare(eddy_bytes left, eddy_bytes right) {
     size_t shared = EDDY_MIN(left.size, right.size);

@@ -14,7 +14,7 @@ enum {
 
 struct eddy_ipc_reader {
     eddy_context *context;
-    eddy_ipc_source *source;
+    eddy_byte_source *source;
     void *user;
     eddy_bytes unread; // Of a stream in memory.
     size_t credit;     // The most memory to take before any more bytes arrive.
@@ -139,7 +139,7 @@ static int read_memory(void *user, void *into, size_t capacity, size_t *size) {
 }
 
 // Without a `source`, it reads `bytes`.
-static eddy_status start(eddy_ipc_reader **out, eddy_context *context, eddy_ipc_source *source,
+static eddy_status start(eddy_ipc_reader **out, eddy_context *context, eddy_byte_source *source,
                          void *user, eddy_bytes bytes, eddy_error *err) {
     *out = NULL;
     eddy_ipc_reader *reader = eddy_allocate_zeroed(context, sizeof *reader);
@@ -162,7 +162,7 @@ static eddy_status start(eddy_ipc_reader **out, eddy_context *context, eddy_ipc_
 }
 
 eddy_status eddy_ipc_reader_new(eddy_ipc_reader **out, eddy_context *context,
-                                eddy_ipc_source *source, void *user, eddy_error *err) {
+                                eddy_byte_source *source, void *user, eddy_error *err) {
     return start(out, context, source, user, (eddy_bytes){0}, err);
 }
 

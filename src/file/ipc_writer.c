@@ -47,7 +47,7 @@ static eddy_status send_dtype(eddy_ipc_writer *writer, eddy_error *err) {
     return status;
 }
 
-eddy_status eddy_ipc_writer_new(eddy_ipc_writer **out, eddy_context *context, eddy_ipc_sink *sink,
+eddy_status eddy_ipc_writer_new(eddy_ipc_writer **out, eddy_context *context, eddy_byte_sink *sink,
                                 void *user, const eddy_dtype *dtype,
                                 const eddy_ipc_writer_options *options, eddy_error *err) {
     *out = NULL;

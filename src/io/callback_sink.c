@@ -4,7 +4,7 @@
 
 typedef struct callback_sink {
     eddy_sink base;
-    int (*write)(void *user, const void *bytes, size_t size);
+    eddy_byte_sink *write;
     void *user;
 } callback_sink;
 
@@ -32,8 +32,7 @@ static void close_callback(eddy_sink *sink) {
     eddy_free(sink->context, sink, sizeof(callback_sink));
 }
 
-eddy_status eddy_sink_open_callback(eddy_sink **out, eddy_context *context,
-                                    int (*write)(void *user, const void *bytes, size_t size),
+eddy_status eddy_sink_open_callback(eddy_sink **out, eddy_context *context, eddy_byte_sink *write,
                                     void *user, eddy_error *err) {
     *out = NULL;
     if (write == NULL)

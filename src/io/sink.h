@@ -31,7 +31,5 @@ eddy_status eddy_sink_open_path(eddy_sink **out, eddy_context *context, const ch
 eddy_status eddy_sink_open_memory(eddy_sink **out, eddy_context *context, eddy_buffer *result,
                                   eddy_error *err);
 
-// `write` takes all the bytes and returns 0, or returns an errno.
-eddy_status eddy_sink_open_callback(eddy_sink **out, eddy_context *context,
-                                    int (*write)(void *user, const void *bytes, size_t size),
+eddy_status eddy_sink_open_callback(eddy_sink **out, eddy_context *context, eddy_byte_sink *write,
                                     void *user, eddy_error *err);

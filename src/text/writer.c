@@ -16,7 +16,7 @@ struct eddy_text_writer {
     eddy_context *context;
     eddy_arena arena;
     const eddy_dtype *dtype;
-    eddy_text_sink *sink;
+    eddy_byte_sink *sink;
     void *user;
     eddy_watch watch;
     eddy_text_style style;
@@ -28,7 +28,8 @@ struct eddy_text_writer {
 
 static eddy_status send(eddy_text_writer *writer, eddy_output *output, eddy_error *err) {
     EDDY_TRY(eddy_poll(writer->context, err));
-    int code = output->size > 0 ? writer->sink(writer->user, eddy_output_bytes(output)) : 0;
+    eddy_bytes lines = eddy_output_bytes(output);
+    int code = lines.size > 0 ? writer->sink(writer->user, lines.data, lines.size) : 0;
     output->size = 0;
     if (code == 0)
         return EDDY_OK;
@@ -94,7 +95,7 @@ static eddy_status start(eddy_text_writer *writer, const eddy_text_writer_option
 }
 
 eddy_status eddy_text_writer_new(eddy_text_writer **out, eddy_context *context,
-                                 eddy_text_sink *sink, void *user, const eddy_dtype *dtype,
+                                 eddy_byte_sink *sink, void *user, const eddy_dtype *dtype,
                                  const eddy_text_writer_options *options, eddy_error *err) {
     *out = NULL;
     eddy_text_writer_options chosen;

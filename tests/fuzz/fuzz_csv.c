@@ -18,10 +18,10 @@ static eddy_status read_bytes(void *user, const eddy_read_request *requests, siz
     return EDDY_OK;
 }
 
-static int add_to_hash(void *user, eddy_bytes text) {
+static int add_to_hash(void *user, const void *text, size_t size) {
     uint64_t *hash = user;
-    for (size_t i = 0; i < text.size; i++)
-        *hash = (*hash ^ text.data[i]) * 0x100000001b3;
+    for (size_t i = 0; i < size; i++)
+        *hash = (*hash ^ ((const uint8_t *)text)[i]) * 0x100000001b3;
     return 0;
 }
 
@@ -31,7 +31,7 @@ static outcome digest(eddy_context *context, eddy_text_reader *reader, bool expo
     eddy_text_reader_describe(said, sizeof said, reader);
     const eddy_dtype *dtype = eddy_text_reader_dtype(reader);
     eddy_dtype_format(said, sizeof said, dtype);
-    add_to_hash(&got.hash, eddy_bytes_of(said));
+    add_to_hash(&got.hash, said, strlen(said));
     eddy_text_writer_options options = {.struct_size = sizeof options,
                                         .format = EDDY_TEXT_JSON_LINES};
     eddy_text_writer *writer = NULL;

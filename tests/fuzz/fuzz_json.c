@@ -23,8 +23,8 @@ static eddy_status read_bytes(void *user, const eddy_read_request *requests, siz
     return EDDY_OK;
 }
 
-static int write_bytes(void *stream, eddy_bytes text) {
-    if (fwrite(text.data, 1, text.size, stream) != text.size)
+static int write_bytes(void *stream, const void *text, size_t size) {
+    if (fwrite(text, 1, size, stream) != size)
         fuzz_report("cannot keep the text");
     return 0;
 }

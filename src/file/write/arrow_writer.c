@@ -19,7 +19,7 @@ struct eddy_arrow_writer {
 
 typedef struct destination {
     const char *path; // Or else the sink.
-    eddy_writer_sink *sink;
+    eddy_byte_sink *sink;
     void *user;
 } destination;
 
@@ -80,7 +80,7 @@ eddy_status eddy_arrow_writer_create(eddy_arrow_writer **out, eddy_context *cont
 }
 
 eddy_status eddy_arrow_writer_new(eddy_arrow_writer **out, eddy_context *context,
-                                  eddy_writer_sink *sink, void *user,
+                                  eddy_byte_sink *sink, void *user,
                                   const struct ArrowSchema *schema,
                                   const eddy_writer_options *options, eddy_error *err) {
     destination to = {.sink = sink, .user = user};

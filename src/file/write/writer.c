@@ -63,7 +63,7 @@ static eddy_status add_user_metadata(eddy_writer *writer, const eddy_writer_opti
 // Either a path, or a function and its argument.
 typedef struct destination {
     const char *path;
-    eddy_writer_sink *sink;
+    eddy_byte_sink *sink;
     void *user;
 } destination;
 
@@ -131,7 +131,7 @@ eddy_status eddy_writer_open(eddy_writer **out, eddy_context *context, const cha
     return start(out, context, (destination){.path = path}, dtype, options, err);
 }
 
-eddy_status eddy_writer_open_sink(eddy_writer **out, eddy_context *context, eddy_writer_sink *sink,
+eddy_status eddy_writer_open_sink(eddy_writer **out, eddy_context *context, eddy_byte_sink *sink,
                                   void *user, const eddy_dtype *dtype,
                                   const eddy_writer_options *options, eddy_error *err) {
     return start(out, context, (destination){.sink = sink, .user = user}, dtype, options, err);

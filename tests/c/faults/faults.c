@@ -133,10 +133,6 @@ int faulty_sink(void *unused, const void *bytes, size_t size) {
     return 0;
 }
 
-int faulty_text_sink(void *unused, eddy_bytes text) {
-    return faulty_sink(unused, text.data, text.size);
-}
-
 void note_bytes(const void *bytes, size_t size) {
     attempt.result = hash(attempt.result, bytes, size);
 }

@@ -95,4 +95,3 @@ void forget_result(void);
 eddy_host_source faulty_source(const eddy_bytes *bytes);
 int faulty_stream(void *unread_bytes, void *into, size_t capacity, size_t *size);
 int faulty_sink(void *unused, const void *bytes, size_t size);
-int faulty_text_sink(void *unused, eddy_bytes text);

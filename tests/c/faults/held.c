@@ -62,7 +62,7 @@ void note_array(const eddy_array *array) {
                                         .format = EDDY_TEXT_JSON_LINES};
     assert_ok(eddy_array_pack(&table, held.context, &name, (eddy_array *const *)&array, 1,
                               eddy_array_length(array), &test_error));
-    assert_ok(eddy_text_writer_new(&writer, held.context, faulty_text_sink, NULL,
+    assert_ok(eddy_text_writer_new(&writer, held.context, faulty_sink, NULL,
                                    eddy_array_dtype(table), &options, &test_error));
     assert_ok(eddy_text_writer_append(writer, table, &test_error));
     assert_ok(eddy_text_writer_finish(writer, &test_error));

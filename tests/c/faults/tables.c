@@ -19,10 +19,6 @@ static int append(void *user, const void *bytes, size_t size) {
     return 0;
 }
 
-static int append_text(void *user, eddy_bytes text) {
-    return append(user, text.data, text.size);
-}
-
 void free_bytes(eddy_bytes bytes) {
     free((void *)bytes.data);
 }
@@ -74,7 +70,7 @@ eddy_bytes table_text(eddy_bytes stream, eddy_text_format format) {
     eddy_array *table = load_table(stream);
     eddy_bytes text = {0};
     eddy_text_writer_options options = {.struct_size = sizeof options, .format = format};
-    assert_ok(eddy_text_writer_new(&held.text_writer, held.context, append_text, &text,
+    assert_ok(eddy_text_writer_new(&held.text_writer, held.context, append, &text,
                                    eddy_array_dtype(table), &options, &test_error));
     assert_ok(eddy_text_writer_append(held.text_writer, table, &test_error));
     assert_ok(eddy_text_writer_finish(held.text_writer, &test_error));

@@ -54,8 +54,8 @@ static eddy_status write_text(const void *input) {
     const eddy_dtype *dtype = eddy_array_dtype(batches[0]);
     eddy_text_writer_options options = {sizeof options, .format = given->format,
                                         .threads = given->options.threads};
-    MAKE(held.text_writer, eddy_text_writer_new(&held.text_writer, held.context, faulty_text_sink,
-                                                NULL, dtype, &options, &test_error));
+    MAKE(held.text_writer, eddy_text_writer_new(&held.text_writer, held.context, faulty_sink, NULL,
+                                                dtype, &options, &test_error));
     for (size_t i = 0; i < 2; i++)
         ONCE(eddy_text_writer_append(held.text_writer, batches[i], &test_error));
     ONCE(eddy_text_writer_finish(held.text_writer, &test_error));

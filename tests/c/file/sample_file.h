@@ -85,10 +85,10 @@ static inline eddy_status watched_context_new(eddy_context **out, watcher *watch
     return eddy_context_new(out, &options, err);
 }
 
-static inline int add_to_digest(void *user, eddy_bytes text) {
+static inline int add_to_digest(void *user, const void *text, size_t size) {
     uint64_t digest = *(uint64_t *)user;
-    for (size_t i = 0; i < text.size; i++)
-        digest = (digest ^ text.data[i]) * 0x100000001b3;
+    for (size_t i = 0; i < size; i++)
+        digest = (digest ^ ((const uint8_t *)text)[i]) * 0x100000001b3;
     *(uint64_t *)user = digest;
     return 0;
 }

@@ -77,9 +77,9 @@ static void add_schema(uint64_t *digest, const eddy_file *file) {
     assert_ok(eddy_scan_schema(&schema, scan, &test_error));
     for (int64_t i = 0; i < schema.n_children; i++) {
         const struct ArrowSchema *field = schema.children[i];
-        add_to_digest(digest, eddy_bytes_of(field->name));
-        add_to_digest(digest, eddy_bytes_of(field->format));
-        add_to_digest(digest, (eddy_bytes){(const uint8_t *)&field->flags, sizeof field->flags});
+        add_to_digest(digest, field->name, strlen(field->name));
+        add_to_digest(digest, field->format, strlen(field->format));
+        add_to_digest(digest, &field->flags, sizeof field->flags);
     }
     schema.release(&schema);
     eddy_scan_release(scan);
@@ -101,8 +101,9 @@ static uint64_t digest_results(eddy_context *context, const eddy_file *file) {
     eddy_metadata *metadata = NULL;
     assert_ok(eddy_file_metadata(&metadata, file, &test_error));
     for (size_t i = 0; i < eddy_metadata_count(metadata); i++) {
-        add_to_digest(&digest, eddy_metadata_pairs(metadata)[i].key);
-        add_to_digest(&digest, eddy_metadata_pairs(metadata)[i].value);
+        eddy_key_value pair = eddy_metadata_pairs(metadata)[i];
+        add_to_digest(&digest, pair.key.data, pair.key.size);
+        add_to_digest(&digest, pair.value.data, pair.value.size);
     }
     eddy_metadata_release(metadata);
     return digest;

@@ -98,17 +98,13 @@ static inline eddy_status scan_total(uint64_t *out, const eddy_file *file,
     return status;
 }
 
-static inline int digest_bytes(void *user, const void *bytes, size_t size) {
-    return add_to_digest(user, (eddy_bytes){bytes, size});
-}
-
 // Gives a digest of the file that `table` makes.
 static inline eddy_status write_digest(uint64_t *out, const eddy_array *table,
                                        eddy_writer_options options, eddy_error *err) {
     *out = 1;
     options.struct_size = sizeof options;
     eddy_writer *writer = NULL;
-    EDDY_TRY(eddy_writer_open_sink(&writer, table->context, digest_bytes, out, table->dtype,
+    EDDY_TRY(eddy_writer_open_sink(&writer, table->context, add_to_digest, out, table->dtype,
                                    &options, err));
     eddy_status status = eddy_writer_append(writer, table, err);
     if (status == EDDY_OK)

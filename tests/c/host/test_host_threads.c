@@ -192,8 +192,8 @@ static eddy_status abandon_writer(fixture *made) {
     eddy_writer_options options = {.struct_size = sizeof options, .threads = 3, .chunk_rows = 4096};
     eddy_writer *writer = NULL;
     uint64_t digest = 0;
-    EDDY_TRY(eddy_writer_open_sink(&writer, made->context, digest_bytes, &digest, made->rows->dtype,
-                                   &options, NULL));
+    EDDY_TRY(eddy_writer_open_sink(&writer, made->context, add_to_digest, &digest,
+                                   made->rows->dtype, &options, NULL));
     eddy_status status = eddy_writer_append(writer, made->rows, NULL);
     eddy_writer_release(writer);
     return status;

@@ -26,8 +26,8 @@ eddy_status test_text_open(eddy_text_reader **out, eddy_context *context, test_t
     return eddy_text_reader_open_source(out, context, &source, &options, err);
 }
 
-static int append(void *stream, eddy_bytes text) {
-    return fwrite(text.data, 1, text.size, stream) != text.size;
+static int append(void *stream, const void *text, size_t size) {
+    return fwrite(text, 1, size, stream) != size;
 }
 
 static eddy_status show(char **out, eddy_context *context, eddy_text_reader *reader,

@@ -32,17 +32,17 @@ static inline eddy_status relay_read(void *user, const eddy_read_request *reques
     return EDDY_OK;
 }
 
-static inline int relay_collect(void *user, eddy_bytes text) {
+static inline int relay_collect(void *user, const void *text, size_t size) {
     relay *self = user;
-    assert_int_equal(text.data[text.size - 1], '\n');
-    char *grown = realloc(self->text, self->size + text.size + 1);
+    assert_int_equal(((const uint8_t *)text)[size - 1], '\n');
+    char *grown = realloc(self->text, self->size + size + 1);
     if (grown == NULL)
         abort();
     self->text = grown;
-    memcpy(self->text + self->size, text.data, text.size);
-    self->size += text.size;
+    memcpy(self->text + self->size, text, size);
+    self->size += size;
     self->text[self->size] = '\0';
-    self->largest_write = text.size > self->largest_write ? text.size : self->largest_write;
+    self->largest_write = size > self->largest_write ? size : self->largest_write;
     return 0;
 }
 

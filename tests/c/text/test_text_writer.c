@@ -12,11 +12,11 @@ typedef struct capture {
     int code;
 } capture;
 
-static int collect(void *user, eddy_bytes text) {
+static int collect(void *user, const void *text, size_t size) {
     capture *out = user;
-    assert_true(text.size < sizeof out->text - out->size);
-    memcpy(out->text + out->size, text.data, text.size);
-    out->size += text.size;
+    assert_true(size < sizeof out->text - out->size);
+    memcpy(out->text + out->size, text, size);
+    out->size += size;
     return out->code;
 }
 
