@@ -155,7 +155,7 @@ static eddy_status write_vortex(attempt *self) {
     return status;
 }
 
-static eddy_status start_arrow_writer(eddy_arrow_writer **out, attempt *self) {
+static eddy_status start_arrow_writer(eddy_writer **out, attempt *self) {
     eddy_context *context = self->job->context;
     const char *path = self->output->path;
     eddy_writer_options options = writer_options(self);
@@ -163,17 +163,17 @@ static eddy_status start_arrow_writer(eddy_arrow_writer **out, attempt *self) {
     eddy_status status = eddy_cli_rows_schema(&schema, self->rows, &self->err);
     if (status != EDDY_OK)
         return status;
-    status =
-        path != NULL
-            ? eddy_arrow_writer_create(out, context, path, &schema, &options, &self->err)
-            : eddy_arrow_writer_new(out, context, write_bytes, self, &schema, &options, &self->err);
+    status = path != NULL
+                 ? eddy_writer_open_arrow(out, context, path, &schema, &options, &self->err)
+                 : eddy_writer_open_arrow_sink(out, context, write_bytes, self, &schema, &options,
+                                               &self->err);
     schema.release(&schema);
     return status;
 }
 
 // By way of Arrow, so that the file records the Arrow schema that the rows came with.
 static eddy_status write_vortex_with_schema(attempt *self) {
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     eddy_status status = start_arrow_writer(&writer, self);
     self->has_started = status == EDDY_OK;
     while (status == EDDY_OK) {
@@ -181,11 +181,11 @@ static eddy_status write_vortex_with_schema(attempt *self) {
         status = eddy_cli_rows_next_arrow(&batch, self->rows, &self->err);
         if (status != EDDY_OK || batch.release == NULL)
             break;
-        status = eddy_arrow_writer_append(writer, NULL, &batch, &self->err);
+        status = eddy_writer_append_arrow(writer, NULL, &batch, &self->err);
     }
     if (status == EDDY_OK)
-        status = eddy_arrow_writer_finish(writer, &self->err);
-    eddy_arrow_writer_release(writer);
+        status = eddy_writer_finish(writer, &self->err);
+    eddy_writer_release(writer);
     return status;
 }
 

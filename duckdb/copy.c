@@ -58,7 +58,7 @@ static unsigned default_threads(const statement *self, const char *path,
     return threads < available ? (unsigned)threads : available;
 }
 
-static bool create_writer(eddy_arrow_writer **out, const statement *self, const char *path,
+static bool create_writer(eddy_writer **out, const statement *self, const char *path,
                           duckdb_v2_context_handle context, error_slot *err) {
     row_batch *empty = row_batch_new(&self->shape, NULL, context, err);
     if (empty == NULL)
@@ -67,15 +67,15 @@ static bool create_writer(eddy_arrow_writer **out, const statement *self, const 
     if (options.threads == 0)
         options.threads = default_threads(self, path, context);
     eddy_error failure;
-    eddy_status status = eddy_arrow_writer_create(out, self->shape.library, path, &empty->schema,
-                                                  &options, &failure);
+    eddy_status status =
+        eddy_writer_open_arrow(out, self->shape.library, path, &empty->schema, &options, &failure);
     row_batch_release(empty);
     return status == EDDY_OK || fail_from_eddy(err, &failure);
 }
 
 // A writer that has not finished leaves nothing behind.
 static void release_writer(void *writer) {
-    eddy_arrow_writer_release(writer);
+    eddy_writer_release(writer);
 }
 
 static void start_file(duckdb_v2_copy_to_init_info_handle info, duckdb_v2_context_handle context,
@@ -85,7 +85,7 @@ static void start_file(duckdb_v2_copy_to_init_info_handle info, duckdb_v2_contex
     duckdb_v2_copy_to_init_get_bind_data(info, (void **)&self, NULL);
     duckdb_v2_copy_to_init_get_file_path(info, &text, NULL);
     char *path = copy_text(text, err);
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     if (path != NULL && check_access(path, context, err) &&
         create_writer(&writer, self, path, context, err)) {
         duckdb_v2_opaque data = {.ptr = writer, .destroy = release_writer};
@@ -113,13 +113,13 @@ static void prepare_batch(duckdb_v2_copy_to_batch_info_handle info,
 static void flush_batch(duckdb_v2_copy_to_flush_info_handle info, duckdb_v2_context_handle context,
                         error_slot *err) {
     (void)context;
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     row_batch *batch = NULL;
     duckdb_v2_copy_to_flush_get_init_data(info, (void **)&writer, NULL);
     duckdb_v2_copy_to_flush_get_batch_data(info, (void **)&batch, NULL);
     eddy_error failure;
     for (size_t i = 0; i < batch->count; i++) {
-        if (eddy_arrow_writer_append(writer, NULL, &batch->arrays[i], &failure) != EDDY_OK) {
+        if (eddy_writer_append_arrow(writer, NULL, &batch->arrays[i], &failure) != EDDY_OK) {
             fail_from_eddy(err, &failure);
             return;
         }
@@ -129,21 +129,20 @@ static void flush_batch(duckdb_v2_copy_to_flush_info_handle info, duckdb_v2_cont
 static void finish_file(duckdb_v2_copy_to_finalize_info_handle info,
                         duckdb_v2_context_handle context, error_slot *err) {
     (void)context;
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     duckdb_v2_copy_to_finalize_get_init_data(info, (void **)&writer, NULL);
     eddy_error failure;
-    if (eddy_arrow_writer_finish(writer, &failure) != EDDY_OK)
+    if (eddy_writer_finish(writer, &failure) != EDDY_OK)
         fail_from_eddy(err, &failure);
 }
 
 static void describe_file(duckdb_v2_copy_to_statistics_info_handle info,
                           duckdb_v2_context_handle context, error_slot *err) {
     (void)context;
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     duckdb_v2_copy_to_statistics_get_init_data(info, (void **)&writer, NULL);
-    const eddy_writer *base = eddy_arrow_writer_base(writer);
-    duckdb_v2_copy_to_statistics_set_row_count(info, eddy_writer_row_count(base), err);
-    duckdb_v2_copy_to_statistics_set_file_size(info, eddy_writer_byte_count(base), err);
+    duckdb_v2_copy_to_statistics_set_row_count(info, eddy_writer_row_count(writer), err);
+    duckdb_v2_copy_to_statistics_set_file_size(info, eddy_writer_byte_count(writer), err);
 }
 
 static void release_library(void *library) {

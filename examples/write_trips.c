@@ -74,7 +74,7 @@ static struct ArrowArray fill_batch(batch *rows, int64_t first, uint64_t *random
     };
 }
 
-static eddy_status start(eddy_arrow_writer **out, eddy_context *context, const char *path,
+static eddy_status start(eddy_writer **out, eddy_context *context, const char *path,
                          eddy_error *err) {
     struct ArrowSchema text = {.format = "u", .release = keep_schema};
     struct ArrowSchema trip = {.name = "trip", .format = "l", .release = keep_schema};
@@ -87,10 +87,10 @@ static eddy_status start(eddy_arrow_writer **out, eddy_context *context, const c
         .format = "+s", .n_children = COLUMNS, .children = columns, .release = keep_schema};
     eddy_writer_options options = {.struct_size = sizeof options,
                                    .threads = eddy_available_threads()};
-    return eddy_arrow_writer_create(out, context, path, &table, &options, err);
+    return eddy_writer_open_arrow(out, context, path, &table, &options, err);
 }
 
-static eddy_status append_trips(eddy_arrow_writer *writer, eddy_error *err) {
+static eddy_status append_trips(eddy_writer *writer, eddy_error *err) {
     uint64_t random = 1;
     eddy_status status = EDDY_OK;
     for (int64_t i = 0; i < BATCHES && status == EDDY_OK; i++) {
@@ -100,7 +100,7 @@ static eddy_status append_trips(eddy_arrow_writer *writer, eddy_error *err) {
             return EDDY_ENOMEM;
         }
         struct ArrowArray array = fill_batch(rows, i * ROWS, &random);
-        status = eddy_arrow_writer_append(writer, NULL, &array, err);
+        status = eddy_writer_append_arrow(writer, NULL, &array, err);
     }
     return status;
 }
@@ -112,22 +112,21 @@ int main(int argc, char **argv) {
     }
     eddy_error err;
     eddy_context *context = NULL;
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     eddy_status status = eddy_context_new(&context, NULL, &err);
     if (status == EDDY_OK)
         status = start(&writer, context, argv[1], &err);
     if (status == EDDY_OK)
         status = append_trips(writer, &err);
     if (status == EDDY_OK)
-        status = eddy_arrow_writer_finish(writer, &err);
+        status = eddy_writer_finish(writer, &err);
     if (status == EDDY_OK) {
-        const eddy_writer *file = eddy_arrow_writer_base(writer);
-        printf("Wrote %" PRIu64 " rows in %" PRIu64 " bytes.\n", eddy_writer_row_count(file),
-               eddy_writer_byte_count(file));
+        printf("Wrote %" PRIu64 " rows in %" PRIu64 " bytes.\n", eddy_writer_row_count(writer),
+               eddy_writer_byte_count(writer));
     } else {
         fprintf(stderr, "write_trips: %s\n", err.message);
     }
-    eddy_arrow_writer_release(writer);
+    eddy_writer_release(writer);
     eddy_context_release(context);
     return status != EDDY_OK;
 }

@@ -5,7 +5,6 @@
 #include "eddy/aggregate.h"
 #include "eddy/array.h"
 #include "eddy/arrow.h"
-#include "eddy/arrow_writer.h"
 #include "eddy/bound.h"
 #include "eddy/bytes.h"
 #include "eddy/cancel.h"

@@ -1,10 +1,14 @@
 /// Writing Vortex files, a batch at a time.
 ///
+/// Open a writer with a dtype to append arrays, or with an Arrow schema to append Arrow batches.
+/// Scans then give that schema back as it went in. Then finish the writer, and release it.
+///
 /// The bytes of a file depend only on its dtype, its values and the options other than `threads`
 /// and `no_sync`: not on how the rows were divided into batches or encoded, nor on the CPU.
 #ifndef EDDY_WRITER_H
 #define EDDY_WRITER_H
 
+#include "eddy/arrow_abi.h"
 #include "eddy/cancel.h"
 #include "eddy/statistics.h"
 
@@ -15,7 +19,7 @@ extern "C" {
 /// Writes one file. Use it from one thread at a time.
 typedef struct eddy_writer eddy_writer;
 
-/// An entry of user metadata. A key is 1 to 64 bytes of UTF-8, and a value is any bytes.
+/// An entry of user metadata. A key is UTF-8, and a value is any bytes.
 typedef struct eddy_key_value {
     eddy_bytes key;
     eddy_bytes value;
@@ -50,8 +54,8 @@ typedef struct eddy_writer_options {
     /// value that is larger. It is at least 1 MiB, though text needs some 20 MiB whatever it is.
     /// The default is 256 MiB.
     size_t memory_limit;
-    /// Kept in the file as they are. Keys are distinct, and those that start with "eddy." are
-    /// reserved. Vortex allows a file 16 entries, of which Eddy keeps 4 for itself.
+    /// Kept in the file, for eddy_file_metadata(). Keys are distinct. Vortex itself sees the first
+    /// 12 whose keys have 1 to 64 bytes and do not start with "eddy.".
     const eddy_key_value *metadata;
     size_t metadata_count;
 
@@ -83,25 +87,58 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_writer_open(eddy_writer **out, eddy_con
                                                      const eddy_writer_options *options,
                                                      eddy_error *err);
 
-/// The same, giving the file's bytes to `sink`.
+/// The same, giving the file's bytes to `sink` while it is appended to and finished.
 EDDY_API EDDY_NODISCARD eddy_status eddy_writer_open_sink(eddy_writer **out, eddy_context *context,
                                                           eddy_byte_sink *sink, void *user,
                                                           const eddy_dtype *dtype,
                                                           const eddy_writer_options *options,
                                                           eddy_error *err);
 
+/// As eddy_writer_open(). A struct is a table, whose fields are the columns and whose rows are
+/// never null; any other type is one column. `schema` stays the caller's.
+///
+/// Types that Vortex lacks are stored as ones that it has: fixed-size binary as binary, durations
+/// and intervals as integers or binary, and others' extension types as their storage.
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_open_arrow(eddy_writer **out, eddy_context *context,
+                                                           const char *path,
+                                                           const struct ArrowSchema *schema,
+                                                           const eddy_writer_options *options,
+                                                           eddy_error *err);
+
+/// The same, giving the file's bytes to `sink`.
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_open_arrow_sink(
+    eddy_writer **out, eddy_context *context, eddy_byte_sink *sink, void *user,
+    const struct ArrowSchema *schema, const eddy_writer_options *options, eddy_error *err);
+
 /// Adds the rows of `batch`, which may be plain, compressed or lazy. It has the writer's dtype, but
 /// a column may be non-nullable where the writer's is nullable; any other fails with EDDY_ETYPE and
-/// changes nothing. After any other failure the writer can only be released.
+/// changes nothing, as any does for a writer with an Arrow schema. After any other failure the
+/// writer can only be released.
 ///
 /// With several threads, work on `batch` goes on after the call returns. The writer then retains
 /// it for a while, and a failure to compute it may be reported by a later call.
 EDDY_API EDDY_NODISCARD eddy_status eddy_writer_append(eddy_writer *writer, const eddy_array *batch,
                                                        eddy_error *err);
 
-/// Writes the remaining rows and the footer, and puts the file in its place. After that only the
-/// three functions below apply.
+/// The same, only for a writer with an Arrow schema. `batch` is moved from, on failure too, and may
+/// be released on another thread. Its `schema` is NULL if that is the writer's, and may otherwise
+/// differ from it in layout, as a large string does from a string. Text that is not UTF-8 fails.
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_append_arrow(eddy_writer *writer,
+                                                             const struct ArrowSchema *schema,
+                                                             struct ArrowArray *batch,
+                                                             eddy_error *err);
+
+/// Does that with all that is left of `stream`, which stays the caller's.
+EDDY_API EDDY_NODISCARD eddy_status eddy_writer_append_stream(eddy_writer *writer,
+                                                              struct ArrowArrayStream *stream,
+                                                              eddy_error *err);
+
+/// Writes the remaining rows and the footer, and puts the file in its place. Fails as appending
+/// does, and with EDDY_EINVAL if the writer has failed or finished before.
 EDDY_API EDDY_NODISCARD eddy_status eddy_writer_finish(eddy_writer *writer, eddy_error *err);
+
+/// Lends the dtype that the file stores.
+EDDY_API const eddy_dtype *eddy_writer_dtype(const eddy_writer *writer);
 
 /// The rows appended so far.
 EDDY_API uint64_t eddy_writer_row_count(const eddy_writer *writer);
@@ -121,6 +158,13 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_writer_statistics(eddy_statistics *out,
 
 /// Abandons a file that is not finished, and leaves whatever was at its path intact.
 EDDY_API void eddy_writer_release(eddy_writer *writer);
+
+/// Writes a whole stream, which stays the caller's, as the file at `path`:
+/// eddy_writer_open_arrow(), eddy_writer_append_stream() and eddy_writer_finish() in one call.
+EDDY_API EDDY_NODISCARD eddy_status eddy_write_stream(eddy_context *context, const char *path,
+                                                      struct ArrowArrayStream *stream,
+                                                      const eddy_writer_options *options,
+                                                      eddy_error *err);
 
 #ifdef __cplusplus
 }

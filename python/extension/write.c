@@ -20,7 +20,7 @@ static PyObject *array_compress(PyObject *Py_UNUSED(module), PyObject *arguments
 }
 
 typedef struct output {
-    eddy_arrow_writer *file;
+    eddy_writer *file;
     PyObject *destination; // A path as bytes, or a function that takes bytes.
     unsigned generation;
 } output;
@@ -28,10 +28,10 @@ typedef struct output {
 // The writer waits for its threads, which may need the GIL to release a batch. After a fork, the
 // threads and the unfinished file are the parent's.
 static void abandon(output *self) {
-    eddy_arrow_writer *file = self->file;
+    eddy_writer *file = self->file;
     self->file = NULL;
     if (file != NULL && self->generation == eddy_py_generation())
-        WITHOUT_GIL(eddy_arrow_writer_release(file));
+        WITHOUT_GIL(eddy_writer_release(file));
 }
 
 static void release_output(void *object) {
@@ -121,11 +121,11 @@ static PyObject *start(PyObject *to, const struct ArrowSchema *schema,
     eddy_error err;
     eddy_status status;
     if (path != NULL)
-        WITHOUT_GIL(status = eddy_arrow_writer_create(&self->file, eddy_py_context, path, schema,
-                                                      options, &err));
+        WITHOUT_GIL(status = eddy_writer_open_arrow(&self->file, eddy_py_context, path, schema,
+                                                    options, &err));
     else
-        WITHOUT_GIL(status = eddy_arrow_writer_new(&self->file, eddy_py_context, call_sink, to,
-                                                   schema, options, &err));
+        WITHOUT_GIL(status = eddy_writer_open_arrow_sink(&self->file, eddy_py_context, call_sink,
+                                                         to, schema, options, &err));
     return outcome(capsule, status, &err);
 }
 
@@ -154,12 +154,12 @@ static int as_writer(PyObject *capsule, void *out) {
         abandon(self);
     if (self != NULL && self->file == NULL)
         PyErr_SetString(PyExc_ValueError, "the writer is closed");
-    *(eddy_arrow_writer **)out = self != NULL ? self->file : NULL;
+    *(eddy_writer **)out = self != NULL ? self->file : NULL;
     return self != NULL && self->file != NULL;
 }
 
 static PyObject *writer_append(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     PyObject *capsules[2] = {0};
     if (!PyArg_ParseTuple(arguments, "O&OO", as_writer, &writer, &capsules[0], &capsules[1]))
         return NULL;
@@ -169,12 +169,12 @@ static PyObject *writer_append(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     eddy_error err;
     eddy_status status;
-    WITHOUT_GIL(status = eddy_arrow_writer_append(writer, schema, batch, &err));
+    WITHOUT_GIL(status = eddy_writer_append_arrow(writer, schema, batch, &err));
     return outcome(Py_NewRef(Py_None), status, &err);
 }
 
 static PyObject *writer_append_stream(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     PyObject *capsule = NULL;
     if (!PyArg_ParseTuple(arguments, "O&O", as_writer, &writer, &capsule))
         return NULL;
@@ -183,17 +183,17 @@ static PyObject *writer_append_stream(PyObject *Py_UNUSED(module), PyObject *arg
         return NULL;
     eddy_error err;
     eddy_status status;
-    WITHOUT_GIL(status = eddy_arrow_writer_append_stream(writer, stream, &err));
+    WITHOUT_GIL(status = eddy_writer_append_stream(writer, stream, &err));
     return outcome(Py_NewRef(Py_None), status, &err);
 }
 
 static PyObject *writer_finish(PyObject *Py_UNUSED(module), PyObject *handle) {
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     if (!as_writer(handle, &writer))
         return NULL;
     eddy_error err;
     eddy_status status;
-    WITHOUT_GIL(status = eddy_arrow_writer_finish(writer, &err));
+    WITHOUT_GIL(status = eddy_writer_finish(writer, &err));
     return outcome(Py_NewRef(Py_None), status, &err);
 }
 
@@ -206,26 +206,24 @@ static PyObject *writer_abandon(PyObject *Py_UNUSED(module), PyObject *handle) {
 }
 
 static PyObject *writer_counts(PyObject *Py_UNUSED(module), PyObject *handle) {
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     if (!as_writer(handle, &writer))
         return NULL;
-    const eddy_writer *base = eddy_arrow_writer_base(writer);
-    return Py_BuildValue("(KK)", (unsigned long long)eddy_writer_row_count(base),
-                         (unsigned long long)eddy_writer_byte_count(base));
+    return Py_BuildValue("(KK)", (unsigned long long)eddy_writer_row_count(writer),
+                         (unsigned long long)eddy_writer_byte_count(writer));
 }
 
 static PyObject *writer_dtype(PyObject *Py_UNUSED(module), PyObject *handle) {
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     if (!as_writer(handle, &writer))
         return NULL;
-    return eddy_py_wrap(&EDDY_PY_DTYPE, eddy_dtype_retain(eddy_arrow_writer_dtype(writer)));
+    return eddy_py_wrap(&EDDY_PY_DTYPE, eddy_dtype_retain(eddy_writer_dtype(writer)));
 }
 
-static PyObject *column_statistics(const eddy_arrow_writer *writer, size_t column) {
+static PyObject *column_statistics(const eddy_writer *writer, size_t column) {
     eddy_error err;
     eddy_statistics statistics;
-    if (eddy_writer_statistics(&statistics, eddy_arrow_writer_base(writer), &column, 1, &err) !=
-        EDDY_OK)
+    if (eddy_writer_statistics(&statistics, writer, &column, 1, &err) != EDDY_OK)
         return eddy_py_raise(&err);
     PyObject *parts = eddy_py_statistics(&statistics);
     eddy_statistics_release(&statistics);
@@ -233,10 +231,10 @@ static PyObject *column_statistics(const eddy_arrow_writer *writer, size_t colum
 }
 
 static PyObject *writer_statistics(PyObject *Py_UNUSED(module), PyObject *handle) {
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     if (!as_writer(handle, &writer))
         return NULL;
-    const eddy_dtype *dtype = eddy_arrow_writer_dtype(writer);
+    const eddy_dtype *dtype = eddy_writer_dtype(writer);
     size_t count = eddy_dtype_kind(dtype) == EDDY_KIND_STRUCT ? eddy_dtype_field_count(dtype) : 1;
     PyObject *list = PyList_New((Py_ssize_t)count);
     for (size_t i = 0; list != NULL && i < count; i++) {

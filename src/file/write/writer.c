@@ -1,74 +1,32 @@
 #include "file/write/writer.h"
 
+#include "arrow/record.h"
 #include "base/pool.h"
 #include "encodings/chunked.h"
-#include "file/write/queue.h"
+#include "file/metadata.h"
 #include "file/write/storable.h"
-#include "file/write/tree.h"
 
 enum {
-    MOST_USER_ENTRIES = 12,
     // Chunked batches are taken apart down to this depth, and read through their cursors below it.
     MOST_CHUNKED_DEPTH = 8
 };
 
-static const char RESERVED_PREFIX[] = "eddy.";
-
-typedef enum writer_state {
-    WRITER_OPEN,
-    WRITER_FINISHED,
-    WRITER_FAILED
-} writer_state;
-
-struct eddy_writer {
-    eddy_arena arena; // Holds the writer itself.
-    const eddy_dtype *dtype;
-    eddy_write_settings settings;
-    eddy_write_target target;
-    eddy_column_tree tree;
-    eddy_chunk_queue *queue;
-    writer_state state;
-    uint64_t row_count;
-    uint64_t rows_taken; // With the parts so far of a chunked batch.
-    eddy_watch watch;
-    eddy_reporter reporter;
-
-    // For each column while a batch is appended: its rows, and how many of them are staged.
-    eddy_array **arrays;
-    uint64_t *staged;
-};
-
-static bool is_reserved(eddy_bytes key) {
-    size_t size = sizeof RESERVED_PREFIX - 1;
-    return key.size >= size && memcmp(key.data, RESERVED_PREFIX, size) == 0;
-}
-
-static eddy_status add_user_metadata(eddy_writer *writer, const eddy_writer_options *options,
+static eddy_status add_user_metadata(eddy_writer *writer, eddy_writer_options options,
                                      eddy_error *err) {
-    if (options->metadata_count > MOST_USER_ENTRIES)
-        return eddy_fail(err, EDDY_EINVAL, "a file has room for %d entries of metadata, not %zu",
-                         MOST_USER_ENTRIES, options->metadata_count);
-    for (size_t i = 0; i < options->metadata_count; i++) {
-        eddy_key_value entry = options->metadata[i];
-        if (is_reserved(entry.key))
-            return eddy_fail(err, EDDY_EINVAL,
-                             "the metadata key \"%.*s\" starts with \"%s\", which is reserved",
-                             EDDY_BYTES_ARGS(entry.key), RESERVED_PREFIX);
-        EDDY_TRY(
-            eddy_container_add_metadata(writer->target.container, entry.key, entry.value, err));
+    eddy_container_writer *container = writer->target.container;
+    eddy_bytes packed;
+    EDDY_TRY(eddy_metadata_pack(&packed, &options, &writer->arena, err));
+    for (size_t i = 0; i < options.metadata_count; i++) {
+        eddy_key_value entry = options.metadata[i];
+        EDDY_TRY(eddy_container_add_metadata(container, entry.key, entry.value, err));
     }
-    return EDDY_OK;
+    if (packed.size == 0)
+        return EDDY_OK;
+    return eddy_container_add_metadata(container, eddy_bytes_of(EDDY_PAIRS_KEY), packed, err);
 }
 
-// Either a path, or a function and its argument.
-typedef struct destination {
-    const char *path;
-    eddy_byte_sink *sink;
-    void *user;
-} destination;
-
-static eddy_status set_up(eddy_writer *writer, destination to, const eddy_writer_options *options,
-                          eddy_error *err) {
+static eddy_status set_up(eddy_writer *writer, eddy_destination to,
+                          const eddy_writer_options *options, eddy_error *err) {
     eddy_context *context = writer->arena.context;
     eddy_write_settings *settings = &writer->settings;
     EDDY_TRY(eddy_write_settings_init(settings, context, options, err));
@@ -94,13 +52,13 @@ static eddy_status set_up(eddy_writer *writer, destination to, const eddy_writer
                                        settings->oldest_reader, err));
     if (options->no_checksums)
         eddy_container_omit_checksums(writer->target.container);
-    EDDY_TRY(add_user_metadata(writer, options, err));
+    EDDY_TRY(add_user_metadata(writer, *options, err));
     return eddy_chunk_queue_new(&writer->queue, &writer->target, err);
 }
 
-static eddy_status start(eddy_writer **out, eddy_context *context, destination to,
-                         const eddy_dtype *dtype, const eddy_writer_options *given,
-                         eddy_error *err) {
+eddy_status eddy_writer_start(eddy_writer **out, eddy_context *context, eddy_destination to,
+                              const eddy_dtype *dtype, const eddy_writer_options *given,
+                              eddy_error *err) {
     *out = NULL;
     if (to.path == NULL && to.sink == NULL)
         return eddy_fail(err, EDDY_EINVAL, "a writer needs a path or a sink");
@@ -114,6 +72,7 @@ static eddy_status start(eddy_writer **out, eddy_context *context, destination t
         .arena = arena,
         .dtype = eddy_dtype_retain(dtype),
         .reporter = {.sink = options.progress, .user = options.progress_user},
+        .schema_arena = {.context = context},
     };
     eddy_watch_init(&writer->watch, options.cancel);
     eddy_context_retain(context);
@@ -128,13 +87,14 @@ static eddy_status start(eddy_writer **out, eddy_context *context, destination t
 eddy_status eddy_writer_open(eddy_writer **out, eddy_context *context, const char *path,
                              const eddy_dtype *dtype, const eddy_writer_options *options,
                              eddy_error *err) {
-    return start(out, context, (destination){.path = path}, dtype, options, err);
+    return eddy_writer_start(out, context, (eddy_destination){.path = path}, dtype, options, err);
 }
 
 eddy_status eddy_writer_open_sink(eddy_writer **out, eddy_context *context, eddy_byte_sink *sink,
                                   void *user, const eddy_dtype *dtype,
                                   const eddy_writer_options *options, eddy_error *err) {
-    return start(out, context, (destination){.sink = sink, .user = user}, dtype, options, err);
+    return eddy_writer_start(out, context, (eddy_destination){.sink = sink, .user = user}, dtype,
+                             options, err);
 }
 
 // After a fork the file is still the parent's, and the rest may be in any state.
@@ -147,15 +107,16 @@ void eddy_writer_release(eddy_writer *writer) {
     eddy_column_tree_release(&writer->tree);
     eddy_container_writer_free(writer->target.container);
     eddy_dtype_release(writer->dtype);
+    eddy_arena_reset(&writer->schema_arena);
     eddy_arena arena = writer->arena;
     eddy_arena_reset(&arena);
     eddy_context_release(arena.context);
 }
 
-static eddy_status expect_open(const eddy_writer *writer, eddy_error *err) {
-    if (writer->state == WRITER_FINISHED)
+eddy_status eddy_writer_expect_open(const eddy_writer *writer, eddy_error *err) {
+    if (writer->state == EDDY_WRITER_FINISHED)
         return eddy_fail(err, EDDY_EINVAL, "the file is already finished");
-    if (writer->state == WRITER_FAILED)
+    if (writer->state == EDDY_WRITER_FAILED)
         return eddy_fail(err, EDDY_EINVAL, "the writer has failed, and can only be released");
     if (eddy_chunk_queue_is_orphaned(writer->queue))
         return eddy_fail(err, EDDY_EINVAL, "a write on several threads cannot go on after a fork");
@@ -236,10 +197,9 @@ static eddy_status append(eddy_writer *writer, const eddy_array *batch, unsigned
     return status;
 }
 
-eddy_status eddy_writer_append(eddy_writer *writer, const eddy_array *batch, eddy_error *err) {
-    EDDY_TRY(expect_open(writer, err));
+eddy_status eddy_writer_take_rows(eddy_writer *writer, const eddy_array *batch, eddy_error *err) {
     EDDY_TRY(eddy_column_tree_check(&writer->tree, batch->dtype, err));
-    writer->state = WRITER_FAILED;
+    writer->state = EDDY_WRITER_FAILED;
     if (batch->length > EDDY_MAX_ROWS - writer->row_count)
         return eddy_fail(err, EDDY_ELIMIT, "a file holds at most 2^62 rows");
     eddy_watch *outer = eddy_watch_enter(&writer->watch);
@@ -248,11 +208,30 @@ eddy_status eddy_writer_append(eddy_writer *writer, const eddy_array *batch, edd
     EDDY_TRY(status);
     eddy_reporter_update(&writer->reporter, progress_of(writer, 0));
     writer->row_count += batch->length;
-    writer->state = WRITER_OPEN;
+    writer->state = EDDY_WRITER_OPEN;
     return EDDY_OK;
 }
 
+eddy_status eddy_writer_append(eddy_writer *writer, const eddy_array *batch, eddy_error *err) {
+    EDDY_TRY(eddy_writer_expect_open(writer, err));
+    // A dtype cannot tell whether values keep to the schema, as to a fixed size.
+    if (writer->schema != NULL)
+        return eddy_fail(err, EDDY_ETYPE, "a writer with an Arrow schema takes Arrow batches");
+    return eddy_writer_take_rows(writer, batch, err);
+}
+
+static eddy_status record_schema(eddy_writer *writer, eddy_error *err) {
+    eddy_bytes record;
+    EDDY_TRY(eddy_record_write(&record, &writer->schema_arena, writer->schema, writer->dtype, err));
+    if (record.size == 0)
+        return EDDY_OK;
+    return eddy_container_add_metadata(writer->target.container, eddy_bytes_of(EDDY_RECORD_KEY),
+                                       record, err);
+}
+
 static eddy_status finish(eddy_writer *writer, eddy_error *err) {
+    if (writer->schema != NULL)
+        EDDY_TRY(record_schema(writer, err));
     for (size_t i = 0; i < writer->tree.count; i++)
         EDDY_TRY(push(writer, i, true, err));
     EDDY_TRY(blame_culprit(writer, eddy_chunk_queue_drain(writer->queue, err), err));
@@ -261,15 +240,19 @@ static eddy_status finish(eddy_writer *writer, eddy_error *err) {
 }
 
 eddy_status eddy_writer_finish(eddy_writer *writer, eddy_error *err) {
-    EDDY_TRY(expect_open(writer, err));
-    writer->state = WRITER_FAILED;
+    EDDY_TRY(eddy_writer_expect_open(writer, err));
+    writer->state = EDDY_WRITER_FAILED;
     eddy_watch *outer = eddy_watch_enter(&writer->watch);
     eddy_status status = finish(writer, err);
     eddy_watch_enter(outer);
     EDDY_TRY(status);
-    writer->state = WRITER_FINISHED;
+    writer->state = EDDY_WRITER_FINISHED;
     eddy_reporter_finish(&writer->reporter, progress_of(writer, 0));
     return EDDY_OK;
+}
+
+const eddy_dtype *eddy_writer_dtype(const eddy_writer *writer) {
+    return writer->dtype;
 }
 
 uint64_t eddy_writer_row_count(const eddy_writer *writer) {
@@ -283,7 +266,7 @@ uint64_t eddy_writer_byte_count(const eddy_writer *writer) {
 eddy_status eddy_writer_statistics(eddy_statistics *out, const eddy_writer *writer,
                                    const size_t *path, size_t depth, eddy_error *err) {
     *out = (eddy_statistics){0};
-    if (writer->state != WRITER_FINISHED)
+    if (writer->state != EDDY_WRITER_FINISHED)
         return eddy_fail(err, EDDY_EINVAL, "statistics are known only once the file is finished");
     const eddy_tree_node *node = &writer->tree.root;
     const eddy_dtype *dtype = writer->dtype;
@@ -300,10 +283,4 @@ eddy_status eddy_writer_statistics(eddy_statistics *out, const eddy_writer *writ
     }
     return node != NULL ? eddy_tree_node_statistics(out, writer->arena.context, node, err)
                         : EDDY_OK;
-}
-
-eddy_status eddy_writer_add_metadata(eddy_writer *writer, eddy_bytes key, eddy_bytes value,
-                                     eddy_error *err) {
-    EDDY_TRY(expect_open(writer, err));
-    return eddy_container_add_metadata(writer->target.container, key, value, err);
 }

@@ -29,7 +29,6 @@ extern struct held {
     eddy_scalar *scalar;
     eddy_accumulator *accumulators[2];
     eddy_writer *writer;
-    eddy_arrow_writer *arrow_writer;
     eddy_ipc_reader *ipc_reader;
     eddy_ipc_writer *ipc_writer;
     eddy_text_reader *text_reader;

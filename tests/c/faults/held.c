@@ -17,7 +17,6 @@ void release_held(void) {
         held.data.release(&held.data);
     eddy_scan_release(held.scan);
     eddy_writer_release(held.writer);
-    eddy_arrow_writer_release(held.arrow_writer);
     eddy_ipc_reader_release(held.ipc_reader);
     eddy_ipc_writer_release(held.ipc_writer);
     eddy_text_reader_release(held.text_reader);

@@ -117,10 +117,10 @@ static eddy_status write_arrow(const void *input) {
     assert_ok(eddy_scan_new(&scan, input, &query, &test_error));
     eddy_scan_into_stream(&held.stream, scan);
     assert_int_equal(held.stream.get_schema(&held.stream, &held.schema), 0);
-    MAKE(held.arrow_writer, eddy_arrow_writer_new(&held.arrow_writer, held.context, faulty_sink,
-                                                  NULL, &held.schema, NULL, &test_error));
-    STEP(eddy_arrow_writer_append_stream(held.arrow_writer, &held.stream, &test_error));
-    STEP(eddy_arrow_writer_finish(held.arrow_writer, &test_error));
+    MAKE(held.writer, eddy_writer_open_arrow_sink(&held.writer, held.context, faulty_sink, NULL,
+                                                  &held.schema, NULL, &test_error));
+    STEP(eddy_writer_append_stream(held.writer, &held.stream, &test_error));
+    STEP(eddy_writer_finish(held.writer, &test_error));
     return EDDY_OK;
 }
 

@@ -51,15 +51,16 @@ static eddy_status write_fields(written *file, eddy_context *context) {
                               {eddy_bytes_of("eddy.packed"), eddy_bytes_of("22")}};
     eddy_writer_options options = {
         .struct_size = sizeof options, .metadata = pairs, .metadata_count = 2};
-    eddy_arrow_writer *writer = NULL;
-    EDDY_TRY(eddy_arrow_writer_new(&writer, context, keep_bytes, file, &schema, &options, NULL));
-    eddy_status status = eddy_arrow_writer_append(writer, &schema, &batch, NULL);
+    eddy_writer *writer = NULL;
+    EDDY_TRY(
+        eddy_writer_open_arrow_sink(&writer, context, keep_bytes, file, &schema, &options, NULL));
+    eddy_status status = eddy_writer_append_arrow(writer, &schema, &batch, NULL);
     assert_null(batch.release);
     if (status == EDDY_OK)
-        status = eddy_arrow_writer_finish(writer, NULL);
+        status = eddy_writer_finish(writer, NULL);
     else
-        assert_int_not_equal(eddy_arrow_writer_finish(writer, NULL), EDDY_OK);
-    eddy_arrow_writer_release(writer);
+        assert_int_not_equal(eddy_writer_finish(writer, NULL), EDDY_OK);
+    eddy_writer_release(writer);
     return status;
 }
 
@@ -177,10 +178,47 @@ static void test_a_stream_is_written_whole(void **state) {
     assert_int_equal(unlink(path), 0);
 }
 
+static void test_a_writer_takes_only_its_own_kind_of_batch(void **state) {
+    struct ArrowSchema schema = field_of("", "l");
+    struct ArrowArray batch = array_of((const void *[]){NULL, OFFSETS}, 2);
+    struct ArrowArray copy = batch;
+    eddy_array *array = NULL;
+    assert_ok(eddy_array_from_arrow(&array, *state, &schema, &copy, &test_error));
+    for (int has_schema = 0; has_schema < 2; has_schema++) {
+        written bytes = {0};
+        eddy_writer *writer = NULL;
+        assert_ok(has_schema ? eddy_writer_open_arrow_sink(&writer, *state, keep_bytes, &bytes,
+                                                           &schema, NULL, &test_error)
+                             : eddy_writer_open_sink(&writer, *state, keep_bytes, &bytes,
+                                                     eddy_array_dtype(array), NULL, &test_error));
+        copy = batch;
+        assert_int_equal(eddy_writer_append_arrow(writer, NULL, &copy, NULL),
+                         has_schema ? EDDY_OK : EDDY_ETYPE);
+        assert_null(copy.release);
+        assert_int_equal(eddy_writer_append(writer, array, NULL),
+                         has_schema ? EDDY_ETYPE : EDDY_OK);
+        assert_ok(eddy_writer_finish(writer, &test_error));
+        assert_int_equal(eddy_writer_row_count(writer), ROWS);
+
+        // A late batch leaves the finished file's statistics alone.
+        copy = batch;
+        assert_fails(eddy_writer_append_arrow(writer, NULL, &copy, &test_error), EDDY_EINVAL,
+                     "finished");
+        eddy_statistics statistics;
+        assert_ok(eddy_writer_statistics(&statistics, writer, &(size_t){0}, 1, &test_error));
+        assert_int_equal(eddy_scalar_as_int(statistics.max), OFFSETS[ROWS - 1]);
+        eddy_statistics_release(&statistics);
+        eddy_writer_release(writer);
+        free(bytes.data);
+    }
+    eddy_array_release(array);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(test_any_allocation_may_fail),
         context_test(test_a_stream_is_written_whole),
+        context_test(test_a_writer_takes_only_its_own_kind_of_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

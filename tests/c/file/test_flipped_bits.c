@@ -61,12 +61,12 @@ static written write_sample(eddy_context *context, eddy_writer_options options) 
     options.metadata = &(eddy_key_value){eddy_bytes_of("note"), eddy_bytes_of("hello")};
     options.metadata_count = 1;
     written file = {0};
-    eddy_arrow_writer *writer = NULL;
-    assert_ok(
-        eddy_arrow_writer_new(&writer, context, keep_bytes, &file, &schema, &options, &test_error));
-    assert_ok(eddy_arrow_writer_append(writer, NULL, &batch, &test_error));
-    assert_ok(eddy_arrow_writer_finish(writer, &test_error));
-    eddy_arrow_writer_release(writer);
+    eddy_writer *writer = NULL;
+    assert_ok(eddy_writer_open_arrow_sink(&writer, context, keep_bytes, &file, &schema, &options,
+                                          &test_error));
+    assert_ok(eddy_writer_append_arrow(writer, NULL, &batch, &test_error));
+    assert_ok(eddy_writer_finish(writer, &test_error));
+    eddy_writer_release(writer);
     return file;
 }
 

@@ -67,11 +67,9 @@ static void test_bad_options_are_refused(void **state) {
                    "1 MiB");
     expect_refusal(*state, dtype, (eddy_writer_options){.zone_rows = 1ULL << 32}, EDDY_EINVAL,
                    "zone");
-    eddy_key_value entries[13] = {{.key = eddy_bytes_of("eddy.mine")}};
-    eddy_writer_options options = {.metadata = entries, .metadata_count = 1};
-    expect_refusal(*state, dtype, options, EDDY_EINVAL, "reserved");
-    options.metadata_count = EDDY_COUNT_OF(entries);
-    expect_refusal(*state, dtype, options, EDDY_EINVAL, "room for 12");
+    eddy_key_value entries[] = {{.key = eddy_bytes_of("same")}, {.key = eddy_bytes_of("same")}};
+    eddy_writer_options options = {.metadata = entries, .metadata_count = 2};
+    expect_refusal(*state, dtype, options, EDDY_EINVAL, "given twice");
 }
 
 static void test_types_that_cannot_be_stored_are_refused(void **state) {
