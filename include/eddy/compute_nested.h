@@ -90,9 +90,11 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_merge_structs(eddy_array **out,
                                                              eddy_repeated_names repeated,
                                                              eddy_error *err);
 
-/// The values that an extension type stores, such as a date's days.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_storage(eddy_array **out, const eddy_array *array,
-                                                       eddy_error *err);
+/// The values under one layer of extension, such as a date's days, as
+/// eddy_dtype_extension_storage() gives their dtype. Any other type is EDDY_ETYPE.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_extension_storage(eddy_array **out,
+                                                                 const eddy_array *array,
+                                                                 eddy_error *err);
 
 /// What lies at `path` in each variant, as `dtype`, or as a variant if that is NULL. The result is
 /// null where the path leads nowhere, and where the value cannot be cast to `dtype`.

@@ -132,11 +132,18 @@ EDDY_API int eddy_dtype_scale(const eddy_dtype *dtype);
 /// The fields of a struct or the alternatives of a union.
 EDDY_API size_t eddy_dtype_field_count(const eddy_dtype *dtype);
 EDDY_API eddy_field eddy_dtype_field(const eddy_dtype *dtype, size_t index);
+/// The index of the first of them with exactly this name, or SIZE_MAX.
+EDDY_API size_t eddy_dtype_find_field(const eddy_dtype *dtype, eddy_bytes name);
+/// The tag of a union's alternative.
+EDDY_API uint8_t eddy_dtype_type_id(const eddy_dtype *dtype, size_t index);
 /// The element of either list. A map's is the non-nullable struct {key, value}.
 EDDY_API const eddy_dtype *eddy_dtype_element(const eddy_dtype *dtype);
 EDDY_API uint32_t eddy_dtype_list_size(const eddy_dtype *dtype);
+EDDY_API bool eddy_dtype_keys_sorted(const eddy_dtype *dtype);
 EDDY_API eddy_bytes eddy_dtype_extension_id(const eddy_dtype *dtype);
 EDDY_API eddy_bytes eddy_dtype_extension_metadata(const eddy_dtype *dtype);
+/// What lies under one layer of extension, which may be another. It is as nullable as `dtype`.
+EDDY_API const eddy_dtype *eddy_dtype_extension_storage(const eddy_dtype *dtype);
 /// What lies under every layer of extension; any other dtype is its own storage.
 EDDY_API const eddy_dtype *eddy_dtype_storage(const eddy_dtype *dtype);
 EDDY_API eddy_temporal eddy_dtype_temporal_kind(const eddy_dtype *dtype);

@@ -54,9 +54,6 @@ static inline bool eddy_dtype_is_string(const eddy_dtype *dtype) {
     return dtype->kind == EDDY_KIND_UTF8 || dtype->kind == EDDY_KIND_BINARY;
 }
 
-// The index of the first field called `name`, or SIZE_MAX.
-size_t eddy_dtype_find_field(const eddy_dtype *dtype, eddy_bytes name);
-
 // For messages: `eddy_dtype_describe(dtype).text` lives until the end of the full expression.
 typedef struct eddy_dtype_text {
     char text[120];

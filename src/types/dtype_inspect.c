@@ -40,6 +40,11 @@ size_t eddy_dtype_find_field(const eddy_dtype *dtype, eddy_bytes name) {
     return SIZE_MAX;
 }
 
+uint8_t eddy_dtype_type_id(const eddy_dtype *dtype, size_t index) {
+    bool is_alternative = dtype->kind == EDDY_KIND_UNION && index < dtype->field_count;
+    return is_alternative ? dtype->type_ids[index] : 0;
+}
+
 const eddy_dtype *eddy_dtype_element(const eddy_dtype *dtype) {
     return dtype->kind != EDDY_KIND_EXTENSION ? dtype->element : NULL;
 }
@@ -48,12 +53,22 @@ uint32_t eddy_dtype_list_size(const eddy_dtype *dtype) {
     return dtype->list_size;
 }
 
+bool eddy_dtype_keys_sorted(const eddy_dtype *dtype) {
+    return dtype->keys_sorted;
+}
+
 eddy_bytes eddy_dtype_extension_id(const eddy_dtype *dtype) {
     return dtype->id;
 }
 
 eddy_bytes eddy_dtype_extension_metadata(const eddy_dtype *dtype) {
     return dtype->metadata;
+}
+
+const eddy_dtype *eddy_dtype_extension_storage(const eddy_dtype *dtype) {
+    if (dtype->kind != EDDY_KIND_EXTENSION)
+        return NULL;
+    return eddy_dtype_with_nullable(dtype->element, dtype->is_nullable);
 }
 
 const eddy_dtype *eddy_dtype_storage(const eddy_dtype *dtype) {

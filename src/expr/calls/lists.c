@@ -187,7 +187,8 @@ eddy_status eddy_bind_vector_measure(eddy_operand *out, eddy_binder *binder,
     for (size_t i = 0; i < call->count; i++) {
         vectors[i] = call->arguments[i];
         while (vectors[i].dtype->kind == EDDY_KIND_EXTENSION)
-            EDDY_TRY(eddy_apply_unary(&vectors[i], binder, eddy_array_storage, &vectors[i]));
+            EDDY_TRY(
+                eddy_apply_unary(&vectors[i], binder, eddy_array_extension_storage, &vectors[i]));
         const eddy_dtype *own = vectors[i].dtype->element;
         const eddy_dtype *element =
             eddy_dtype_primitive((eddy_ptype)lane, own != NULL && own->is_nullable);

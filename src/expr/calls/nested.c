@@ -108,7 +108,7 @@ static eddy_status bind_struct_select(eddy_operand *out, eddy_binder *binder,
 
 static eddy_status bind_storage(eddy_operand *out, eddy_binder *binder,
                                 const eddy_bound_call *call) {
-    return eddy_apply_unary(out, binder, eddy_array_storage, &call->arguments[0]);
+    return eddy_apply_unary(out, binder, eddy_array_extension_storage, &call->arguments[0]);
 }
 
 static eddy_status bind_json_to_variant(eddy_operand *out, eddy_binder *binder,

@@ -156,7 +156,8 @@ static bool always(const eddy_array *node) {
 static const eddy_function STORAGE = {
     .struct_size = sizeof(eddy_function), .id = "vortex.ext.storage", .is_identity = always};
 
-eddy_status eddy_array_storage(eddy_array **out, const eddy_array *array, eddy_error *err) {
+eddy_status eddy_array_extension_storage(eddy_array **out, const eddy_array *array,
+                                         eddy_error *err) {
     *out = NULL;
     if (array->dtype->kind != EDDY_KIND_EXTENSION)
         return eddy_fail(err, EDDY_ETYPE, "only an extension type has a storage, and this is %s",

@@ -157,8 +157,8 @@ static void structs_are_picked_from_and_merged(void **state) {
     assert_int_equal(nullable->validity_kind, EDDY_ALL_VALID);
     REFUSE(EDDY_ETYPE, "nullable", merge_structs, &nullable, 1, EDDY_REPEATED_NAMES_FAIL);
 
-    assert_rows(MAKE(storage, column("[DATE '1970-01-03', NULL]")), "2|null");
-    assert_rows(MAKE(storage, repeated("DATE '1969-12-31'", 2)), "-1|-1");
+    assert_rows(MAKE(extension_storage, column("[DATE '1970-01-03', NULL]")), "2|null");
+    assert_rows(MAKE(extension_storage, repeated("DATE '1969-12-31'", 2)), "-1|-1");
     REFUSE(EDDY_ETYPE, "extension", storage, sides[0]);
 }
 

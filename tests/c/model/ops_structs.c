@@ -168,8 +168,9 @@ static const node *apply_storage(const node *first) {
     type dtype = nullable_if(first->rows.dtype->element, is_nullable(first->rows.dtype));
     column rows = new_column(dtype, first->rows.length);
     memcpy(rows.cells, first->rows.cells, rows.length * sizeof(cell));
-    return add_node((node){
-        .array = MAKE(eddy_array_storage, first->array), .rows = rows, .arguments = {first}});
+    return add_node((node){.array = MAKE(eddy_array_extension_storage, first->array),
+                           .rows = rows,
+                           .arguments = {first}});
 }
 
 const operation STRUCT_OPERATIONS[] = {

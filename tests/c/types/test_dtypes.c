@@ -118,9 +118,45 @@ static void utf8_follows_the_standard(void **state) {
     }
 }
 
+static void getters_give_back_what_a_dtype_was_made_from(void **state) {
+    const eddy_dtype *days = eddy_dtype_primitive(EDDY_I32, true);
+    const eddy_dtype *date = NULL;
+    const eddy_dtype *birthday = NULL;
+    assert_ok(
+        eddy_dtype_temporal(&date, *state, EDDY_TEMPORAL_DATE, EDDY_DAYS, NULL, true, &test_error));
+    assert_ok(eddy_dtype_extension(&birthday, *state, eddy_bytes_of("acme.birthday"), date,
+                                   eddy_bytes_of(""), &test_error));
+    assert_true(eddy_dtype_equal(eddy_dtype_extension_storage(birthday), date));
+    assert_true(eddy_dtype_equal(eddy_dtype_extension_storage(date), days));
+    assert_true(eddy_dtype_equal(eddy_dtype_storage(birthday), days));
+    assert_null(eddy_dtype_extension_storage(days));
+    assert_false(eddy_dtype_is_nullable(
+        eddy_dtype_extension_storage(eddy_dtype_with_nullable(birthday, false))));
+
+    eddy_field fields[] = {{eddy_bytes_of("a"), days}, {eddy_bytes_of("b"), date}};
+    const eddy_dtype *either = NULL;
+    assert_ok(
+        eddy_dtype_union(&either, *state, fields, (const uint8_t[]){7, 3}, 2, false, &test_error));
+    assert_int_equal(eddy_dtype_find_field(either, eddy_bytes_of("b")), 1);
+    assert_int_equal(eddy_dtype_find_field(either, eddy_bytes_of("B")), SIZE_MAX);
+    assert_int_equal(eddy_dtype_type_id(either, 1), 3);
+    assert_int_equal(eddy_dtype_type_id(either, 2), 0);
+    for (int is_sorted = 0; is_sorted < 2; is_sorted++) {
+        const eddy_dtype *map = NULL;
+        assert_ok(eddy_dtype_map(&map, *state, eddy_dtype_utf8(false), days, is_sorted, false,
+                                 &test_error));
+        assert_int_equal(eddy_dtype_keys_sorted(map), is_sorted);
+        eddy_dtype_release(map);
+    }
+    eddy_dtype_release(either);
+    eddy_dtype_release(birthday);
+    eddy_dtype_release(date);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(dtypes_describe_and_compare),
+        context_test(getters_give_back_what_a_dtype_was_made_from),
         context_test(impossible_dtypes_are_refused),
         context_test(scalars_check_their_values),
         context_test(items_take_the_dtype_of_their_place),
