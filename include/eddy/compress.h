@@ -8,19 +8,18 @@
 extern "C" {
 #endif
 
-/// Zero is the default of every field but the first.
 typedef struct eddy_compress_options {
-    size_t struct_size; ///< sizeof(eddy_compress_options).
-    /// Also use pco and zstd, which are smaller and slower to read.
+    size_t struct_size;
+    /// Also uses pco and zstd, which are smaller and slower to read.
     bool compact;
-    /// Use only what Vortex 0.N and later can read, for an N from 36 on. The default is the current
-    /// core edition.
-    unsigned oldest_reader;
+    /// The oldest release of Vortex that must read the result, from "0.36" on. The default is the
+    /// current core edition.
+    const char *oldest_reader;
 } eddy_compress_options;
 
 /// Computes `array` and encodes it afresh: the same dtype and rows, with floats kept bit for bit.
 /// The result depends on the values alone, and shares no memory with the input. Past 2^20 rows it
-/// is a chunked array. `options` may be NULL. Fails as computing does, and with EDDY_EINVAL if the
+/// is a chunked array. Fails as computing does, and with EDDY_EINVAL on a bad option or if the
 /// oldest reader has no encoding for the dtype.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_compress(eddy_array **out, const eddy_array *array,
                                                         const eddy_compress_options *options,

@@ -33,13 +33,8 @@ eddy_status eddy_array_compress(eddy_array **out, const eddy_array *array,
     *out = NULL;
     eddy_compress_options asked;
     eddy_options_copy(&asked, sizeof asked, options);
-    eddy_compress_settings settings = {
-        .is_compact = asked.compact,
-        .oldest_reader = asked.oldest_reader != 0 ? asked.oldest_reader : EDDY_DEFAULT_READER,
-    };
-    if (settings.oldest_reader < EDDY_OLDEST_RELEASE)
-        return eddy_fail(err, EDDY_EINVAL, "the oldest reader can be Vortex 0.%d, but not 0.%u",
-                         EDDY_OLDEST_RELEASE, settings.oldest_reader);
+    eddy_compress_settings settings = {.is_compact = asked.compact};
+    EDDY_TRY(eddy_release_parse(&settings.oldest_reader, asked.oldest_reader, err));
     eddy_compressor *compressor = NULL;
     EDDY_TRY(eddy_compressor_new(&compressor, array->context, array->dtype, settings, err));
     eddy_arena arena = {.context = array->context};

@@ -291,7 +291,7 @@ static void nested_arrays_compress_their_children(void **state) {
     for (uint32_t hidden = 0; hidden < 2; hidden++) {
         eddy_array *lists = make_lists(*state, hidden << 30);
         eddy_array *compressed = NULL;
-        eddy_compress_options old = {.struct_size = sizeof old, .oldest_reader = 53};
+        eddy_compress_options old = {.struct_size = sizeof old, .oldest_reader = "0.53"};
         assert_fails(eddy_array_compress(&compressed, lists, &old, &test_error), EDDY_EINVAL,
                      "Vortex 0.53 cannot read");
         assert_ok(eddy_array_compress(&compressed, lists, NULL, &test_error));
