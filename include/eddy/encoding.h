@@ -113,10 +113,6 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_encode(eddy_array **out, const ed
 
 // For the functions of a table.
 
-/// Fills `err` as printf() would, and returns `status`.
-EDDY_API __attribute__((format(printf, 3, 4))) eddy_status
-eddy_error_report(eddy_error *err, eddy_status status, const char *format, ...);
-
 /// The next child has exactly this dtype, which is not nested, and length.
 EDDY_API EDDY_NODISCARD eddy_status eddy_children_expect(eddy_children *children,
                                                          const eddy_dtype *dtype, uint64_t length,

@@ -22,6 +22,7 @@ typedef struct eddy_statistics {
     bool is_max_exact;
     bool has_null_count;
     bool has_nan_count;
+    uint64_t reserved[6]; ///< Room for later releases, since the caller allocates this struct.
 } eddy_statistics;
 
 /// Releases the bounds, and zeroes the struct.

@@ -14,6 +14,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/// The release that these headers are from. eddy_version() gives that of the library in use.
+#define EDDY_VERSION_MAJOR 0
+#define EDDY_VERSION_MINOR 1
+#define EDDY_VERSION_PATCH 0
+
 #define EDDY_API __attribute__((visibility("default")))
 #define EDDY_NODISCARD __attribute__((warn_unused_result))
 
@@ -42,6 +47,10 @@ typedef struct eddy_error {
     int os_error;       ///< The errno behind EDDY_EIO, or 0.
     char message[1016]; ///< NUL-terminated; may have several lines.
 } eddy_error;
+
+/// For a callback that fails: fills `err`, if it is not NULL, as printf() would. Returns `status`.
+EDDY_API __attribute__((format(printf, 3, 4))) eddy_status
+eddy_error_report(eddy_error *err, eddy_status status, const char *format, ...);
 
 /// The errno value that an Arrow stream gives for a status: 0, ENOMEM, EIO, ENOSYS for
 /// EDDY_EUNSUPPORTED, ECANCELED, or else EINVAL. Consumers choose their exception by it.

@@ -83,13 +83,6 @@ static inline size_t eddy_lower_bound(const uint64_t *values, size_t count, uint
     return value == 0 ? 0 : eddy_upper_bound(values, count, value - 1);
 }
 
-// Copies a caller's option struct, which may be older or newer than ours, over zeroed `out`.
-static inline void eddy_options_copy(void *out, size_t size, const void *options) {
-    memset(out, 0, size);
-    if (options != NULL)
-        memcpy(out, options, EDDY_MIN(size, *(const size_t *)options));
-}
-
 // A reference count. It can change in an object that is otherwise constant.
 typedef atomic_size_t eddy_refs;
 

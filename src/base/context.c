@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "base/options.h"
 #include "base/pool.h"
 #include "base/threads.h"
 
@@ -83,7 +84,7 @@ eddy_status eddy_context_new(eddy_context **out, const eddy_context_options *opt
                              eddy_error *err) {
     *out = NULL;
     eddy_context_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     eddy_isa isa = EDDY_ISA_BASELINE;
     EDDY_TRY(eddy_isa_choose(&isa, chosen.max_isa, err));
 

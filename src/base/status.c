@@ -54,6 +54,18 @@ void eddy_error_set(eddy_error *err, eddy_status status, const char *format, ...
         name_the_limit(err);
 }
 
+eddy_status eddy_error_report(eddy_error *err, eddy_status status, const char *format, ...) {
+    if (err == NULL)
+        return status;
+    err->status = status;
+    err->os_error = 0;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(err->message, sizeof err->message, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
 void eddy_error_context(eddy_error *err, const char *format, ...) {
     if (err == NULL)
         return;

@@ -1,5 +1,6 @@
 // Compressing a whole array in memory.
 #include "array/edition.h"
+#include "base/options.h"
 #include "compress/compress.h"
 #include "eddy/compress.h"
 #include "encodings/chunked.h"
@@ -32,7 +33,7 @@ eddy_status eddy_array_compress(eddy_array **out, const eddy_array *array,
                                 const eddy_compress_options *options, eddy_error *err) {
     *out = NULL;
     eddy_compress_options asked;
-    eddy_options_copy(&asked, sizeof asked, options);
+    EDDY_TRY(eddy_options_copy(&asked, sizeof asked, options, err));
     eddy_compress_settings settings = {.is_compact = asked.compact};
     EDDY_TRY(eddy_release_parse(&settings.oldest_reader, asked.oldest_reader, err));
     eddy_compressor *compressor = NULL;

@@ -1,6 +1,7 @@
 #include "file/file.h"
 
 #include "array/constant.h"
+#include "base/options.h"
 #include "encodings/chunked.h"
 
 #define DEFAULT_CACHE_LIMIT ((size_t)32 << 20)
@@ -79,22 +80,20 @@ static eddy_status adopt_columns(eddy_file *file, const eddy_container *containe
     return eddy_file_set_columns(file, fields, count, err);
 }
 
-const eddy_storage_options *eddy_file_options_storage(const eddy_file_options *options) {
-    eddy_file_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
-    return chosen.storage;
-}
-
 eddy_status eddy_file_from_source(eddy_file **out, eddy_source *source,
                                   const eddy_file_options *options, eddy_error *err) {
     eddy_file_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    eddy_status status = eddy_options_copy(&chosen, sizeof chosen, options, err);
+    if (status != EDDY_OK) {
+        source->close(source);
+        return status;
+    }
     eddy_container *container = NULL;
     EDDY_TRY(eddy_container_open(&container, source,
                                  chosen.cache_limit ? chosen.cache_limit : DEFAULT_CACHE_LIMIT,
                                  chosen.expansion_limit, err));
     eddy_file *file = NULL;
-    eddy_status status = eddy_file_new(&file, container->context, 1, err);
+    status = eddy_file_new(&file, container->context, 1, err);
     if (status != EDDY_OK)
         goto done;
     file->containers[file->container_count++] = eddy_container_retain(container);
@@ -111,9 +110,10 @@ done:
 eddy_status eddy_file_open(eddy_file **out, eddy_context *context, const char *path,
                            const eddy_file_options *options, eddy_error *err) {
     *out = NULL;
+    eddy_file_options chosen;
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     eddy_source *source = NULL;
-    EDDY_TRY(
-        eddy_source_open_path(&source, context, path, eddy_file_options_storage(options), err));
+    EDDY_TRY(eddy_source_open_path(&source, context, path, chosen.storage, err));
     return eddy_file_from_source(out, source, options, err);
 }
 

@@ -24,9 +24,6 @@ struct eddy_file {
 eddy_status eddy_file_from_source(eddy_file **out, eddy_source *source,
                                   const eddy_file_options *options, eddy_error *err);
 
-// The member of a caller's struct, which may be NULL or too old to have it.
-const eddy_storage_options *eddy_file_options_storage(const eddy_file_options *options);
-
 // Lends a column as an array over segments, for as long as the file lives.
 eddy_status eddy_file_column(const eddy_array **out, const eddy_file *file, size_t index,
                              eddy_error *err);

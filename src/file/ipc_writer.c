@@ -1,5 +1,6 @@
 #include "eddy/ipc.h"
 
+#include "base/options.h"
 #include "base/watch.h"
 #include "file/ipc_message.h"
 #include "file/write/segment_writer.h"
@@ -52,7 +53,7 @@ eddy_status eddy_ipc_writer_new(eddy_ipc_writer **out, eddy_context *context, ed
                                 const eddy_ipc_writer_options *options, eddy_error *err) {
     *out = NULL;
     eddy_ipc_writer_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     unsigned oldest_reader = 0;
     EDDY_TRY(eddy_release_parse(&oldest_reader, chosen.oldest_reader, err));
     EDDY_TRY(eddy_dtype_check_storable(dtype, oldest_reader, err));

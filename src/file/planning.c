@@ -1,6 +1,7 @@
 // Naming a table's files, and recognising them in another process.
 #include "eddy/planning.h"
 
+#include "base/options.h"
 #include "file/checksums.h"
 #include "file/file.h"
 #include "file/paths/expand.h"
@@ -15,7 +16,7 @@ eddy_status eddy_path_list_files(eddy_context *context, const char *path,
                                  const eddy_paths_options *options, eddy_path_sink *sink,
                                  void *user, eddy_error *err) {
     eddy_paths_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     eddy_error error = {0}; // The host's `list` is promised one.
     eddy_arena arena = {.context = context};
     eddy_path_list found = {0};

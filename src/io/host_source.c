@@ -1,4 +1,5 @@
 // A source whose reads are the host's.
+#include "base/options.h"
 #include "io/os_error.h"
 #include "io/source.h"
 
@@ -48,10 +49,12 @@ eddy_status eddy_source_open_host(eddy_source **out, eddy_context *context,
                                   const eddy_host_source *given, eddy_error *err) {
     *out = NULL;
     eddy_host_source host;
-    eddy_options_copy(&host, sizeof host, given);
-    if (host.read == NULL) {
+    eddy_status status = eddy_options_copy(&host, sizeof host, given, err);
+    if (status == EDDY_OK && host.read == NULL)
+        status = eddy_fail(err, EDDY_EINVAL, "a source needs a read function");
+    if (status != EDDY_OK) {
         release_host(&host);
-        return eddy_fail(err, EDDY_EINVAL, "a source needs a struct_size and a read function");
+        return status;
     }
     const char *name = host.name != NULL ? host.name : "the host's file";
     size_t name_size = strlen(name) + 1;

@@ -1,6 +1,7 @@
 // The file sink as a public handle.
 #include "eddy/output_file.h"
 
+#include "base/options.h"
 #include "io/sink.h"
 
 struct eddy_output_file {
@@ -13,7 +14,7 @@ eddy_status eddy_output_file_open(eddy_output_file **out, eddy_context *context,
                                   const eddy_output_file_options *options, eddy_error *err) {
     *out = NULL;
     eddy_output_file_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     eddy_output_file *file = eddy_allocate_zeroed(context, sizeof *file);
     if (file == NULL)
         return eddy_fail_memory(err);

@@ -1,6 +1,7 @@
 // Writing CSV and JSON Lines.
 #include "eddy/text_writer.h"
 
+#include "base/options.h"
 #include "base/watch.h"
 #include "text/header.h"
 #include "text/pieces.h"
@@ -99,7 +100,7 @@ eddy_status eddy_text_writer_new(eddy_text_writer **out, eddy_context *context,
                                  const eddy_text_writer_options *options, eddy_error *err) {
     *out = NULL;
     eddy_text_writer_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     if (sink == NULL)
         return eddy_fail(err, EDDY_EINVAL, "a text writer needs a sink");
     eddy_text_writer *writer = eddy_allocate(context, sizeof *writer);

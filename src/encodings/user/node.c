@@ -5,6 +5,7 @@
 
 #include "array/node_writer.h"
 #include "array/user_values.h"
+#include "base/options.h"
 #include "encodings/user/user.h"
 
 enum {
@@ -185,7 +186,7 @@ eddy_status eddy_array_from_encoded(eddy_array **out, eddy_context *context, con
     const eddy_user_encoding *encoding = NULL;
     EDDY_TRY(eddy_user_encoding_named(&encoding, context, id, err));
     eddy_encoded given;
-    eddy_options_copy(&given, sizeof given, encoded);
+    EDDY_TRY(eddy_options_copy(&given, sizeof given, encoded, err));
     eddy_array_parts parts = {
         .encoding = &encoding->encoding,
         .dtype = given.dtype,

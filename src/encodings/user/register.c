@@ -1,7 +1,5 @@
 // Keeping and finding users' encodings.
-#include <stdarg.h>
-#include <stdio.h>
-
+#include "base/options.h"
 #include "base/utf8.h"
 #include "encodings/user/user.h"
 
@@ -70,7 +68,7 @@ static bool clashes(const eddy_entry *present, const eddy_entry *added) {
 eddy_status eddy_encoding_register(eddy_context *context, const eddy_encoding_table *table,
                                    eddy_error *err) {
     eddy_encoding_table given;
-    eddy_options_copy(&given, sizeof given, table);
+    EDDY_TRY(eddy_options_copy(&given, sizeof given, table, err));
     EDDY_TRY(check_table(&given, err));
     eddy_user_encoding *added = eddy_allocate(context, size_with_id(given.id));
     if (added == NULL)
@@ -91,18 +89,6 @@ eddy_status eddy_encoding_register(eddy_context *context, const eddy_encoding_ta
         return EDDY_OK;
     eddy_free(context, added, size_with_id(given.id));
     return eddy_fail(err, EDDY_EINVAL, "the encoding \"%s\" is registered already", given.id);
-}
-
-eddy_status eddy_error_report(eddy_error *err, eddy_status status, const char *format, ...) {
-    if (err == NULL)
-        return status;
-    err->status = status;
-    err->os_error = 0;
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(err->message, sizeof err->message, format, arguments);
-    va_end(arguments);
-    return status;
 }
 
 eddy_status eddy_user_error_finish(eddy_status status, const eddy_error *own, eddy_error *err) {

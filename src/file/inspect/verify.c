@@ -1,6 +1,7 @@
 // Walking a file's layouts, and the arrays in its segments, so that every stored value is read.
 #include "array/constant.h"
 #include "array/function.h"
+#include "base/options.h"
 #include "encodings/dict.h"
 #include "encodings/plain.h"
 #include "file/checksums.h"
@@ -244,7 +245,7 @@ static eddy_status verify_containers(eddy_verifier *verifier, const eddy_file *f
 eddy_status eddy_file_verify(const eddy_file *file, const eddy_verify_options *options,
                              eddy_finding_sink *sink, void *user, eddy_error *err) {
     eddy_verify_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     eddy_verifier verifier = {
         .sink = sink,
         .user = user,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/options.h"
 #include "file/file.h"
 #include "file/paths/glob.h"
 #include "io/folder.h"
@@ -169,9 +170,10 @@ static eddy_status fail_empty(const char *name, bool is_glob, eddy_error *err) {
 
 static eddy_status expand_s3(eddy_path_list *into, eddy_arena *arena, const char *path,
                              const eddy_paths_options *options, eddy_error *err) {
+    eddy_file_options chosen;
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options->file_options, err));
     eddy_address *address = NULL;
-    EDDY_TRY(eddy_address_resolve(&address, arena->context, path,
-                                  eddy_file_options_storage(options->file_options), err));
+    EDDY_TRY(eddy_address_resolve(&address, arena->context, path, chosen.storage, err));
     eddy_bytes key = address->url.path;
     size_t fixed_size = eddy_glob_fixed_size(path);
     bool is_glob = fixed_size != SIZE_MAX;

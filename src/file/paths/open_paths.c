@@ -1,6 +1,7 @@
 // Opening the files that globs and folders name as one table.
 #include <errno.h>
 
+#include "base/options.h"
 #include "eddy/statistics.h"
 #include "expr/node.h"
 #include "file/concatenate.h"
@@ -245,7 +246,7 @@ eddy_status eddy_file_open_paths(eddy_file **out, eddy_context *context, const c
     for (bool may_guess = true;; may_guess = false) {
         opener state = {
             .arena = {.context = context}, .partitions.arena = &state.arena, .err = &error};
-        eddy_options_copy(&state.options, sizeof state.options, options);
+        EDDY_TRY(eddy_options_copy(&state.options, sizeof state.options, options, err));
         state.may_guess = may_guess && state.options.list == NULL && state.options.open == NULL;
         status = open_paths(out, &state, paths, count);
         eddy_url_opener_release(&state.urls);

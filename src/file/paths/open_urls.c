@@ -1,5 +1,6 @@
 #include "file/paths/open_urls.h"
 
+#include "base/options.h"
 #include "file/file.h"
 #include "io/remote/source.h"
 
@@ -11,9 +12,11 @@ static eddy_status start(eddy_url_opener *opener, size_t index, eddy_error *err)
     const char *url = opener->paths.items[index];
     bool is_s3 = eddy_url_is_s3(url);
     eddy_remote_settings **settings = is_s3 ? &opener->for_s3 : &opener->for_web;
+    eddy_file_options chosen;
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, opener->options, err));
     if (*settings == NULL)
-        EDDY_TRY(eddy_remote_settings_new(settings, opener->arena->context,
-                                          eddy_file_options_storage(opener->options), is_s3, err));
+        EDDY_TRY(
+            eddy_remote_settings_new(settings, opener->arena->context, chosen.storage, is_s3, err));
     eddy_address *address = NULL;
     EDDY_TRY(eddy_address_new(&address, *settings, url, err));
     opener->has_started[index] = true;

@@ -1,6 +1,7 @@
 // Pruning and splitting for a host that schedules its own scans.
 #include <stdlib.h>
 
+#include "base/options.h"
 #include "eddy/statistics.h"
 #include "file/scan/query.h"
 
@@ -118,7 +119,7 @@ static eddy_status divide(const divider *state, eddy_row_range open, eddy_split_
 eddy_status eddy_file_splits(const eddy_file *file, const eddy_split_options *options,
                              eddy_split_sink *sink, void *user, eddy_error *err) {
     eddy_split_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     eddy_query query;
     eddy_status status = prune(&query, file, chosen.where, chosen.filter, err);
     divider state = {

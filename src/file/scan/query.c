@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "arrow/fields.h"
+#include "base/options.h"
 #include "base/sort.h"
 #include "encodings/sequence.h"
 #include "file/arrow_fields.h"
@@ -221,7 +222,7 @@ eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file,
     *out = (eddy_query){.file = eddy_file_retain(file),
                         .arena = {.context = file->context},
                         .terms = {.arena = &out->arena}};
-    eddy_options_copy(&out->options, sizeof out->options, options);
+    EDDY_TRY(eddy_options_copy(&out->options, sizeof out->options, options, err));
     EDDY_TRY(copy_row_lists(out, err));
     out->uses_column = eddy_arena_zeroed(&out->arena, file->dtype->field_count + 1, sizeof(bool));
     if (out->uses_column == NULL)

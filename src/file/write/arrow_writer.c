@@ -4,6 +4,7 @@
 #include "array/edition.h"
 #include "arrow/import.h"
 #include "arrow/record.h"
+#include "base/options.h"
 #include "file/write/writer.h"
 
 // Producers differ on whether a table as a whole is nullable.
@@ -27,7 +28,7 @@ static eddy_status start(eddy_writer **out, eddy_context *context, eddy_destinat
                          eddy_error *err) {
     *out = NULL;
     eddy_writer_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     unsigned oldest_reader = 0;
     EDDY_TRY(eddy_release_parse(&oldest_reader, chosen.oldest_reader, err));
     eddy_arena arena = {.context = context};

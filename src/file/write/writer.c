@@ -1,6 +1,7 @@
 #include "file/write/writer.h"
 
 #include "arrow/record.h"
+#include "base/options.h"
 #include "base/pool.h"
 #include "encodings/chunked.h"
 #include "file/metadata.h"
@@ -63,7 +64,7 @@ eddy_status eddy_writer_start(eddy_writer **out, eddy_context *context, eddy_des
     if (to.path == NULL && to.sink == NULL)
         return eddy_fail(err, EDDY_EINVAL, "a writer needs a path or a sink");
     eddy_writer_options options;
-    eddy_options_copy(&options, sizeof options, given);
+    EDDY_TRY(eddy_options_copy(&options, sizeof options, given, err));
     eddy_arena arena = {.context = context};
     eddy_writer *writer = eddy_arena_allocate(&arena, sizeof *writer);
     if (writer == NULL)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "array/predicate.h"
+#include "base/options.h"
 #include "encodings/finish/parts.h"
 #include "encodings/repeat.h"
 #include "functions/aggregates/families.h"
@@ -70,7 +71,7 @@ eddy_status eddy_aggregator_new(const eddy_aggregator **out, eddy_arena *arena,
         .context = arena->context,
         .input = input,
     };
-    eddy_options_copy(&self->options, sizeof self->options, options);
+    EDDY_TRY(eddy_options_copy(&self->options, sizeof self->options, options, err));
     self->options.skip_nans &= eddy_lane_is_float(input->lane);
     if (self->options.byte_limit == 0)
         self->options.byte_limit = DEFAULT_BYTE_LIMIT;

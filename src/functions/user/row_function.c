@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "array/user_values.h"
+#include "base/options.h"
 
 static uint8_t lower_case(uint8_t byte) {
     return byte >= 'A' && byte <= 'Z' ? byte | 32 : byte;
@@ -133,7 +134,7 @@ static eddy_status adopt_kernel(eddy_user_function *function, eddy_isa isa, eddy
                                                                "third argument", "fourth argument"};
     eddy_row_function *given = &function->given;
     eddy_row_kernel *kernel = &function->kernel;
-    eddy_options_copy(kernel, sizeof *kernel, given->kernel);
+    EDDY_TRY(eddy_options_copy(kernel, sizeof *kernel, given->kernel, err));
     given->kernel = kernel;
     size_t count = kernel->argument_count;
     if (kernel->baseline == NULL || count == 0 || count > EDDY_ROW_MAX_ARGUMENTS)
@@ -178,8 +179,10 @@ eddy_status eddy_user_function_new(eddy_user_function **out, eddy_context *conte
         .function = {.struct_size = sizeof(eddy_function), .run = eddy_user_function_run},
         .arena = {.context = context},
     };
-    eddy_options_copy(&function->given, sizeof function->given, definition);
-    eddy_status status = copy_name(function, err);
+    eddy_status status =
+        eddy_options_copy(&function->given, sizeof function->given, definition, err);
+    if (status == EDDY_OK)
+        status = copy_name(function, err);
     if (status == EDDY_OK)
         status = copy_message(function, err);
     if (status == EDDY_OK)

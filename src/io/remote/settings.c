@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/options.h"
 #include "io/remote/aws_profile.h"
 #include "io/remote/texts.h"
 
@@ -158,8 +159,10 @@ eddy_status eddy_remote_settings_new(eddy_remote_settings **out, eddy_context *c
     if (settings == NULL)
         return eddy_fail_memory(err);
     *settings = (eddy_remote_settings){.refs = 1, .arena = {.context = context}};
-    eddy_options_copy(&settings->options, sizeof settings->options, given);
-    eddy_status status = complete(settings, is_s3, err);
+    eddy_status status =
+        eddy_options_copy(&settings->options, sizeof settings->options, given, err);
+    if (status == EDDY_OK)
+        status = complete(settings, is_s3, err);
     if (status == EDDY_OK)
         *out = settings;
     else

@@ -1,5 +1,6 @@
 #include "text/read/options.h"
 
+#include "base/options.h"
 #include "expr/type_names.h"
 
 enum {
@@ -76,7 +77,7 @@ static eddy_status keep_type(eddy_column_type *out, const eddy_dtype **dtype,
 eddy_status eddy_text_options_keep(eddy_text_reader_options *out, const eddy_dtype ***types,
                                    const eddy_text_reader_options *given, eddy_arena *arena,
                                    eddy_error *err) {
-    eddy_options_copy(out, sizeof *out, given);
+    EDDY_TRY(eddy_options_copy(out, sizeof *out, given, err));
     EDDY_TRY(check(out, err));
     if (out->max_row_bytes == 0)
         out->max_row_bytes = DEFAULT_ROW_BYTES;

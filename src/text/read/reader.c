@@ -1,6 +1,7 @@
 // The public reader: detect, survey, settle the types, and convert.
 #include "eddy/text_reader.h"
 
+#include "base/options.h"
 #include "base/utf8.h"
 #include "base/watch.h"
 #include "text/read/encoding.h"
@@ -213,7 +214,7 @@ eddy_status eddy_text_reader_open(eddy_text_reader **out, eddy_context *context,
     *out = NULL;
     eddy_source *source;
     eddy_text_reader_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     EDDY_TRY(eddy_source_open_in_order(&source, context, path, chosen.storage, err));
     return open_reader(out, source, options, err);
 }
