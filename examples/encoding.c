@@ -70,26 +70,15 @@ static eddy_status gather_rows(void *out, eddy_decoder *decoder, const uint64_t 
     return status;
 }
 
-static void keep_schema(struct ArrowSchema *schema) {
-    schema->release = NULL;
-}
-
-static void keep_array(struct ArrowArray *array) {
-    array->release = NULL;
-}
-
 // A compressed copy of some integers.
 static eddy_status array_of(eddy_array **out, eddy_context *context, const int64_t *values,
                             size_t count, eddy_error *err) {
-    const void *buffers[] = {NULL, values};
-    struct ArrowSchema schema = {.format = "l", .release = keep_schema};
-    struct ArrowArray arrow = {
-        .length = (int64_t)count, .n_buffers = 2, .buffers = buffers, .release = keep_array};
-    eddy_array *borrowed = NULL;
-    eddy_status status = eddy_array_from_arrow(&borrowed, context, &schema, &arrow, err);
+    const eddy_dtype *dtype = eddy_dtype_primitive(EDDY_I64, false);
+    eddy_array *plain = NULL;
+    eddy_status status = eddy_array_from_values(&plain, context, dtype, values, NULL, count, err);
     if (status == EDDY_OK)
-        status = eddy_array_compress(out, borrowed, NULL, err);
-    eddy_array_release(borrowed);
+        status = eddy_array_compress(out, plain, NULL, err);
+    eddy_array_release(plain);
     return status;
 }
 

@@ -26,6 +26,12 @@ typedef enum eddy_strings {
     EDDY_STRINGS_VIEW = 2,    ///< Arrow's string_view and binary_view, which are faster to produce.
 } eddy_strings;
 
+/// A decimal's digits, without the point. They are aligned to 8 bytes only, as in Arrow.
+__extension__ typedef __int128 eddy_int128 __attribute__((aligned(8)));
+typedef struct eddy_int256 {
+    uint64_t limbs[4]; ///< Two's complement, least significant first.
+} eddy_int256;
+
 EDDY_API eddy_array *eddy_array_retain(const eddy_array *array);
 /// Uses constant stack space, however deep the array is.
 EDDY_API void eddy_array_release(eddy_array *array);
@@ -50,6 +56,25 @@ EDDY_API eddy_validity_kind eddy_array_validity_kind(const eddy_array *array);
 /// result may be compressed or lazy, and is a constant unless the kind is EDDY_VALIDITY_ARRAY.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_validity(eddy_array **out, const eddy_array *array,
                                                         eddy_error *err);
+
+/// Copies `count` values of a C array, whose type follows the dtype:
+///
+/// | dtype                       | C type                                           |
+/// |-----------------------------|--------------------------------------------------|
+/// | bool                        | bool                                             |
+/// | integers, f32, f64          | int8_t to uint64_t, float, double                |
+/// | f16                         | its bits, as uint16_t                            |
+/// | decimal                     | eddy_int128, or above 38 digits eddy_int256      |
+/// | text, binary                | eddy_bytes, of under 2 GiB in all (EDDY_ELIMIT)  |
+/// | dates, times and extensions | that of eddy_dtype_storage()                     |
+///
+/// Any other dtype is EDDY_ETYPE. `valid` is NULL, or for a nullable dtype is false where a row is
+/// null; the value there is ignored. Fails with EDDY_EINVAL on text that is not UTF-8 or a decimal
+/// with too many digits. To wrap data without a copy, or nested data, see arrow.h.
+EDDY_API EDDY_NODISCARD eddy_status eddy_array_from_values(eddy_array **out, eddy_context *context,
+                                                           const eddy_dtype *dtype,
+                                                           const void *values, const bool *valid,
+                                                           size_t count, eddy_error *err);
 
 /// `length` rows that all equal `value`.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_constant(eddy_array **out, const eddy_scalar *value,

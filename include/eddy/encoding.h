@@ -3,7 +3,7 @@
 /// An array in such an encoding is some metadata, buffers and child arrays, and a table that turns
 /// those into values. Eddy sees to nulls, slices, filters, takes and every function. The values
 /// are booleans, numbers, decimals, text or binary, or an extension of those such as a timestamp,
-/// in the C types that row_function.h lists.
+/// in the C types of eddy_array_from_values().
 ///
 /// Only a context that has registered the encoding can read it from a file or a stream. In any
 /// other, and in Vortex, the columns that use it fail with its id, and the rest can be read.

@@ -11,16 +11,7 @@
 /// exactly where an argument is. A call fails if and only if a row fails that is valid and wanted.
 ///
 /// The body must give the same result for the same arguments, and may run on several threads at
-/// once. Its C types follow the dtypes:
-///
-/// | dtype                       | C type                                           |
-/// |-----------------------------|--------------------------------------------------|
-/// | bool                        | bool                                             |
-/// | integers, f32, f64          | int8_t to uint64_t, float, double                |
-/// | f16                         | its bits, as uint16_t                            |
-/// | decimal                     | eddy_int128, or above 38 digits eddy_int256      |
-/// | text, binary                | eddy_bytes                                       |
-/// | dates, times and extensions | that of eddy_dtype_storage()                     |
+/// once. Its C types are those of eddy_array_from_values().
 #ifndef EDDY_ROW_FUNCTION_H
 #define EDDY_ROW_FUNCTION_H
 
@@ -47,12 +38,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/// A decimal's digits, without the point. They are aligned to 8 bytes only, as in Arrow.
-__extension__ typedef __int128 eddy_int128 __attribute__((aligned(8)));
-typedef struct eddy_int256 {
-    uint64_t limbs[4]; ///< Two's complement, least significant first.
-} eddy_int256;
 
 /// Marks the row as failed, without a branch. What the body then returns is ignored.
 static inline void eddy_row_fail_if(eddy_row *row, bool condition) {

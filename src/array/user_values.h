@@ -1,4 +1,4 @@
-// Values in the C types that a user's code has them in: see eddy/row_function.h.
+// Values in the C types that a user's code has them in: see eddy_array_from_values().
 #pragma once
 
 #include "array/vector.h"

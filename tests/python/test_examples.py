@@ -37,3 +37,15 @@ def test_group_sums(example, lineitem):
 def test_fork_worker(example, lineitem):
     count = len(lineitem.filter("l_shipdate >= DATE '1994-01-01'"))
     assert example("fork_worker", SAMPLE) == f"{count} rows\n"
+
+
+def test_first(example, lineitem, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    counts = [int(line.removesuffix(" rows")) for line in example("first").splitlines()]
+    assert sum(counts) == len(lineitem.filter("l_quantity < 24"))
+
+
+def test_arrays(example, tmp_path):
+    assert example("arrays", "city <> 'Oslo'", tmp_path / "out.vortex") == "20.5\n"
+    rows = vortex_reads.read(tmp_path / "out.vortex").to_pydict()
+    assert rows == {"city": ["Lima", "Quito", "Seoul"], "fare": [12.5, None, 8]}
