@@ -38,11 +38,16 @@ EDDY_API void eddy_array_release(eddy_array *array);
 
 EDDY_API const eddy_dtype *eddy_array_dtype(const eddy_array *array);
 EDDY_API uint64_t eddy_array_length(const eddy_array *array);
+
+// These show how an array is held, which a later release may do otherwise. What stays is the mask
+// rule, and that a computed struct has its fields as children.
+
 /// The encoding's id, such as "vortex.primitive". A lazy function gives the function's id.
 EDDY_API const char *eddy_array_encoding(const eddy_array *array);
-/// Children do not include the validity.
+/// Children do not include the validity. Past the last there is NULL.
 EDDY_API size_t eddy_array_child_count(const eddy_array *array);
 EDDY_API const eddy_array *eddy_array_child(const eddy_array *array, size_t index);
+/// Past the last buffer there are empty bytes. To read values, use arrow.h or eddy_array_get().
 EDDY_API size_t eddy_array_buffer_count(const eddy_array *array);
 EDDY_API eddy_bytes eddy_array_buffer(const eddy_array *array, size_t index);
 
@@ -50,6 +55,7 @@ EDDY_API eddy_bytes eddy_array_buffer(const eddy_array *array, size_t index);
 /// is used as by eddy_dtype_format().
 EDDY_API size_t eddy_array_format_tree(char *out, size_t capacity, const eddy_array *array);
 
+/// Computes nothing; eddy_array_null_count() is exact.
 EDDY_API eddy_validity_kind eddy_array_validity_kind(const eddy_array *array);
 
 /// A non-nullable boolean array that is true where `array` is not null. Computes nothing: the
@@ -80,7 +86,8 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_from_values(eddy_array **out, edd
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_constant(eddy_array **out, const eddy_scalar *value,
                                                         uint64_t length, eddy_error *err);
 
-/// A struct of equally long `fields`, which stay as they are. No row of it is null.
+/// A struct, or table, of `count` named `fields`, which stay as they are. Each has `length` rows
+/// (EDDY_EINVAL). No row of the result is null.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_pack(eddy_array **out, eddy_context *context,
                                                     const eddy_bytes *names,
                                                     eddy_array *const *fields, size_t count,
@@ -118,7 +125,9 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_mask(eddy_array **out, const eddy
                                                     const eddy_array *mask, eddy_error *err);
 
 /// Does all the pending work, giving an array that is plain at every level. Parts that are plain
-/// already are shared, not copied.
+/// already are shared, not copied. Fails with the error of a row that is wanted and not null, such
+/// as EDDY_EOVERFLOW, EDDY_EDIVISION or EDDY_EINDEX, and with EDDY_ECORRUPT on damaged contents.
+/// Whatever else computes rows fails in the same ways.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_compute(eddy_array **out, const eddy_array *array,
                                                        eddy_strings strings, eddy_error *err);
 

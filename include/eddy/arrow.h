@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/// The dtype of an Arrow field. `schema` stays the caller's.
+/// The dtype of an Arrow field. `schema` stays the caller's. Fails with EDDY_EUNSUPPORTED on a type
+/// that has no dtype.
 EDDY_API EDDY_NODISCARD eddy_status eddy_dtype_from_arrow(const eddy_dtype **out,
                                                           eddy_context *context,
                                                           const struct ArrowSchema *schema,
@@ -28,8 +29,8 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_from_arrow(eddy_array **out, eddy
                                                           struct ArrowArray *array,
                                                           eddy_error *err);
 
-/// Computes `array` and shares the result's buffers. The caller releases both outputs, which
-/// returns their memory to the context's pool; `out_schema` may be NULL.
+/// Does eddy_array_compute(), and shares the result's buffers. The caller releases both outputs,
+/// which returns their memory to the context's pool; `out_schema` may be NULL.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_to_arrow(struct ArrowArray *out,
                                                         struct ArrowSchema *out_schema,
                                                         const eddy_array *array,

@@ -15,6 +15,7 @@ extern "C" {
 /// a reference.
 typedef struct eddy_cancel eddy_cancel;
 
+/// A flag that is not set.
 EDDY_API EDDY_NODISCARD eddy_status eddy_cancel_new(eddy_cancel **out, eddy_context *context,
                                                     eddy_error *err);
 EDDY_API eddy_cancel *eddy_cancel_retain(const eddy_cancel *cancel);

@@ -71,7 +71,7 @@ typedef enum eddy_counter {
     EDDY_COUNTER_VALUES_COMPUTED = 10,  ///< Values that a function was run on.
 } eddy_counter;
 
-/// Fails with EDDY_EINVAL on an unknown instruction set.
+/// Makes a context; it starts no thread. Fails with EDDY_EINVAL on an unknown instruction set.
 EDDY_API EDDY_NODISCARD eddy_status eddy_context_new(eddy_context **out,
                                                      const eddy_context_options *options,
                                                      eddy_error *err);

@@ -12,6 +12,7 @@ extern "C" {
 /// Immutable and reference-counted. Dtypes nest at most 64 deep (EDDY_ELIMIT).
 typedef struct eddy_dtype eddy_dtype;
 
+/// Dates, times, UUIDs and JSON are of EDDY_KIND_EXTENSION.
 typedef enum eddy_kind {
     EDDY_KIND_NULL = 1,
     EDDY_KIND_BOOL = 2,
@@ -28,6 +29,7 @@ typedef enum eddy_kind {
     EDDY_KIND_MAP = 13,
 } eddy_kind;
 
+/// The types of EDDY_KIND_PRIMITIVE.
 typedef enum eddy_ptype {
     EDDY_U8 = 0,
     EDDY_U16 = 1,
@@ -59,6 +61,7 @@ typedef enum eddy_temporal {
     EDDY_TEMPORAL_DURATION = 4,
 } eddy_temporal;
 
+/// A struct's field, or a union's alternative. Both members are borrowed.
 typedef struct eddy_field {
     eddy_bytes name;
     const eddy_dtype *dtype;
@@ -74,6 +77,7 @@ EDDY_API const eddy_dtype *eddy_dtype_binary(bool nullable);
 EDDY_API const eddy_dtype *eddy_dtype_variant(bool nullable);
 
 // These copy or retain what they are given, and fail with EDDY_EINVAL on impossible parameters.
+// eddy_dtype_parse() and eddy_dtype_from_arrow() make dtypes too.
 
 /// `precision` is 1 to 76. `scale` is at most the precision, and at least -128.
 EDDY_API EDDY_NODISCARD eddy_status eddy_dtype_decimal(const eddy_dtype **out,

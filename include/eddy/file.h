@@ -34,7 +34,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_file_open(eddy_file **out, eddy_context
                                                    const eddy_file_options *options,
                                                    eddy_error *err);
 
-/// Opens a copy of a file's bytes.
+/// The same for a copy of a file's bytes. source.h and paths.h have more ways to open.
 EDDY_API EDDY_NODISCARD eddy_status eddy_file_open_memory(eddy_file **out, eddy_context *context,
                                                           eddy_bytes bytes,
                                                           const eddy_file_options *options,
@@ -60,6 +60,9 @@ EDDY_API void eddy_file_release(eddy_file *file);
 /// The columns, as a non-nullable struct. A file whose root is not a struct has one, "value".
 EDDY_API const eddy_dtype *eddy_file_dtype(const eddy_file *file);
 EDDY_API uint64_t eddy_file_row_count(const eddy_file *file);
+
+/// The bytes of a file, or of all the files of a table.
+EDDY_API uint64_t eddy_file_size(const eddy_file *file);
 
 #ifdef __cplusplus
 }

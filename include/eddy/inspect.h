@@ -39,9 +39,6 @@ typedef struct eddy_column_report {
     const char *problem;
 } eddy_column_report;
 
-/// The bytes of a file, or of all the files of a table.
-EDDY_API uint64_t eddy_file_size(const eddy_file *file);
-
 /// Describes a column. The tree comes from the metadata of segments. Data is read, a batch at a
 /// time, only where the plain size or the null count needs it, as for text and nested values. A
 /// column that is damaged or foreign is no failure, but has a `problem`. Fails with EDDY_EINDEX
@@ -50,6 +47,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_file_inspect(eddy_column_report **out,
                                                       const eddy_file *file, size_t column,
                                                       eddy_error *err);
 
+/// Frees all that the report points to as well.
 EDDY_API void eddy_column_report_release(eddy_column_report *shown);
 
 typedef struct eddy_finding {

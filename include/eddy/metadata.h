@@ -8,10 +8,11 @@
 extern "C" {
 #endif
 
+/// A copy of the pairs.
 typedef struct eddy_metadata eddy_metadata;
 
 /// Reads the pairs, which leave out what Eddy keeps for itself. Of several files, it gives those
-/// that all have alike.
+/// that all have alike. Fails with EDDY_EIO or EDDY_ECORRUPT.
 EDDY_API EDDY_NODISCARD eddy_status eddy_file_metadata(eddy_metadata **out, const eddy_file *file,
                                                        eddy_error *err);
 EDDY_API void eddy_metadata_release(eddy_metadata *metadata);

@@ -28,8 +28,8 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_open(eddy_output_file **out
                                                           const eddy_output_file_options *options,
                                                           eddy_error *err);
 
-/// Appends `bytes`, without buffering. After a failure or a commit, this and the next function fail
-/// with EDDY_EINVAL.
+/// Appends `bytes`, without buffering. This and the next function fail with EDDY_EIO; after that,
+/// or once the file is finished, with EDDY_EINVAL.
 EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_write(eddy_output_file *file, eddy_bytes bytes,
                                                            eddy_error *err);
 
@@ -37,7 +37,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_write(eddy_output_file *fil
 EDDY_API EDDY_NODISCARD eddy_status eddy_output_file_finish(eddy_output_file *file,
                                                             eddy_error *err);
 
-/// Abandons a file that is not committed, and leaves whatever was at its path intact.
+/// Abandons a file that is not finished, and leaves whatever was at its path intact.
 EDDY_API void eddy_output_file_release(eddy_output_file *file);
 
 #ifdef __cplusplus

@@ -58,8 +58,8 @@ static inline uint8_t *eddy_row_allocate(eddy_row *row, size_t size) {
 
 typedef struct eddy_row_function {
     size_t struct_size;
-    const char
-        *name; ///< ASCII letters, digits and "_", not starting with a digit. Case is ignored.
+    /// ASCII letters, digits and "_", not starting with a digit. Case is ignored.
+    const char *name;
     const eddy_row_kernel *kernel;
     const eddy_dtype *result; ///< Nullability is ignored, here and in the arguments.
     const eddy_dtype *arguments[EDDY_ROW_MAX_ARGUMENTS]; ///< As many as the kernel takes.

@@ -1,5 +1,6 @@
 /// The loop behind the macros of row_function.h, which is the header to read. This one is compiled
-/// into your program, so its structs only ever grow at their ends.
+/// into your program, so its structs only ever grow at their ends. Its names and code may change:
+/// use only those that row_function.h speaks of.
 #ifndef EDDY_ROW_LOOP_H
 #define EDDY_ROW_LOOP_H
 
@@ -26,8 +27,8 @@ typedef struct eddy_row_block {
     size_t strides[EDDY_ROW_MAX_ARGUMENTS];
     void *results; ///< Values, or a bitmap of booleans.
     uint64_t *failed;
-    const uint64_t
-        *bits; ///< Item `i` is `1 << i`: loading that vectorises, where shifting may not.
+    /// Item `i` is `1 << i`: loading that vectorises, where shifting may not.
+    const uint64_t *bits;
     void *user;
     uint8_t *(*allocate)(const struct eddy_row_block *block, size_t size);
 } eddy_row_block;

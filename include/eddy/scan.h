@@ -31,6 +31,9 @@ typedef struct eddy_scan_options {
     size_t struct_size;
     /// SQL text: columns, `*` and expressions with `AS`, or else aggregates. The default is `*`.
     const char *select;
+    /// More items for the select list, after those of `select`, which then has no default.
+    const eddy_named_expr *outputs;
+    size_t output_count;
     /// SQL text: keeps the rows where it is true.
     const char *where;
     /// The same as an expression. A row must pass both.
@@ -58,10 +61,7 @@ typedef struct eddy_scan_options {
     bool no_checksums;
     /// How many threads work, the caller's included. The default starts none.
     unsigned threads;
-    eddy_strings strings;
-    /// More items for the select list, after those of `select`, which then has no default.
-    const eddy_named_expr *outputs;
-    size_t output_count;
+    eddy_strings strings; ///< The form of text and binary columns.
     /// Once it is set, the scan fails with EDDY_ECANCELED.
     const eddy_cancel *cancel;
     /// Told how many of the rows asked for have been dealt with, and of the bytes read for them.
@@ -86,12 +86,13 @@ EDDY_API const eddy_dtype *eddy_scan_dtype(const eddy_scan *scan);
 EDDY_API EDDY_NODISCARD eddy_status eddy_scan_schema(struct ArrowSchema *out, const eddy_scan *scan,
                                                      eddy_error *err);
 
-/// The next batch, which is computed and not empty, or NULL at the end. After a failure every call
+/// The next batch, or NULL at the end. It is computed and not empty, and eddy_array_child() lends
+/// its columns. Fails as eddy_array_compute() does, and with EDDY_EIO. After a failure every call
 /// fails in the same way.
 EDDY_API EDDY_NODISCARD eddy_status eddy_scan_next(eddy_array **out, eddy_scan *scan,
                                                    eddy_error *err);
 
-/// The same as Arrow data. At the end, `out->release` is NULL.
+/// The same as Arrow data, which the caller releases. At the end, `out->release` is NULL.
 EDDY_API EDDY_NODISCARD eddy_status eddy_scan_next_arrow(struct ArrowArray *out, eddy_scan *scan,
                                                          eddy_error *err);
 

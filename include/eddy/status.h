@@ -1,12 +1,4 @@
-/// Status codes and errors, and the conventions that every header follows.
-///
-/// - Outputs come first and are owned by the caller; getters lend. On failure an output handle is
-///   NULL. Inputs are borrowed, and every release function accepts NULL.
-/// - A function that can fail returns an eddy_status and takes an optional eddy_error last. Any of
-///   them can return EDDY_ENOMEM.
-/// - Contexts, dtypes, scalars, arrays, expressions and files may be shared between threads.
-/// - An option struct starts with its size, so that it can grow. Zero means the default in every
-///   other field, and a NULL struct means all defaults.
+/// Status codes, errors and the version. eddy.h has the rules that every header follows.
 #ifndef EDDY_STATUS_H
 #define EDDY_STATUS_H
 
@@ -26,6 +18,7 @@
 extern "C" {
 #endif
 
+/// Later releases may add more, so treat any that is not EDDY_OK as a failure.
 typedef enum eddy_status {
     EDDY_OK = 0,
     EDDY_EINVAL = 1,       ///< An argument is wrong: a length, an option, a name, SQL text.
@@ -41,7 +34,7 @@ typedef enum eddy_status {
     EDDY_ECANCELED = 11,   ///< The caller asked for the work to stop.
 } eddy_status;
 
-/// Says why a call failed. It belongs to the caller, and is written only on failure.
+/// Says why a call failed. It belongs to the caller, and has a meaning only after a failure.
 typedef struct eddy_error {
     eddy_status status;
     int os_error;       ///< The errno behind EDDY_EIO, or 0.

@@ -75,6 +75,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_append(eddy_text_writer *wr
 EDDY_API EDDY_NODISCARD eddy_status eddy_text_writer_finish(eddy_text_writer *writer,
                                                             eddy_error *err);
 
+/// Drops whatever is still held back.
 EDDY_API void eddy_text_writer_release(eddy_text_writer *writer);
 
 /// Gives the text of single cells. Use it from one thread at a time.
