@@ -82,7 +82,30 @@ static eddy_cli_flag_id find_flag(const eddy_cli_command *command, const char *w
     }
 }
 
+// Flags that name the same thing in two commands.
+static eddy_cli_flag_id counterpart_of(eddy_cli_flag_id id) {
+    if (id == EDDY_FLAG_TO || id == EDDY_FLAG_JSON)
+        return EDDY_FLAG_FORMAT;
+    return id == EDDY_FLAG_FORMAT ? EDDY_FLAG_TO : id;
+}
+
+static int fail_foreign_flag(const eddy_cli_command *command, const eddy_cli_command *owner,
+                             eddy_cli_flag_id id) {
+    const char *name = eddy_cli_flags[id].name;
+    const char *counterpart = eddy_cli_flags[counterpart_of(id)].name;
+    if (find_flag(command, counterpart) != EDDY_FLAG_END)
+        return eddy_cli_fail(EDDY_EXIT_USAGE, "%s has no %s; did you mean '%s'?", command->name,
+                             name, counterpart);
+    return eddy_cli_fail(EDDY_EXIT_USAGE, "%s has no %s; that is an option of 'eddy %s'",
+                         command->name, name, owner->name);
+}
+
 static int fail_unknown_flag(const eddy_cli_command *command, const char *word) {
+    for (size_t i = 0; eddy_cli_commands[i] != NULL; i++) {
+        eddy_cli_flag_id id = find_flag(eddy_cli_commands[i], word);
+        if (id != EDDY_FLAG_END)
+            return fail_foreign_flag(command, eddy_cli_commands[i], id);
+    }
     eddy_cli_guess guess = {.typed = word};
     for (size_t i = 0; eddy_cli_flag_at(command, i) != EDDY_FLAG_END; i++)
         eddy_cli_consider(&guess, eddy_cli_flags[eddy_cli_flag_at(command, i)].name);

@@ -279,6 +279,8 @@ def test_a_failing_write_is_reported(run, path, flags):
         (["--wehre", "id > 1"], "did you mean '--where'?"),
         (["-limit=3"], "did you mean '--limit'?"),
         (["--zzz"], "unknown option '--zzz'; --help"),
+        (["--to", "csv"], "query has no --to; did you mean '--format'?"),
+        (["--trim"], "that is an option of 'eddy convert'"),
         (["--limit"], "needs a value"),
         (["--select", "--limit", "1"], "needs a value"),
         (["--limit", "-1"], "whole number"),
