@@ -159,7 +159,7 @@ static void structs_are_picked_from_and_merged(void **state) {
 
     assert_rows(MAKE(extension_storage, column("[DATE '1970-01-03', NULL]")), "2|null");
     assert_rows(MAKE(extension_storage, repeated("DATE '1969-12-31'", 2)), "-1|-1");
-    REFUSE(EDDY_ETYPE, "extension", storage, sides[0]);
+    REFUSE(EDDY_ETYPE, "extension", extension_storage, sides[0]);
 }
 
 static void unions_are_chosen_from_and_ordered(void **state) {
