@@ -22,16 +22,16 @@ typedef struct attempt {
     eddy_error err;
 } attempt;
 
-static int write_bytes(void *user, eddy_bytes bytes) {
+static int write_bytes(void *user, const void *bytes, size_t size) {
     attempt *self = user;
     eddy_error *failure = &self->write_failure;
     if (self->file != NULL) {
         if (failure->status == EDDY_OK &&
-            eddy_output_file_write(self->file, bytes, failure) == EDDY_OK)
+            eddy_output_file_write(self->file, (eddy_bytes){bytes, size}, failure) == EDDY_OK)
             return 0;
         return failure->os_error != 0 ? failure->os_error : EIO;
     }
-    int code = eddy_cli_write(NULL, bytes);
+    int code = eddy_cli_write((eddy_bytes){bytes, size});
     if (code != 0) {
         eddy_cli_error(failure, EDDY_EIO, "cannot write to standard output: %s", strerror(code));
         failure->os_error = code;
@@ -39,13 +39,10 @@ static int write_bytes(void *user, eddy_bytes bytes) {
     return code;
 }
 
-static int write_vortex_bytes(void *user, const void *bytes, size_t size) {
-    return write_bytes(user, (eddy_bytes){bytes, size});
-}
-
 // Turns lines of JSON into the items of an array.
-static int write_items(void *user, eddy_bytes lines) {
+static int write_items(void *user, const void *bytes, size_t total) {
     attempt *self = user;
+    eddy_bytes lines = {bytes, total};
     self->piece.size = 0;
     for (size_t at = 0; at < lines.size;) {
         const uint8_t *end = memchr(lines.data + at, '\n', lines.size - at);
@@ -57,7 +54,7 @@ static int write_items(void *user, eddy_bytes lines) {
     }
     if (self->piece.is_short)
         return ENOMEM;
-    return write_bytes(self, (eddy_bytes){self->piece.data, self->piece.size});
+    return write_bytes(self, self->piece.data, self->piece.size);
 }
 
 typedef eddy_status batch_sink(void *writer, const eddy_array *batch, eddy_error *err);
@@ -81,7 +78,7 @@ static eddy_status add_to_table(void *table, const eddy_array *batch, eddy_error
 }
 
 static eddy_status add_to_text(void *writer, const eddy_array *batch, eddy_error *err) {
-    return eddy_text_writer_write(writer, batch, err);
+    return eddy_text_writer_append(writer, batch, err);
 }
 
 static eddy_status add_to_vortex(void *writer, const eddy_array *batch, eddy_error *err) {
@@ -109,16 +106,16 @@ static eddy_status write_text(attempt *self) {
     eddy_text_writer *writer = NULL;
     eddy_status status = eddy_cli_rows_dtype(&dtype, self->rows, &self->err);
     if (status == EDDY_OK)
-        status = eddy_text_writer_new(&writer, self->job->context, dtype,
-                                      is_array ? write_items : write_bytes, self,
-                                      &self->output->text, &self->err);
+        status =
+            eddy_text_writer_new(&writer, self->job->context, is_array ? write_items : write_bytes,
+                                 self, dtype, &self->output->text, &self->err);
     if (status == EDDY_OK)
         status = copy_batches(self, add_to_text, writer);
     if (status == EDDY_OK)
         status = eddy_text_writer_finish(writer, &self->err);
     eddy_text_writer_release(writer);
-    if (status == EDDY_OK && is_array &&
-        write_bytes(self, eddy_cli_bytes(self->has_items ? "\n]\n" : "[]\n")) != 0)
+    const char *end = self->has_items ? "\n]\n" : "[]\n";
+    if (status == EDDY_OK && is_array && write_bytes(self, end, strlen(end)) != 0)
         return EDDY_EIO;
     return status;
 }
@@ -146,10 +143,10 @@ static eddy_status write_vortex(attempt *self) {
     const eddy_dtype *dtype = eddy_text_reader_dtype(self->rows->reader);
     eddy_writer_options options = writer_options(self);
     eddy_writer *writer = NULL;
-    eddy_status status =
-        path != NULL ? eddy_writer_create(&writer, context, path, dtype, &options, &self->err)
-                     : eddy_writer_new(&writer, context, write_vortex_bytes, self, dtype, &options,
-                                       &self->err);
+    eddy_status status = path != NULL
+                             ? eddy_writer_open(&writer, context, path, dtype, &options, &self->err)
+                             : eddy_writer_open_sink(&writer, context, write_bytes, self, dtype,
+                                                     &options, &self->err);
     if (status == EDDY_OK)
         status = copy_batches(self, add_to_vortex, writer);
     if (status == EDDY_OK)
@@ -158,7 +155,7 @@ static eddy_status write_vortex(attempt *self) {
     return status;
 }
 
-static eddy_status start_arrow_writer(eddy_arrow_writer **out, attempt *self) {
+static eddy_status start_arrow_writer(eddy_writer **out, attempt *self) {
     eddy_context *context = self->job->context;
     const char *path = self->output->path;
     eddy_writer_options options = writer_options(self);
@@ -167,16 +164,16 @@ static eddy_status start_arrow_writer(eddy_arrow_writer **out, attempt *self) {
     if (status != EDDY_OK)
         return status;
     status = path != NULL
-                 ? eddy_arrow_writer_create(out, context, path, &schema, &options, &self->err)
-                 : eddy_arrow_writer_new(out, context, write_vortex_bytes, self, &schema, &options,
-                                         &self->err);
+                 ? eddy_writer_open_arrow(out, context, path, &schema, &options, &self->err)
+                 : eddy_writer_open_arrow_sink(out, context, write_bytes, self, &schema, &options,
+                                               &self->err);
     schema.release(&schema);
     return status;
 }
 
 // By way of Arrow, so that the file records the Arrow schema that the rows came with.
 static eddy_status write_vortex_with_schema(attempt *self) {
-    eddy_arrow_writer *writer = NULL;
+    eddy_writer *writer = NULL;
     eddy_status status = start_arrow_writer(&writer, self);
     self->has_started = status == EDDY_OK;
     while (status == EDDY_OK) {
@@ -184,11 +181,11 @@ static eddy_status write_vortex_with_schema(attempt *self) {
         status = eddy_cli_rows_next_arrow(&batch, self->rows, &self->err);
         if (status != EDDY_OK || batch.release == NULL)
             break;
-        status = eddy_arrow_writer_append(writer, NULL, &batch, &self->err);
+        status = eddy_writer_append_arrow(writer, NULL, &batch, &self->err);
     }
     if (status == EDDY_OK)
-        status = eddy_arrow_writer_finish(writer, &self->err);
-    eddy_arrow_writer_release(writer);
+        status = eddy_writer_finish(writer, &self->err);
+    eddy_writer_release(writer);
     return status;
 }
 
@@ -214,8 +211,8 @@ static eddy_status write_all(attempt *self) {
                                         .no_sync = eddy_cli_has(self->job, EDDY_FLAG_NO_SYNC)};
     eddy_status status = EDDY_OK;
     if (output->path != NULL)
-        status = eddy_output_file_create(&self->file, self->job->context, output->path, &options,
-                                         &self->err);
+        status = eddy_output_file_open(&self->file, self->job->context, output->path, &options,
+                                       &self->err);
     if (status != EDDY_OK)
         return status;
     if (eddy_cli_formats[output->format].needs_hooks)
@@ -225,7 +222,7 @@ static eddy_status write_all(attempt *self) {
     if (status == EDDY_OK && eddy_cli_is_interrupted())
         status = eddy_cli_error(&self->err, EDDY_ECANCELED, "interrupted");
     if (status == EDDY_OK && self->file != NULL)
-        status = eddy_output_file_commit(self->file, &self->err);
+        status = eddy_output_file_finish(self->file, &self->err);
     eddy_output_file_release(self->file);
     free(self->piece.data);
     return status;

@@ -16,7 +16,7 @@ typedef struct check {
 } check;
 
 static void start_line(eddy_cli_text *line, const check *state) {
-    eddy_cli_append_escaped(line, eddy_cli_bytes(state->path));
+    eddy_cli_append_escaped(line, eddy_bytes_of(state->path));
     eddy_cli_append_format(line, ": ");
 }
 
@@ -43,7 +43,7 @@ static bool print_finding(void *user, const eddy_finding *finding) {
     }
     eddy_cli_append_format(&line, "rows %" PRIu64 "..%" PRIu64 ": ", finding->rows.start,
                            finding->rows.stop);
-    eddy_cli_append_escaped(&line, eddy_cli_bytes(finding->message));
+    eddy_cli_append_escaped(&line, eddy_bytes_of(finding->message));
     finish_line(&line, state);
     return true;
 }
@@ -77,7 +77,7 @@ static bool is_sound(const eddy_cli_job *job, const char *path, int *write_error
     eddy_verify_options options = {.struct_size = sizeof options,
                                    .progress = eddy_cli_progress_sink};
     eddy_cli_progress_start("Verifying");
-    eddy_status status = eddy_file_verify_with(file, &options, print_finding, &state, &err);
+    eddy_status status = eddy_file_verify(file, &options, print_finding, &state, &err);
     if (status == EDDY_OK)
         print_verdict(&state, file);
     else

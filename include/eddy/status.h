@@ -1,18 +1,15 @@
-/// Status codes and errors, and the conventions that every header follows.
-///
-/// - Outputs come first and are owned by the caller; getters lend. On failure an output handle is
-///   NULL. Inputs are borrowed, and every release function accepts NULL.
-/// - A function that can fail returns an eddy_status and takes an optional eddy_error last. Any of
-///   them can return EDDY_ENOMEM.
-/// - Contexts, dtypes, scalars, arrays, expressions and files may be shared between threads.
-/// - An option struct starts with its size, so that it can grow. Zero means the default in every
-///   other field, and a NULL struct means all defaults.
+/// Status codes, errors and the version. eddy.h has the rules that every header follows.
 #ifndef EDDY_STATUS_H
 #define EDDY_STATUS_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/// The release that these headers are from. eddy_version() gives that of the library in use.
+#define EDDY_VERSION_MAJOR 0
+#define EDDY_VERSION_MINOR 1
+#define EDDY_VERSION_PATCH 0
 
 #define EDDY_API __attribute__((visibility("default")))
 #define EDDY_NODISCARD __attribute__((warn_unused_result))
@@ -21,6 +18,7 @@
 extern "C" {
 #endif
 
+/// Later releases may add more, so treat any that is not EDDY_OK as a failure.
 typedef enum eddy_status {
     EDDY_OK = 0,
     EDDY_EINVAL = 1,       ///< An argument is wrong: a length, an option, a name, SQL text.
@@ -36,12 +34,16 @@ typedef enum eddy_status {
     EDDY_ECANCELED = 11,   ///< The caller asked for the work to stop.
 } eddy_status;
 
-/// Says why a call failed. It belongs to the caller, and is written only on failure.
+/// Says why a call failed. It belongs to the caller, and has a meaning only after a failure.
 typedef struct eddy_error {
     eddy_status status;
     int os_error;       ///< The errno behind EDDY_EIO, or 0.
     char message[1016]; ///< NUL-terminated; may have several lines.
 } eddy_error;
+
+/// For a callback that fails: fills `err`, if it is not NULL, as printf() would. Returns `status`.
+EDDY_API __attribute__((format(printf, 3, 4))) eddy_status
+eddy_error_report(eddy_error *err, eddy_status status, const char *format, ...);
 
 /// The errno value that an Arrow stream gives for a status: 0, ENOMEM, EIO, ENOSYS for
 /// EDDY_EUNSUPPORTED, ECANCELED, or else EINVAL. Consumers choose their exception by it.

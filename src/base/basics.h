@@ -51,10 +51,6 @@ static inline void eddy_copy(void *to, const void *from, size_t size) {
 // The two arguments that printf's "%.*s" needs.
 #define EDDY_BYTES_ARGS(bytes) (int)EDDY_MIN((bytes).size, 200), (const char *)(bytes).data
 
-static inline eddy_bytes eddy_bytes_of(const char *text) {
-    return (eddy_bytes){(const uint8_t *)text, strlen(text)};
-}
-
 // Orders by unsigned bytes, a prefix first.
 static inline int eddy_bytes_compare(eddy_bytes left, eddy_bytes right) {
     size_t shared = EDDY_MIN(left.size, right.size);
@@ -85,13 +81,6 @@ static inline size_t eddy_upper_bound(const uint64_t *values, size_t count, uint
 // The first index in ascending `values` whose value is at least `value`, or `count`.
 static inline size_t eddy_lower_bound(const uint64_t *values, size_t count, uint64_t value) {
     return value == 0 ? 0 : eddy_upper_bound(values, count, value - 1);
-}
-
-// Copies a caller's option struct, which may be older or newer than ours, over zeroed `out`.
-static inline void eddy_options_copy(void *out, size_t size, const void *options) {
-    memset(out, 0, size);
-    if (options != NULL)
-        memcpy(out, options, EDDY_MIN(size, *(const size_t *)options));
 }
 
 // A reference count. It can change in an object that is otherwise constant.

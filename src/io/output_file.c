@@ -1,6 +1,7 @@
 // The file sink as a public handle.
 #include "eddy/output_file.h"
 
+#include "base/options.h"
 #include "io/sink.h"
 
 struct eddy_output_file {
@@ -9,11 +10,11 @@ struct eddy_output_file {
     bool has_ended;
 };
 
-eddy_status eddy_output_file_create(eddy_output_file **out, eddy_context *context, const char *path,
-                                    const eddy_output_file_options *options, eddy_error *err) {
+eddy_status eddy_output_file_open(eddy_output_file **out, eddy_context *context, const char *path,
+                                  const eddy_output_file_options *options, eddy_error *err) {
     *out = NULL;
     eddy_output_file_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     eddy_output_file *file = eddy_allocate_zeroed(context, sizeof *file);
     if (file == NULL)
         return eddy_fail_memory(err);
@@ -40,7 +41,7 @@ eddy_status eddy_output_file_write(eddy_output_file *file, eddy_bytes bytes, edd
     return status;
 }
 
-eddy_status eddy_output_file_commit(eddy_output_file *file, eddy_error *err) {
+eddy_status eddy_output_file_finish(eddy_output_file *file, eddy_error *err) {
     EDDY_TRY(check_open(file, err));
     file->has_ended = true;
     return file->sink->commit(file->sink, err);

@@ -1,6 +1,7 @@
 // Writing CSV and JSON Lines.
-#include "eddy/text.h"
+#include "eddy/text_writer.h"
 
+#include "base/options.h"
 #include "base/watch.h"
 #include "text/header.h"
 #include "text/pieces.h"
@@ -16,7 +17,7 @@ struct eddy_text_writer {
     eddy_context *context;
     eddy_arena arena;
     const eddy_dtype *dtype;
-    eddy_text_sink *sink;
+    eddy_byte_sink *sink;
     void *user;
     eddy_watch watch;
     eddy_text_style style;
@@ -28,7 +29,8 @@ struct eddy_text_writer {
 
 static eddy_status send(eddy_text_writer *writer, eddy_output *output, eddy_error *err) {
     EDDY_TRY(eddy_poll(writer->context, err));
-    int code = output->size > 0 ? writer->sink(writer->user, eddy_output_bytes(output)) : 0;
+    eddy_bytes lines = eddy_output_bytes(output);
+    int code = lines.size > 0 ? writer->sink(writer->user, lines.data, lines.size) : 0;
     output->size = 0;
     if (code == 0)
         return EDDY_OK;
@@ -82,7 +84,7 @@ static eddy_status send_pieces(eddy_text_writer *writer, bool sends_all, eddy_er
     }
 }
 
-static eddy_status start(eddy_text_writer *writer, const eddy_text_options *options,
+static eddy_status start(eddy_text_writer *writer, const eddy_text_writer_options *options,
                          eddy_error *err) {
     const eddy_dtype *dtype = writer->dtype;
     unsigned threads = dtype->field_count <= SHARED_COLUMNS ? options->threads : 1;
@@ -94,11 +96,11 @@ static eddy_status start(eddy_text_writer *writer, const eddy_text_options *opti
 }
 
 eddy_status eddy_text_writer_new(eddy_text_writer **out, eddy_context *context,
-                                 const eddy_dtype *dtype, eddy_text_sink *sink, void *user,
-                                 const eddy_text_options *options, eddy_error *err) {
+                                 eddy_byte_sink *sink, void *user, const eddy_dtype *dtype,
+                                 const eddy_text_writer_options *options, eddy_error *err) {
     *out = NULL;
-    eddy_text_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    eddy_text_writer_options chosen;
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     if (sink == NULL)
         return eddy_fail(err, EDDY_EINVAL, "a text writer needs a sink");
     eddy_text_writer *writer = eddy_allocate(context, sizeof *writer);
@@ -162,8 +164,8 @@ static eddy_status run(eddy_text_writer *writer, const eddy_array *batch, eddy_e
     return status;
 }
 
-eddy_status eddy_text_writer_write(eddy_text_writer *writer, const eddy_array *batch,
-                                   eddy_error *err) {
+eddy_status eddy_text_writer_append(eddy_text_writer *writer, const eddy_array *batch,
+                                    eddy_error *err) {
     return run(writer, batch, err);
 }
 

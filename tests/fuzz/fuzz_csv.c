@@ -18,10 +18,10 @@ static eddy_status read_bytes(void *user, const eddy_read_request *requests, siz
     return EDDY_OK;
 }
 
-static int add_to_hash(void *user, eddy_bytes text) {
+static int add_to_hash(void *user, const void *text, size_t size) {
     uint64_t *hash = user;
-    for (size_t i = 0; i < text.size; i++)
-        *hash = (*hash ^ text.data[i]) * 0x100000001b3;
+    for (size_t i = 0; i < size; i++)
+        *hash = (*hash ^ ((const uint8_t *)text)[i]) * 0x100000001b3;
     return 0;
 }
 
@@ -31,10 +31,11 @@ static outcome digest(eddy_context *context, eddy_text_reader *reader, bool expo
     eddy_text_reader_describe(said, sizeof said, reader);
     const eddy_dtype *dtype = eddy_text_reader_dtype(reader);
     eddy_dtype_format(said, sizeof said, dtype);
-    add_to_hash(&got.hash, eddy_bytes_of(said));
-    eddy_text_options options = {.struct_size = sizeof options, .format = EDDY_TEXT_JSON_LINES};
+    add_to_hash(&got.hash, said, strlen(said));
+    eddy_text_writer_options options = {.struct_size = sizeof options,
+                                        .format = EDDY_TEXT_JSON_LINES};
     eddy_text_writer *writer = NULL;
-    got.status = eddy_text_writer_new(&writer, context, dtype, add_to_hash, &got.hash, &options,
+    got.status = eddy_text_writer_new(&writer, context, add_to_hash, &got.hash, dtype, &options,
                                       &fuzz_error);
     for (bool has_more = true; has_more && got.status == EDDY_OK;) {
         eddy_array *batch = NULL;
@@ -43,7 +44,7 @@ static outcome digest(eddy_context *context, eddy_text_reader *reader, bool expo
         if (has_more && exports)
             fuzz_export(batch, EDDY_STRINGS_DEFAULT);
         if (got.status == EDDY_OK)
-            got.status = has_more ? eddy_text_writer_write(writer, batch, &fuzz_error)
+            got.status = has_more ? eddy_text_writer_append(writer, batch, &fuzz_error)
                                   : eddy_text_writer_finish(writer, &fuzz_error);
         eddy_array_release(batch);
     }

@@ -29,7 +29,6 @@ extern struct held {
     eddy_scalar *scalar;
     eddy_accumulator *accumulators[2];
     eddy_writer *writer;
-    eddy_arrow_writer *arrow_writer;
     eddy_ipc_reader *ipc_reader;
     eddy_ipc_writer *ipc_writer;
     eddy_text_reader *text_reader;
@@ -95,4 +94,3 @@ void forget_result(void);
 eddy_host_source faulty_source(const eddy_bytes *bytes);
 int faulty_stream(void *unread_bytes, void *into, size_t capacity, size_t *size);
 int faulty_sink(void *unused, const void *bytes, size_t size);
-int faulty_text_sink(void *unused, eddy_bytes text);

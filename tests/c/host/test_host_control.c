@@ -106,7 +106,7 @@ static eddy_status call_inspect(uint64_t *out, fixture *made) {
 }
 
 static eddy_status call_verify(uint64_t *out, fixture *made) {
-    eddy_status status = eddy_file_verify(made->file, count_finding, out, &test_error);
+    eddy_status status = eddy_file_verify(made->file, NULL, count_finding, out, &test_error);
     assert_int_equal(*out, 0);
     return status;
 }
@@ -143,8 +143,8 @@ static eddy_status call_compute(uint64_t *out, fixture *made) {
 
 static eddy_status call_aggregate(uint64_t *out, fixture *made) {
     eddy_scalar *count = NULL;
-    EDDY_TRY(
-        eddy_array_aggregate(&count, made->table->children[1], EDDY_COUNT_DISTINCT, &test_error));
+    EDDY_TRY(eddy_array_aggregate(&count, made->table->children[1], EDDY_COUNT_DISTINCT, NULL,
+                                  &test_error));
     *out = (uint64_t)eddy_scalar_as_float(count);
     eddy_scalar_release(count);
     return EDDY_OK;
@@ -160,8 +160,8 @@ static eddy_status call_ipc(uint64_t *out, fixture *made) {
     if (status == EDDY_OK)
         status = eddy_ipc_writer_append(writer, made->head, &test_error);
     if (status == EDDY_OK)
-        status = eddy_ipc_reader_new_memory(&reader, made->context,
-                                            (eddy_bytes){stream.data, stream.size}, &test_error);
+        status = eddy_ipc_reader_new_borrowed(&reader, made->context,
+                                              (eddy_bytes){stream.data, stream.size}, &test_error);
     if (status == EDDY_OK)
         status = eddy_ipc_reader_next(&received, reader, &test_error);
     if (status == EDDY_OK)
@@ -175,9 +175,9 @@ static eddy_status call_ipc(uint64_t *out, fixture *made) {
 
 static eddy_status call_text(uint64_t *out, fixture *made) {
     eddy_text_writer *writer = NULL;
-    EDDY_TRY(eddy_text_writer_new(&writer, made->context, made->head->dtype, add_to_digest, out,
+    EDDY_TRY(eddy_text_writer_new(&writer, made->context, add_to_digest, out, made->head->dtype,
                                   NULL, &test_error));
-    eddy_status status = eddy_text_writer_write(writer, made->head, &test_error);
+    eddy_status status = eddy_text_writer_append(writer, made->head, &test_error);
     if (status == EDDY_OK)
         status = eddy_text_writer_finish(writer, &test_error);
     eddy_text_writer_release(writer);
@@ -324,8 +324,7 @@ static void progress_reaches_the_end(void **state) {
 
     onlooker checked = {0};
     eddy_verify_options verify = {sizeof verify, .progress = look_on, .progress_user = &checked};
-    assert_ok(
-        eddy_file_verify_with(made->file, &verify, count_finding, &(uint64_t){0}, &test_error));
+    assert_ok(eddy_file_verify(made->file, &verify, count_finding, &(uint64_t){0}, &test_error));
     expect_reports(&checked, ROWS, ROWS);
     assert_in_range(checked.last.bytes, stored.size / 2, stored.size);
 
@@ -366,8 +365,7 @@ static void no_work_follows_a_flag(void **state) {
         else if (kind == 1)
             status = write_digest(&result, made->table, write, &test_error);
         else
-            status =
-                eddy_file_verify_with(made->file, &verify, count_finding, &result, &test_error);
+            status = eddy_file_verify(made->file, &verify, count_finding, &result, &test_error);
         assert_fails(status, EDDY_ECANCELED, "canceled");
         assert_int_equal(seen.reports, 1);
         assert_in_range(seen.last.rows_done, 1, ROWS / 2);
@@ -399,8 +397,8 @@ static void a_flag_does_not_reach_the_hosts_own_calls(void **state) {
     signalled = new_flag(made);
     eddy_writer_options options = {.struct_size = sizeof options, .cancel = signalled};
     eddy_writer *writer = NULL;
-    assert_ok(eddy_writer_new(&writer, made->context, cancel_and_scan, made, made->table->dtype,
-                              &options, &test_error));
+    assert_ok(eddy_writer_open_sink(&writer, made->context, cancel_and_scan, made,
+                                    made->table->dtype, &options, &test_error));
     assert_fails(eddy_writer_append(writer, made->table, &test_error), EDDY_ECANCELED, "canceled");
     eddy_writer_release(writer);
     eddy_cancel_release(signalled);
