@@ -12,7 +12,7 @@ from ._aggregates import Aggregate, Options
 from ._arrow import ArrowData, Strings, is_arrow, strings_code
 from ._bound import Bound
 from ._dtype import DType, Kind, Parts, TypeLike, dtype, find_field
-from ._expr import Expr, Form, to_expr, to_outputs
+from ._expr import Expr, Form, output_handles, to_expr, to_outputs
 from ._node import Node, range_array
 from ._operations import Operations
 from ._read import from_scalar, to_list
@@ -152,9 +152,9 @@ class Array(HoldsArray, Operations[Any]):
 
     def select(self, *items: str | Expr, **named: str | Expr) -> Array:
         """Structs of these fields and expressions, lazily; or of these aggregates, in one row."""
-        outputs = to_outputs([*items, *(expr.alias(name) for name, expr in _named(named))])
-        pairs = tuple((name, expr._handle) for name, expr in outputs)
-        return Array(_core.expr_select(pairs, self._handle))
+        outputs = to_outputs(items) if items or not named else []
+        outputs += to_outputs(named) if named else []
+        return Array(_core.expr_select(output_handles(outputs), self._handle))
 
     # Aggregates, beyond those that expressions have too.
 
@@ -340,10 +340,6 @@ class Array(HoldsArray, Operations[Any]):
         if not is_arrow(value) and _list_depth(column.dtype) < _list_depth(self.dtype):
             return to_literal(value)
         return column._handle
-
-
-def _named(items: Mapping[str, str | Expr]) -> list[tuple[str, Expr]]:
-    return to_outputs(items) if items else []
 
 
 def _in_numpy(value: Any) -> Any:

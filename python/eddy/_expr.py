@@ -16,6 +16,7 @@ from ._show import show_value
 from ._values import is_column, to_literal
 
 Selection: TypeAlias = "Expr | Iterable[str | Expr] | Mapping[str, str | Expr]"
+Outputs: TypeAlias = "list[tuple[str, str | Expr]]"  # Each column's name, and what it is made from.
 
 _MAX_TEXT = 1000
 _INFIX = {
@@ -214,24 +215,29 @@ def to_expr(operand: Any) -> Expr:
     return lit(operand)
 
 
-def to_outputs(selection: Selection) -> list[tuple[str, Expr]]:
-    """Names and expressions. Text is a column's exact name."""
-
-    def item(value: object) -> Expr:
-        if not isinstance(value, (str, Expr)):
-            raise TypeError(
-                f"expected a column's name as text, or an Expr, not {type(value).__name__}"
-            )
-        return col(value) if isinstance(value, str) else value
-
+def to_outputs(selection: Selection) -> Outputs:
+    """Text is a column's exact name. It stays text, since a wide table has thousands."""
+    if isinstance(selection, Expr):
+        return [(selection.name, selection)]
     if isinstance(selection, Mapping):
-        outputs = [(name, item(value)) for name, value in selection.items()]
+        outputs = list(selection.items())
     else:
-        items = [selection] if isinstance(selection, Expr) else map(item, selection)
-        outputs = [(expr.name, expr) for expr in items]
+        outputs = [(item.name if isinstance(item, Expr) else item, item) for item in selection]
+    for _, item in outputs:
+        if not isinstance(item, (str, Expr)):
+            raise TypeError(
+                f"expected a column's name as text, or an Expr, not {type(item).__name__}"
+            )
     if not outputs:
         raise ValueError("select names no column")
     return outputs
+
+
+def output_handles(outputs: Outputs) -> tuple[tuple[str, _core.ExprHandle], ...]:
+    return tuple(
+        (name, _core.expr_column(item) if isinstance(item, str) else item._handle)
+        for name, item in outputs
+    )
 
 
 def col(name: str, *fields: str) -> Expr:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
-import os
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
@@ -12,9 +10,10 @@ from . import _core
 from ._array import Array
 from ._arrow import Batch, Strings, strings_code
 from ._dtype import Schema
-from ._expr import Expr, Selection, to_outputs
+from ._expr import Expr, Selection, output_handles, to_outputs
 from ._metadata import ColumnReport, Finding, Statistics, inspect_column, to_path, to_statistics
-from ._origin import Origin
+from ._options import at_least, size_or_default, thread_count
+from ._origin import Origin, open_local_file
 from ._rows import Rows, to_positions, to_ranges
 from ._scan import Query, Scan
 from ._sources import Source
@@ -22,11 +21,6 @@ from ._table import Table
 from ._urls import StorageOptions
 
 _NO_LIMIT = -1
-_MAX_THREADS = 1024
-
-# Finding out reads cgroup files, which takes longer than a small scan.
-_available_threads = functools.cache(_core.available_threads)
-os.register_at_fork(after_in_child=_available_threads.cache_clear)
 
 
 def open(
@@ -48,6 +42,9 @@ def open(
         unless `source` is the path of one file.
     expansion_limit: the bytes that a small file may unpack to for one batch; by default, 1 GiB.
     """
+    has_defaults = filesystem is storage_options is partitions is expansion_limit is None
+    if has_defaults and (opened := open_local_file(source)):
+        return File(*opened)
     return File(Origin.of(source, filesystem, partitions, expansion_limit, storage_options))
 
 
@@ -109,17 +106,20 @@ class File(Table):
         text, filter = _condition(where)
         if row_index is not None and not isinstance(row_index, str):
             raise TypeError(f"row_index must be a column's name, not {type(row_index).__name__}")
-        outputs = [] if select is None or isinstance(select, str) else to_outputs(select)
+        if select is None or isinstance(select, str):
+            select_text, outputs = select, []
+        else:
+            select_text, outputs = None, to_outputs(select)
         query = Query(
             handle,
-            select if isinstance(select, str) else None,
-            tuple((name, expr._handle) for name, expr in outputs),
+            select_text,
+            output_handles(outputs) if outputs else (),
             text,
             filter,
             None if rows is None else to_ranges(rows, _core.file_row_count(handle)),
             None if deleted is None else to_positions(deleted, _core.file_row_count(handle)),
             row_index,
-            _NO_LIMIT if limit is None else _clamp("limit", limit, 0, 2**63 - 1),
+            _NO_LIMIT if limit is None else at_least("limit", limit, 0, 2**63 - 1),
             pruning,
             dictionaries,
             thread_count(threads),
@@ -155,7 +155,7 @@ class File(Table):
 
         With `where`, rows that statistics rule out are in none of them. Reads no data.
         """
-        size = 0 if rows is None else _clamp("rows", rows, 1, 2**62)
+        size = size_or_default("rows", rows)
         splits = _core.file_splits(self._open_handle(), size, *_condition(where))
         return [range(*split) for split in splits]
 
@@ -232,14 +232,3 @@ def _condition(where: str | Expr | None) -> tuple[str | None, _core.ExprHandle |
 def _arrow_schema(file: File) -> object:
     """That of a whole scan, since the dtype alone does not say which form strings take."""
     return file.scan(threads=1).schema.__arrow_c_schema__()
-
-
-def thread_count(threads: int | None) -> int:
-    return _available_threads() if threads is None else _clamp("threads", threads, 1, _MAX_THREADS)
-
-
-def _clamp(name: str, value: int, least: int, most: int) -> int:
-    """Too little is a mistake, but too much is merely more than can be used."""
-    if operator.index(value) < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}")
-    return min(operator.index(value), most)

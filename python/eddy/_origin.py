@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import operator
 import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from . import _core
 from ._filesystems import WILDCARDS, adapt
+from ._options import size_or_default
 from ._sources import from_file
 from ._urls import Storage, StorageOptions, locate, scheme_of
 
@@ -23,6 +23,7 @@ class Origin(NamedTuple):
     folder: str  # The working folder that relative paths start from, if there are any.
     expansion_limit: int  # 0 for the default.
     storage: Storage | None
+    calls_python: bool  # Whether the library's threads need the GIL to read.
 
     @staticmethod
     def of(
@@ -32,8 +33,7 @@ class Origin(NamedTuple):
         expansion_limit: int | None,
         storage_options: StorageOptions = None,
     ) -> Origin:
-        if expansion_limit is not None and operator.index(expansion_limit) < 1:
-            raise ValueError(f"expansion_limit must be at least 1, not {expansion_limit}")
+        limit = size_or_default("expansion_limit", expansion_limit)
         is_list = isinstance(source, Iterable) and not _is_source(source)
         sources = tuple(map(_normalize, source if is_list else [source]))
         if not sources:
@@ -46,14 +46,10 @@ class Origin(NamedTuple):
             sources = tuple(paths)
         is_relative = filesystem is None and any(map(_is_relative, paths))
         folder = os.getcwd() if is_relative else ""
-        limit = operator.index(expansion_limit or 0)
-        return Origin(sources, is_list, filesystem, partitions, folder, limit, storage)
-
-    @property
-    def calls_python(self) -> bool:
-        """Whether the library's threads need the GIL to read."""
-        is_native = all(isinstance(source, (str, bytes)) for source in self.sources)
-        return self.filesystem is not None or not is_native
+        calls_python = filesystem is not None or _has_file_object(sources)
+        return Origin(
+            sources, is_list, filesystem, partitions, folder, limit, storage, calls_python
+        )
 
     def open(self) -> _core.FileHandle:
         handles = []
@@ -65,7 +61,7 @@ class Origin(NamedTuple):
         return handles[0] if len(handles) == 1 else _core.concatenate_files(*handles)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if not all(isinstance(source, (str, bytes)) for source in self.sources):
+        if _has_file_object(self.sources):
             raise TypeError("a table that reads a file object cannot be pickled: open it by path")
         return Origin, tuple(self)
 
@@ -92,6 +88,29 @@ class Origin(NamedTuple):
         if isinstance(source, bytes):
             return _core.open_bytes(source, self.expansion_limit)
         return _core.open_source(from_file(source), self.expansion_limit)
+
+
+def open_local_file(source: Any) -> tuple[Origin, _core.FileHandle] | None:
+    """The usual case, for which the general way takes longer than the library's own work.
+
+    None if `source` is anything but the path of one local file.
+    """
+    if not isinstance(source, str):
+        if not hasattr(source, "__fspath__") or hasattr(source, "read"):
+            return None
+        source = os.fsdecode(source)
+    if "://" in source:
+        return None
+    try:
+        handle = _core.open_path(source, 0, None)
+    except (IsADirectoryError, FileNotFoundError):
+        return None
+    folder = "" if source.startswith("/") else os.getcwd()
+    return Origin((source,), False, None, None, folder, 0, None, False), handle
+
+
+def _has_file_object(sources: Iterable[Any]) -> bool:
+    return not all(isinstance(source, (str, bytes)) for source in sources)
 
 
 def _is_relative(path: str) -> bool:

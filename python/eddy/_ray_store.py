@@ -62,7 +62,8 @@ class Store(NamedTuple):
 
     def wrap(self, handle: _core.FileHandle) -> File:
         """For scans in this process only: the result does not know its paths."""
-        return File(Origin((), True, self.filesystem, False, "", 0, None), handle)
+        calls_python = self.filesystem is not None
+        return File(Origin((), True, self.filesystem, False, "", 0, None, calls_python), handle)
 
     def stamp(self, path: str) -> object:
         """Changes when the file does. None without a file system, where its fingerprint does."""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import array
 import operator
+import struct
 from collections.abc import Iterable, Iterator
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -14,7 +14,7 @@ from ._values import import_numbers
 
 Rows: TypeAlias = SupportsIndex | slice | Iterable[SupportsIndex | range | slice] | ArrowData
 
-_NOT_BOOLEANS = "rows are named by their positions, not by booleans"
+RANGE = struct.Struct("QQ")  # The C API's eddy_row_range.
 
 
 def to_positions(rows: Rows, row_count: int) -> bytes:
@@ -31,7 +31,7 @@ def to_ranges(rows: Rows, row_count: int) -> bytes:
     if isinstance(found, bytes):
         return _core.row_ranges(found)
     return b"".join(
-        _pack((part.start, part.stop)) if part.step == 1 else _core.row_ranges(_pack_range(part))
+        RANGE.pack(part.start, part.stop) if part.step == 1 else _core.row_ranges(_pack_range(part))
         for part in found
     )
 
@@ -51,18 +51,14 @@ def _parse(rows: Any, row_count: int) -> bytes | list[range]:
 
 
 def _parse_items(items: list[Any] | tuple[Any, ...], row_count: int) -> bytes | list[range]:
-    if items and isinstance(items[0], bool):
-        raise TypeError(_NOT_BOOLEANS)
-    try:
-        return _pack(items)
-    except TypeError:
-        return list(_ranges(items, row_count))
+    positions = _core.pack_positions(tuple(items))
+    return list(_ranges(items, row_count)) if positions is None else positions
 
 
 def _ranges(items: Iterable[Any], row_count: int) -> Iterator[range]:
     for item in items:
         if isinstance(item, bool):
-            raise TypeError(_NOT_BOOLEANS)
+            raise TypeError("rows are named by their positions, not by booleans")
         if isinstance(item, slice):
             part = range(*item.indices(row_count))
         elif isinstance(item, range):
@@ -76,13 +72,6 @@ def _ranges(items: Iterable[Any], row_count: int) -> Iterator[range]:
             if not 0 <= end < row_count:
                 raise IndexError(f"row {end} is out of range for {row_count} rows")
         yield part
-
-
-def _pack(integers: Iterable[int]) -> bytes:
-    try:
-        return array.array("q", integers).tobytes()
-    except OverflowError:
-        raise IndexError("a row's position does not fit in 64 bits") from None
 
 
 def _pack_range(rows: range) -> bytes:

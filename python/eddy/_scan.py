@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import struct
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -11,13 +10,13 @@ from . import _core
 from ._array import Array
 from ._arrow import Batch, strings_code
 from ._dtype import Schema
-from ._expr import Expr
+from ._expr import Expr, Outputs, output_handles
 from ._origin import Origin
+from ._rows import RANGE
 from ._table import Table
 
 # A notebook's view of a scan with a filter looks no further than this.
 _MOST_ROWS_TO_SEARCH = 1 << 16
-_RANGE = struct.Struct("QQ")
 
 
 class Query(NamedTuple):
@@ -49,9 +48,7 @@ class Scan(Table):
 
     __slots__ = ("_filter", "_latest", "_origin", "_outputs", "_query", "_unread")
 
-    def __init__(
-        self, query: Query, origin: Origin, outputs: list[tuple[str, Expr]], filter: Expr | None
-    ) -> None:
+    def __init__(self, query: Query, origin: Origin, outputs: Outputs, filter: Expr | None) -> None:
         # These three are what the query's handles were made from, for pickling.
         self._origin = origin
         self._outputs = outputs
@@ -118,7 +115,7 @@ class Scan(Table):
         limit = count if query.limit < 0 else min(count, query.limit)
         ranges = query.row_ranges
         if ranges is None:
-            ranges = _RANGE.pack(0, _core.file_row_count(query.file))
+            ranges = RANGE.pack(0, _core.file_row_count(query.file))
         first = _first_of_ranges(ranges, _MOST_ROWS_TO_SEARCH)
         batches = list(self._changed(row_ranges=first, limit=limit, threads=1))
         if first != ranges and sum(map(len, batches)) < limit:
@@ -145,11 +142,11 @@ class Scan(Table):
 
 
 def restore_scan(
-    origin: Origin, outputs: list[tuple[str, Expr]], filter: Expr | None, options: dict[str, Any]
+    origin: Origin, outputs: Outputs, filter: Expr | None, options: dict[str, Any]
 ) -> Scan:
     query = Query(
         file=origin.open(),
-        outputs=tuple((name, expr._handle) for name, expr in outputs),
+        outputs=output_handles(outputs),
         filter=None if filter is None else filter._handle,
         **options,
     )
@@ -158,10 +155,10 @@ def restore_scan(
 
 def _first_of_ranges(ranges: bytes, count: int) -> bytes:
     kept = []
-    for start, stop in _RANGE.iter_unpack(ranges):
+    for start, stop in RANGE.iter_unpack(ranges):
         if count == 0:
             break
         size = min(stop - start, count)
-        kept.append(_RANGE.pack(start, start + size))
+        kept.append(RANGE.pack(start, start + size))
         count -= size
     return b"".join(kept)

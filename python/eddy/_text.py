@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import io
-import operator
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,9 +13,9 @@ from . import _core
 from ._array import Array
 from ._arrow import Batch, strings_code
 from ._dtype import DType, Schema
-from ._file import thread_count
 from ._filesystems import adapt
 from ._ipc import Readable, write_all
+from ._options import at_least, size_or_default, thread_count
 from ._sources import HostSource, Source, check_binary, from_file, is_seekable
 from ._table import Table
 from ._urls import Storage, StorageOptions, locate, scheme_of
@@ -96,8 +95,6 @@ def read_csv(
     null_values: if any, these and the empty field are the only spellings of null.
     column_types: types by column, as SQL spells them, such as "DECIMAL(15, 2)".
     """
-    if skip_rows is not None and operator.index(skip_rows) < 0:
-        raise ValueError(f"skip_rows must be at least 0, not {skip_rows}")
     nulls = [null_values] if isinstance(null_values, str) else null_values
     options = _common_options(False, threads, column_types, encoding, max_row_bytes)._replace(
         delimiter=_character("delimiter", delimiter),
@@ -107,7 +104,7 @@ def read_csv(
         decimal_mark=_character("decimal_mark", decimal_mark),
         date_order=_choice("date_order", date_order, _DATE_ORDERS),
         header=_choice("header", header, _CHOICES),
-        skip_rows=-1 if skip_rows is None else skip_rows,
+        skip_rows=-1 if skip_rows is None else at_least("skip_rows", skip_rows, 0),
         keep_empty_rows=_choice("keep_empty_rows", keep_empty_rows, _CHOICES),
         trim=_choice("trim", trim, _CHOICES),
         pad_rows=pad_rows,
@@ -253,14 +250,12 @@ def _common_options(
     encoding: Encoding,
     max_row_bytes: int | None,
 ) -> TextOptions:
-    if max_row_bytes is not None and operator.index(max_row_bytes) < 1:
-        raise ValueError(f"max_row_bytes must be at least 1, not {max_row_bytes}")
     return TextOptions(
         is_json,
         thread_count(threads),
         tuple((types or {}).items()),
         _choice("encoding", encoding, _ENCODINGS),
-        max_row_bytes or 0,
+        size_or_default("max_row_bytes", max_row_bytes),
     )
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import io
-import operator
 import os
 import threading
 from collections.abc import Iterable, Mapping
@@ -13,10 +12,10 @@ from typing import Any, Self, TypeAlias, TypedDict, Unpack
 from . import _core
 from ._arrow import ArrowData, ArrowSchemaExportable
 from ._dtype import DType
-from ._file import thread_count
 from ._filesystems import Upload, adapt
 from ._ipc import Writable, write_all
 from ._metadata import Statistics, to_statistics
+from ._options import size_or_default, thread_count
 from ._parts import Data, to_parts
 from ._urls import StorageOptions, locate
 
@@ -222,18 +221,11 @@ def _writer_options(compact: bool, threads: int | None, options: Options) -> _co
         options.get("checksums", True),
         thread_count(threads),
         oldest_reader,
-        _size("chunk_rows", options.get("chunk_rows")),
-        _size("zone_rows", options.get("zone_rows")),
-        _size("memory_limit", options.get("memory_limit")),
+        size_or_default("chunk_rows", options.get("chunk_rows")),
+        size_or_default("zone_rows", options.get("zone_rows")),
+        size_or_default("memory_limit", options.get("memory_limit")),
         tuple(_to_bytes(item) for pair in pairs for item in pair),
     )
-
-
-def _size(name: str, value: int | None) -> int:
-    """0 asks the library for its default."""
-    if value is not None and operator.index(value) < 1:
-        raise ValueError(f"{name} must be at least 1, not {value}")
-    return 0 if value is None else min(operator.index(value), 2**62)
 
 
 def _to_bytes(item: object) -> bytes:

@@ -25,6 +25,7 @@ except ImportError as error:
 
 from . import _core
 from ._expr import Expr, sql
+from ._options import at_least
 from ._ray_files import Catalog
 from ._ray_reads import Plan, Request, Task
 from ._ray_store import Store
@@ -116,8 +117,8 @@ def write_vortex(
     """
     if not isinstance(dataset, ray.data.Dataset):
         raise TypeError(f"expected a Ray dataset, not {type(dataset).__name__}")
-    if min_rows_per_file is not None and operator.index(min_rows_per_file) < 1:
-        raise ValueError(f"min_rows_per_file must be at least 1, not {min_rows_per_file}")
+    if min_rows_per_file is not None:
+        at_least("min_rows_per_file", min_rows_per_file, 1)
     names, is_distributed = _to_paths([path])
     filesystem = options.pop("filesystem", None)
     store, (name,) = Store.of(names, filesystem, options.get("storage_options"))

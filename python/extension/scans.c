@@ -20,6 +20,33 @@ static bool check_positions(const int64_t *rows, size_t count) {
     return true;
 }
 
+// A tuple's items as 64-bit integers, or None unless all are integers and none is a boolean.
+static PyObject *pack_positions(PyObject *Py_UNUSED(module), PyObject *items) {
+    Py_ssize_t count = PyTuple_Size(items);
+    if (count < 0)
+        return NULL;
+    PyObject *packed = PyBytes_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(int64_t));
+    if (packed == NULL)
+        return NULL;
+    int64_t *rows = (int64_t *)PyBytes_AsString(packed);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *item = PyTuple_GetItem(items, i);
+        if (!PyLong_CheckExact(item) && (PyBool_Check(item) || !PyIndex_Check(item))) {
+            Py_DECREF(packed);
+            return Py_NewRef(Py_None);
+        }
+        int overflow = 0;
+        rows[i] = PyLong_AsLongLongAndOverflow(item, &overflow);
+        if (overflow != 0)
+            PyErr_SetString(PyExc_IndexError, "a row's position does not fit in 64 bits");
+        if (rows[i] == -1 && PyErr_Occurred()) {
+            Py_DECREF(packed);
+            return NULL;
+        }
+    }
+    return packed;
+}
+
 static PyObject *row_ranges(PyObject *Py_UNUSED(module), PyObject *positions) {
     const int64_t *rows = (const int64_t *)PyBytes_AsString(positions);
     if (rows == NULL)
@@ -242,6 +269,7 @@ static PyObject *pass_explain(PyObject *Py_UNUSED(module), PyObject *handle) {
 }
 
 PyMethodDef eddy_py_scan_functions[] = {
+    {"pack_positions", pack_positions, METH_O, NULL},
     {"row_ranges", row_ranges, METH_O, NULL},
     {"query_start", query_start, METH_O, NULL},
     {"query_dtype", query_dtype, METH_O, NULL},

@@ -1,0 +1,34 @@
+"""Checks of the numeric options that reading and writing share."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import os
+
+from . import _core
+
+_MOST_THREADS = 1024
+
+# Finding out reads cgroup files, which takes longer than a small scan.
+_available_threads = functools.cache(_core.available_threads)
+os.register_at_fork(after_in_child=_available_threads.cache_clear)
+
+
+def at_least(name: str, value: int, least: int, most: int = 2**62) -> int:
+    """Too little is a mistake, but too much is merely more than can be used."""
+    number = operator.index(value)
+    if number < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return number if number < most else most
+
+
+def size_or_default(name: str, value: int | None) -> int:
+    """0 asks the library for its default."""
+    return 0 if value is None else at_least(name, value, 1)
+
+
+def thread_count(threads: int | None) -> int:
+    if threads is None:
+        return _available_threads()
+    return at_least("threads", threads, 1, _MOST_THREADS)
