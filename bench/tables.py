@@ -38,7 +38,7 @@ class Store:
         path = self.folder / f"{table}-{self.scale}{'.compact' * compact}.eddy"
         if path not in self.fresh:
             self.folder.mkdir(parents=True, exist_ok=True)
-            eddy.write(self.lineitem() if table == "lineitem" else flights(), path, compact)
+            eddy.write(self.lineitem() if table == "lineitem" else flights(), path, compact=compact)
             self.fresh.add(path)
         return str(path)
 

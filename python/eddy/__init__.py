@@ -4,7 +4,7 @@ Data enters and leaves through Arrow's PyCapsule interface, so pyarrow, Polars, 
 can all be used with it, and none of them is needed.
 """
 
-import atexit
+import atexit as _atexit
 
 from . import _core
 from ._accumulator import Accumulator
@@ -66,7 +66,7 @@ __all__ = [
 ]
 __version__ = _core.VERSION
 
-atexit.register(_core.begin_exit)
+_atexit.register(_core.begin_exit)
 
 
 def counters() -> dict[str, int]:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import operator
 import threading
 from collections.abc import Callable
 from typing import Any, Self, Unpack
 
 from . import _core
-from ._aggregates import NAMES, Aggregate, Options
+from ._aggregates import NAMES, Aggregate, AggregateOptions
 from ._array import Array, Column, array
-from ._dtype import TypeLike, dtype
+from ._dtype import TypeLike, to_dtype
+from ._options import at_least
 
 
 class Accumulator:
@@ -20,17 +20,19 @@ class Accumulator:
     at once, give each its own and merge those. A pickle holds the state so far.
     """
 
-    __slots__ = ("_aggregate", "_handle", "_lock", "_type")
+    __slots__ = ("_aggregate", "_dtype", "_handle", "_lock")
 
     def __init__(
-        self, name: str, type: TypeLike, *, groups: int = 1, **options: Unpack[Options]
+        self, name: str, dtype: TypeLike, *, groups: int = 1, **options: Unpack[AggregateOptions]
     ) -> None:
-        self._start(Aggregate.named(name, **options), type, groups)
+        self._start(Aggregate.named(name, **options), dtype, groups)
 
-    def _start(self, aggregate: Aggregate, type: TypeLike, groups: int) -> None:
+    def _start(self, aggregate: Aggregate, dtype: TypeLike, groups: int) -> None:
         self._aggregate = aggregate
-        self._type = dtype(type)
-        self._handle = _core.accumulator_new(self._type._handle, aggregate, _checked(groups))
+        self._dtype = to_dtype(dtype)
+        self._handle = _core.accumulator_new(
+            self._dtype._handle, aggregate, at_least("groups", groups, 0)
+        )
         self._lock = threading.Lock()
 
     @property
@@ -41,12 +43,12 @@ class Accumulator:
     def grow(self, groups: int) -> Self:
         """Adds empty groups, if need be, until there are so many."""
         with self._lock:
-            _core.accumulator_grow(self._handle, _checked(groups))
+            _core.accumulator_grow(self._handle, at_least("groups", groups, 0))
         return self
 
     def add(self, values: Column, groups: Column | None = None) -> Self:
         """Adds a batch. `groups` names each row's group, or with null none; the default is 0."""
-        batch = array(values, self._type if isinstance(values, (list, tuple)) else None)
+        batch = array(values, self._dtype if isinstance(values, (list, tuple)) else None)
         return self._take_in(_core.accumulator_add, batch, groups)
 
     def merge(self, later: Accumulator | Column, groups: Column | None = None) -> Self:
@@ -68,16 +70,16 @@ class Accumulator:
             return Array(_core.accumulator_finish(self._handle))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._aggregate, self._type, self.partials()
+        return self._aggregate, self._dtype, self.partials()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        aggregate, type, partials = state
-        self._start(aggregate, type, len(partials))
+        aggregate, dtype, partials = state
+        self._start(aggregate, dtype, len(partials))
         self.merge(partials)
 
     def __repr__(self) -> str:
         name = NAMES[self._aggregate.aggregation]
-        return f"<eddy.Accumulator {name} of {self._type}, {self.groups} groups>"
+        return f"<eddy.Accumulator {name} of {self._dtype}, {self.groups} groups>"
 
     def _take_in(self, take: Callable[..., None], rows: Array, groups: Column | None) -> Self:
         numbers = None
@@ -86,9 +88,3 @@ class Accumulator:
         with self._lock:
             take(self._handle, rows._handle, numbers)
         return self
-
-
-def _checked(groups: int) -> int:
-    if operator.index(groups) < 0:
-        raise ValueError(f"the number of groups cannot be {groups}")
-    return groups

@@ -19,7 +19,7 @@ _SYNONYMS = {
 }
 
 
-class Options(TypedDict, total=False):
+class AggregateOptions(TypedDict, total=False):
     skip_nans: bool
     strict: bool
     keep_nulls: bool
@@ -38,10 +38,10 @@ class Aggregate(NamedTuple):
     bloom_blocks: int = 0
 
     @staticmethod
-    def named(name: str, **options: Unpack[Options]) -> Aggregate:
+    def named(name: str, **options: Unpack[AggregateOptions]) -> Aggregate:
         if not is_aggregate(name):
             raise ValueError(f"there is no aggregate {name!r}; there are {', '.join(NAMES)}")
-        if unknown := options.keys() - Options.__annotations__.keys():
+        if unknown := options.keys() - AggregateOptions.__annotations__.keys():
             raise TypeError(f"aggregates have no option {unknown.pop()!r}")
         for size in (options.get("byte_limit", 1), options.get("bloom_blocks", 1)):
             if not 1 <= operator.index(size) < 2**32:

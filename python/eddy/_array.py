@@ -5,17 +5,18 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import EllipsisType
-from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, Unpack, overload
+from typing import Any, Literal, SupportsIndex, TypeAlias, Unpack, overload
 
 from . import _core, _numpy, _pickling
-from ._aggregates import Aggregate, Options
+from ._aggregates import Aggregate, AggregateOptions
 from ._arrow import ArrowData, Strings, is_arrow, strings_code
 from ._bound import Bound
-from ._dtype import DType, Kind, Parts, TypeLike, dtype, find_field
+from ._dtype import DType, Kind, Parts, TypeLike, find_field, to_dtype
 from ._expr import Expr, Form, output_handles, to_expr, to_outputs
 from ._node import Node, range_array
 from ._operations import Operations
 from ._read import from_scalar, to_list
+from ._record import Record
 from ._rows import Rows, to_positions
 from ._show import show_rows
 from ._values import HoldsArray, NumpyLike, import_column, is_column, to_literal
@@ -30,14 +31,14 @@ _MAX_DTYPE_TEXT = 200
 _SIMPLE_VALUES = frozenset((int, float, str, bool, bytes))
 
 
-def array(data: Column | Mapping[str, Column], type: TypeLike | None = None) -> Array:
+def array(data: Column | Mapping[str, Column], dtype: TypeLike | None = None) -> Array:
     """An array of Arrow data, a NumPy array, a list of values, or a dict of such columns.
 
     Memory is shared wherever its layout allows, so it must not be changed afterwards. A table
-    becomes an array of structs. With a `type`, Python's values must be of it, and other data is
+    becomes an array of structs. With a `dtype`, Python's values must be of it, and other data is
     cast to it lazily.
     """
-    wanted = None if type is None else dtype(type)
+    wanted = None if dtype is None else to_dtype(dtype)
     if isinstance(data, Array):
         made = data
     elif isinstance(data, Expr):
@@ -70,7 +71,7 @@ def _list_depth(of: DType) -> int:
     return 0 if of.element is None or of.kind == "extension" else 1 + _list_depth(of.element)
 
 
-class Validity(NamedTuple):
+class Validity(Record):
     """What is known of an array's nulls without computing anything."""
 
     kind: ValidityKind
@@ -90,6 +91,7 @@ class Array(HoldsArray, Operations[Any]):
 
     @property
     def dtype(self) -> DType:
+        """The type of each row."""
         return DType(_core.array_dtype(self._handle))
 
     @property
@@ -99,6 +101,7 @@ class Array(HoldsArray, Operations[Any]):
 
     @property
     def validity(self) -> Validity:
+        """What is known of the nulls without computing anything."""
         kind = _VALIDITY_KINDS[_core.array_validity_kind(self._handle)]
         valid = Array(_core.array_validity(self._handle)) if kind == "array" else None
         return Validity(kind, valid)
@@ -107,11 +110,11 @@ class Array(HoldsArray, Operations[Any]):
         """The tree of encodings and pending work, a line for each node."""
         return _core.array_tree(self._handle)
 
-    def compute(self, strings: Strings = None) -> Array:
+    def compute(self, *, strings: Strings = None) -> Array:
         """Does all the pending work, and gives a plain array."""
         return Array(_core.array_compute(self._handle, strings_code(strings)))
 
-    def compress(self, compact: bool = False) -> Array:
+    def compress(self, *, compact: bool = False) -> Array:
         """Computes the rows and encodes them as a file would. `compact` adds pco and zstd."""
         return Array(_core.array_compress(self._handle, compact))
 
@@ -119,8 +122,8 @@ class Array(HoldsArray, Operations[Any]):
         """The same rows in memory of their own. Pending work is done, and encodings are kept."""
         return restore_array(_pickling.save(self._handle))
 
-    def cast(self, type: TypeLike) -> Array:
-        cast = _core.expr_cast(_core.expr_array(self._handle), dtype(type)._handle)
+    def cast(self, dtype: TypeLike) -> Array:
+        cast = _core.expr_cast(_core.expr_array(self._handle), to_dtype(dtype)._handle)
         return Array(_core.expr_apply(cast, None))
 
     # Choosing rows and columns.
@@ -136,13 +139,13 @@ class Array(HoldsArray, Operations[Any]):
             handle = Node.of_numbers("l", positions, len(positions) // 8).to_array()
         return Array(_core.array_take(self._handle, handle))
 
-    def filter(self, mask: Column) -> Array:
-        """The rows where `mask` is true. It is computed now, since it settles the length."""
-        return Array(_core.array_filter(self._handle, self._condition(mask)))
+    def filter(self, condition: Column) -> Array:
+        """The rows where `condition` is true. It is computed now, since it settles the length."""
+        return Array(_core.array_filter(self._handle, self._condition(condition)))
 
-    def mask(self, mask: Column) -> Array:
-        """This array where `mask` is true, and null elsewhere."""
-        return Array(_core.array_mask(self._handle, self._condition(mask)))
+    def mask(self, condition: Column) -> Array:
+        """This array where `condition` is true, and null elsewhere."""
+        return Array(_core.array_mask(self._handle, self._condition(condition)))
 
     def apply(self, expr: Expr) -> Array:
         """The expression, lazily, with this array's fields as its columns."""
@@ -150,7 +153,7 @@ class Array(HoldsArray, Operations[Any]):
             raise TypeError(f"expected an Expr, as eddy.sql() gives, not {type(expr).__name__}")
         return Array(_core.expr_apply(expr._handle, self._handle))
 
-    def select(self, *items: str | Expr, **named: str | Expr) -> Array:
+    def select(self, /, *items: str | Expr, **named: str | Expr) -> Array:
         """Structs of these fields and expressions, lazily; or of these aggregates, in one row."""
         outputs = to_outputs(items) if items or not named else []
         outputs += to_outputs(named) if named else []
@@ -158,7 +161,7 @@ class Array(HoldsArray, Operations[Any]):
 
     # Aggregates, beyond those that expressions have too.
 
-    def aggregate(self, name: str, **options: Unpack[Options]) -> Any:
+    def aggregate(self, name: str, **options: Unpack[AggregateOptions]) -> Any:
         """Any aggregate by its name, as a Python value."""
         return from_scalar(_core.array_aggregate(self._handle, Aggregate.named(name, **options)))
 
@@ -180,9 +183,11 @@ class Array(HoldsArray, Operations[Any]):
         """The values that pyarrow would give, except that nanoseconds are dropped."""
         return to_list(self._handle)
 
-    def tolist(self) -> list[Any]:
-        """NumPy's name for to_pylist()."""
-        return self.to_pylist()
+    def to_arrow(self) -> Any:
+        """Computes the rows, as a `pyarrow.Array`."""
+        import pyarrow as pa
+
+        return pa.array(self)
 
     def to_numpy(
         self, *, null_value: Any = None, zero_copy_only: bool = False, writable: bool = False
@@ -302,7 +307,7 @@ class Array(HoldsArray, Operations[Any]):
         if low is not None:
             self._check_rows(low, high)
             if low < 0:
-                key = key.where(key >= 0, key.cast("i64") + len(self))
+                key = key._call("case", key >= 0, key, key.cast("i64") + len(self))
         return self.take(key)
 
     def _condition(self, mask: Column) -> _core.ArrayHandle:

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from . import _core
 from ._build import build
-from ._dtype import TypeLike, dtype
+from ._dtype import TypeLike, to_dtype
 from ._read import from_scalar
 
 COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")  # In the order of the C API's eddy_comparison.
@@ -21,8 +21,8 @@ class Bound:
 
     __slots__ = ("_dtype", "_handle")
 
-    def __init__(self, type: TypeLike) -> None:
-        self._dtype = dtype(type).with_nullable(True)
+    def __init__(self, dtype: TypeLike) -> None:
+        self._dtype = to_dtype(dtype).with_nullable(True)
         self._handle = _core.bound_new(self._dtype._handle)
 
     @property

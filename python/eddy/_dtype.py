@@ -15,6 +15,8 @@ from ._node import Node, list_of, struct_of
 TypeLike: TypeAlias = Any
 """A DType, a name, a class, a type of Arrow or NumPy, `[element]` or `{"field": type}`."""
 
+CAPSULE = type(_core.dtype_parse("bool"))  # The class of every handle.
+
 _LAST_INTEGER_PTYPE = 7
 
 # Arrow's formats for classes, and for the names that Python's libraries use otherwise than SQL.
@@ -82,11 +84,16 @@ class Parts(NamedTuple):
 
 
 class DType:
-    """A logical type. It prints as, say, `list(decimal(15,2)?)`, where `?` means nullable."""
+    """A logical type. `eddy.dtype()` makes one.
+
+    It prints as, say, `list(decimal(15,2)?)`, where `?` means nullable.
+    """
 
     __slots__ = ("_handle",)
 
-    def __init__(self, handle: _core.DTypeHandle) -> None:
+    def __init__(self, handle: _core.DTypeHandle, /) -> None:
+        if type(handle) is not CAPSULE:
+            raise TypeError("a DType is made by eddy.dtype(), and not by its class")
         self._handle = handle
 
     @property
@@ -96,6 +103,7 @@ class DType:
 
     @property
     def nullable(self) -> bool:
+        """Whether a value may be null."""
         return Parts.of(self._handle).nullable
 
     @property
@@ -110,6 +118,7 @@ class DType:
         return None if element is None else DType(element)
 
     def with_nullable(self, nullable: bool) -> DType:
+        """The same type, nullable or not. Its fields and elements stay as they are."""
         return DType(_core.dtype_with_nullable(self._handle, nullable))
 
     def __arrow_c_schema__(self) -> object:
@@ -137,7 +146,7 @@ def restore_dtype(node: Node) -> DType:
     return DType(node.to_dtype())
 
 
-def dtype(type: TypeLike) -> DType:
+def dtype(type: TypeLike, /) -> DType:
     """The DType that `type` stands for. It is nullable, unless it is a DType or field that is not.
 
     It may be a name of Eddy, SQL or NumPy ("i32", "DECIMAL(15, 2)", "float32"), a class such as
@@ -165,6 +174,9 @@ def dtype(type: TypeLike) -> DType:
     return DType(node.to_dtype())
 
 
+to_dtype = dtype  # For functions that have an argument of that name.
+
+
 def _node_of(type: TypeLike) -> Node:
     return Node.of_dtype(dtype(type)._handle)
 
@@ -187,6 +199,7 @@ class Schema:
 
     @property
     def names(self) -> list[str]:
+        """The columns' names, in order."""
         return [field.name for field in self._fields]
 
     def __arrow_c_schema__(self) -> object:

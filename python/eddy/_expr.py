@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from . import _core
 from ._bound import COMPARISONS, Bound
 from ._build import plain
-from ._dtype import TypeLike, dtype
+from ._dtype import TypeLike, to_dtype
 from ._operations import Operand, Operations
 from ._show import show_value
 from ._values import is_column, to_literal
@@ -81,12 +81,12 @@ class Expr(Operations["Expr"]):
         named._alias = name
         return named
 
-    def cast(self, type: TypeLike) -> Expr:
-        return Expr(Form.CAST, dtype(type), (self,))
+    def cast(self, dtype: TypeLike) -> Expr:
+        return Expr(Form.CAST, to_dtype(dtype), (self,))
 
     def mask(self, condition: Operand) -> Expr:
         """This where `condition` is true, and null elsewhere."""
-        return self.where(condition)
+        return self._call("case", condition, self, None)
 
     def __getitem__(self, key: str | int) -> Expr:
         """A struct's field, or a list's element counted from 0."""
@@ -248,10 +248,10 @@ def col(name: str, *fields: str) -> Expr:
     return expr.alias(".".join((name, *fields))) if fields else expr
 
 
-def lit(value: Any, type: TypeLike | None = None) -> Expr:
-    """One value. Without a type it takes that of what it meets, where that is exact."""
+def lit(value: Any, dtype: TypeLike | None = None) -> Expr:
+    """One value. Without a dtype it takes that of what it meets, where that is exact."""
     literal = Expr(Form.LITERAL, copy.deepcopy(plain(value)))  # A list might be changed later.
-    return literal if type is None else literal.cast(type)
+    return literal if dtype is None else literal.cast(dtype)
 
 
 def sql(text: str) -> Expr:

@@ -53,12 +53,15 @@ class File(Table):
 
     __slots__ = ("_opened",)
 
-    def __init__(self, origin: Origin, handle: _core.FileHandle | None = None) -> None:
+    def __init__(self, origin: Origin, handle: _core.FileHandle | None = None, /) -> None:
+        if type(origin) is not Origin:
+            raise TypeError("a File is made by eddy.open(), and not by its class")
         opened = (origin, origin.open() if handle is None else handle)
         self._opened: tuple[Origin, _core.FileHandle] | None = opened
 
     @property
     def schema(self) -> Schema:
+        """The columns' names and types."""
         export = functools.partial(_arrow_schema, self._share())
         return Schema(_core.file_dtype(self._open_handle()), export)
 
@@ -150,12 +153,14 @@ class File(Table):
         """False if statistics show that no row passes `where`. Reads no data."""
         return _core.file_can_match(self._open_handle(), *_condition(where))
 
-    def splits(self, rows: int | None = None, where: str | Expr | None = None) -> list[range]:
-        """Ranges of about so many rows, cut where the file's chunks end, for `scan(rows=...)`.
+    def splits(
+        self, target_rows: int | None = None, *, where: str | Expr | None = None
+    ) -> list[range]:
+        """Ranges of about `target_rows` rows, cut where chunks end, for `scan(rows=...)`.
 
         With `where`, rows that statistics rule out are in none of them. Reads no data.
         """
-        size = size_or_default("rows", rows)
+        size = size_or_default("target_rows", target_rows)
         splits = _core.file_splits(self._open_handle(), size, *_condition(where))
         return [range(*split) for split in splits]
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _core
 from ._dtype import DType, Field, find_field
 from ._read import from_scalar
+from ._record import Record
 
 
-class Statistics(NamedTuple):
+class Statistics(Record):
     """What is known of a column. Bounds leave out nulls and NaN, and None is "not known".
 
     A bound that is None and exact says that the column has no such value. One that is not exact,
@@ -25,7 +26,7 @@ class Statistics(NamedTuple):
     nan_count: int | None
 
 
-class StorageNode(NamedTuple):
+class StorageNode(Record):
     """A layout or an encoding, which stands for `instances` stored ones of `size` bytes in all."""
 
     id: str
@@ -37,7 +38,7 @@ class StorageNode(NamedTuple):
     children: list[StorageNode]
 
 
-class ColumnReport(NamedTuple):
+class ColumnReport(Record):
     """How a column is stored. If part of this is missing, `problem` says why."""
 
     name: str
@@ -49,7 +50,7 @@ class ColumnReport(NamedTuple):
     problem: str | None
 
 
-class Finding(NamedTuple):
+class Finding(Record):
     """A fault in a file, or else a warning about something that Eddy does not rely on."""
 
     is_fault: bool
@@ -89,4 +90,7 @@ def inspect_column(file: _core.FileHandle, index: int, field: Field) -> ColumnRe
 
 
 def _to_nodes(nodes: list[Any]) -> list[StorageNode]:
-    return [StorageNode._make([*facts, _to_nodes(children)]) for *facts, children in nodes]
+    return [
+        StorageNode(id, role, is_layout, is_known, instances, size, _to_nodes(children))
+        for id, role, is_layout, is_known, instances, size, children in nodes
+    ]

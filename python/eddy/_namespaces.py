@@ -32,18 +32,22 @@ class HasNamespaces:
 
     @property
     def dt(self) -> Times[Self]:
+        """The functions of dates, times and timestamps."""
         return Times(self)
 
     @property
     def list(self) -> Lists[Self]:
+        """The functions of lists."""
         return Lists(self)
 
     @property
     def struct(self) -> Structs[Self]:
+        """The functions of structs."""
         return Structs(self)
 
     @property
     def str(self) -> Strings[Self]:
+        """The functions of text."""
         return Strings(self)
 
 
@@ -55,6 +59,15 @@ class Namespace(Generic[Owner]):
 
     def _call(self, name: str, *others: Any) -> Owner:
         return self._owner._call(name, self._owner, *others)
+
+    def _from_one(self, index: Operand) -> Any:
+        """A position as SQL counts it. Those from the end are the same in Python."""
+        if isinstance(index, SupportsIndex) and getattr(index, "ndim", 0) == 0:
+            position = operator.index(index)
+            return position + (position >= 0)
+        call = self._owner._inner
+        wide = call("case", True, index, 2**62)  # So that adding one cannot overflow.
+        return call("case", call("<", wide, 0), wide, call("+", wide, 1))
 
 
 class Strings(Namespace[Owner]):
@@ -76,9 +89,11 @@ class Strings(Namespace[Owner]):
         return self._call("upper")
 
     def like(self, pattern: Operand) -> Owner:
+        """SQL's LIKE: `%` matches any text, `_` one character, and a backslash escapes."""
         return self._call("like", pattern)
 
     def ilike(self, pattern: Operand) -> Owner:
+        """As like(), in any case."""
         return self._call("ilike", pattern)
 
     def starts_with(self, prefix: Operand) -> Owner:
@@ -95,9 +110,10 @@ class Strings(Namespace[Owner]):
         """As Python's str.find(): the first position, from 0, or else -1."""
         return self._owner._call("-", self._call("strpos", part), 1)
 
-    def substring(self, start: Operand, length: Operand = None) -> Owner:
-        """SQL's substring, whose `start` counts from 1, or back from the end if negative."""
-        return self._call("substring", start, *([] if length is None else [length]))
+    def slice(self, start: Operand, length: Operand = None) -> Owner:
+        """At most `length` code points from `start`, which counts from 0 or back from -1."""
+        lengths = [] if length is None else [length]
+        return self._call("substring", self._from_one(start), *lengths)
 
     def concat(self, *others: Operand) -> Owner:
         """SQL's `||`: each row, followed by that of each of the others."""
@@ -209,6 +225,7 @@ class Times(Namespace[Owner]):
     def change_unit(
         self,
         unit: Literal["s", "ms", "us", "ns"],
+        *,
         rounding: Literal["exact", "truncate", "floor", "nearest"] = "exact",
     ) -> Owner:
         return self._call("change_time_unit", unit, rounding)
@@ -224,14 +241,7 @@ class Lists(Namespace[Owner]):
 
     def get(self, index: Operand) -> Owner:
         """The element at `index`, from 0 or back from -1, or null if the list is too short."""
-        if isinstance(index, SupportsIndex) and getattr(index, "ndim", 0) == 0:
-            position = operator.index(index)
-            return self._call("list_extract", position + (position >= 0))
-        call = self._owner._inner
-        wide = call("case", True, index, 2**62)  # So that adding one cannot overflow.
-        return self._call(
-            "list_extract", call("case", call("<", wide, 0), wide, call("+", wide, 1))
-        )
+        return self._call("list_extract", self._from_one(index))
 
     def contains(self, value: Operand) -> Owner:
         return self._call("list_contains", self._owner._one_value(value))

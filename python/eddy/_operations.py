@@ -11,6 +11,7 @@ from ._bound import Bound
 from ._dtype import TypeLike
 from ._namespaces import HasNamespaces
 from ._read import to_exact_list
+from ._sql_types import sql_name
 from ._values import NumpyLike, Value, import_column, is_column
 
 Operand: TypeAlias = (
@@ -28,7 +29,7 @@ class Operations(HasNamespaces, Generic[Total]):
     def _aggregate(self, name: str) -> Total:
         raise NotImplementedError
 
-    def cast(self, type: TypeLike) -> Self:
+    def cast(self, dtype: TypeLike) -> Self:
         """SQL's CAST, which rounds and converts text. A value that does not fit is an error."""
         raise NotImplementedError
 
@@ -41,6 +42,7 @@ class Operations(HasNamespaces, Generic[Total]):
         return self._call("is not null", self)
 
     def is_nan(self) -> Self:
+        """Null where the row is."""
         return self._call("isnan", self)
 
     def is_distinct_from(self, other: Operand) -> Self:
@@ -51,14 +53,12 @@ class Operations(HasNamespaces, Generic[Total]):
         return self._call("is not distinct from", self, other)
 
     def fill_null(self, value: Operand) -> Self:
+        """`value` in place of each null."""
         return self._call("coalesce", self, value)
 
     def null_if(self, value: Operand) -> Self:
+        """Null in place of each row that equals `value`."""
         return self._call("nullif", self, value)
-
-    def where(self, condition: Operand, otherwise: Operand = None) -> Self:
-        """This where `condition` is true, and `otherwise` where it is false or null."""
-        return self._call("case", condition, self, otherwise)
 
     def between(self, low: Operand, high: Operand) -> Self:
         """SQL's BETWEEN, which includes both ends."""
@@ -72,18 +72,6 @@ class Operations(HasNamespaces, Generic[Total]):
             items = to_exact_list(import_column(items, None))
         return self._call("in", self, *map(self._one_value, items))
 
-    def isin(self, items: Iterable[Any] | ArrowData) -> Self:
-        """NumPy's and pandas' name for is_in()."""
-        return self.is_in(items)
-
-    def like(self, pattern: Operand) -> Self:
-        """SQL's LIKE: `%` matches any text, `_` one character, and a backslash escapes."""
-        return self._call("like", self, pattern)
-
-    def ilike(self, pattern: Operand) -> Self:
-        """As like(), in any case."""
-        return self._call("ilike", self, pattern)
-
     def abs(self) -> Self:
         return self._call("abs", self)
 
@@ -91,9 +79,9 @@ class Operations(HasNamespaces, Generic[Total]):
         """What an extension type is stored as, such as the days of a date."""
         return self._call("storage", self)
 
-    def variant_get(self, path: str, type: str | None = None) -> Self:
-        """What lies at a path such as "a.b[0]" in each variant, as a variant or a named type."""
-        return self._call("variant_get", self, path, *([] if type is None else [type]))
+    def variant_get(self, path: str, dtype: TypeLike | None = None) -> Self:
+        """What lies at a path such as "a.b[0]" in each variant, as a variant or as `dtype`."""
+        return self._call("variant_get", self, path, *([] if dtype is None else [sql_name(dtype)]))
 
     # Aggregates. They skip nulls, and NaN is the greatest value.
 
@@ -102,6 +90,7 @@ class Operations(HasNamespaces, Generic[Total]):
         return self._aggregate("count")
 
     def count_distinct(self) -> Total:
+        """How many different values there are, without null."""
         return self._aggregate("count_distinct")
 
     def null_count(self) -> Total:
@@ -124,9 +113,11 @@ class Operations(HasNamespaces, Generic[Total]):
         return self._aggregate("max")
 
     def first(self) -> Total:
+        """The first value that is not null."""
         return self._aggregate("first")
 
     def last(self) -> Total:
+        """The last value that is not null."""
         return self._aggregate("last")
 
     def is_constant(self) -> Total:
@@ -251,4 +242,4 @@ class Operations(HasNamespaces, Generic[Total]):
     def _whole_part(self) -> Self:
         fraction = self % 1
         # An infinity has a remainder of NaN, which is greater than any number.
-        return (self - fraction).where(fraction < 1, self)
+        return self._call("case", fraction < 1, self - fraction, self)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from . import _core
-from ._array import Array
+from ._array import Array, Column, array
 from ._arrow import ArrowData, ArrowSchemaExportable, Batch, is_arrow, is_instance
 from ._table import Table
 
@@ -23,7 +23,7 @@ class Dataset(Protocol):
     def to_batches(self) -> Any: ...
 
 
-Data: TypeAlias = ArrowData | LazyFrame | Dataset | Iterable[ArrowData]
+Data: TypeAlias = ArrowData | LazyFrame | Dataset | Mapping[str, Column] | Iterable[ArrowData]
 
 
 class Parts(NamedTuple):
@@ -37,6 +37,8 @@ def to_parts(data: Any) -> Parts:
     """Python iterates wherever it can, since exceptions lose their classes in an Arrow stream."""
     if isinstance(data, Table):
         return Parts(lambda: data.schema, data._arrow_batches())
+    if isinstance(data, Mapping):
+        data = array(data)
     if isinstance(data, Array):
         starts = range(0, max(len(data), 1), _SLICE_ROWS)
         slices = (data[start : start + _SLICE_ROWS] for start in starts)
@@ -57,9 +59,9 @@ def to_parts(data: Any) -> Parts:
         stream = _Stream(data.__arrow_c_stream__())
         return Parts(lambda: _Schema(_core.stream_schema(stream.capsule)), [stream])
     if is_arrow(data):
-        schema, array = data.__arrow_c_array__()
-        return Parts(lambda: _Schema(schema), [Batch((schema, array))])
-    if isinstance(data, Iterable) and not isinstance(data, (str, bytes, Mapping)):
+        schema, rows = data.__arrow_c_array__()
+        return Parts(lambda: _Schema(schema), [Batch((schema, rows))])
+    if isinstance(data, Iterable) and not isinstance(data, (str, bytes)):
         return _from_iterable(data)
     raise _not_arrow(data)
 
@@ -118,5 +120,6 @@ class _Stream:
 def _not_arrow(data: object) -> TypeError:
     return TypeError(
         "expected Arrow data (an object with __arrow_c_stream__ or __arrow_c_array__, such as"
-        f" pyarrow.table() makes), a frame, or an iterable of batches, not {type(data).__name__}"
+        f" pyarrow.table() makes), a frame, a dict of columns, or an iterable of batches, not"
+        f" {type(data).__name__}"
     )

@@ -178,7 +178,8 @@ class Plan:
         """The longest runs of rows that partitions and statistics do not rule out."""
         catalog, where = self.catalog, self._where
         runs = catalog.store.map(
-            lambda index: catalog.file(index).splits(_ALL_ROWS, where), range(len(catalog.members))
+            lambda index: catalog.file(index).splits(_ALL_ROWS, where=where),
+            range(len(catalog.members)),
         )
         kept = {index: found for index, found in enumerate(runs) if found}
         sizes = _row_sizes(catalog, kept, self.request)
@@ -193,7 +194,9 @@ class Plan:
         row_sizes = {split.file: split.size / len(split.rows) for split in self._open_splits}
         splits = []
         for index, row_size in row_sizes.items():
-            ranges = self.catalog.file(index).splits(math.ceil(wanted_size / row_size), self._where)
+            ranges = self.catalog.file(index).splits(
+                math.ceil(wanted_size / row_size), where=self._where
+            )
             splits += [_Split(index, rows, len(rows) * row_size) for rows in ranges]
         return splits
 

@@ -29,7 +29,7 @@ from ._ray_folders import Folder, folders_of
 from ._ray_reads import empty_table
 from ._ray_store import Store
 from ._scanner import Layout
-from ._write import Options, _writer_options, write
+from ._write import WriteOptions, _writer_options, write
 
 _MODES = ("append", "overwrite", "error", "create", "ignore")
 _ENDINGS = (".vortex", ".vx")
@@ -76,7 +76,7 @@ class Job:
         schema: Any = None,
         compact: bool = False,
         threads: int = 1,
-        options: Options | None = None,
+        options: WriteOptions | None = None,
         url: str | None = None,
     ) -> None:
         """`url` is what the caller named, if that was turned into a file system and `path`."""
@@ -251,11 +251,14 @@ class Job:
 
     def _write_file(self, table: Any, path: str) -> None:
         if self._store.filesystem is None:
-            write(table, path, self._compact, self._threads, **self._options)
+            write(table, path, compact=self._compact, threads=self._threads, **self._options)
         else:  # write() would hide the file once more, at the cost of a copy.
-            options: Options = {**self._options, "storage_options": None}  # The system has them.
+            options: WriteOptions = {
+                **self._options,
+                "storage_options": None,
+            }  # The system has them.
             with adapt(self._store.filesystem).create(path) as file:
-                write(table, file, self._compact, self._threads, **options)
+                write(table, file, compact=self._compact, threads=self._threads, **options)
 
     def _stage_empty(self, schemas: list[Any]) -> list[Staged]:
         known = [schema for schema in schemas if schema is not None and len(schema) > 0]

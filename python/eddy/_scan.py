@@ -60,10 +60,10 @@ class Scan(Table):
 
     @property
     def schema(self) -> Schema:
+        """The columns' names and types."""
         export = functools.partial(_core.query_arrow_schema, self._query)
         return Schema(_core.query_dtype(self._query), export)
 
-    @property
     def counters(self) -> dict[str, int]:
         """The work of the latest pass so far, by kind."""
         return _core.pass_counters(self._reported())

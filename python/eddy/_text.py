@@ -12,11 +12,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from . import _core
 from ._array import Array
 from ._arrow import Batch, strings_code
-from ._dtype import DType, Schema
+from ._dtype import DType, Schema, TypeLike
 from ._filesystems import adapt
 from ._ipc import Readable, write_all
 from ._options import at_least, size_or_default, thread_count
 from ._sources import HostSource, Source, check_binary, from_file, is_seekable
+from ._sql_types import sql_name
 from ._table import Table
 from ._urls import Storage, StorageOptions, locate, scheme_of
 
@@ -75,7 +76,7 @@ def read_csv(
     pad_rows: bool = False,
     all_text: bool = False,
     null_values: str | Iterable[str] = (),
-    column_types: Mapping[str, str] | None = None,
+    column_types: Mapping[str, TypeLike] | None = None,
     encoding: Encoding = None,
     max_row_bytes: int | None = None,
     threads: int | None = None,
@@ -93,7 +94,7 @@ def read_csv(
     pad_rows: fills a short row with nulls, in place of failing.
     all_text: every column that is not in `column_types` is text.
     null_values: if any, these and the empty field are the only spellings of null.
-    column_types: types by column, as SQL spells them, such as "DECIMAL(15, 2)".
+    column_types: types by column, in any form that `eddy.dtype()` takes.
     """
     nulls = [null_values] if isinstance(null_values, str) else null_values
     options = _common_options(False, threads, column_types, encoding, max_row_bytes)._replace(
@@ -117,7 +118,7 @@ def read_csv(
 def read_json(
     source: Source | Readable,
     *,
-    column_types: Mapping[str, str] | None = None,
+    column_types: Mapping[str, TypeLike] | None = None,
     encoding: Encoding = None,
     max_row_bytes: int | None = None,
     threads: int | None = None,
@@ -148,10 +149,11 @@ class TextTable(Table):
 
     @property
     def schema(self) -> Schema:
+        """The columns' names and types."""
         return Schema(self._dtype, DType(self._dtype).__arrow_c_schema__)
 
-    def describe(self) -> str:
-        """Says what was detected."""
+    def explain(self) -> str:
+        """Says what was detected: the form of the text, and the columns' types."""
         return self._description
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -246,14 +248,14 @@ def _spool(stream: Readable) -> Any:
 def _common_options(
     is_json: bool,
     threads: int | None,
-    types: Mapping[str, str] | None,
+    types: Mapping[str, TypeLike] | None,
     encoding: Encoding,
     max_row_bytes: int | None,
 ) -> TextOptions:
     return TextOptions(
         is_json,
         thread_count(threads),
-        tuple((types or {}).items()),
+        tuple((name, sql_name(dtype)) for name, dtype in (types or {}).items()),
         _choice("encoding", encoding, _ENCODINGS),
         size_or_default("max_row_bytes", max_row_bytes),
     )

@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeAlias
 from . import _core
 from ._arrow import import_arrow, is_arrow
 from ._build import build, plain, split_decimal
+from ._dtype import CAPSULE
 from ._node import Node, number_format, range_array
 from ._numpy import from_numpy, has_fixed_width, is_numpy, type_of
 from ._time import Ticks
@@ -28,7 +29,9 @@ class HoldsArray:
 
     __slots__ = ("_handle",)
 
-    def __init__(self, handle: _core.ArrayHandle) -> None:
+    def __init__(self, handle: _core.ArrayHandle, /) -> None:
+        if type(handle) is not CAPSULE:
+            raise TypeError("an Array is made by eddy.array(), and not by its class")
         self._handle = handle
 
 

@@ -22,7 +22,7 @@ from ._urls import StorageOptions, locate
 Destination: TypeAlias = str | os.PathLike[str] | Writable
 
 
-class Options(TypedDict, total=False):
+class WriteOptions(TypedDict, total=False):
     """The keywords of `write()` and `Writer()`. None is the default of any that allows it."""
 
     oldest_reader: str | None
@@ -37,52 +37,62 @@ class Options(TypedDict, total=False):
 
 
 class Written:
-    """A finished file: its `rows`, its `size` in bytes, and its columns' `statistics`."""
+    """What is known of a finished file. It can be pickled, so a worker process may return it."""
 
-    def __init__(self, writer: _core.WriterHandle) -> None:
-        self.rows, self.size = _core.writer_counts(writer)
-        self._dtype = DType(_core.writer_dtype(writer))
-        self._statistics = _core.writer_statistics(writer)
+    __slots__ = ("_counts", "_statistics", "_unconverted")
 
-    @functools.cached_property
+    def __init__(self, writer: _core.WriterHandle, /) -> None:
+        self._counts = _core.writer_counts(writer)
+        self._unconverted = DType(_core.writer_dtype(writer)), _core.writer_statistics(writer)
+        self._statistics: dict[str, Statistics] | None = None
+
+    @property
+    def rows(self) -> int:
+        """How many rows the file has."""
+        return self._counts[0]
+
+    @property
+    def size(self) -> int:
+        """The file's bytes."""
+        return self._counts[1]
+
+    @property
     def statistics(self) -> dict[str, Statistics]:
         """By the column's name. Data that is not a table is one column, "value"."""
-        is_table = self._dtype.kind == "struct"
-        names = [field.name for field in self._dtype.fields] if is_table else ["value"]
-        return dict(zip(names, map(to_statistics, self._statistics), strict=True))
+        if self._statistics is None:
+            dtype, columns = self._unconverted
+            names = [name for name, _ in dtype.fields] if dtype.kind == "struct" else ["value"]
+            self._statistics = dict(zip(names, map(to_statistics, columns), strict=True))
+        return self._statistics
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._counts, self.statistics
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._counts, self._statistics = state
 
     def __repr__(self) -> str:
-        return f"<eddy.Written {self.rows} rows, {self.size} bytes>"
+        return f"<eddy.Written, {self.rows} rows, {self.size} bytes>"
 
 
 def write(
     data: Data,
     path: Destination,
+    *,
     compact: bool = False,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[WriteOptions],
 ) -> Written:
     """Writes a table as a Vortex file, a batch at a time.
 
     `data` is Arrow data, a frame of pandas or Polars (lazy too), a DuckDB relation, a pyarrow
-    dataset, an Eddy file, scan or array, or an iterable of batches.
+    dataset, an Eddy file, scan or array, a dict of columns, or an iterable of batches.
 
     The file at `path` changes all at once, and not at all if anything fails. `path` may also be a
-    binary file object. `compact` adds pco and zstd, for a file that is smaller and slower. By
-    default all the threads work that the process can use. `Writer` lists the other options.
-    """
-    schema, parts = to_parts(data)
-    with Writer(path, schema(), compact, threads, **options) as writer:
-        writer._write_parts(parts)
-        return writer.close()
+    binary file object.
 
-
-class Writer:
-    """Writes a Vortex file batch by batch. `schema` is a pyarrow or Eddy schema, or the like.
-
-    The file appears at `close()` or at the end of a `with` block, unless an exception ends that.
-    Beside those of `write()`, the options are:
-
+    compact: also uses pco and zstd, for a file that is smaller, and slower to write and to read.
+    threads: how many work, the caller's included; by default, all that the process can use.
     oldest_reader: the oldest release of Vortex that must read the file, from "0.36" on.
     chunk_rows: the rows in each chunk of a column; by default, 1 to 2 MiB of them.
     zone_rows: the rows that each entry of a zone map describes; by default 8,192.
@@ -93,14 +103,27 @@ class Writer:
     filesystem: the file system of fsspec or pyarrow that `path` is in.
     storage_options: for a `path` that is a URL, as in `open()`.
     """
+    schema, parts = to_parts(data)
+    with Writer(path, schema(), compact=compact, threads=threads, **options) as writer:
+        writer._write_parts(parts)
+        return writer.close()
+
+
+class Writer:
+    """Writes a Vortex file batch by batch. `schema` is a pyarrow or Eddy schema, or the like.
+
+    The file appears at `close()` or at the end of a `with` block, unless an exception ends that.
+    The options are those of `write()`.
+    """
 
     def __init__(
         self,
         path: Destination,
         schema: ArrowSchemaExportable,
+        *,
         compact: bool = False,
         threads: int | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[WriteOptions],
     ) -> None:
         if not hasattr(schema, "__arrow_c_schema__"):
             raise TypeError(f"expected an Arrow schema, not {type(schema).__name__}")
@@ -168,6 +191,9 @@ class Writer:
         elif not self._is_aborted:
             self.close()
 
+    def __repr__(self) -> str:
+        return f"<eddy.Writer, {self.rows} rows, {self.size} bytes>"
+
     def _write_parts(self, parts: Iterable[ArrowData]) -> None:
         with self._lock:
             has_written = False
@@ -207,9 +233,11 @@ def _destination(path: Destination) -> bytes | _core.Sink:
     return functools.partial(write_all, path)
 
 
-def _writer_options(compact: bool, threads: int | None, options: Options) -> _core.WriterOptions:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        known = ", ".join(Options.__annotations__)
+def _writer_options(
+    compact: bool, threads: int | None, options: WriteOptions
+) -> _core.WriterOptions:
+    if unknown := options.keys() - WriteOptions.__annotations__.keys():
+        known = ", ".join(WriteOptions.__annotations__)
         raise TypeError(f"there is no option {min(unknown)!r}; there are compact, threads, {known}")
     oldest_reader = options.get("oldest_reader")
     if oldest_reader is not None and not isinstance(oldest_reader, str):

@@ -30,13 +30,17 @@ from ._ray_files import Catalog
 from ._ray_reads import Plan, Request, Task
 from ._ray_store import Store
 from ._ray_writes import Attempt, Job
-from ._write import Options
+from ._write import WriteOptions
 
 __all__ = ["read_vortex", "write_vortex"]
 
 _Path: TypeAlias = str | os.PathLike[str]
 
 _DRIVER_ONLY = "local://"  # Ray's mark for a path that only the driver's node has.
+
+
+def __dir__() -> list[str]:
+    return __all__  # Completion would otherwise offer all that is imported here.
 
 
 def read_vortex(
@@ -99,7 +103,7 @@ def write_vortex(
     compact: bool = False,
     concurrency: int | None = None,
     ray_remote_args: Mapping[str, Any] | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[WriteOptions],
 ) -> list[str]:
     """Writes a dataset as Vortex files in the folder `path`, and gives their paths.
 

@@ -189,8 +189,8 @@ def check_predicates(source, table, seed, count):
             scan = file.scan("position", where, row_index="position", pruning=pruning, threads=1)
             found = pa.table(scan).column(0).combine_chunks()
             assert found.equals(expected), f"{len(found)}, not {len(expected)}: {pruning=} {where}"
-            assert pruning or scan.counters["zones_skipped"] == 0
-            skipped += scan.counters["zones_skipped"]
+            assert pruning or scan.counters()["zones_skipped"] == 0
+            skipped += scan.counters()["zones_skipped"]
         if index % 8 == 0 and table.num_rows > 0:
             check_filtered_rows(file, table, where, truth, predicates.random)
     return skipped

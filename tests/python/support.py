@@ -24,6 +24,11 @@ def write_vortex(table, path, *, compact=False, edition=None):
     return path
 
 
+def fields_of(record):
+    """The values of one of Eddy's results, such as statistics, in order."""
+    return tuple(vars(record).values())
+
+
 def assert_same(actual, expected):
     """Asserts that two tables, or two arrays, have the same names, types, nulls and values.
 

@@ -30,7 +30,9 @@ def test_an_escaped_percent_sign_on_compressed_text():
     texts = [f"discount number {row} is 50{'%' if row % 3 else ' x'}" for row in range(3000)]
     compressed = eddy.array(pa.array(texts)).compress()
     assert compressed.encoding in ("vortex.fsst", "vortex.onpair")
-    assert pa.array(compressed.like("%\\%")).to_pylist() == [text.endswith("%") for text in texts]
+    assert pa.array(compressed.str.like("%\\%")).to_pylist() == [
+        text.endswith("%") for text in texts
+    ]
 
 
 def test_a_lazy_take_past_the_end_names_the_index_and_the_length():

@@ -27,7 +27,7 @@ def test_file_equals_its_formulas(name):
 def test_zone_maps_still_prune(name):
     scan = eddy.open(FOLDER / name).scan("id", "id = 7207")
     assert pa.table(scan).to_pylist() == [{"id": 7207}]
-    assert scan.counters["zones_skipped"] == 2
+    assert scan.counters()["zones_skipped"] == 2
 
 
 @pytest.mark.parametrize("name", FILES)

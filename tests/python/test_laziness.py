@@ -65,10 +65,10 @@ def test_null_count_of_compressed_columns_decodes_no_value(vortex_file):
     file = eddy.open(path)
     nulls = file.scan("(a * b + c) IS NULL")
     assert pc.sum(pa.table(nulls).column(0)).as_py() == expected
-    assert nulls.counters["values_decoded"] == 0
+    assert nulls.counters()["values_decoded"] == 0
     values = file.scan("a * b + c")
     assert pa.table(values).column(0).null_count == expected
-    assert values.counters["values_decoded"] > 0
+    assert values.counters()["values_decoded"] > 0
 
 
 def test_a_filter_on_a_sorted_column_reads_only_what_can_match(vortex_file):
@@ -81,9 +81,9 @@ def test_a_filter_on_a_sorted_column_reads_only_what_can_match(vortex_file):
     unpruned = eddy.open(path).scan(where=where, pruning=False)
     assert_same(pruned, table.slice(1_234_567, 1))
     assert_same(unpruned, table.slice(1_234_567, 1))
-    assert pruned.counters["segments_read"] <= 2  # One for each column.
-    assert unpruned.counters["segments_read"] > 4
-    assert pruned.counters["bytes_read"] < path.stat().st_size / 8
+    assert pruned.counters()["segments_read"] <= 2  # One for each column.
+    assert unpruned.counters()["segments_read"] > 4
+    assert pruned.counters()["bytes_read"] < path.stat().st_size / 8
 
 
 def run_chain(depth):

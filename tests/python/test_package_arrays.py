@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from support import assert_same
+from support import assert_same, fields_of
 
 from package_samples import FLAT, NEW_YORK, type_name
 
@@ -168,7 +168,7 @@ def test_indexing_with_nulls_and_names():
     array = eddy.array(LEFT)
     assert list(array[[None, -1]]) == list(array.take([None, 5])) == [None, 3]
     assert list(array[array > 3]) == [7, 4, 100]
-    assert eddy.array(range(300))[np.array([-128, 127], np.int8)].tolist() == [172, 127]
+    assert eddy.array(range(300))[np.array([-128, 127], np.int8)].to_pylist() == [172, 127]
     assert array[np.int64(-1)] == 3
     rows = eddy.array({"l": LEFT, "r": RIGHT, "n": range(6)})
     assert rows[["n", "l"]][0] == {"n": 0, "l": 7}
@@ -205,10 +205,10 @@ def test_concatenate_cast_and_choose():
     assert_same(eddy.coalesce(array, RIGHT), pc.coalesce(LEFT, RIGHT))
     positive = pc.greater(RIGHT, 0).fill_null(False)
     assert_same(eddy.where(eddy.array(RIGHT) > 0, array, -1), pc.if_else(positive, LEFT, -1))
-    assert_same(array.where(positive, RIGHT), pc.if_else(positive, LEFT, RIGHT))
+    assert_same(eddy.where(positive, array, RIGHT), pc.if_else(positive, LEFT, RIGHT))
     assert list(array.null_if(7)) == [None, None, -9, 4, 100, 3]
     assert list(array.is_distinct_from(RIGHT)) == [True] * 5 + [False]
-    assert list(array.isin(np.array([3, 7]))) == list(array.is_in({3, 7}))
+    assert list(array.is_in(np.array([3, 7]))) == list(array.is_in({3, 7}))
 
 
 def test_repr_is_short_and_computes_little():
@@ -244,7 +244,7 @@ def test_predicates():
     assert list(array.is_in([3, 7])) == [True, None, False, False, False, True]
     assert list(array.is_in([3, None])) == [None] * 5 + [True]
     assert list(array.is_in([]).filter(array.is_not_null())) == [False] * 5
-    assert list(eddy.array(pa.array(["50%", "50 x"])).like("%\\%")) == [True, False]
+    assert list(eddy.array(pa.array(["50%", "50 x"])).str.like("%\\%")) == [True, False]
 
 
 def test_description():
@@ -262,9 +262,9 @@ def test_description():
 
 def test_each_kind_of_validity():
     full = eddy.array(pa.array([1, 2]))
-    assert full.is_null().validity == ("non_nullable", None)
-    assert full.validity == ("all_valid", None)
-    assert (full + None).validity == ("all_invalid", None)
+    assert fields_of(full.is_null().validity) == ("non_nullable", None)
+    assert fields_of(full.validity) == ("all_valid", None)
+    assert fields_of((full + None).validity) == ("all_invalid", None)
     validity = eddy.array(LEFT).validity
     assert validity.kind == "array"
     assert_same(validity.array, LEFT.is_valid())

@@ -45,13 +45,14 @@ CASES = {
     "lower(s) || '-' || upper('a')": lambda c: (
         c("s").str.lower().str.concat("-", lit("a").str.upper())
     ),
-    "s ILIKE 'STRA%' OR s LIKE '_t%'": lambda c: c("s").ilike("STRA%") | c("s").str.like("_t%"),
+    "s ILIKE 'STRA%' OR s LIKE '_t%'": lambda c: c("s").str.ilike("STRA%") | c("s").str.like("_t%"),
     "starts_with(s, 'a%')": lambda c: c("s").str.starts_with("a%"),
     "ends_with(s, 's')": lambda c: c("s").str.ends_with("s"),
     "contains(s, 't')": lambda c: c("s").str.contains("t"),
     "strpos(s, 'e') - 1": lambda c: c("s").str.find("e"),
-    "substring(s, 2, 4)": lambda c: c("s").str.substring(2, 4),
-    "substring(s, -2)": lambda c: c("s").str.substring(-2),
+    "substring(s, 2, 4)": lambda c: c("s").str.slice(1, 4),
+    "substring(s, -2)": lambda c: c("s").str.slice(-2),
+    "substring(s, if(n < 0, n, n + 1), 2)": lambda c: c("s").str.slice(c("n"), 2),
     "[year(t), quarter(t), month(t), week(t), day(t), dayofyear(t), isodow(t)]": lambda c: (
         eddy.list_value(
             *(
@@ -138,6 +139,7 @@ def test_intervals_as_python_values():
 def test_variant_paths():
     variants = eddy.array(['{"a": [5]}', "{}"]).str.json_to_variant()
     assert variants.variant_get("a[0]", "BIGINT").to_pylist() == [5, None]
+    assert variants.variant_get("a[0]", "int8").to_arrow() == pa.array([5, None], pa.int8())
 
 
 def test_scans_take_expressions(file):
@@ -158,7 +160,7 @@ def test_expressions_skip_zones_as_text_does():
     eddy.write(pa.table({"n": np.arange(100_000)}), contents)
     scan = eddy.open(contents.getvalue()).scan(where=col("n").between(10, 12))
     assert pa.table(scan)["n"].to_pylist() == [10, 11, 12]
-    assert scan.counters["zones_skipped"] >= 10
+    assert scan.counters()["zones_skipped"] >= 10
 
 
 def test_a_bound_tightens_during_a_scan():

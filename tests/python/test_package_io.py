@@ -79,7 +79,7 @@ def test_empty_results_keep_their_columns():
         assert_same(eddy.open(to_bytes(empty)).to_arrow(), SMALL[:0])
     with pytest.raises(ValueError, match="first batch"):
         to_bytes([])
-    for wrong in ({"n": [1]}, "text", [1], 3):
+    for wrong in ([{"n": 1}], "text", [1], 3):
         with pytest.raises(TypeError, match="expected Arrow data"):
             to_bytes(wrong)
 
@@ -325,7 +325,7 @@ def test_csv_from_each_kind_of_source(tmp_path):
     assert duckdb.sql("SELECT sum(n) FROM text").fetchall() == [(3,)]
     assert pl.DataFrame(text)["text"].to_list() == ["a", None, "c"]
     assert "<td>c</td>" in text._repr_html_()
-    assert text.describe()
+    assert text.explain()
 
 
 @pytest.mark.parametrize(
@@ -350,6 +350,37 @@ def test_csv_from_each_kind_of_source(tmp_path):
 )
 def test_csv_options(contents, options, expected):
     assert eddy.read_csv(contents, **options).to_arrow().to_pylist() == expected
+
+
+@pytest.mark.parametrize(
+    ("spelling", "text", "expected"),
+    [
+        ("int8", "1", pa.int8()),
+        ("INT8", "1", pa.int64()),
+        ("float", "1", pa.float64()),
+        (str, "1", pa.string()),
+        (pa.decimal128(5, 2), "1", pa.decimal128(5, 2)),
+        (dt.datetime, '"2024-01-02"', pa.timestamp("us")),
+        (pa.timestamp("ms"), '"2024-01-02"', pa.timestamp("ms")),
+        ("TIMESTAMPTZ", '"2024-01-02 03:00:00Z"', pa.timestamp("us", "UTC")),
+        (["f32"], "[1]", pa.list_(pa.float32())),
+        ({'a "b': "u8"}, r'{"a \"b": 1}', pa.struct({'a "b': pa.uint8()})),
+    ],
+)
+def test_column_types_are_spelled_as_everywhere_else(spelling, text, expected):
+    table = eddy.read_json(f'{{"a": {text}}}'.encode(), column_types={"a": spelling})
+    assert table.to_arrow().schema.types == [expected]
+
+
+def test_a_column_type_that_sql_cannot_name_is_refused():
+    with pytest.raises(TypeError, match="Europe/Oslo"):
+        eddy.read_csv(CSV, column_types={"n": pa.timestamp("us", "Europe/Oslo")})
+
+
+def test_the_result_of_a_write_can_be_pickled():
+    written = pickle.loads(pickle.dumps(eddy.write({"n": [4, None, 2]}, contents := io.BytesIO())))
+    assert (written.rows, written.size) == (3, len(contents.getvalue()))
+    assert (written.statistics["n"].min, written.statistics["n"].null_count) == (2, 1)
 
 
 def test_mistakes_in_csv(tmp_path):

@@ -89,7 +89,7 @@ def test_ctrl_c_stops_work_on_arrays(run):
         x = eddy.array(file.scan("x"))["x"].compute()
         long = eddy.concatenate([x] * 50_000)
         interrupt((long * long).sum)
-        costly = eddy.concatenate([x] * 2000).cast(str).like("%12345%")
+        costly = eddy.concatenate([x] * 2000).cast(str).str.like("%12345%")
         interrupt_within(eddy._core.array_compute, costly._handle, 0)
         text = eddy.concatenate([x.cast(str).compute()] * 50)
         interrupt_within(eddy._core.array_compress, text._handle, True)
@@ -140,7 +140,7 @@ def test_a_signal_handler_may_look_at_the_scan_and_raise_its_own_error(run):
         seen = []
 
         def handle(*details):
-            seen.append(scan.counters)
+            seen.append(scan.counters())
             if len(seen) == 2:
                 raise TimeoutError
 
@@ -223,7 +223,7 @@ def test_fork_while_other_threads_scan(run):
         expected = len(file) * (len(file) - 1)
 
         def check(scan):
-            assert scan.counters is not None
+            assert scan.counters() is not None
             assert [batch["n"][0] for batch in scan] == [expected]
 
         def repeat(scan):

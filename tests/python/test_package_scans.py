@@ -135,16 +135,16 @@ def test_passes_are_independent(file):
 
 def test_counters_and_explain_describe_the_latest_pass(path):
     scan = eddy.open(path).scan("id", "size = 3", threads=1)
-    assert scan.counters.keys() == eddy.counters().keys()
-    assert scan.counters["values_tested"] == 0
+    assert scan.counters().keys() == eddy.counters().keys()
+    assert scan.counters()["values_tested"] == 0
     before = scan.explain()
     pa.table(scan)
-    tested = scan.counters["values_tested"]
+    tested = scan.counters()["values_tested"]
     assert tested > 0
     assert "size" in before
     assert scan.explain() != before
     list(scan)
-    assert 0 < scan.counters["values_tested"] <= tested
+    assert 0 < scan.counters()["values_tested"] <= tested
 
 
 def test_a_stream_outlives_everything_else(path):

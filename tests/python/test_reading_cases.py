@@ -44,7 +44,7 @@ def test_bounds_that_omit_nan_do_not_prune_it(write):
 def test_a_file_that_cannot_match_is_not_read(write, where):
     scan = eddy.open(write(pa.table({"age": [15, 18, 22, 25]}))).scan(where=where)
     assert pa.table(scan).num_rows == 0
-    assert scan.counters["segments_read"] == 0
+    assert scan.counters()["segments_read"] == 0
 
 
 def test_a_struct_of_the_null_type(write):
@@ -158,4 +158,4 @@ def test_random_vectors_read_each_segment_at_most_once(vectors, is_sorted, threa
     taken = eddy.open(path).scan(rows=rows, threads=threads)
     assert_same(taken, table.take(rows))
     for name in ("segments_read", "reads", "bytes_read", "values_decoded"):
-        assert taken.counters[name] <= whole.counters[name], name
+        assert taken.counters()[name] <= whole.counters()[name], name

@@ -196,7 +196,7 @@ def test_dictionaries_are_kept_on_request(files, table, name):
 def work_of(path, select=None, where=None, **query):
     scan = eddy.open(path).scan(select, where, threads=1, **query)
     pa.table(scan)
-    return scan.counters
+    return scan.counters()
 
 
 def test_statistics_answer_without_reading_data(path):

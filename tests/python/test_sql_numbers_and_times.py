@@ -391,5 +391,5 @@ def test_functions_that_keep_order_prune(tmp_path):
     ]:
         scan = eddy.open(tmp_path / "d.vortex").scan(where=where, threads=1)
         assert pa.table(scan).num_rows == 365 * 20, where
-        assert scan.counters["zones_skipped"] >= len(days) // 8192, where
-        assert scan.counters["values_computed"] == 0, where
+        assert scan.counters()["zones_skipped"] >= len(days) // 8192, where
+        assert scan.counters()["values_computed"] == 0, where

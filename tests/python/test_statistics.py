@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from support import SHARED, assert_same
+from support import SHARED, assert_same, fields_of
 
 from file_bytes import FileBytes
 
@@ -69,7 +69,8 @@ def path(vortex_file, table):
 def test_statistics_of_a_column(vortex_file, values, expected):
     file = eddy.open(vortex_file(pa.table({"x": values})))
     with no_data_read():
-        assert file.statistics("x") == file.statistics(0) == expected
+        assert file.statistics("x") == file.statistics(0)
+        assert fields_of(file.statistics("x")) == expected
 
 
 def test_cut_strings_are_only_bounds(vortex_file):
@@ -84,8 +85,8 @@ def test_statistics_of_several_files(vortex_file):
     tables = [{"x": [5, 6], "y": [1.0, math.nan]}, {"x": [None, -1]}, {"y": [7.0]}]
     file = eddy.open([vortex_file(pa.table(columns)) for columns in tables])
     with no_data_read():
-        assert file.statistics("x") == (-1, 6, True, True, 2, 0)
-        assert file.statistics("y") == (1.0, 7.0, True, True, 2, 1)
+        assert fields_of(file.statistics("x")) == (-1, 6, True, True, 2, 0)
+        assert fields_of(file.statistics("y")) == (1.0, 7.0, True, True, 2, 1)
 
 
 def test_statistics_of_fields(vortex_file):
@@ -97,7 +98,7 @@ def test_statistics_of_fields(vortex_file):
 
     file = eddy.open([file_of([4, None, 9], False), file_of([2, 3, 5], False)])
     with no_data_read():
-        assert file.statistics("pair", "n") == (2, 9, True, True, 1, 0)
+        assert fields_of(file.statistics("pair", "n")) == (2, 9, True, True, 1, 0)
     hidden = eddy.open(file_of([4, 5, 99], True))
     check_statistics(hidden.statistics("pair", "n"), pa.array([4, 5, None]))
     with pytest.raises(KeyError):
@@ -189,7 +190,7 @@ def answer(file, select):
     """The aggregates, and whether any data was read for them."""
     scan = file.scan(select)
     row = [column[0].as_py() for column in pa.table(scan).columns]
-    return row, scan.counters["segments_read"] > 0
+    return row, scan.counters()["segments_read"] > 0
 
 
 @pytest.mark.parametrize(

@@ -125,11 +125,11 @@ def test_a_field_is_read_alone_and_prunes(vortex_file, has_nulls, file_count):
     whole = eddy.open([path] * file_count).scan("a.b.key AS key", threads=1)
     expected = outer.flatten()[1].flatten()[1]
     assert_same(whole, pa.table({"key": pa.chunked_array([expected] * file_count)}))
-    assert whole.counters["bytes_read"] < file_count * path.stat().st_size / 5
+    assert whole.counters()["bytes_read"] < file_count * path.stat().st_size / 5
 
     point = eddy.open([path] * file_count).scan("a.b.key AS key", f"a.b.key = {keys[55_555]}")
     assert pa.table(point)["key"].to_pylist() == [keys[55_555].as_py()] * file_count
-    assert has_nulls or point.counters["zones_skipped"] == file_count * (count // 8192)
+    assert has_nulls or point.counters()["zones_skipped"] == file_count * (count // 8192)
 
 
 def test_a_dictionary_is_kept_across_files_that_lack_the_column(open_tables):

@@ -182,7 +182,7 @@ def test_a_prefix_skips_zones(vortex_file):
     file = eddy.open(vortex_file(pa.table({"s": [f"{row:06d}_" for row in range(50_000)]})))
     scan = file.scan(where="starts_with(s, '04999')")
     assert pa.table(scan).num_rows == 10
-    assert scan.counters["zones_skipped"] == scan.counters["zones_checked"] - 1 > 0
+    assert scan.counters()["zones_skipped"] == scan.counters()["zones_checked"] - 1 > 0
 
 
 def test_tests_with_constants_run_on_a_dictionary(vortex_file):
@@ -194,4 +194,4 @@ def test_tests_with_constants_run_on_a_dictionary(vortex_file):
         scan = file.scan(select="count(*)", where=text)
         assert pa.table(scan).column(0).to_pylist() == [column.count("KELVIN")]
         # The codes are tested, as integers; no string is made for a row.
-        assert scan.counters["values_decoded"] < len(column) / 10, text
+        assert scan.counters()["values_decoded"] < len(column) / 10, text

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pytest
 import samples
 import vortex
-from support import assert_same
+from support import assert_same, fields_of
 from vortex import expr
 
 import vortex_reads
@@ -66,8 +66,8 @@ def test_a_polars_enum_comes_back(path):
 
 def test_statistics_are_handed_back(path):
     statistics = eddy.write(SMALL, path).statistics
-    assert statistics["n"][:5] == (1, 3, True, True, 1)
-    assert statistics["s"][:5] == ("a", "b", True, True, 1)
+    assert fields_of(statistics["n"])[:5] == (1, 3, True, True, 1)
+    assert fields_of(statistics["s"])[:5] == ("a", "b", True, True, 1)
 
 
 def test_writer_takes_batch_after_batch(path):
@@ -135,22 +135,22 @@ def test_a_sink_that_raises():
 @pytest.mark.parametrize("compact", [False, True])
 def test_compress(compact):
     for column in samples.tables(2)["numbers"].columns:
-        assert_same(eddy.array(column).compress(compact), column)
-    assert eddy.array(pa.array(range(5000))).compress(compact).encoding == "vortex.sequence"
+        assert_same(eddy.array(column).compress(compact=compact), column)
+    assert eddy.array(pa.array(range(5000))).compress(compact=compact).encoding == "vortex.sequence"
 
 
 DIGESTS = """
 import hashlib, io, sys, eddy, pyarrow as pa
 for name in sys.argv[1:]:
     for compact in (False, True):
-        eddy.write(pa.ipc.open_file(name).read_all(), buffer := io.BytesIO(), compact)
+        eddy.write(pa.ipc.open_file(name).read_all(), buffer := io.BytesIO(), compact=compact)
         print(hashlib.sha256(buffer.getvalue()).hexdigest())
 """
 
 
 def test_the_same_bytes_for_any_threads_batches_and_instruction_set(tmp_path):
     def digest(source, compact, threads):
-        eddy.write(source, buffer := io.BytesIO(), compact, threads)
+        eddy.write(source, buffer := io.BytesIO(), compact=compact, threads=threads)
         return hashlib.sha256(buffer.getvalue()).hexdigest()
 
     expected, files = [], []
@@ -282,8 +282,8 @@ def test_list_views_whose_ends_pass_eight_bits(path):
 def test_statistics_of_a_small_dictionary_with_many_codes(path):
     codes = pa.array(np.arange(100_000) % 3 + 1, pa.int8())
     column = pa.DictionaryArray.from_arrays(codes, ["an unused one", "pear", "fig", "plum", "z"])
-    assert eddy.write(pa.table({"d": column}), path).statistics["d"][:2] == ("fig", "plum")
-    assert eddy.open(path).statistics("d")[:2] == ("fig", "plum")
+    assert fields_of(eddy.write({"d": column}, path).statistics["d"])[:2] == ("fig", "plum")
+    assert fields_of(eddy.open(path).statistics("d"))[:2] == ("fig", "plum")
 
 
 def test_several_threads_keep_the_order(path):
@@ -340,7 +340,7 @@ def test_taking_rows_of_vectors_reads_each_segment_once(path):
     rows = np.sort(rng.choice(40_960, 10_000, replace=False))
     scan = eddy.open(path).scan(rows=rows, threads=1)
     assert_same(scan, pa.table({"v": vectors.take(rows)}))
-    assert scan.counters["bytes_read"] < 1.05 * size
+    assert scan.counters()["bytes_read"] < 1.05 * size
 
 
 @pytest.mark.skipif("EDDY_HUGE" not in os.environ, reason="set EDDY_HUGE=1, with 8 GiB free")
