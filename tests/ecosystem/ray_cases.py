@@ -5,9 +5,6 @@ import json
 import os
 import random
 import re
-import subprocess
-import time
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -33,6 +30,7 @@ from support import ROOT, assert_same
 
 import host_filters
 import ray_faults
+import s3_server
 
 FILES = 24
 ROWS = 5000
@@ -313,33 +311,10 @@ def test_save_modes_and_a_write_that_fails(tmp_path):
 
 @pytest.fixture
 def minio(tmp_path):
-    """The storage options of a server in this namespace, where every port is free."""
-    endpoint = "http://127.0.0.1:9000"
-    keys = {"access_key_id": "tester", "secret_access_key": os.urandom(12).hex()}
-    settings = {
-        "MINIO_ROOT_USER": keys["access_key_id"],
-        "MINIO_ROOT_PASSWORD": keys["secret_access_key"],
-        "MINIO_UPDATE": "off",
-        "MINIO_BROWSER": "off",
-    }
-    command = ["minio", "server", "--quiet", "--address", "127.0.0.1:9000", tmp_path / "minio"]
-    with subprocess.Popen(command, env=os.environ | settings) as server:
-        try:
-            deadline = time.monotonic() + 120
-            while not answers(f"{endpoint}/minio/health/cluster"):
-                assert server.poll() is None and time.monotonic() < deadline
-                time.sleep(0.2)
-            yield {"endpoint": endpoint, **keys}
-        finally:
-            server.kill()
-
-
-def answers(url):
-    try:
-        urllib.request.urlopen(url, timeout=10).close()
-    except OSError:
-        return False
-    return True
+    """The storage options of a server in this namespace."""
+    user, secret = "tester", os.urandom(12).hex()
+    with s3_server.serve(tmp_path, user, secret) as endpoint:
+        yield {"endpoint": endpoint, "access_key_id": user, "secret_access_key": secret}
 
 
 def test_an_object_store(sales, minio):

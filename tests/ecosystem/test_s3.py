@@ -5,11 +5,7 @@ It also runs the examples of docs/remote.md.
 
 import os
 import re
-import shutil
-import socket
 import subprocess
-import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import eddy
@@ -21,6 +17,7 @@ import pytest
 import vortex
 from support import ROOT, assert_same, write_vortex
 
+import s3_server
 from web_servers import FAULTS, Reply, Server, forward_to, isolate, with_faults
 
 USER, SECRET = "tester", "a secret/of+tests"
@@ -28,41 +25,10 @@ SMALL = pa.table({"a": [1, 2, 3], "b": ["x", None, "z"]})
 ODD_KEYS = ["a b", "n=1 & 2", "São/数据 ü", "p+q%20r", "a'b\"c<d>", "x#y;z,w@v$~", "[1]"]
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def fetch(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as reply:
-        return reply.read().decode()
-
-
 @pytest.fixture(scope="module")
 def endpoint(tmp_path_factory):
-    program = shutil.which("minio")
-    assert program, "minio is missing: run ./dev ecosystem"
-    folder, address = tmp_path_factory.mktemp("minio"), f"127.0.0.1:{free_port()}"
-    environment = {
-        "PATH": os.environ["PATH"],
-        "HOME": str(folder),
-        "MINIO_ROOT_USER": USER,
-        "MINIO_ROOT_PASSWORD": SECRET,
-        "MINIO_UPDATE": "off",
-        "MINIO_BROWSER": "off",
-    }
-    words = [program, "server", "--quiet", "--address", address, folder / "data"]
-    with subprocess.Popen(words, env=environment) as server:
-        try:
-            for _ in range(600):
-                try:
-                    fetch(f"http://{address}/minio/health/cluster")
-                    break
-                except OSError:
-                    time.sleep(0.1)
-            yield f"http://{address}"
-        finally:
-            server.kill()
+    with s3_server.serve(tmp_path_factory.mktemp("minio"), USER, SECRET) as address:
+        yield address
 
 
 @pytest.fixture(autouse=True)

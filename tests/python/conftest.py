@@ -1,12 +1,19 @@
 """Fixtures for every test. Plain helpers are in support.py: `from support import assert_same`."""
 
+import compileall
 import itertools
 import os
 import sys
 from pathlib import Path
 
+import eddy
 import pytest
 from support import ROOT, SHARED, write_vortex
+
+
+def pytest_configure():
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package."""
+    compileall.compile_dir(Path(eddy.__file__).parent, quiet=2)
 
 
 @pytest.fixture(autouse=True)

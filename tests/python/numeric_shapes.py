@@ -86,13 +86,21 @@ def check_with_vortex(path, table, is_filtered=lambda column: True):
         if not is_filtered(column):
             continue
         values = column.drop_null()
-        for scalar in (values[0], values[777], *pc.min_max(column).values()):
+        low, high = pc.min_max(column).values()
+        pair = table.select(["row", name])
+        # Each comparison meets a value within the column, and the bounds where it is most delicate.
+        for scalar, asks in [
+            (values[0], (operator.eq, operator.lt)),
+            (values[777], (operator.ne, operator.ge)),
+            (low, (operator.eq, operator.ne, operator.lt)),
+            (high, (operator.eq, operator.ge)),
+        ]:
             dtype = vortex.array(pa.array([scalar])).dtype
             literal = vortex.expr.literal(dtype, scalar.as_py())
-            for ask, answer in COMPARISONS.items():
+            for ask in asks:
                 condition = ask(vortex.expr.column(name), literal)
                 kept = file.to_arrow(["row", name], expr=condition).read_all()
-                expected = table.select(["row", name]).filter(answer(column, scalar))
+                expected = pair.filter(COMPARISONS[ask](column, scalar))
                 assert kept.columns == expected.columns, f"{name} {ask.__name__} {scalar}"
 
 

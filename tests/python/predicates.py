@@ -1,6 +1,7 @@
 """Random SQL predicates with their truth by pyarrow, and a table that is hard on statistics."""
 
 import decimal
+import functools
 import math
 import operator
 import random
@@ -98,18 +99,23 @@ def is_comparable(arrow_type):
     return not is_odd and not has_zone and arrow_type not in (pa.null(), pa.float16())
 
 
+def comparable_columns(table):
+    """The flat columns and fields, by their names in SQL."""
+    flat = table.flatten().flatten()
+    return {
+        name: flat[name].combine_chunks()
+        for name in flat.column_names
+        if is_comparable(flat[name].type)
+    }
+
+
 class Predicates:
     """Makes conditions on the flat columns and fields of a table, as (SQL text, booleans)."""
 
     def __init__(self, table, seed):
         self.random = random.Random(seed)
-        flat = table.flatten().flatten()
-        self.columns = {
-            name: flat[name].combine_chunks()
-            for name in flat.column_names
-            if is_comparable(flat[name].type)
-        }
-        self.values = {name: pc.unique(column).drop_null() for name, column in self.columns.items()}
+        self.columns = comparable_columns(table)
+        self.codes_of = functools.cache(lambda name: self.columns[name].dictionary_encode())
 
     def make(self, depth):
         if depth == 0 or self.random.random() < 0.25:
@@ -132,13 +138,14 @@ class Predicates:
             kinds += [self.like, self.like]
         if pa.types.is_boolean(column.type):
             kinds.append(lambda name, column: (name, column))
-        kind = self.random.choice(kinds) if len(self.values[name]) > 0 else self.null_test
+        kind = self.random.choice(kinds) if column.null_count < len(column) else self.null_test
         text, truth = kind(name, column)
         return (f"NOT ({text})", pc.invert(truth)) if self.random.random() < 0.3 else (text, truth)
 
     def pick(self, name):
         """A value of the column, or one beside it."""
-        values = CHOICES.get(name.split(".")[-1], self.values[name])
+        field = name.split(".")[-1]
+        values = CHOICES[field] if field in CHOICES else self.codes_of(name).dictionary
         scalar = values[self.random.randrange(len(values))]
         is_string = pa.types.is_string(scalar.type) or pa.types.is_binary(scalar.type)
         if is_string and self.random.random() < 0.3:
@@ -172,12 +179,12 @@ class Predicates:
         text = self.pick(name).as_py()[:70].replace("%", r"\%").replace("_", r"\_")
         shape = self.random.choice(["{}%", "{}%", "{}", "{}_%", "%{}", "{}%z"])
         pattern = pa.scalar(shape.format(text))
-        codes = column.dictionary_encode()
+        codes = self.codes_of(name)
         truth = pc.match_like(codes.dictionary, pattern.as_py()).take(codes.indices)
         return f"{name} LIKE {literal(pattern)}", truth
 
 
-def check_predicates(source, table, seed, count):
+def check_predicates(source, table, seed, count, unpruned_every=1):
     """Checks random filters with and without pruning. Returns how many zones were skipped."""
     file = eddy.open(source)
     predicates = Predicates(table, seed)
@@ -185,7 +192,7 @@ def check_predicates(source, table, seed, count):
     for index in range(count):
         where, truth = predicates.make(depth=index % 3)
         expected = pc.indices_nonzero(truth)
-        for pruning in (False, True):
+        for pruning in (False, True) if index % unpruned_every == 0 else (True,):
             scan = file.scan("position", where, row_index="position", pruning=pruning, threads=1)
             found = pa.table(scan).column(0).combine_chunks()
             assert found.equals(expected), f"{len(found)}, not {len(expected)}: {pruning=} {where}"
@@ -202,7 +209,7 @@ def check_filtered_rows(file, table, where, truth, rng):
     start = rng.randrange(table.num_rows)
     within = range(start, min(start + 20_000, table.num_rows))
     for rows in (within, rng.choices(range(table.num_rows), k=rng.choice([5, 500]))):
-        positions = pa.array(np.array(rows))
+        positions = pa.arange(rows.start, rows.stop) if rows is within else pa.array(rows)
         expected = table.select(names).take(positions.filter(truth.take(positions)))
         assert_same(file.scan(names, where, rows=rows), expected)
 
@@ -210,7 +217,7 @@ def check_filtered_rows(file, table, where, truth, rng):
 def check_summaries(source, table):
     """Checks the aggregates that statistics may answer."""
     file = eddy.open(source)
-    for name, column in Predicates(table, 0).columns.items():
+    for name, column in comparable_columns(table).items():
         found = pa.table(file.scan(f"min({name}), max({name}), count({name})"))
         bounds = pc.min_max(column)
         assert found.column(2).to_pylist() == [len(column) - column.null_count], name

@@ -1,8 +1,10 @@
-"""Writing files with the real Vortex, and comparing results strictly."""
+"""Writing files, counting work, and comparing results strictly."""
 
+import io
 import os
 from pathlib import Path
 
+import eddy
 import pyarrow as pa
 import pyarrow.compute as pc
 import vortex.io
@@ -22,6 +24,29 @@ def write_vortex(table, path, *, compact=False, edition=None):
         options = options.with_edition(edition)
     options.write(table, str(path))
     return path
+
+
+def to_bytes(data, **options):
+    """The contents of a file that Eddy writes."""
+    file = io.BytesIO()
+    eddy.write(data, file, **options)
+    return file.getvalue()
+
+
+def work_of(function):
+    """The function's result, and by how much it has raised each counter."""
+    before = eddy.counters()
+    result = function()
+    return result, {name: count - before[name] for name, count in eddy.counters().items()}
+
+
+def is_sound(column):
+    """Some early files hold what Arrow has since forbidden, such as dates with a time of day."""
+    try:
+        column.validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def fields_of(record):

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from support import SHARED, assert_same, write_vortex
+from support import SHARED, assert_same, is_sound, write_vortex
 
 from reading import check_file
 
@@ -51,15 +51,6 @@ def takeable(column):
         return pc.run_end_decode(column)
     plain = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
     return column.cast(plain[column.type]) if column.type in plain else column
-
-
-def is_sound(column):
-    """Some early files hold dates with a time of day, which Arrow has since forbidden."""
-    try:
-        column.validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 @pytest.mark.parametrize("compact", [False, True], ids=["default", "compact"])

@@ -1,5 +1,6 @@
 """Files that the installed Vortex writes now, so that no sample file is needed."""
 
+import functools
 import re
 
 import pytest
@@ -27,24 +28,26 @@ def tables():
 
 
 @pytest.fixture(scope="module")
-def paths(tables, tmp_path_factory):
+def path_of(tables, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fresh", numbered=False)
-    return {
-        (name, mode): write_vortex(tables[name], folder / f"{name}.{mode}.vortex", **MODES[mode])
-        for name, mode in CASES
-    }
+
+    @functools.cache
+    def write(name, mode):
+        return write_vortex(tables[name], folder / f"{name}.{mode}.vortex", **MODES[mode])
+
+    return write
 
 
 @pytest.mark.parametrize(("name", "mode"), CASES)
-def test_file_equals_its_table(tables, paths, name, mode):
-    check_file(paths[name, mode], tables[name])
+def test_file_equals_its_table(tables, path_of, name, mode):
+    check_file(path_of(name, mode), tables[name])
 
 
-def test_files_cover_the_encodings(paths):
+def test_files_cover_the_encodings(path_of):
     """Asks Vortex what it chose, lest a change to the tables quietly leave an encoding out."""
     found = set()
-    for path in paths.values():
-        for chunk in vortex.open(str(path)).scan():
+    for name, mode in CASES:
+        for chunk in vortex.open(str(path_of(name, mode))).scan():
             found.update(re.findall(r"\b(?:vortex|fastlanes)\.(\w+)", chunk.display_tree()))
     wanted = """alp alprd bitpacked bool constant datetimeparts decimal decimal_byte_parts delta
         dict ext fixed_size_list for fsst list listview map masked onpair pco primitive runend

@@ -15,6 +15,11 @@ FLAGS_NEEDED = {
     "avx2": "avx2 bmi1 bmi2 f16c fma movbe",
     "avx512": "avx512f avx512bw avx512cd avx512dq avx512vl",
 }
+# Only kernels differ between levels, so a file is left out if it adds only a layout or more rows.
+KERNEL_CASES = (
+    "third_party or 0.36.0 or 0.48.0 or 0.60.0 or 0.76.0 or 0.86.1 or 0.95.0"
+    " or (equals_its_table and not (oldest or long))"
+)
 
 
 def levels_of_this_cpu():
@@ -42,8 +47,9 @@ def test_an_unknown_level_is_refused():
 
 
 @pytest.mark.parametrize("level", [level for level in levels_of_this_cpu() if level != eddy.isa()])
-def test_files_read_the_same_at(level):
-    assert run_python(level, "-c", "import eddy; print(eddy.isa())").stdout.strip() == level
+def test_files_read_the_same_at(level, tmp_path):
     tests = [HERE / f"test_{name}.py" for name in ("releases", "third_party", "fresh_files")]
-    result = run_python(level, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *tests)
+    program = f"import eddy, pytest; assert eddy.isa() == {level!r}; exit(pytest.main())"
+    options = ["-q", "--tb=short", "-p", "no:cacheprovider", f"--basetemp={tmp_path}"]
+    result = run_python(level, "-c", program, *options, "-k", KERNEL_CASES, *tests)
     assert result.returncode == 0, result.stdout[-5000:] + result.stderr[-2000:]

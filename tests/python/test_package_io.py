@@ -21,16 +21,10 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.fs
 import pytest
-from support import assert_same
+from support import assert_same, to_bytes
 
 COUNT = 300_000
 SMALL = pa.table({"n": [1, 2, None], "text": ["a", None, "c"]})
-
-
-def to_bytes(data, **options):
-    file = io.BytesIO()
-    eddy.write(data, file, **options)
-    return file.getvalue()
 
 
 @pytest.fixture(scope="module")

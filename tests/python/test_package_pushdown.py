@@ -4,6 +4,7 @@ EDDY_HOST_FILTERS sets how many random filters go through each, and EDDY_HOST_SE
 """
 
 import datetime as dt
+import functools
 import math
 import os
 import pickle
@@ -18,7 +19,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pytest
 from eddy import _dataset
-from support import assert_same
+from support import assert_same, work_of
 
 import host_filters
 
@@ -30,12 +31,6 @@ COUNT = 4096
 def stored(table, folder, **options):
     eddy.write(table, folder / "table.vortex", sync=False, **options)
     return eddy.open(folder / "table.vortex")
-
-
-def work_of(function):
-    before = eddy.counters()
-    result = function()
-    return result, {name: count - before[name] for name, count in eddy.counters().items()}
 
 
 def public_dataset(file):
@@ -51,19 +46,26 @@ def awkward(tmp_path_factory):
 
 
 def check_random_filters(host, count, ours, theirs, least_pushed):
+    """`theirs` answers many filters at once, which is faster, with None for any that it refuses."""
     rng = random.Random(SEED)
-    pushed = partial = 0
-    for _ in range(count):
-        expected = None
-        while expected is None:
-            filter = host_filters.random_filter(rng, host)
-            expected = theirs(filter)
-        actual, work = work_of(lambda filter=filter: ours(filter))
-        assert actual == expected, filter
-        pushed += work["zones_checked"] + work["values_tested"] > 0
-        partial += 0 < len(expected) < host_filters.ROWS
+    checked = pushed = partial = 0
+    while checked < count:
+        filters = [host_filters.random_filter(rng, host) for _ in range(min(50, count - checked))]
+        for filter, expected in zip(filters, theirs(filters), strict=True):
+            if expected is None:
+                continue
+            actual, work = work_of(functools.partial(ours, filter))
+            assert actual == expected, filter
+            checked += 1
+            pushed += work["zones_checked"] + work["values_tested"] > 0
+            partial += 0 < len(expected) < host_filters.ROWS
     assert partial > count * 0.6
     assert pushed > count * least_pushed
+
+
+def true_rows(truths):
+    """For each column of booleans, the positions where it is true, which are the rows' ids."""
+    return [pc.indices_nonzero(column).to_pylist() for column in pa.table(truths).columns]
 
 
 @pytest.mark.parametrize("route", ["own", "dataset"])
@@ -73,37 +75,52 @@ def test_random_filters_through_duckdb(awkward, route):
     connection.register("memory", table)
     connection.register("file", file.to_dataset() if route == "own" else public_dataset(file))
 
-    def rows_of(name):
-        return lambda sql: connection.execute(f"SELECT id FROM {name} WHERE {sql}").fetchall()
+    def ours(sql):
+        return [id for (id,) in connection.execute(f"SELECT id FROM file WHERE {sql}").fetchall()]
+
+    def theirs(filters):
+        truths = ", ".join(f"{sql} AS f{index}" for index, sql in enumerate(filters))
+        return true_rows(connection.sql(f"SELECT {truths} FROM memory"))
 
     count = FILTERS if route == "own" else FILTERS // 4
-    check_random_filters(host_filters.Sql(), count, rows_of("file"), rows_of("memory"), 0.4)
+    check_random_filters(host_filters.Sql(), count, ours, theirs, 0.4)
 
 
 def test_random_filters_through_pyarrow(awkward):
     table, file = awkward
+    memory = ds.dataset(table)
 
-    def rows_of(dataset):
-        return lambda filter: dataset.to_table(["id"], filter, use_threads=False)["id"].to_pylist()
+    def rows_of(dataset, filter):
+        return dataset.to_table(["id"], filter, use_threads=False)["id"].to_pylist()
 
-    def theirs(filter):
-        try:
-            return rows_of(ds.dataset(table))(filter)
-        except pa.ArrowInvalid as error:  # It cannot compare some numbers of two types.
-            assert "not in range" in str(error) or "Precision is not great enough" in str(error)
-            return None
+    def theirs(filters):
+        for filter in filters:
+            try:
+                yield rows_of(memory, filter)
+            except pa.ArrowInvalid as error:  # It cannot compare some numbers of two types.
+                assert "not in range" in str(error) or "Precision is not great enough" in str(error)
+                yield None
 
-    check_random_filters(host_filters.Arrow(), FILTERS, rows_of(file.to_dataset()), theirs, 0.6)
+    ours = functools.partial(rows_of, file.to_dataset())
+    check_random_filters(host_filters.Arrow(), FILTERS, ours, theirs, 0.6)
 
 
 def test_random_filters_through_polars(awkward):
     table, file = awkward
+    lazy, memory = file.to_polars(), pl.DataFrame(table)
 
-    def rows_of(frame):
-        return lambda filter: frame.filter(filter).select("id").collect()["id"].to_list()
+    def ours(filter):
+        return lazy.filter(filter).select("id").collect()["id"].to_list()
 
-    ours, theirs = rows_of(file.to_polars()), rows_of(pl.DataFrame(table).lazy())
+    def theirs(filters):
+        return true_rows(memory.select(filter.alias(f"f{n}") for n, filter in enumerate(filters)))
+
     check_random_filters(host_filters.Polars(), FILTERS, ours, theirs, 0.5)
+
+
+@pytest.fixture(scope="module")
+def connection():
+    return duckdb.connect()
 
 
 @pytest.fixture(scope="module")
@@ -163,9 +180,8 @@ USUAL = [
 
 
 @pytest.mark.parametrize(("sql", "arrow", "polars", "expected"), USUAL, ids=[u[0] for u in USUAL])
-def test_usual_filters_skip_zones(ascending, sql, arrow, polars, expected):
+def test_usual_filters_skip_zones(ascending, connection, sql, arrow, polars, expected):
     def through_duckdb(dataset):
-        connection = duckdb.connect()
         connection.register("t", dataset)
         return [row for (row,) in connection.execute(f"SELECT id FROM t WHERE {sql}").fetchall()]
 

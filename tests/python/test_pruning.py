@@ -1,5 +1,7 @@
 """Statistics never change a result."""
 
+import functools
+
 import eddy
 import pyarrow as pa
 import pytest
@@ -15,6 +17,9 @@ MODES = {
     "oldest": {"edition": "core2025.10.0"},
 }
 
+# pyarrow gives the right rows, so a scan without pruning is only a control.
+check_pruning = functools.partial(check_predicates, unpruned_every=5)
+
 
 @pytest.fixture(scope="module")
 def table():
@@ -26,7 +31,7 @@ def test_zones_of_a_fresh_file(vortex_file, table, mode):
     path = vortex_file(table, **MODES[mode])
     layout = b"vortex.stats" if mode == "oldest" else b"vortex.zoned"
     assert layout in path.read_bytes()
-    assert check_predicates(path, table, seed=mode, count=150) > 300
+    assert check_pruning(path, table, seed=mode, count=150) > 300
     check_summaries(path, table)
 
 
@@ -35,7 +40,7 @@ def test_statistics_of_whole_files(vortex_file, table, mode):
     """Each file is a few rows of one zone, so that its own statistics are as narrow."""
     parts = [table.slice(row, 40) for row in range(0, table.num_rows, ZONE_ROWS)]
     paths = [vortex_file(part, **MODES[mode]) for part in parts]
-    assert check_predicates(paths, pa.concat_tables(parts), seed=mode, count=500) > 1000
+    assert check_pruning(paths, pa.concat_tables(parts), seed=mode, count=500) > 1000
     check_summaries(paths, pa.concat_tables(parts))
     for path, part in zip(paths, parts, strict=True):
         check_summaries(path, part)
@@ -49,6 +54,6 @@ def test_files_of_each_release(shared, release, name):
     twin = twin.select(eddy.open(path).schema.names)
     if (release, name) == ("0.36.0", "nested"):
         twin = twin.drop_columns("struct_null")  # That release lost its nulls.
-    skipped = check_predicates(path, twin, seed=release, count=25 if name == "long" else 100)
+    skipped = check_pruning(path, twin, seed=release, count=25 if name == "long" else 100)
     assert skipped > 0 or name == "nested"
     check_summaries(path, twin)

@@ -12,7 +12,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 import samples
-from support import SHARED, assert_same
+from support import SHARED, assert_same, is_sound
 
 import vortex_reads
 from predicates import awkward_table, check_predicates, check_summaries
@@ -120,15 +120,6 @@ def compare_columns(actual, expected, by_value):
             assert_same_rows(actual.select([name]), expected.select([name]))
         else:
             assert_same(actual[name], expected[name])
-
-
-def is_sound(column):
-    """Some early files hold what Arrow has since forbidden, such as dates with a time of day."""
-    try:
-        column.validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 @pytest.mark.parametrize("name", FILES or ["(none found)"])

@@ -3,7 +3,6 @@
 A real server, which checks signatures, is in tests/ecosystem/test_s3.py.
 """
 
-import io
 import re
 import signal
 import subprocess
@@ -15,17 +14,11 @@ import eddy
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import assert_same
+from support import assert_same, to_bytes
 
 from web_servers import Files, Reply, Server, isolate
 
 SMALL = pa.table({"a": [1, 2, 3]})
-
-
-def to_bytes(table):
-    file = io.BytesIO()
-    eddy.write(table, file)
-    return file.getvalue()
 
 
 class Bucket(Files):

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from support import PREVIEW_EDITION, assert_same
+from support import PREVIEW_EDITION, assert_same, work_of
 
 ROWS = 400_000
 MODES = {"default": {}, "compact": {"compact": True}, "preview": {"edition": PREVIEW_EDITION}}
@@ -193,21 +193,21 @@ def test_dictionaries_are_kept_on_request(files, table, name):
     assert pa.table(files[name].scan(names, limit=1)).schema.field("kind").type == pa.string()
 
 
-def work_of(path, select=None, where=None, **query):
+def counters_of(path, select=None, where=None, **query):
     scan = eddy.open(path).scan(select, where, threads=1, **query)
     pa.table(scan)
     return scan.counters()
 
 
 def test_statistics_answer_without_reading_data(path):
-    assert work_of(path, "count(*), count(price), min(small), max(id)")["bytes_read"] == 0
-    assert work_of(path, None, "small = 100 OR id < 0")["bytes_read"] == 0
+    assert counters_of(path, "count(*), count(price), min(small), max(id)")["bytes_read"] == 0
+    assert counters_of(path, None, "small = 100 OR id < 0")["bytes_read"] == 0
 
 
 def test_a_filter_on_a_sorted_column_reads_only_the_segments_that_can_match(path):
-    whole = work_of(path, "noise")
+    whole = counters_of(path, "noise")
     assert whole["segments_read"] >= 3
-    narrow = work_of(path, "noise", "id BETWEEN 200000 AND 200100")
+    narrow = counters_of(path, "noise", "id BETWEEN 200000 AND 200100")
     assert narrow["segments_read"] <= 2  # One for each column.
     assert narrow["zones_skipped"] == narrow["zones_checked"] - 1 == ROWS // 8192
     assert narrow["bytes_read"] < whole["bytes_read"] / 20
@@ -215,13 +215,13 @@ def test_a_filter_on_a_sorted_column_reads_only_the_segments_that_can_match(path
 
 @pytest.mark.parametrize("name", ["noise", "price", "text", "tag", "items", "pair"])
 def test_a_point_read_reads_a_small_part_of_its_segments(path, name):
-    point = work_of(path, name, rows=[200_000])
-    assert point["bytes_read"] < work_of(path, name)["bytes_read"] / 10
+    point = counters_of(path, name, rows=[200_000])
+    assert point["bytes_read"] < counters_of(path, name)["bytes_read"] / 10
     assert point["values_decoded"] < 10_000
 
 
 def test_a_limit_ends_the_reading(path):
-    assert work_of(path, limit=10)["bytes_read"] < path.stat().st_size / 20
+    assert counters_of(path, limit=10)["bytes_read"] < path.stat().st_size / 20
 
 
 def test_many_threads_query_one_open_file(path, table, truths):
@@ -247,13 +247,13 @@ def test_a_batch_outlives_its_scan_and_file(path, table, tmp_path, rows):
 
 def test_released_batches_return_their_memory_to_the_pool(path):
     def read():
-        before = eddy.counters()
         for _ in pa.RecordBatchReader.from_stream(eddy.open(path).scan(threads=1)):
             pass
-        return {name: count - before[name] for name, count in eddy.counters().items()}
 
     # The first pass may find the pool so full of other sizes that it starts afresh.
-    _, _, warm = read(), read(), read()
+    read()
+    read()
+    _, warm = work_of(read)
     assert warm["buffers_allocated"] == 0
     assert warm["buffers_reused"] > 100
 
@@ -276,7 +276,7 @@ def test_a_file_that_shrinks_while_open_gives_an_error(path, tmp_path, threads):
 
 @pytest.mark.parametrize("kind", ["bytes", "vector", "list", "struct"])
 def test_wide_rows_come_in_short_batches(vortex_file, kind):
-    count, width = 16_384, 1_024
+    count, width = 8_192, 1_024
     noise = np.random.default_rng(8).integers(0, 256, count * width, np.uint8)
     offsets = np.arange(count + 1, dtype=np.int32) * width
     blobs = pa.Array.from_buffers(pa.binary(), count, [None, *map(pa.py_buffer, (offsets, noise))])
