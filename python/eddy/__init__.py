@@ -11,13 +11,14 @@ from ._accumulator import Accumulator
 from ._array import Array, Validity, array, concatenate
 from ._bound import Bound
 from ._core import FormatError, UnsupportedError
-from ._dtype import DType, Field, Schema, dtype
+from ._dtype import DType, Field, dtype
 from ._expr import Expr, col, lit, sql
 from ._file import File, open
 from ._functions import call, coalesce, count, list_value, struct, when, where
 from ._ipc import IpcStream, read_ipc, write_ipc
 from ._metadata import ColumnReport, Finding, Statistics, StorageNode
 from ._scan import Scan
+from ._schema import Schema
 from ._text import TextTable, read_csv, read_json
 from ._write import Writer, Written, write
 

@@ -1,4 +1,4 @@
-"""Logical types, and the schemas of files and scans."""
+"""Logical types, and the many ways to spell them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import builtins
 import datetime as dt
 import enum
 import operator
-from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core
@@ -15,7 +14,7 @@ from ._node import Node, list_of, struct_of
 TypeLike: TypeAlias = Any
 """A DType, a name, a class, a type of Arrow or NumPy, `[element]` or `{"field": type}`."""
 
-CAPSULE = type(_core.dtype_parse("bool"))  # The class of every handle.
+CAPSULE: type = type(_core.dtype_parse("bool"))  # The class of every handle.
 
 _LAST_INTEGER_PTYPE = 7
 
@@ -186,45 +185,6 @@ class Field(NamedTuple):
 
     name: str
     dtype: DType
-
-
-class Schema:
-    """The columns of a file or a scan. `pyarrow.schema()` converts it."""
-
-    __slots__ = ("_export", "_fields")
-
-    def __init__(self, dtype: _core.DTypeHandle, export: Callable[[], object]) -> None:
-        self._fields = DType(dtype).fields
-        self._export = export
-
-    @property
-    def names(self) -> list[str]:
-        """The columns' names, in order."""
-        return [field.name for field in self._fields]
-
-    def __arrow_c_schema__(self) -> object:
-        return self._export()
-
-    def __len__(self) -> int:
-        return len(self._fields)
-
-    def __iter__(self) -> Iterator[Field]:
-        return iter(self._fields)
-
-    def __contains__(self, item: object) -> bool:
-        return item in (self.names if isinstance(item, str) else self._fields)
-
-    def __getitem__(self, key: int | str) -> Field:
-        """A column, by its position or its name."""
-        return self._fields[find_field(self._fields, key) if isinstance(key, str) else key]
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Schema):
-            return NotImplemented
-        return self._fields == other._fields
-
-    def __repr__(self) -> str:
-        return "\n".join(f"{name}: {dtype}" for name, dtype in self._fields)
 
 
 def find_field(fields: list[Field], name: str) -> int:

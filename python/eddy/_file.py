@@ -9,13 +9,13 @@ from typing import Any, Self
 from . import _core
 from ._array import Array
 from ._arrow import Batch, Strings, strings_code
-from ._dtype import Schema
 from ._expr import Expr, Selection, output_handles, to_outputs
 from ._metadata import ColumnReport, Finding, Statistics, inspect_column, to_path, to_statistics
 from ._options import at_least, size_or_default, thread_count
 from ._origin import Origin, open_local_file
 from ._rows import Rows, to_positions, to_ranges
 from ._scan import Query, Scan
+from ._schema import Schema
 from ._sources import Source
 from ._table import Table
 from ._urls import StorageOptions
@@ -42,9 +42,11 @@ def open(
         unless `source` is the path of one file.
     expansion_limit: the bytes that a small file may unpack to for one batch; by default, 1 GiB.
     """
-    has_defaults = filesystem is storage_options is partitions is expansion_limit is None
-    if has_defaults and (opened := open_local_file(source)):
-        return File(*opened)
+    may_be_local = filesystem is None and storage_options is None
+    if may_be_local and partitions is None and expansion_limit is None:
+        opened = open_local_file(source)
+        if opened is not None:
+            return File(*opened)
     return File(Origin.of(source, filesystem, partitions, expansion_limit, storage_options))
 
 

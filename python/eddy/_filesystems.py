@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import errno
 import os
 import posixpath
@@ -145,41 +144,3 @@ def adapt(system: object, expansion_limit: int = 0) -> FileSystem:
     if is_instance(system, "fsspec", "AbstractFileSystem"):
         return _Fsspec(system, expansion_limit)
     raise TypeError(f"expected a file system of fsspec or pyarrow, not {type(system).__name__}")
-
-
-class Upload:
-    """A file that is written under a hidden name, and moved to its path once it is whole."""
-
-    def __init__(self, system: FileSystem, path: str) -> None:
-        self._system = system
-        self._path = system.normalize(path)
-        if system.is_folder(self._path):  # A move would put the file inside, under its hidden name.
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
-        name = f".eddy-{os.urandom(8).hex()}.tmp"
-        self._hidden = posixpath.join(posixpath.dirname(self._path), name)
-        self._file: Any = None
-        self._process = os.getpid()
-
-    def write(self, data: bytes, /) -> None:
-        if self._file is None:
-            self._file = self._system.create(self._hidden)
-        self._file.write(data)
-
-    def commit(self) -> None:
-        self._file.close()
-        self._system.move(self._hidden, self._path)
-        self._file = None
-
-    def discard(self) -> None:
-        """Whatever fails here must not hide the error that led to it."""
-        if self._file is None or self._process != os.getpid():
-            return
-        file, self._file = self._file, None
-        with contextlib.suppress(Exception):
-            file.close()
-        with contextlib.suppress(Exception):
-            self._system.remove(self._hidden)
-
-    def __del__(self) -> None:
-        if hasattr(self, "_process"):
-            self.discard()

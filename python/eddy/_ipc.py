@@ -7,20 +7,14 @@ import io
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import BinaryIO, Protocol, cast
+from typing import BinaryIO, cast
 
 from . import _core
 from ._array import Array, array
 from ._arrow import ArrowData, is_arrow
 from ._dtype import DType
-
-
-class Readable(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-
-
-class Writable(Protocol):
-    def write(self, data: bytes, /) -> object: ...
+from ._sinks import Writable, write_all
+from ._sources import Readable
 
 
 def write_ipc(
@@ -46,17 +40,6 @@ def write_ipc(
     else:
         raise ValueError("a stream takes its dtype from its first array, and there is none")
     _core.ipc_write(functools.partial(write_all, file), dtype, handles, oldest_reader)
-
-
-def write_all(file: Writable, data: bytes) -> None:
-    """An unbuffered file may take only some of the bytes."""
-    while data:
-        taken = file.write(data)
-        if not isinstance(file, io.RawIOBase):
-            return
-        if not isinstance(taken, int) or taken <= 0:
-            raise BlockingIOError("the file takes no more bytes for now")
-        data = data[taken:]
 
 
 def read_ipc(

@@ -11,7 +11,6 @@ import contextlib
 import dataclasses
 import datetime as dt
 import errno
-import operator
 import os
 import posixpath
 import urllib.parse
@@ -24,6 +23,7 @@ import pyarrow as pa
 from . import _core, _file
 from ._file import File
 from ._filesystems import adapt
+from ._options import at_least
 from ._ray_files import empty_file
 from ._ray_folders import Folder, folders_of
 from ._ray_reads import empty_table
@@ -82,8 +82,8 @@ class Job:
         """`url` is what the caller named, if that was turned into a file system and `path`."""
         if mode not in _MODES:
             raise ValueError(f"mode must be one of {', '.join(map(repr, _MODES))}, not {mode!r}")
-        if max_rows_per_file is not None and operator.index(max_rows_per_file) < 1:
-            raise ValueError(f"max_rows_per_file must be at least 1, not {max_rows_per_file}")
+        if max_rows_per_file is not None:
+            at_least("max_rows_per_file", max_rows_per_file, 1)
         if len(set(partition_cols)) < len(partition_cols):
             raise ValueError(f"partition_cols has a column twice: {list(partition_cols)}")
         if not path:

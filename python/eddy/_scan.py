@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from . import _core
 from ._array import Array
 from ._arrow import Batch, strings_code
-from ._dtype import Schema
 from ._expr import Expr, Outputs, output_handles
 from ._origin import Origin
 from ._rows import RANGE
+from ._schema import Schema
 from ._table import Table
 
 # A notebook's view of a scan with a filter looks no further than this.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import operator
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from ._arrow import ArrowField
 from ._arrow_filters import Parsed, parse, push_down
 from ._expr import Expr, col
 from ._file import File
+from ._options import at_least
 from ._pushdown import Filter, all_of, in_default_layout, to_where
 from ._scan import Scan
 
@@ -109,10 +109,8 @@ class Scanner:
     ) -> None:
         if unknown := tuning.keys() - _TUNING:
             raise TypeError(f"a scanner has no option {min(unknown)!r}")
-        if batch_size is not None and operator.index(batch_size) < 1:
-            raise ValueError(f"batch_size must be at least 1, not {batch_size}")
         self._rows = rows = rows.filtered(filter)
-        self._batch_size = batch_size
+        self._batch_size = None if batch_size is None else at_least("batch_size", batch_size, 1)
         self._threads = None if use_threads else 1
         self._columns: Any = rows.schema.names if columns is None else columns
         self.dataset_schema = rows.schema
@@ -155,8 +153,7 @@ class Scanner:
         return self._table(self._batches())
 
     def head(self, num_rows: int) -> Any:
-        if operator.index(num_rows) < 0:
-            raise ValueError(f"num_rows must be at least 0, not {num_rows}")
+        num_rows = at_least("num_rows", num_rows, 0)
         kept = []
         limit = num_rows if self._residual is None else None
         with contextlib.closing(self._batches(limit=limit)) as batches:

@@ -20,8 +20,11 @@ LOCAL_COST = 1 << 14
 REMOTE_COST = 1 << 20
 
 
-class Seekable(Protocol):
+class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
+
+
+class Seekable(Readable, Protocol):
     def seek(self, offset: int, whence: int = ..., /) -> object: ...
     def tell(self) -> int: ...
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ._array import Array
 from ._arrow import ArrowArrayExportable, ArrowField
-from ._dtype import Schema
+from ._schema import Schema
 from ._show import show_value
 
 _ROWS_SHOWN = 10

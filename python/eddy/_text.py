@@ -12,11 +12,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from . import _core
 from ._array import Array
 from ._arrow import Batch, strings_code
-from ._dtype import DType, Schema, TypeLike
+from ._dtype import DType, TypeLike
 from ._filesystems import adapt
-from ._ipc import Readable, write_all
 from ._options import at_least, size_or_default, thread_count
-from ._sources import HostSource, Source, check_binary, from_file, is_seekable
+from ._schema import Schema
+from ._sinks import write_all
+from ._sources import HostSource, Readable, Source, check_binary, from_file, is_seekable
 from ._sql_types import sql_name
 from ._table import Table
 from ._urls import Storage, StorageOptions, locate, scheme_of

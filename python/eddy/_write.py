@@ -12,11 +12,11 @@ from typing import Any, Self, TypeAlias, TypedDict, Unpack
 from . import _core
 from ._arrow import ArrowData, ArrowSchemaExportable
 from ._dtype import DType
-from ._filesystems import Upload, adapt
-from ._ipc import Writable, write_all
+from ._filesystems import adapt
 from ._metadata import Statistics, to_statistics
 from ._options import size_or_default, thread_count
 from ._parts import Data, to_parts
+from ._sinks import Upload, Writable, write_all
 from ._urls import StorageOptions, locate
 
 Destination: TypeAlias = str | os.PathLike[str] | Writable

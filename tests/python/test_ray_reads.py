@@ -22,7 +22,7 @@ import pytest
 from eddy._ray_files import Catalog
 from eddy._ray_reads import Plan, Request
 from eddy._ray_store import Store
-from support import assert_same, write_vortex
+from support import assert_same, work_of, write_vortex
 
 import host_filters
 import web_servers
@@ -63,12 +63,6 @@ def run(tasks):
 
 def files_of(tasks):
     return {os.path.basename(piece.member.path) for task in tasks for piece in task.pieces}
-
-
-def reads_of(function):
-    before = eddy.counters()
-    function()
-    return {name: count - before[name] for name, count in eddy.counters().items()}
 
 
 def test_eddy_does_not_import_ray_and_says_what_it_needs():
@@ -144,7 +138,7 @@ def test_only_the_wanted_columns_are_read(tmp_path):
     table = numbers(0, 20_000).append_column("blob", [[rng.randbytes(99) for _ in range(20_000)]])
     path = put(table, tmp_path / "t.vortex")
     tasks = plan_of(path, where="id % 7 = 0", columns=["text"]).tasks(1)
-    assert reads_of(lambda: run(tasks))["bytes_read"] < path.stat().st_size / 8
+    assert work_of(lambda: run(tasks))[1]["bytes_read"] < path.stat().st_size / 8
     assert run(tasks).to_pydict() == {"text": list(map(str, range(0, 20_000, 7)))}
 
 
@@ -176,7 +170,7 @@ def test_each_footer_is_read_once_however_often_tasks_are_asked_for(uneven):
     for count in (1, 8, 1, 8, 3):
         assert plan.tasks(count) and narrower.tasks(count)
     assert sorted(system.opened) == [f"{number}.vortex" for number in range(6)]
-    assert reads_of(lambda: narrower.tasks(5))["reads"] == 0
+    assert work_of(lambda: narrower.tasks(5))[1]["reads"] == 0
 
 
 def test_a_task_opens_only_its_own_files(uneven):
