@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -83,6 +84,7 @@ def import_arrow(data: object) -> _core.ArrayHandle:
     )
 
 
+@functools.cache
 def strings_code(strings: Strings) -> int:
     """The C API's eddy_strings."""
     if strings not in _STRINGS:

@@ -107,8 +107,12 @@ class File(Table):
         pruning: if false, ignores statistics and reads every zone, for the same result.
         checksums: if false, does not compare what it reads with the file's checksums.
         """
-        origin, handle = self._open_parts()
-        text, filter = _condition(where)
+        # In a cold cache each Python call costs microseconds, so the usual arguments make few.
+        origin, handle = self._opened or self._open_parts()
+        if where is None or isinstance(where, str):
+            text, filter, filter_expr = where, None, None
+        else:
+            (text, filter), filter_expr = _condition(where), where
         if row_index is not None and not isinstance(row_index, str):
             raise TypeError(f"row_index must be a column's name, not {type(row_index).__name__}")
         if select is None or isinstance(select, str):
@@ -132,7 +136,7 @@ class File(Table):
             checksums,
             origin.calls_python,
         )
-        return Scan(query, origin, outputs, where if isinstance(where, Expr) else None)
+        return Scan(query, origin, outputs, filter_expr)
 
     def to_dataset(self) -> Any:
         """A `pyarrow.dataset.Dataset`, into which pyarrow and DuckDB push columns and filters."""

@@ -10,10 +10,6 @@ from . import _core
 
 _MOST_THREADS = 1024
 
-# Finding out reads cgroup files, which takes longer than a small scan.
-_available_threads = functools.cache(_core.available_threads)
-os.register_at_fork(after_in_child=_available_threads.cache_clear)
-
 
 def at_least(name: str, value: int, least: int, most: int = 2**62) -> int:
     """Too little is a mistake, but too much is merely more than can be used."""
@@ -28,7 +24,12 @@ def size_or_default(name: str, value: int | None) -> int:
     return 0 if value is None else at_least(name, value, 1)
 
 
+@functools.lru_cache(typed=True)
 def thread_count(threads: int | None) -> int:
+    """Cached, since finding the default reads cgroup files, which takes longer than a scan may."""
     if threads is None:
-        return _available_threads()
+        return _core.available_threads()
     return at_least("threads", threads, 1, _MOST_THREADS)
+
+
+os.register_at_fork(after_in_child=thread_count.cache_clear)

@@ -27,7 +27,10 @@ def to_positions(rows: Rows, row_count: int) -> bytes:
 
 def to_ranges(rows: Rows, row_count: int) -> bytes:
     """The start and stop of each run of rows, in order. A long range costs no more than a row."""
-    found = _parse(rows, row_count)
+    found: bytes | list[range] | None
+    found = _core.pack_positions(tuple(rows)) if type(rows) is list else None
+    if found is None:
+        found = _parse(rows, row_count)
     if isinstance(found, bytes):
         return _core.row_ranges(found)
     return b"".join(
