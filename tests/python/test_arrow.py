@@ -149,7 +149,7 @@ def test_a_lazy_mask_shares_the_values(kind):
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view()])
 def test_the_form_of_strings_can_be_chosen_at_any_depth(kind, strings):
     source = sample(pa.large_list(kind), 200)
-    result = exported(eddy.array(source).compute(strings))
+    result = exported(eddy.array(source).compute(strings=strings))
     assert result.type == pa.list_(pa.string() if strings == "plain" else pa.string_view())
     assert result.to_pylist() == source.to_pylist()
 
@@ -166,7 +166,7 @@ def test_plain_strings_past_two_gibibytes_name_the_remedy():
     repeated = eddy.array(pa.array(["x" * 2**20])).take([0] * 2049)
     with pytest.raises(Exception, match="ask for string views"):
         pa.array(repeated)
-    assert len(pa.array(repeated.compute("view"))) == 2049
+    assert len(pa.array(repeated.compute(strings="view"))) == 2049
 
 
 @pytest.mark.parametrize("kind", [pa.decimal32(7, 2), pa.decimal64(15, 2), pa.decimal256(20, 2)])
