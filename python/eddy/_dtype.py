@@ -1,4 +1,4 @@
-"""Logical types, and the schemas of files and scans."""
+"""Logical types, and the many ways to spell them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import builtins
 import datetime as dt
 import enum
 import operator
-from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core
@@ -14,6 +13,8 @@ from ._node import Node, list_of, struct_of
 
 TypeLike: TypeAlias = Any
 """A DType, a name, a class, a type of Arrow or NumPy, `[element]` or `{"field": type}`."""
+
+CAPSULE: type = type(_core.dtype_parse("bool"))  # The class of every handle.
 
 _LAST_INTEGER_PTYPE = 7
 
@@ -82,11 +83,16 @@ class Parts(NamedTuple):
 
 
 class DType:
-    """A logical type. It prints as, say, `list(decimal(15,2)?)`, where `?` means nullable."""
+    """A logical type. `eddy.dtype()` makes one.
+
+    It prints as, say, `list(decimal(15,2)?)`, where `?` means nullable.
+    """
 
     __slots__ = ("_handle",)
 
-    def __init__(self, handle: _core.DTypeHandle) -> None:
+    def __init__(self, handle: _core.DTypeHandle, /) -> None:
+        if type(handle) is not CAPSULE:
+            raise TypeError("a DType is made by eddy.dtype(), and not by its class")
         self._handle = handle
 
     @property
@@ -96,6 +102,7 @@ class DType:
 
     @property
     def nullable(self) -> bool:
+        """Whether a value may be null."""
         return Parts.of(self._handle).nullable
 
     @property
@@ -110,6 +117,7 @@ class DType:
         return None if element is None else DType(element)
 
     def with_nullable(self, nullable: bool) -> DType:
+        """The same type, nullable or not. Its fields and elements stay as they are."""
         return DType(_core.dtype_with_nullable(self._handle, nullable))
 
     def __arrow_c_schema__(self) -> object:
@@ -137,7 +145,7 @@ def restore_dtype(node: Node) -> DType:
     return DType(node.to_dtype())
 
 
-def dtype(type: TypeLike) -> DType:
+def dtype(type: TypeLike, /) -> DType:
     """The DType that `type` stands for. It is nullable, unless it is a DType or field that is not.
 
     It may be a name of Eddy, SQL or NumPy ("i32", "DECIMAL(15, 2)", "float32"), a class such as
@@ -165,6 +173,9 @@ def dtype(type: TypeLike) -> DType:
     return DType(node.to_dtype())
 
 
+to_dtype = dtype  # For functions that have an argument of that name.
+
+
 def _node_of(type: TypeLike) -> Node:
     return Node.of_dtype(dtype(type)._handle)
 
@@ -174,44 +185,6 @@ class Field(NamedTuple):
 
     name: str
     dtype: DType
-
-
-class Schema:
-    """The columns of a file or a scan. `pyarrow.schema()` converts it."""
-
-    __slots__ = ("_export", "_fields")
-
-    def __init__(self, dtype: _core.DTypeHandle, export: Callable[[], object]) -> None:
-        self._fields = DType(dtype).fields
-        self._export = export
-
-    @property
-    def names(self) -> list[str]:
-        return [field.name for field in self._fields]
-
-    def __arrow_c_schema__(self) -> object:
-        return self._export()
-
-    def __len__(self) -> int:
-        return len(self._fields)
-
-    def __iter__(self) -> Iterator[Field]:
-        return iter(self._fields)
-
-    def __contains__(self, item: object) -> bool:
-        return item in (self.names if isinstance(item, str) else self._fields)
-
-    def __getitem__(self, key: int | str) -> Field:
-        """A column, by its position or its name."""
-        return self._fields[find_field(self._fields, key) if isinstance(key, str) else key]
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Schema):
-            return NotImplemented
-        return self._fields == other._fields
-
-    def __repr__(self) -> str:
-        return "\n".join(f"{name}: {dtype}" for name, dtype in self._fields)
 
 
 def find_field(fields: list[Field], name: str) -> int:

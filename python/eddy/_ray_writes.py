@@ -11,7 +11,6 @@ import contextlib
 import dataclasses
 import datetime as dt
 import errno
-import operator
 import os
 import posixpath
 import urllib.parse
@@ -24,12 +23,13 @@ import pyarrow as pa
 from . import _core, _file
 from ._file import File
 from ._filesystems import adapt
+from ._options import at_least
 from ._ray_files import empty_file
 from ._ray_folders import Folder, folders_of
 from ._ray_reads import empty_table
 from ._ray_store import Store
 from ._scanner import Layout
-from ._write import Options, _writer_options, write
+from ._write import WriteOptions, _writer_options, write
 
 _MODES = ("append", "overwrite", "error", "create", "ignore")
 _ENDINGS = (".vortex", ".vx")
@@ -76,14 +76,14 @@ class Job:
         schema: Any = None,
         compact: bool = False,
         threads: int = 1,
-        options: Options | None = None,
+        options: WriteOptions | None = None,
         url: str | None = None,
     ) -> None:
         """`url` is what the caller named, if that was turned into a file system and `path`."""
         if mode not in _MODES:
             raise ValueError(f"mode must be one of {', '.join(map(repr, _MODES))}, not {mode!r}")
-        if max_rows_per_file is not None and operator.index(max_rows_per_file) < 1:
-            raise ValueError(f"max_rows_per_file must be at least 1, not {max_rows_per_file}")
+        if max_rows_per_file is not None:
+            at_least("max_rows_per_file", max_rows_per_file, 1)
         if len(set(partition_cols)) < len(partition_cols):
             raise ValueError(f"partition_cols has a column twice: {list(partition_cols)}")
         if not path:
@@ -251,11 +251,14 @@ class Job:
 
     def _write_file(self, table: Any, path: str) -> None:
         if self._store.filesystem is None:
-            write(table, path, self._compact, self._threads, **self._options)
+            write(table, path, compact=self._compact, threads=self._threads, **self._options)
         else:  # write() would hide the file once more, at the cost of a copy.
-            options: Options = {**self._options, "storage_options": None}  # The system has them.
+            options: WriteOptions = {
+                **self._options,
+                "storage_options": None,
+            }  # The system has them.
             with adapt(self._store.filesystem).create(path) as file:
-                write(table, file, self._compact, self._threads, **options)
+                write(table, file, compact=self._compact, threads=self._threads, **options)
 
     def _stage_empty(self, schemas: list[Any]) -> list[Staged]:
         known = [schema for schema in schemas if schema is not None and len(schema) > 0]
