@@ -40,6 +40,9 @@ target_include_directories(eddy_objects PRIVATE include src ${EDDY_DEPENDENCY_IN
 target_compile_definitions(eddy_objects PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
 set(objects $<TARGET_OBJECTS:eddy_objects>)
 
+set_source_files_properties(src/kernels/rounding.c PROPERTIES
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+
 function(eddy_add_kernels isa)
   string(TOUPPER ${isa} upper)
   add_library(eddy_kernels_${isa} OBJECT ${kernel_sources})
@@ -57,6 +60,13 @@ eddy_add_kernels(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   eddy_add_kernels(avx2 -march=x86-64-v3)
   eddy_add_kernels(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+  # Sanitizers learn nothing from code that this machine cannot run, and take long to compile it.
+  if(EDDY_SANITIZE AND EXISTS /proc/cpuinfo)
+    file(STRINGS /proc/cpuinfo has_avx512 REGEX avx512vl LIMIT_COUNT 1)
+    if(NOT has_avx512)
+      target_compile_options(eddy_kernels_avx512 PRIVATE -O0 -fno-sanitize=all)
+    endif()
+  endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   eddy_add_kernels(neon)
 else()

@@ -49,6 +49,10 @@ run_fuzzer() {
 dev_sanitize() {
     # Tracing comparisons helps only a long run of a fuzzer, and slows every test.
     configure_sanitizers build-sanitize -fno-sanitize-coverage=trace-cmp
+    if [[ ${1:-} == --build-only ]]; then
+        compile build-sanitize all seed_encodings
+        return
+    fi
     say "C tests under AddressSanitizer and UBSan"
     # These run at full length in ./dev test.
     EDDY_TRIALS=${EDDY_TRIALS:-1000} EDDY_FAULTS=${EDDY_FAULTS:-20} run_c_tests build-sanitize
