@@ -7,6 +7,10 @@ static inline bool eddy_is_digit(uint8_t byte) {
     return byte >= '0' && byte <= '9';
 }
 
+static inline bool eddy_is_letter(uint8_t byte) {
+    return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+}
+
 static inline uint8_t eddy_lower_case(uint8_t byte) {
     return byte >= 'A' && byte <= 'Z' ? (uint8_t)(byte - 'A' + 'a') : byte;
 }

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/ascii.h"
+
 enum {
     MAX_NAME_SIZE = 127,
     MAX_FILE_SIZE = 1 << 20 // Real ones have a few thousand bytes.
@@ -17,8 +19,7 @@ static bool is_zone_name(eddy_bytes name) {
         return false;
     for (size_t i = 0; i < name.size; i++) {
         uint8_t byte = name.data[i];
-        bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
-        if (!is_letter && (byte == 0 || strchr("0123456789/_+-", byte) == NULL))
+        if (!eddy_is_letter(byte) && (byte == 0 || strchr("0123456789/_+-", byte) == NULL))
             return false;
     }
     return true;

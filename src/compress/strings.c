@@ -6,6 +6,7 @@
 #include "compress/string_hash.h"
 #include "compress/text.h"
 #include "encodings/encode_repeats.h"
+#include "encodings/encode_rows.h"
 #include "encodings/strings/encode.h"
 #include "kernels/bits.h"
 
@@ -160,17 +161,17 @@ static uint64_t list_cost(const survey *known, row_list list) {
         return UINT64_MAX;
     uint64_t values = eddy_text_guess(list.count, list.size);
     if (known->codes != NULL) {
-        uint64_t codes = CHILD_COST + list.count * eddy_bits_up_to(known->entries.count - 1) / 8;
+        uint64_t codes = CHILD_COST + list.count * eddy_bit_width(known->entries.count - 1) / 8;
         values = EDDY_MIN(values, codes + eddy_text_guess(known->entries.count, known->entry_size));
     }
-    return CHILD_COST + list.count * eddy_bits_up_to(count) / 8 + values;
+    return CHILD_COST + list.count * eddy_bit_width(count) / 8 + values;
 }
 
 static uint64_t dictionary_cost(const survey *known) {
     if (known->codes == NULL)
         return UINT64_MAX;
     size_t count = known->values->count;
-    return CHILD_COST + count * eddy_bits_up_to(known->entries.count - 1) / 8 +
+    return CHILD_COST + count * eddy_bit_width(known->entries.count - 1) / 8 +
            validity_cost(known, count) + eddy_text_guess(known->entries.count, known->entry_size);
 }
 

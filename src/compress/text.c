@@ -3,6 +3,7 @@
 #include "array/edition.h"
 #include "base/watch.h"
 #include "encodings/chunked.h"
+#include "encodings/encode_rows.h"
 #include "encodings/plain.h"
 #include "encodings/strings/token_nodes.h"
 #include "encodings/zstd/encode.h"
@@ -27,11 +28,11 @@ static uint64_t packed_size(uint64_t count, unsigned bits) {
 }
 
 uint64_t eddy_text_guess(size_t count, uint64_t size) {
-    uint64_t plain = CHILD_COST + size + packed_size(count + 1, eddy_bits_up_to(size));
+    uint64_t plain = CHILD_COST + size + packed_size(count + 1, eddy_bit_width(size));
     uint64_t table = EDDY_MIN(LEAST_FSST_SIZE + size / 4, 2048);
-    uint64_t lengths = packed_size(count, eddy_bits_up_to(2 * size / (count + 1)));
+    uint64_t lengths = packed_size(count, eddy_bit_width(2 * size / (count + 1)));
     uint64_t codes = size * 2 / 5 + count / 2;
-    uint64_t offsets = packed_size(count + 1, eddy_bits_up_to(codes));
+    uint64_t offsets = packed_size(count + 1, eddy_bit_width(codes));
     return EDDY_MIN(plain, CHILD_COST + table + codes + offsets + lengths);
 }
 
@@ -66,13 +67,13 @@ static bool do_tokens_pay(const eddy_lesson *lesson, const eddy_joined *text) {
     size_t size = text->bytes.size;
     // Even steps make the offsets a sequence, which is free.
     uint64_t plain =
-        size + (shortest == longest ? 0 : packed_size(text->count + 1, eddy_bits_up_to(size)));
+        size + (shortest == longest ? 0 : packed_size(text->count + 1, eddy_bit_width(size)));
     uint64_t codes = lesson->scheme == EDDY_SCHEME_FSST
                          ? lesson->code_count
                          : packed_size(lesson->code_count, lesson->code_bits);
     uint64_t tokens = CHILD_COST + lesson->table_size + codes +
-                      packed_size(text->count + 1, eddy_bits_up_to(lesson->code_count)) +
-                      packed_size(text->count, eddy_bits_up_to(longest - shortest));
+                      packed_size(text->count + 1, eddy_bit_width(lesson->code_count)) +
+                      packed_size(text->count, eddy_bit_width(longest - shortest));
     return tokens + plain / 32 < plain;
 }
 

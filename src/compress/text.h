@@ -27,8 +27,3 @@ eddy_status eddy_text_try_zstd(eddy_array **best, eddy_encoder *encoder, const e
 
 // Roughly the bytes that `count` strings of `size` bytes in all will take, without looking at them.
 uint64_t eddy_text_guess(size_t count, uint64_t size);
-
-// The bits that numbers up to `value` need.
-static inline unsigned eddy_bits_up_to(uint64_t value) {
-    return value == 0 ? 0 : 64 - (unsigned)__builtin_clzll(value);
-}

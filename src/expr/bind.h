@@ -53,12 +53,6 @@ eddy_status eddy_bind_outputs(eddy_select_list *out, eddy_arena *arena, const ch
                               const eddy_named_expr *outputs, size_t count,
                               const eddy_columns *columns, eddy_error *err);
 
-static inline eddy_status eddy_bind_select(eddy_select_list *out, eddy_arena *arena,
-                                           const char *text, const eddy_columns *columns,
-                                           eddy_error *err) {
-    return eddy_bind_outputs(out, arena, text, NULL, 0, columns, err);
-}
-
 // Binds an expression that must be boolean.
 eddy_status eddy_bind_filter(eddy_array **out, const eddy_expr *expr, const eddy_columns *columns,
                              eddy_error *err);

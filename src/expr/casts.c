@@ -17,21 +17,11 @@ eddy_status eddy_expr_cast(eddy_expr **out, const eddy_expr *operand, const eddy
     return eddy_expr_make(out, operand->context, &parts, err);
 }
 
-static eddy_status parse_whole(const eddy_dtype **out, eddy_arena *arena, const char *text,
-                               eddy_error *err) {
-    eddy_lexer lexer;
-    EDDY_TRY(eddy_lexer_start(&lexer, eddy_bytes_of(text), err));
-    EDDY_TRY(eddy_parse_type(out, &lexer, arena));
-    if (lexer.token.kind != EDDY_TOKEN_END)
-        return eddy_lexer_fail(&lexer, "the end of the type");
-    return EDDY_OK;
-}
-
 eddy_status eddy_dtype_parse(const eddy_dtype **out, eddy_context *context, const char *text,
                              eddy_error *err) {
     eddy_arena arena = {.context = context};
     const eddy_dtype *dtype = NULL;
-    eddy_status status = parse_whole(&dtype, &arena, text, err);
+    eddy_status status = eddy_parse_type_text(&dtype, &arena, text, err);
     *out = status == EDDY_OK ? eddy_dtype_retain(dtype) : NULL;
     eddy_arena_reset(&arena);
     return status;

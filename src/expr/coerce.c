@@ -7,6 +7,7 @@
 #include "expr/time_arithmetic.h"
 #include "expr/type_names.h"
 #include "functions/cast.h"
+#include "functions/exact.h"
 
 static bool is_date_or_timestamp(const eddy_dtype *dtype) {
     return dtype->temporal == EDDY_TEMPORAL_DATE || dtype->temporal == EDDY_TEMPORAL_TIMESTAMP;
@@ -33,9 +34,7 @@ const eddy_dtype *eddy_natural_type(const eddy_operand *operand) {
 
 // The digits before the point in the widest value of an integer or decimal type.
 static int whole_digits(const eddy_dtype *dtype) {
-    static const int OF_INTEGERS[] = {3, 5, 10, 20, 3, 5, 10, 19};
-    return dtype->kind == EDDY_KIND_DECIMAL ? dtype->precision - dtype->scale
-                                            : OF_INTEGERS[dtype->lane];
+    return eddy_exact_digits(dtype) - dtype->scale;
 }
 
 static eddy_status common_decimal(const eddy_dtype **out, eddy_binder *binder,
@@ -193,6 +192,23 @@ eddy_status eddy_coerce(eddy_operand *out, eddy_binder *binder, const eddy_opera
         }
     }
     return cast(out, binder, operand, dtype);
+}
+
+eddy_status eddy_apply_unified(eddy_operand *out, eddy_binder *binder, eddy_variadic *make,
+                               const eddy_operand *operands, size_t count, const char *verb) {
+    const eddy_array **arrays = eddy_arena_zeroed(binder->arena, count, sizeof *arrays);
+    if (arrays == NULL)
+        return eddy_fail_memory(binder->err);
+    const eddy_dtype *common = NULL;
+    EDDY_TRY(eddy_unify(&common, binder, operands, count, verb));
+    for (size_t i = 0; i < count; i++) {
+        eddy_operand value;
+        EDDY_TRY(eddy_coerce(&value, binder, &operands[i], common));
+        EDDY_TRY(eddy_operand_array(&arrays[i], binder, &value));
+    }
+    eddy_array *made = NULL;
+    EDDY_TRY(make(&made, (eddy_array *const *)arrays, count, binder->err));
+    return eddy_binder_keep_array(out, binder, made);
 }
 
 eddy_status eddy_coerce_condition(eddy_operand *out, eddy_binder *binder,

@@ -40,6 +40,11 @@ eddy_status eddy_unify(const eddy_dtype **out, eddy_binder *binder, const eddy_o
 eddy_status eddy_coerce(eddy_operand *out, eddy_binder *binder, const eddy_operand *operand,
                         const eddy_dtype *dtype);
 
+// Applies a lazy constructor, such as eddy_array_coalesce(), to the operands in their common type.
+typedef eddy_status eddy_variadic(eddy_array **, eddy_array *const *, size_t, eddy_error *);
+eddy_status eddy_apply_unified(eddy_operand *out, eddy_binder *binder, eddy_variadic *make,
+                               const eddy_operand *operands, size_t count, const char *verb);
+
 // Fails unless the operand can be a boolean. `user` names what needs one.
 eddy_status eddy_coerce_condition(eddy_operand *out, eddy_binder *binder,
                                   const eddy_operand *operand, const char *user);

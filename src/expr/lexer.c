@@ -34,8 +34,7 @@ static bool has_pair(const eddy_lexer *lexer, size_t offset, const char *pair) {
 }
 
 static bool starts_word(uint8_t byte) {
-    uint8_t lower = eddy_lower_case(byte);
-    return (lower >= 'a' && lower <= 'z') || byte == '_' || byte >= 0x80;
+    return eddy_is_letter(byte) || byte == '_' || byte >= 0x80;
 }
 
 static eddy_status skip_block_comment(const eddy_lexer *lexer, size_t *offset) {

@@ -88,16 +88,6 @@ static eddy_status binary_from_text(eddy_scalar **out, eddy_arena *arena, eddy_b
     return eddy_scalar_bytes(out, arena->context, dtype, (eddy_bytes){bytes, size}, err);
 }
 
-eddy_status eddy_uuid_dtype(const eddy_dtype **out, eddy_context *context, eddy_error *err) {
-    const eddy_dtype *storage = NULL;
-    EDDY_TRY(eddy_dtype_fixed_size_list(&storage, context, eddy_dtype_primitive(EDDY_U8, false),
-                                        EDDY_UUID_SIZE, false, err));
-    eddy_status status = eddy_dtype_extension(out, context, eddy_bytes_of("vortex.uuid"), storage,
-                                              (eddy_bytes){0}, err);
-    eddy_dtype_release(storage);
-    return status;
-}
-
 static eddy_status uuid_from_text(eddy_scalar **out, eddy_context *context, eddy_bytes text,
                                   const eddy_dtype *dtype, eddy_error *err) {
     uint8_t bytes[EDDY_UUID_SIZE];

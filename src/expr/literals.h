@@ -22,5 +22,3 @@ eddy_status eddy_literal_from_hex(eddy_scalar **out, eddy_arena *arena, eddy_byt
 // a unit that can.
 eddy_status eddy_literal_from_text(eddy_scalar **out, eddy_arena *arena, eddy_bytes text,
                                    const eddy_dtype *dtype, eddy_error *err);
-
-eddy_status eddy_uuid_dtype(const eddy_dtype **out, eddy_context *context, eddy_error *err);

@@ -103,7 +103,7 @@ static bool skip_spaces(reading *from) {
 static eddy_bytes read_word(reading *from) {
     skip_spaces(from);
     size_t start = from->next;
-    while (eddy_lower_case(peek(from)) >= 'a' && eddy_lower_case(peek(from)) <= 'z')
+    while (eddy_is_letter(peek(from)))
         from->next++;
     return (eddy_bytes){from->text.data + start, from->next - start};
 }

@@ -51,11 +51,18 @@ eddy_status eddy_parser_begin(eddy_parser *parser, construct kind, const char *n
     return eddy_lexer_advance(&parser->lexer);
 }
 
+static void swap_last_operands(eddy_parser *parser) {
+    eddy_expr **pair = &parser->operands.items[parser->operands.count - 2];
+    eddy_expr *first = pair[0];
+    pair[0] = pair[1];
+    pair[1] = first;
+}
+
 eddy_status eddy_parser_finish(eddy_parser *parser) {
     pending done = parser->pending.items[--parser->pending.count];
     size_t count = parser->operands.count - done.first_operand - done.has_subject;
     if (done.is_reversed)
-        eddy_parser_swap(parser);
+        swap_last_operands(parser);
     EDDY_TRY(eddy_parser_push_call(parser, done.name, count, done.offset));
     if (done.has_subject) {
         eddy_expr **subject = &parser->operands.items[done.first_operand];
@@ -64,13 +71,6 @@ eddy_status eddy_parser_finish(eddy_parser *parser) {
         parser->operands.count--;
     }
     return EDDY_OK;
-}
-
-void eddy_parser_swap(eddy_parser *parser) {
-    eddy_expr **pair = &parser->operands.items[parser->operands.count - 2];
-    eddy_expr *first = pair[0];
-    pair[0] = pair[1];
-    pair[1] = first;
 }
 
 static eddy_status push_value(eddy_parser *parser, eddy_scalar *value, size_t offset) {

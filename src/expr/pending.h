@@ -84,8 +84,6 @@ eddy_status eddy_parser_push_call(eddy_parser *parser, const char *name, size_t 
 eddy_status eddy_parser_push_integer(eddy_parser *parser, int64_t integer, size_t offset);
 // Pushes the token, a word or something in quotes, as a text literal, and stays at it.
 eddy_status eddy_parser_push_name(eddy_parser *parser, const char *expected);
-// Exchanges the last two operands.
-void eddy_parser_swap(eddy_parser *parser);
 
 // parse_call.c. The comments say where the lexer stands.
 eddy_status eddy_parse_call(eddy_parser *parser);            // At a function's name.

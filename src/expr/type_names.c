@@ -1,8 +1,8 @@
 #include "expr/type_names.h"
 
 #include "base/ascii.h"
-#include "expr/literals.h"
 #include "expr/message.h"
+#include "types/extension.h"
 
 typedef enum family {
     BOOLEAN,
@@ -214,8 +214,7 @@ static eddy_status make_dtype(const eddy_dtype **out, eddy_context *context, con
     case INTERVAL:
         return eddy_dtype_temporal(out, context, EDDY_TEMPORAL_DURATION, unit, NULL, false, err);
     case JSON:
-        return eddy_dtype_extension(out, context, eddy_bytes_of("vortex.json"),
-                                    eddy_dtype_utf8(false), eddy_bytes_of(""), err);
+        return eddy_json_dtype(out, context, false, err);
     case VARIANT:
         *out = eddy_dtype_variant(false);
         break;
@@ -324,5 +323,15 @@ eddy_status eddy_parse_type(const eddy_dtype **out, eddy_lexer *lexer, eddy_aren
             open.count -= *out != NULL;
         }
     }
+    return EDDY_OK;
+}
+
+eddy_status eddy_parse_type_text(const eddy_dtype **out, eddy_arena *arena, const char *text,
+                                 eddy_error *err) {
+    eddy_lexer lexer;
+    EDDY_TRY(eddy_lexer_start(&lexer, eddy_bytes_of(text), err));
+    EDDY_TRY(eddy_parse_type(out, &lexer, arena));
+    if (lexer.token.kind != EDDY_TOKEN_END)
+        return eddy_lexer_fail(&lexer, "the end of the type");
     return EDDY_OK;
 }

@@ -153,10 +153,7 @@ eddy_status eddy_array_arithmetic(eddy_array **out, const eddy_array *left,
 }
 
 static digits digits_of(const eddy_dtype *dtype) {
-    static const int INTEGER_DIGITS[] = {3, 5, 10, 20, 3, 5, 10, 19};
-    if (dtype->kind == EDDY_KIND_DECIMAL)
-        return (digits){dtype->precision, dtype->scale};
-    return (digits){INTEGER_DIGITS[dtype->lane], 0};
+    return (digits){eddy_exact_digits(dtype), dtype->scale};
 }
 
 // `scale` is at least the array's.

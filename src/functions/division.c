@@ -105,10 +105,6 @@ static eddy_vector divide_128(const division *work) {
     return eddy_vector_flat(work->dtype->lane, call->storage, call->count);
 }
 
-static eddy_i256 wide_at(const eddy_vector *vector, size_t row) {
-    return eddy_i256_load(vector->data, vector->lane, eddy_vector_slot(vector, row));
-}
-
 static eddy_vector divide_256(const division *work) {
     eddy_call *call = work->call;
     eddy_integer_range range = eddy_stored_range(work->dtype);
@@ -117,8 +113,8 @@ static eddy_vector divide_256(const division *work) {
     for (size_t row = 0; row < call->count; row++) {
         if (!eddy_bit_or_all(call->live, row))
             continue;
-        eddy_i256 dividend = wide_at(&call->arguments[0], row);
-        eddy_i256 divisor = wide_at(&call->arguments[1], row);
+        eddy_i256 dividend = eddy_wide_at(&call->arguments[0], row);
+        eddy_i256 divisor = eddy_wide_at(&call->arguments[1], row);
         if (eddy_i256_compare(divisor, eddy_i256_of(0)) == 0) {
             fail_zero(call, row);
             continue;

@@ -201,10 +201,6 @@ static eddy_vector apply_rows_128(const task *work) {
     return stored_result(work);
 }
 
-static eddy_i256 wide_at(const eddy_vector *vector, size_t row) {
-    return eddy_i256_load(vector->data, vector->lane, eddy_vector_slot(vector, row));
-}
-
 static void store_wide(const task *work, size_t row, eddy_i256 value) {
     size_t size = eddy_lane_size(work->dtype->lane);
     memcpy((uint8_t *)work->call->storage + row * size, &value, size);
@@ -217,8 +213,8 @@ static eddy_vector apply_rows_256(const task *work) {
     eddy_integer_range range = eddy_stored_range(work->dtype);
     for (size_t row = 0; row < call->count; row++) {
         eddy_i256 result;
-        bool overflows = OPERATIONS[work->operation](&result, wide_at(&work->operands[0], row),
-                                                     wide_at(&work->operands[1], row));
+        bool overflows = OPERATIONS[work->operation](&result, eddy_wide_at(&work->operands[0], row),
+                                                     eddy_wide_at(&work->operands[1], row));
         if (overflows || !eddy_range_holds(&range, result))
             eddy_call_fail(call, row, EDDY_EOVERFLOW, work->reason);
         store_wide(work, row, result);

@@ -10,6 +10,17 @@ static inline bool eddy_range_holds(const eddy_integer_range *range, eddy_i256 v
     return eddy_i256_compare(range->low, value) <= 0 && eddy_i256_compare(value, range->high) <= 0;
 }
 
+// The integer in one row of a flat or constant vector.
+static inline eddy_i256 eddy_wide_at(const eddy_vector *vector, size_t row) {
+    return eddy_i256_load(vector->data, vector->lane, eddy_vector_slot(vector, row));
+}
+
+// The digits in the widest value of an integer or decimal dtype.
+static inline int eddy_exact_digits(const eddy_dtype *dtype) {
+    static const int OF_INTEGERS[] = {3, 5, 10, 20, 3, 5, 10, 19};
+    return dtype->kind == EDDY_KIND_DECIMAL ? dtype->precision : OF_INTEGERS[dtype->lane];
+}
+
 // Every integer within 2^bits of zero has at most `precision` digits. 3.321 is just under log2(10).
 static inline unsigned eddy_precision_bits(int precision) {
     return (unsigned)precision * 3321 / 1000;

@@ -13,8 +13,9 @@ static eddy_status put_json(eddy_output *output, eddy_text_column *column, uint6
     return eddy_output_value(output, column, row, true, err);
 }
 
-eddy_status eddy_output_fields(eddy_output *output, eddy_text_column *column, uint64_t row,
-                               eddy_error *err) {
+// A JSON object of one row of the column's children.
+static eddy_status output_fields(eddy_output *output, eddy_text_column *column, uint64_t row,
+                                 eddy_error *err) {
     if (column->child_count == 0)
         return eddy_output_word(output, "{}", err);
     size_t start = output->size;
@@ -91,7 +92,7 @@ static eddy_status put_nested(eddy_output *output, eddy_text_column *column, uin
                               const eddy_span *span, bool as_json, eddy_error *err) {
     const eddy_dtype *storage = column->dtype->storage;
     if (storage->kind == EDDY_KIND_STRUCT)
-        return eddy_output_fields(output, column, row, err);
+        return output_fields(output, column, row, err);
     if (storage->kind == EDDY_KIND_UNION)
         return put_union(output, column, row, err);
     if (storage->kind == EDDY_KIND_VARIANT)

@@ -2,7 +2,7 @@
 #include "text/columns.h"
 
 #include "engine/run.h"
-#include "text/json_names.h"
+#include "text/names.h"
 
 static void free_zone(void *zone) {
     eddy_time_zone_free(zone);
@@ -32,10 +32,27 @@ static eddy_status make_key(eddy_bytes *out, eddy_text_table *table, eddy_bytes 
     return EDDY_OK;
 }
 
+// Readers of JSON drop or refuse a repeated key.
+static eddy_status distinct_names(eddy_bytes **out, const eddy_dtype *dtype, eddy_arena *arena,
+                                  eddy_error *err) {
+    eddy_bytes *names = *out = eddy_arena_zeroed(arena, dtype->field_count, sizeof *names);
+    if (names == NULL)
+        return eddy_fail_memory(err);
+    eddy_name_set set;
+    EDDY_TRY(eddy_name_set_start(&set, names, dtype->field_count, arena, err));
+    for (size_t i = 0; i < dtype->field_count; i++) {
+        names[i] = dtype->fields[i].name;
+        eddy_name_set_reserve(&set, i);
+    }
+    for (size_t i = 0; i < dtype->field_count; i++)
+        EDDY_TRY(eddy_name_set_claim(&set, i, arena, err));
+    return EDDY_OK;
+}
+
 static eddy_status make_keys(eddy_text_column *column, eddy_text_table *table, eddy_error *err) {
     eddy_arena scratch = {.context = table->arena.context};
     eddy_bytes *names = NULL;
-    eddy_status status = eddy_json_field_names(&names, column->dtype->storage, &scratch, err);
+    eddy_status status = distinct_names(&names, column->dtype->storage, &scratch, err);
     for (size_t i = 0; i < column->child_count && status == EDDY_OK; i++)
         status = make_key(&column->children[i].key, table, names[i], err);
     eddy_arena_reset(&scratch);

@@ -59,7 +59,3 @@ static inline bool eddy_text_column_is_valid(const eddy_text_column *column, uin
 
 eddy_status eddy_output_value(eddy_output *output, eddy_text_column *column, uint64_t row,
                               bool as_json, eddy_error *err);
-
-// A JSON object of one row of the column's children.
-eddy_status eddy_output_fields(eddy_output *output, eddy_text_column *column, uint64_t row,
-                               eddy_error *err);

@@ -1,5 +1,6 @@
 #include "text/fields.h"
 
+#include "base/ascii.h"
 #include "text/read/moments.h"
 #include "text/read/numbers.h"
 #include "text/read/words.h"
@@ -16,14 +17,6 @@ static inline bool is_any_set(sixteen_bytes bytes) {
     uint64_t halves[2];
     memcpy(halves, &bytes, sizeof halves);
     return (halves[0] | halves[1]) != 0;
-}
-
-static inline bool is_digit(uint8_t byte) {
-    return byte >= '0' && byte <= '9';
-}
-
-static inline bool is_letter(uint8_t byte) {
-    return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
 }
 
 static inline bool is_one_of(uint8_t byte, const char *set) {
@@ -56,7 +49,7 @@ eddy_status eddy_text_style_of(eddy_text_style *out, const eddy_text_options *op
     if (options->format != EDDY_TEXT_CSV)
         return eddy_fail(err, EDDY_EINVAL, "%d is not a text format", (int)options->format);
     uint8_t delimiter = options->delimiter != 0 ? (uint8_t)options->delimiter : ',';
-    if (delimiter > 127 || is_digit(delimiter) || is_letter(delimiter) ||
+    if (delimiter > 127 || eddy_is_digit(delimiter) || eddy_is_letter(delimiter) ||
         is_one_of(delimiter, "\"\r\n"))
         return eddy_fail(err, EDDY_EINVAL,
                          "a delimiter is an ASCII character other than a letter, a digit, a quote "
@@ -134,10 +127,10 @@ static inline bool looks_typed(eddy_bytes text) {
     if (is_word(text))
         return true;
     // Most text is ruled out here. A date may start with a month, but its day or year is near.
-    if (is_letter(text.data[0]) && !has_early_digit(text))
+    if (eddy_is_letter(text.data[0]) && !has_early_digit(text))
         return (text.size == strlen("inf") || text.size == strlen("infinity")) &&
-               (eddy_is_word(text, "nan") || eddy_is_word(text, "inf") ||
-                eddy_is_word(text, "infinity"));
+               (eddy_spells(text, "nan") || eddy_spells(text, "inf") ||
+                eddy_spells(text, "infinity"));
     eddy_numeral numeral;
     return eddy_numeral_parse(&numeral, text, '.') || eddy_numeral_parse(&numeral, text, ',') ||
            looks_like_moment(text);
@@ -194,8 +187,8 @@ static bool would_be_converted(eddy_bytes text) {
     if (text.size == 0 || text.size > SPREADSHEET_LITERAL_SIZE || !holds_any(text, "0123456789"))
         return false;
     for (size_t i = 0; i < text.size; i++) {
-        bool is_exponent = i > 0 && is_digit(text.data[i - 1]) && (text.data[i] | 0x20) == 'e';
-        if (!is_digit(text.data[i]) && !is_exponent && !is_one_of(text.data[i], " .,:/-+%$()"))
+        bool is_exponent = i > 0 && eddy_is_digit(text.data[i - 1]) && (text.data[i] | 0x20) == 'e';
+        if (!eddy_is_digit(text.data[i]) && !is_exponent && !is_one_of(text.data[i], " .,:/-+%$()"))
             return false;
     }
     return true;
@@ -233,7 +226,7 @@ static size_t significant_digits(eddy_bytes text) {
     }
     size_t count = 0;
     for (size_t i = 0; i < text.size; i++)
-        count += is_digit(text.data[i]) && (count > 0 || text.data[i] != '0');
+        count += eddy_is_digit(text.data[i]) && (count > 0 || text.data[i] != '0');
     return count;
 }
 
@@ -266,7 +259,8 @@ eddy_status eddy_output_names(eddy_output *output, const eddy_dtype *dtype,
         EDDY_TRY(eddy_output_put(output, name, err));
         if (i == quoted)
             EDDY_TRY(quote(output, start, err));
-        else if (name.size != 1 || !is_letter(name.data[0])) // Nobody takes a name y for a boolean.
+        else if (name.size != 1 ||
+                 !eddy_is_letter(name.data[0])) // Nobody takes a name y for a boolean.
             EDDY_TRY(eddy_field_from_text(output, start, &for_names, err));
     }
     return eddy_output_put(output, style->line_end, err);

@@ -1,17 +1,12 @@
 #include "types/byte_text.h"
 
-static int digit_value(uint8_t digit) {
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    digit |= 'a' - 'A';
-    return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
-}
+#include "base/ascii.h"
 
 bool eddy_parse_hex_byte(uint8_t *out, eddy_bytes text, size_t offset) {
     if (offset + 2 > text.size)
         return false;
-    int high = digit_value(text.data[offset]);
-    int low = digit_value(text.data[offset + 1]);
+    int high = eddy_hex_value(text.data[offset]);
+    int low = eddy_hex_value(text.data[offset + 1]);
     *out = (uint8_t)(high * 16 + low);
     return high >= 0 && low >= 0;
 }

@@ -1,6 +1,7 @@
 #include "types/extension.h"
 
 #include "base/utf8.h"
+#include "types/byte_text.h"
 #include "types/interval.h"
 
 static const char *const TEMPORAL_IDS[] = {
@@ -128,4 +129,20 @@ eddy_status eddy_dtype_temporal(const eddy_dtype **out, eddy_context *context,
                                               (eddy_bytes){metadata, size}, err);
     eddy_free(context, metadata, size);
     return status;
+}
+
+eddy_status eddy_uuid_dtype(const eddy_dtype **out, eddy_context *context, eddy_error *err) {
+    const eddy_dtype *storage = NULL;
+    EDDY_TRY(eddy_dtype_fixed_size_list(&storage, context, eddy_dtype_primitive(EDDY_U8, false),
+                                        EDDY_UUID_SIZE, false, err));
+    eddy_status status = eddy_dtype_extension(out, context, eddy_bytes_of("vortex.uuid"), storage,
+                                              (eddy_bytes){0}, err);
+    eddy_dtype_release(storage);
+    return status;
+}
+
+eddy_status eddy_json_dtype(const eddy_dtype **out, eddy_context *context, bool is_nullable,
+                            eddy_error *err) {
+    return eddy_dtype_extension(out, context, eddy_bytes_of("vortex.json"),
+                                eddy_dtype_utf8(is_nullable), (eddy_bytes){0}, err);
 }

@@ -17,10 +17,6 @@ typedef struct eddy_interval {
 
 #define EDDY_INTERVAL_ID "eddy.interval"
 
-enum {
-    EDDY_INTERVAL_TEXT_SIZE = 96
-};
-
 static inline bool eddy_dtype_is_interval(const eddy_dtype *dtype) {
     return eddy_bytes_are(dtype->id, EDDY_INTERVAL_ID);
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/ascii.h"
 #include "types/text_scanner.h"
 
 enum {
@@ -118,18 +119,11 @@ __attribute__((noinline)) static double convert_long(const numeral *number) {
     return strtod(text, NULL);
 }
 
-static bool is_word(eddy_bytes text, const char *lower_case) {
-    bool is_same = text.size == strlen(lower_case);
-    for (size_t i = 0; i < text.size && is_same; i++)
-        is_same = (text.data[i] | 0x20) == lower_case[i];
-    return is_same;
-}
-
 static bool parse_word(double *out, eddy_bytes text) {
     bool is_negative = eddy_text_take_sign(&text);
-    if (is_word(text, "nan"))
+    if (eddy_spells(text, "nan"))
         *out = NAN;
-    else if (is_word(text, "inf") || is_word(text, "infinity"))
+    else if (eddy_spells(text, "inf") || eddy_spells(text, "infinity"))
         *out = is_negative ? -INFINITY : INFINITY;
     else
         return false;

@@ -130,3 +130,27 @@ size_t eddy_map_case(uint8_t *out, eddy_bytes text, eddy_case_mapping mapping) {
     }
     return size;
 }
+
+// Makes the last character or byte of `text` the next one of its size, or returns false.
+static bool raise_last(uint8_t *text, size_t size, bool is_utf8) {
+    if (size == 1)
+        return ++text[0] != (is_utf8 ? 0x80 : 0);
+    size_t last = size - 1;
+    for (; last > 0 && text[last] == 0xbf; last--)
+        text[last] = 0x80;
+    text[last]++;
+    return eddy_utf8_sequence_size(text, size) == size;
+}
+
+// A character that cannot be raised is dropped, and the one before it is tried.
+size_t eddy_raise_prefix(uint8_t *text, size_t size, bool is_utf8) {
+    while (size > 0) {
+        size_t last = size - 1;
+        while (is_utf8 && last > 0 && eddy_utf8_is_continuation(text[last]))
+            last--;
+        if (raise_last(text + last, size - last, is_utf8))
+            break;
+        size = last;
+    }
+    return size;
+}

@@ -1,4 +1,4 @@
-// Code points and their case.
+// Code points: their case and their order.
 #pragma once
 
 #include "base/utf8.h"
@@ -38,3 +38,7 @@ static inline uint32_t eddy_fold(uint32_t point) {
 
 // `out` has room for EDDY_CASE_GROWTH times the text. Returns the size written.
 size_t eddy_map_case(uint8_t *out, eddy_bytes text, eddy_case_mapping mapping);
+
+// Changes `text` into a string above all that start with it, and returns the new size, which is no
+// greater. Returns 0 if there is none. UTF-8 stays valid.
+size_t eddy_raise_prefix(uint8_t *text, size_t size, bool is_utf8);

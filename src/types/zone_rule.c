@@ -1,5 +1,6 @@
 #include "types/zone_rule.h"
 
+#include "base/ascii.h"
 #include "types/calendar.h"
 #include "types/text_scanner.h"
 
@@ -10,7 +11,7 @@ static bool skip_name(eddy_bytes *rest) {
             eddy_text_skip(rest, 1);
         return eddy_text_take(rest, '>');
     }
-    while (rest->size > 0 && (rest->data[0] | 0x20) >= 'a' && (rest->data[0] | 0x20) <= 'z')
+    while (rest->size > 0 && eddy_is_letter(rest->data[0]))
         eddy_text_skip(rest, 1);
     return rest->size < before;
 }

@@ -1,5 +1,6 @@
 #include "wire/json.h"
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 
 // What may come next.
@@ -28,21 +29,16 @@ static inline uint8_t skip_space(eddy_json_reader *reader) {
     }
 }
 
-static inline bool is_digit(uint8_t byte) {
-    return byte >= '0' && byte <= '9';
-}
-
 // The code unit of the \u escape at `position`, or -1.
 static int32_t code_unit_at(eddy_bytes text, size_t position) {
     if (byte_at(text, position) != '\\' || byte_at(text, position + 1) != 'u')
         return -1;
     int32_t unit = 0;
     for (size_t i = 2; i < 6; i++) {
-        uint8_t digit = byte_at(text, position + i);
-        uint8_t letter = digit | 0x20;
-        if (!is_digit(digit) && (letter < 'a' || letter > 'f'))
+        int digit = eddy_hex_value(byte_at(text, position + i));
+        if (digit < 0)
             return -1;
-        unit = unit * 16 + (is_digit(digit) ? digit - '0' : letter - 'a' + 10);
+        unit = unit * 16 + digit;
     }
     return unit;
 }
@@ -117,7 +113,7 @@ static eddy_json_token read_string(eddy_json_reader *reader, eddy_json_kind kind
 static inline bool skip_digits(eddy_json_reader *reader) {
     size_t start = reader->position;
     size_t stop = start;
-    while (is_digit(byte_at(reader->text, stop)))
+    while (eddy_is_digit(byte_at(reader->text, stop)))
         stop++;
     reader->position = stop;
     return stop > start;
@@ -211,7 +207,7 @@ static eddy_json_token read_value(eddy_json_reader *reader, uint8_t first) {
     case 't':
         return read_word(reader, "true", EDDY_JSON_TRUE);
     default:
-        if (first == '-' || is_digit(first))
+        if (first == '-' || eddy_is_digit(first))
             return read_number(reader);
         if (reader->position == reader->text.size)
             return fail(reader, "bad JSON: expected a value");

@@ -2,6 +2,7 @@
 #include "encodings/finish/parts.h"
 #include "encodings/variant/bytes.h"
 #include "encodings/variant/variant.h"
+#include "types/extension.h"
 
 typedef struct decoder {
     eddy_context *context;
@@ -13,16 +14,6 @@ eddy_variant eddy_variant_at(const eddy_array *plain, uint64_t row) {
     if (eddy_plain_is_valid(plain->children[1], row))
         variant.value = eddy_plain_bytes(plain->children[1], row);
     return variant;
-}
-
-static eddy_status uuid_dtype(const eddy_dtype **out, eddy_context *context, eddy_error *err) {
-    const eddy_dtype *storage = NULL;
-    EDDY_TRY(eddy_dtype_fixed_size_list(&storage, context, eddy_dtype_primitive(EDDY_U8, false),
-                                        EDDY_VARIANT_UUID_SIZE, false, err));
-    eddy_status status = eddy_dtype_extension(out, context, eddy_bytes_of("vortex.uuid"), storage,
-                                              (eddy_bytes){0}, err);
-    eddy_dtype_release(storage);
-    return status;
 }
 
 eddy_status eddy_variant_dtype(const eddy_dtype **out, eddy_context *context,
@@ -65,7 +56,7 @@ eddy_status eddy_variant_dtype(const eddy_dtype **out, eddy_context *context,
     case EDDY_VARIANT_TIME:
         return eddy_dtype_temporal(out, context, EDDY_TEMPORAL_TIME, unit, NULL, false, err);
     case EDDY_VARIANT_UUID:
-        return uuid_dtype(out, context, err);
+        return eddy_uuid_dtype(out, context, err);
     default:
         return eddy_dtype_temporal(out, context, EDDY_TEMPORAL_TIMESTAMP, unit,
                                    is_utc ? "UTC" : NULL, false, err);

@@ -17,20 +17,8 @@ eddy_status eddy_bind_list_value(eddy_operand *out, eddy_binder *binder,
                                  const eddy_bound_call *call) {
     if (call->count == 0)
         return bind_empty_list(out, binder);
-    const eddy_array **items =
-        (const eddy_array **)eddy_arena_zeroed(binder->arena, call->count, sizeof(eddy_array *));
-    if (items == NULL)
-        return eddy_fail_memory(binder->err);
-    const eddy_dtype *common = NULL;
-    EDDY_TRY(eddy_unify(&common, binder, call->arguments, call->count, "make one list of"));
-    for (size_t i = 0; i < call->count; i++) {
-        eddy_operand item;
-        EDDY_TRY(eddy_coerce(&item, binder, &call->arguments[i], common));
-        EDDY_TRY(eddy_operand_array(&items[i], binder, &item));
-    }
-    eddy_array *made = NULL;
-    EDDY_TRY(eddy_array_list_value(&made, (eddy_array *const *)items, call->count, binder->err));
-    return eddy_binder_keep_array(out, binder, made);
+    return eddy_apply_unified(out, binder, eddy_array_list_value, call->arguments, call->count,
+                              "make one list of");
 }
 
 eddy_status eddy_bind_list_length(eddy_operand *out, eddy_binder *binder,

@@ -1,10 +1,15 @@
 // Bounds as files store them, and as the public API gives them.
 #include "file/write/bounds.h"
 
-#include "base/utf8.h"
+#include "types/unicode.h"
 
 static bool is_cut(const eddy_bound *bound) {
     return bound->text.size > EDDY_BOUND_BYTES;
+}
+
+static void shorten(eddy_bound *bound, size_t size) {
+    memset(bound->text.bytes + size, 0, sizeof bound->text.bytes - size);
+    bound->text.size = (uint8_t)size;
 }
 
 void eddy_bound_cut_below(eddy_bound *bound, bool is_utf8) {
@@ -13,38 +18,15 @@ void eddy_bound_cut_below(eddy_bound *bound, bool is_utf8) {
     size_t size = EDDY_BOUND_BYTES;
     while (is_utf8 && size > 0 && eddy_utf8_is_continuation(bound->text.bytes[size]))
         size--;
-    memset(bound->text.bytes + size, 0, sizeof bound->text.bytes - size);
-    bound->text.size = (uint8_t)size;
+    shorten(bound, size);
 }
 
-// Makes a character the next code point, unless that is none or has a longer encoding.
-static bool raise_character(uint8_t *bytes, size_t size) {
-    if (size == 1)
-        return ++bytes[0] < 0x80;
-    size_t last = size - 1;
-    for (; last > 0 && bytes[last] == 0xbf; last--)
-        bytes[last] = 0x80;
-    bytes[last]++;
-    return eddy_utf8_sequence_size(bytes, size) == size;
-}
-
-// A last character or byte that cannot be raised is dropped, and the one before it is tried.
 bool eddy_bound_cut_above(eddy_bound *bound, bool is_utf8) {
     if (!is_cut(bound))
         return true;
     eddy_bound_cut_below(bound, is_utf8);
-    uint8_t *bytes = bound->text.bytes;
-    while (bound->text.size > 0) {
-        size_t last = bound->text.size - 1U;
-        while (is_utf8 && last > 0 && eddy_utf8_is_continuation(bytes[last]))
-            last--;
-        size_t size = bound->text.size - last;
-        if (is_utf8 ? raise_character(bytes + last, size) : ++bytes[last] != 0)
-            return true;
-        memset(bytes + last, 0, size);
-        bound->text.size = (uint8_t)last;
-    }
-    return false;
+    shorten(bound, eddy_raise_prefix(bound->text.bytes, bound->text.size, is_utf8));
+    return bound->text.size > 0;
 }
 
 static eddy_status string_bounds(eddy_statistics *out, eddy_context *context,

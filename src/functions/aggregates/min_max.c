@@ -3,6 +3,7 @@
 #include "functions/aggregates/families.h"
 #include "functions/rows.h"
 #include "kernels/reduce.h"
+#include "types/unicode.h"
 
 enum {
     LEAST,
@@ -27,31 +28,6 @@ static eddy_status side_scalar(eddy_scalar **out, const eddy_aggregator *self,
     return eddy_scalar_from_number(out, self->context, self->input, outcome.number, err);
 }
 
-// Makes the last character or byte of `text` the next one of its size, or returns false.
-static bool raise_last(uint8_t *text, size_t size, bool is_utf8) {
-    if (size == 1)
-        return ++text[0] != (is_utf8 ? 0x80 : 0);
-    size_t last = size - 1;
-    for (; last > 0 && text[last] == 0xbf; last--)
-        text[last] = 0x80;
-    text[last]++;
-    return eddy_utf8_sequence_size(text, size) == size;
-}
-
-// Turns the first bytes of a longer string into a bound above it. Gives its size, or 0 if there is
-// none. A character that cannot be raised is dropped, and the one before it is tried.
-static size_t raise_prefix(uint8_t *text, size_t size, bool is_utf8) {
-    while (size > 0) {
-        size_t last = size - 1;
-        while (is_utf8 && last > 0 && eddy_utf8_is_continuation(text[last]))
-            last--;
-        if (raise_last(text + last, size - last, is_utf8))
-            break;
-        size = last;
-    }
-    return size;
-}
-
 static eddy_status finish_cut(eddy_outcome *out, const eddy_aggregator *self, eddy_cell cell,
                               eddy_error *err) {
     bool is_utf8 = self->input->storage->kind == EDDY_KIND_UTF8;
@@ -63,7 +39,7 @@ static eddy_status finish_cut(eddy_outcome *out, const eddy_aggregator *self, ed
     EDDY_TRY(eddy_hold(&cut, self->context, &cell, err));
     if (self->aggregation == EDDY_BOUNDED_MAX) {
         eddy_bytes *bytes = &cut.cell.bytes;
-        bytes->size = raise_prefix((uint8_t *)bytes->data, bytes->size, is_utf8);
+        bytes->size = eddy_raise_prefix((uint8_t *)bytes->data, bytes->size, is_utf8);
         cut.cell.is_null = bytes->size == 0;
     }
     eddy_status status = eddy_held_finish(out, self, &cut, err);

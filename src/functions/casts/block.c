@@ -123,9 +123,13 @@ static bool divide_integers(const eddy_conversion *conversion, eddy_call *call) 
         }
     } else if (conversion->rounding != EDDY_ROUND_DOWN) {
         // The greatest rests that still round down, for values from zero up and for negative ones.
-        bool is_nearest = conversion->rounding == EDDY_ROUND_NEAREST;
-        int64_t above = is_nearest ? (divisor - 1) / 2 : divisor,
-                below = is_nearest ? divisor / 2 : 0;
+        int64_t above = 0, below = 0;
+        if (conversion->rounding == EDDY_ROUND_NEAREST) {
+            above = (divisor - 1) / 2;
+            below = divisor / 2;
+        } else if (conversion->rounding == EDDY_ROUND_TOWARD_ZERO) {
+            above = divisor;
+        }
         for (size_t row = 0; row < call->count; row++)
             quotients[row] += rests[row] > (quotients[row] < 0 ? below : above);
     }

@@ -140,7 +140,7 @@ static bool divide(eddy_i256 *value, eddy_i256 divisor, eddy_rounding rounding) 
     eddy_i256_subtract(&to_next, divisor, absolute(remainder));
     bool goes_outward = rounding == EDDY_ROUND_NEAREST
                             ? eddy_i256_compare(absolute(remainder), to_next) >= 0
-                            : rounding == EDDY_ROUND_DOWN && is_negative;
+                            : rounding == (is_negative ? EDDY_ROUND_DOWN : EDDY_ROUND_UP);
     if (goes_outward)
         eddy_i256_add(value, *value, eddy_i256_of(is_negative ? -1 : 1));
     return rounding != EDDY_ROUND_NEVER;

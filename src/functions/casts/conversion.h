@@ -16,6 +16,7 @@ typedef enum eddy_rounding {
     EDDY_ROUND_TOWARD_ZERO,
     EDDY_ROUND_NEAREST,
     EDDY_ROUND_DOWN,
+    EDDY_ROUND_UP,
     EDDY_ROUND_TIME_OF_DAY, // Down, after dropping whole days.
 } eddy_rounding;
 

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "base/ascii.h"
+
 static eddy_bytes trim(eddy_bytes text) {
     while (text.size > 0 && text.data[text.size - 1] <= ' ')
         text.size--;
@@ -23,7 +25,7 @@ static bool take(eddy_bytes *text, const char *prefix) {
 static uint64_t take_number(eddy_bytes *text) {
     uint64_t value = 0;
     size_t size = 0;
-    for (; size < text->size && text->data[size] >= '0' && text->data[size] <= '9'; size++)
+    for (; size < text->size && eddy_is_digit(text->data[size]); size++)
         value = value * 10 + (text->data[size] - '0');
     *text = (eddy_bytes){text->data + size, text->size - size};
     return size > 0 && size <= 18 ? value : EDDY_UNKNOWN_SIZE;

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/ascii.h"
 #include "io/remote/texts.h"
 #include "io/remote/xml.h"
 
@@ -194,7 +195,7 @@ static void find_error_code(char out[CODE_CAPACITY], const eddy_request *request
         !eddy_xml_find(&code, error, "Code") || code.size >= CODE_CAPACITY)
         return;
     for (size_t i = 0; i < code.size; i++) {
-        if ((code.data[i] | 0x20) < 'a' || (code.data[i] | 0x20) > 'z')
+        if (!eddy_is_letter(code.data[i]))
             return;
     }
     memcpy(out, code.data, code.size);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "io/remote/aws_profile.h"
 #include "io/remote/texts.h"
 
@@ -47,8 +48,7 @@ bool eddy_region_is_valid(eddy_bytes region) {
     bool is_valid = region.size > 0 && region.size < EDDY_REGION_CAPACITY;
     for (size_t i = 0; is_valid && i < region.size; i++) {
         uint8_t byte = region.data[i];
-        bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
-        is_valid = is_letter || (byte >= '0' && byte <= '9') || byte == '-' || byte == '_';
+        is_valid = eddy_is_letter(byte) || eddy_is_digit(byte) || byte == '-' || byte == '_';
     }
     return is_valid;
 }

@@ -2,21 +2,17 @@
 
 #include "base/ascii.h"
 #include "base/utf8.h"
+#include "types/text_scanner.h"
 
 enum {
     MAX_DEPTH = 16,
     LAST_CODE_POINT = 0x10ffff
 };
 
-static void advance(eddy_bytes *rest, size_t size) {
-    rest->data += size;
-    rest->size -= size;
-}
-
 static bool take_prefix(eddy_bytes *rest, eddy_bytes prefix) {
     if (rest->size < prefix.size || memcmp(rest->data, prefix.data, prefix.size) != 0)
         return false;
-    advance(rest, prefix.size);
+    eddy_text_skip(rest, prefix.size);
     return true;
 }
 
@@ -27,7 +23,7 @@ static bool take(eddy_bytes *rest, const char *prefix) {
 static bool skip_past(eddy_bytes *rest, const char *end) {
     const uint8_t *found = rest->size > 0 ? memmem(rest->data, rest->size, end, strlen(end)) : NULL;
     if (found != NULL)
-        advance(rest, (size_t)(found - rest->data) + strlen(end));
+        eddy_text_skip(rest, (size_t)(found - rest->data) + strlen(end));
     return found != NULL;
 }
 
@@ -48,7 +44,7 @@ static eddy_bytes take_name(eddy_bytes *rest) {
     while (name.size < rest->size && name.data[name.size] > ' ' &&
            strchr("<>/!\"'=&", name.data[name.size]) == NULL)
         name.size++;
-    advance(rest, name.size);
+    eddy_text_skip(rest, name.size);
     return name;
 }
 
@@ -59,7 +55,7 @@ static bool leave_tag(bool *is_empty, eddy_bytes *rest) {
         if (*is_empty || take(rest, ">"))
             return true;
         char next[] = {(char)rest->data[0], '\0'};
-        advance(rest, 1);
+        eddy_text_skip(rest, 1);
         if ((next[0] == '"' || next[0] == '\'') && !skip_past(rest, next))
             return false;
     }
@@ -110,7 +106,7 @@ static uint32_t take_number(eddy_bytes *rest, uint32_t base) {
         if (digit < 0 || (uint32_t)digit >= base)
             break;
         value = value * base + (uint32_t)digit;
-        advance(rest, 1);
+        eddy_text_skip(rest, 1);
     }
     return 0;
 }
@@ -134,7 +130,7 @@ eddy_status eddy_xml_text(char **out, eddy_arena *arena, eddy_bytes content, edd
         return eddy_fail_memory(err);
     while (content.size > 0) {
         uint8_t byte = content.data[0];
-        advance(&content, 1);
+        eddy_text_skip(&content, 1);
         uint32_t character = byte == '&' ? take_entity(&content) : byte;
         if (character == 0 || byte == '<')
             return eddy_fail(err, EDDY_EIO, "the server's reply has text that is not valid XML");

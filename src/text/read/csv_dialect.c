@@ -1,6 +1,7 @@
 // Choosing the delimiter, the quote and the escape, and finding the table below any titles.
 //
 // Each candidate splits the first rows, and the one whose rows agree best in width wins.
+#include "base/ascii.h"
 #include "text/read/csv.h"
 #include "text/read/words.h"
 #include "types/text_scanner.h"
@@ -250,7 +251,7 @@ static bool skip_line(search *from) {
 // Excel's "sep=;", alone on the first line.
 static uint8_t take_separator_line(search *from) {
     eddy_bytes text = from->text;
-    bool is_there = text.size >= 6 && eddy_is_word((eddy_bytes){text.data, 4}, "sep=") &&
+    bool is_there = text.size >= 6 && eddy_spells((eddy_bytes){text.data, 4}, "sep=") &&
                     text.data[4] < 0x80 && text.data[4] != '\r' && text.data[4] != '\n' &&
                     (text.data[5] == '\r' || text.data[5] == '\n');
     if (!is_there)

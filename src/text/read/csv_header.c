@@ -1,10 +1,9 @@
 // Whether a table has a header, and what its columns are called.
 #include <stdio.h>
 
-#include "kernels/checksum.h"
+#include "text/names.h"
 #include "text/read/csv.h"
 #include "text/read/words.h"
-#include "types/number_text.h"
 
 enum {
     JUDGED_COLUMNS = 50,
@@ -88,51 +87,6 @@ bool eddy_csv_is_header(const eddy_csv_rows *rows, size_t row, bool quotes_mean_
     return unlike_data >= like_data;
 }
 
-// A name in use, and the last suffix that was tried after it.
-typedef struct name_entry {
-    eddy_csv_column *column;
-    size_t suffix;
-} name_entry;
-
-typedef struct name_set {
-    name_entry *entries;
-    size_t mask;
-    const eddy_checksum_kernels *hash;
-} name_set;
-
-// The name's entry, or the free one where it belongs.
-static name_entry *find_name(const name_set *set, eddy_bytes name) {
-    size_t at = set->hash->of(name) & set->mask;
-    while (set->entries[at].column != NULL &&
-           !eddy_bytes_equal(set->entries[at].column->name, name))
-        at = (at + 1) & set->mask;
-    return &set->entries[at];
-}
-
-// Gives the column a free name: the one that it has, or else that with _1, _2 and so on.
-static eddy_status claim_name(name_set *set, eddy_csv_column *column, eddy_arena *arena,
-                              eddy_error *err) {
-    name_entry *first = find_name(set, column->name);
-    name_entry *entry = first;
-    if (first->column == column)
-        return EDDY_OK;
-    if (first->column != NULL) {
-        size_t stem = column->name.size;
-        char *name = eddy_arena_allocate(arena, stem + 1 + EDDY_NUMBER_TEXT_SIZE);
-        if (name == NULL)
-            return eddy_fail_memory(err);
-        memcpy(name, column->name.data, stem);
-        name[stem] = '_';
-        while (entry->column != NULL) {
-            size_t size = stem + 1 + eddy_format_u64(name + stem + 1, ++first->suffix);
-            column->name = (eddy_bytes){(const uint8_t *)name, size};
-            entry = find_name(set, column->name);
-        }
-    }
-    entry->column = column;
-    return EDDY_OK;
-}
-
 static eddy_status read_name(eddy_csv *csv, size_t index, const eddy_csv_rows *header,
                              eddy_arena *arena, eddy_error *err) {
     eddy_csv_column *column = &csv->columns[index];
@@ -157,14 +111,15 @@ static eddy_status read_name(eddy_csv *csv, size_t index, const eddy_csv_rows *h
     return EDDY_OK;
 }
 
-static eddy_status give_types(const name_set *set, const eddy_text_job *job, eddy_error *err) {
+static eddy_status give_types(eddy_csv *csv, const eddy_name_set *set, const eddy_text_job *job,
+                              eddy_error *err) {
     for (size_t i = 0; i < job->options->column_type_count; i++) {
         const char *name = job->options->column_types[i].column;
-        eddy_csv_column *column = find_name(set, eddy_bytes_of(name))->column;
-        if (column == NULL)
+        size_t index = eddy_name_set_find(set, eddy_bytes_of(name));
+        if (index == SIZE_MAX)
             return eddy_fail(err, EDDY_EINVAL, "--column-type names \"%s\", which is not a column",
                              name);
-        column->given_type = job->given_types[i];
+        csv->columns[index].given_type = job->given_types[i];
     }
     return EDDY_OK;
 }
@@ -172,20 +127,21 @@ static eddy_status give_types(const name_set *set, const eddy_text_job *job, edd
 eddy_status eddy_csv_name_columns(eddy_csv *csv, const eddy_text_job *job,
                                   const eddy_csv_rows *header, eddy_arena *scratch,
                                   eddy_error *err) {
-    size_t capacity = (size_t)4 << (63 - __builtin_clzll(csv->column_count));
-    name_set set = {eddy_arena_zeroed(scratch, capacity, sizeof(name_entry)), capacity - 1,
-                    eddy_checksum_kernels_for(job->context->isa)};
+    eddy_bytes *names = eddy_arena_zeroed(scratch, csv->column_count, sizeof *names);
     csv->columns = eddy_arena_zeroed(job->arena, csv->column_count, sizeof *csv->columns);
-    if (set.entries == NULL || csv->columns == NULL)
+    if (names == NULL || csv->columns == NULL)
         return eddy_fail_memory(err);
-    // Names that the file has come first, so that none is taken by one that we make up.
+    eddy_name_set set;
+    EDDY_TRY(eddy_name_set_start(&set, names, csv->column_count, scratch, err));
     for (size_t i = 0; i < csv->column_count; i++) {
         EDDY_TRY(read_name(csv, i, header, job->arena, err));
-        name_entry *entry = find_name(&set, csv->columns[i].name);
-        if (entry->column == NULL && !csv->columns[i].is_unnamed)
-            entry->column = &csv->columns[i];
+        names[i] = csv->columns[i].name;
+        if (!csv->columns[i].is_unnamed)
+            eddy_name_set_reserve(&set, i);
     }
-    for (size_t i = 0; i < csv->column_count; i++)
-        EDDY_TRY(claim_name(&set, &csv->columns[i], job->arena, err));
-    return give_types(&set, job, err);
+    for (size_t i = 0; i < csv->column_count; i++) {
+        EDDY_TRY(eddy_name_set_claim(&set, i, job->arena, err));
+        csv->columns[i].name = names[i];
+    }
+    return give_types(csv, &set, job, err);
 }

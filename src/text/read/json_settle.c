@@ -61,8 +61,7 @@ static eddy_status choose_json(eddy_json_shape *shape, eddy_arena *arena, eddy_e
     bool is_empty = is_object(shape) && shape->keys.list.count == 0 && shape->map_value == NULL;
     shape->role = is_empty ? EDDY_ROLE_EMPTY : EDDY_ROLE_JSON;
     shape->seen = is_empty ? EDDY_SEEN_OBJECT : EDDY_SEEN_ANYTHING;
-    EDDY_TRY(eddy_dtype_extension(&shape->dtype, arena->context, eddy_bytes_of("vortex.json"),
-                                  eddy_dtype_utf8(true), eddy_bytes_of(""), err));
+    EDDY_TRY(eddy_json_dtype(&shape->dtype, arena->context, true, err));
     return eddy_dtype_tie(arena, shape->dtype, err);
 }
 

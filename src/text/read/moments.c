@@ -1,5 +1,6 @@
 #include "text/read/moments.h"
 
+#include "base/ascii.h"
 #include "text/read/words.h"
 #include "types/dtype.h"
 #include "types/i256.h"
@@ -17,7 +18,7 @@ typedef struct part {
 
 static eddy_bytes take_letters(eddy_bytes *rest) {
     eddy_bytes letters = {rest->data, 0};
-    for (; rest->size > 0 && (unsigned)((rest->data[0] | 0x20) - 'a') < 26; letters.size++)
+    for (; rest->size > 0 && eddy_is_letter(rest->data[0]); letters.size++)
         eddy_text_skip(rest, 1);
     return letters;
 }
@@ -30,7 +31,7 @@ static bool take_month_name(int64_t *out, eddy_bytes *rest) {
     };
     eddy_bytes name = take_letters(rest);
     for (*out = 1; *out <= 12; ++*out) {
-        if (eddy_is_word(name, NAMES[*out - 1][name.size > 3]))
+        if (eddy_spells(name, NAMES[*out - 1][name.size > 3]))
             return true;
     }
     return false;
@@ -110,8 +111,8 @@ static bool take_half_of_day(int64_t *hours, eddy_bytes *rest) {
     eddy_bytes after = *rest;
     eddy_text_take(&after, ' ');
     eddy_bytes word = take_letters(&after);
-    bool is_afternoon = eddy_is_word(word, "pm");
-    if (!is_afternoon && !eddy_is_word(word, "am"))
+    bool is_afternoon = eddy_spells(word, "pm");
+    if (!is_afternoon && !eddy_spells(word, "am"))
         return true;
     *rest = after;
     bool exists = *hours >= 1 && *hours <= 12;

@@ -54,11 +54,7 @@ static eddy_status keep_string(const char **out, const char *given, eddy_arena *
 
 static eddy_status parse_type(const eddy_dtype **out, const char *text, eddy_arena *arena,
                               eddy_error *err) {
-    eddy_lexer lexer;
-    EDDY_TRY(eddy_lexer_start(&lexer, eddy_bytes_of(text), err));
-    EDDY_TRY(eddy_parse_type(out, &lexer, arena));
-    if (lexer.token.kind != EDDY_TOKEN_END)
-        return eddy_lexer_fail(&lexer, "the end of the type");
+    EDDY_TRY(eddy_parse_type_text(out, arena, text, err));
     *out = eddy_dtype_with_nullable(*out, true);
     return EDDY_OK;
 }

@@ -1,5 +1,7 @@
 #include "text/read/words.h"
 
+#include "base/ascii.h"
+
 enum {
     LONGEST_WORD = 6
 };
@@ -11,16 +13,6 @@ static const char *const BOOL_WORDS[] = {"true", "false", "yes", "no", "t",
 
 _Static_assert(EDDY_ALL_NULL_WORDS + 1 == 1 << EDDY_COUNT_OF(NULL_WORDS), "a bit for each word");
 _Static_assert(EDDY_ALL_BOOL_WORDS + 1 == 1 << EDDY_COUNT_OF(BOOL_WORDS), "a bit for each word");
-
-bool eddy_is_word(eddy_bytes text, const char *lower_case) {
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = text.data[i];
-        byte = byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
-        if (lower_case[i] == '\0' || byte != (uint8_t)lower_case[i])
-            return false;
-    }
-    return lower_case[text.size] == '\0';
-}
 
 uint32_t eddy_null_word(eddy_bytes text) {
     if (text.size < 2 || text.size > LONGEST_WORD)
@@ -34,7 +26,7 @@ uint32_t eddy_null_word(eddy_bytes text) {
 
 uint32_t eddy_bool_word(eddy_bytes text) {
     for (size_t i = 0; i < EDDY_COUNT_OF(BOOL_WORDS); i++) {
-        if (eddy_is_word(text, BOOL_WORDS[i]))
+        if (eddy_spells(text, BOOL_WORDS[i]))
             return 1U << i;
     }
     return 0;

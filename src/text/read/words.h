@@ -26,9 +26,6 @@ uint32_t eddy_bool_pair(uint32_t words);
 // Each after a comma and a space.
 void eddy_print_null_words(eddy_printer *printer, uint32_t words);
 
-// Whether `text` is `lower_case` in any case.
-bool eddy_is_word(eddy_bytes text, const char *lower_case);
-
 static inline eddy_bytes eddy_without_spaces(eddy_bytes text) {
     while (text.size > 0 && text.data[text.size - 1] == ' ')
         text.size--;

@@ -97,3 +97,9 @@ static inline eddy_status sql_apply(eddy_array **out, const eddy_array *table, c
     eddy_expr_release(expr);
     return status;
 }
+
+static inline eddy_status sql_bind_select(eddy_select_list *out, eddy_arena *arena,
+                                          const char *text, const eddy_columns *columns,
+                                          eddy_error *err) {
+    return eddy_bind_outputs(out, arena, text, NULL, 0, columns, err);
+}

@@ -215,8 +215,8 @@ static void select_items_get_names(void **state) {
     eddy_columns columns = sql_columns(table);
     eddy_arena arena = {.context = *state};
     eddy_select_list list;
-    assert_ok(eddy_bind_select(&list, &arena, "NAME, i8  + 1, u8 AS a, 1 \"b c\", size.height, *",
-                               &columns, &test_error));
+    assert_ok(sql_bind_select(&list, &arena, "NAME, i8  + 1, u8 AS a, 1 \"b c\", size.height, *",
+                              &columns, &test_error));
     assert_int_equal(list.count, 5 + table->child_count);
     for (size_t i = 0; i < EDDY_COUNT_OF(NAMES); i++) {
         assert_true(eddy_bytes_are(list.items[i].name, NAMES[i]));
@@ -224,7 +224,7 @@ static void select_items_get_names(void **state) {
     }
 
     assert_ok(
-        eddy_bind_select(&list, &arena, "count(*), avg(price) average", &columns, &test_error));
+        sql_bind_select(&list, &arena, "count(*), avg(price) average", &columns, &test_error));
     assert_true(eddy_bytes_are(list.items[0].name, "count(*)"));
     assert_string_equal(list.items[0].aggregate->id, "count");
     assert_int_equal(list.items[1].dtype->lane, EDDY_LANE_F64);

@@ -105,7 +105,7 @@ static void every_column_of_a_wide_table_is_found(void **state) {
     eddy_columns columns = sql_columns(table);
     eddy_arena arena = {.context = *state};
     eddy_select_list list;
-    assert_ok(eddy_bind_select(&list, &arena, text, &columns, &test_error));
+    assert_ok(sql_bind_select(&list, &arena, text, &columns, &test_error));
     assert_int_equal(list.count, WIDE);
     for (int i = 0; i < WIDE; i++) {
         assert_ptr_equal(list.items[i].array, fields[WIDE - 1 - i]);
@@ -155,7 +155,7 @@ static void any_allocation_may_fail(void **state) {
         eddy_select_list list;
 
         left.allocations_left = failing;
-        status = eddy_bind_select(&list, &arena, text, &columns, &test_error);
+        status = sql_bind_select(&list, &arena, text, &columns, &test_error);
         if (status != EDDY_OK)
             assert_fails(status, EDDY_ENOMEM, "out of memory");
         eddy_arena_reset(&arena);

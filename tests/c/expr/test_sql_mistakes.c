@@ -29,7 +29,7 @@ static eddy_status as_select(eddy_array *table, const char *text) {
     eddy_columns columns = sql_columns(table);
     eddy_arena arena = {.context = table->context};
     eddy_select_list list;
-    eddy_status status = eddy_bind_select(&list, &arena, text, &columns, &test_error);
+    eddy_status status = sql_bind_select(&list, &arena, text, &columns, &test_error);
     eddy_arena_reset(&arena);
     return status;
 }

@@ -86,6 +86,9 @@ cell cast_row(cell row, type from, type to) {
     if (!is_settled(row) && !is_same_type(from, to)) {
         result.outcomes |= CAN_BE_VALID;
         result.may_fail |= row.may_fail & STATUS(EDDY_OK) ? open_cell().may_fail : 0;
+        // A struct that fails may have sound fields from a merge, whose casts can fail first.
+        if (is_struct(from))
+            result.may_fail |= STATUS(EDDY_EOVERFLOW) | STATUS(EDDY_EINVAL);
     }
     result.may_fail |= row.may_fail;
     result.validity_may_fail = row.validity_may_fail;

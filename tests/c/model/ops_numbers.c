@@ -1,7 +1,9 @@
 // Arithmetic, sums, and functions that a user has written for one row.
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
+#include "functions/rounding.h"
 #include "functions/unscaled.h"
 #include "model/graph.h"
 
@@ -147,6 +149,87 @@ static const node *apply_unscaled(const node *first) {
                                     .compute = drop_scale});
 }
 
+enum {
+    NEAREST,
+    FLOOR,
+    CEIL
+};
+
+static bool can_round(type dtype) {
+    return is_signed(dtype) || is_decimal(dtype) || (is_float(dtype) && byte_width(dtype) > 2);
+}
+
+static cell round_float(double number, int way, int places, type dtype) {
+    if (way != NEAREST)
+        return float_cell(way == FLOOR ? floor(number) : ceil(number), dtype);
+    double factor = pow(10, abs(places));
+    cell rounded = float_cell(
+        places < 0 ? round(number / factor) * factor : round(number * factor) / factor, dtype);
+    return isfinite(rounded.value->real) ? rounded : float_cell(number, dtype);
+}
+
+static cell round_number(const cell *arguments, const strict_call *call) {
+    int way = call->options[0], places = call->options[1], scale = call->options[2];
+    if (is_float(call->dtype))
+        return round_float(arguments[0].value->real, way, places, call->dtype);
+    big number = arguments[0].value->integer;
+    if (places >= scale)
+        return big_cell(number);
+    big unit = big_power_of_ten(scale - places);
+    if (way == FLOOR) {
+        number = big_divide_down(number, unit);
+    } else if (way == CEIL) {
+        number = big_negate(big_divide_down(big_negate(number), unit));
+    } else {
+        big half = big_divide(unit, big_of(2));
+        number = big_divide(big_add(number, number.is_negative ? big_negate(half) : half), unit);
+    }
+    return checked(big_multiply(number, big_power_of_ten(eddy_dtype_scale(call->dtype) - places)),
+                   call->dtype);
+}
+
+static type rounded_type(type dtype, int places) {
+    int precision = eddy_dtype_precision(dtype), scale = eddy_dtype_scale(dtype);
+    if (!is_decimal(dtype) || places >= scale)
+        return dtype;
+    if (scale > 0)
+        return decimal_type(precision, places > 0 ? places : 0, false);
+    if (scale - places > precision)
+        return dtype;
+    return decimal_type(at_most(precision + 1, precision <= 38 ? 38 : 76), scale, false);
+}
+
+static const node *apply_rounding(const node *first) {
+    int way = one_in(2) ? NEAREST : FLOOR + one_in(2);
+    int scale = eddy_dtype_scale(first->rows.dtype);
+    int places = way == NEAREST ? scale + (int)draw_between(one_in(4) ? -40 : -4, 2) : 0;
+    if (places < -EDDY_MAX_PLACES)
+        return NULL;
+    eddy_array *array = way == NEAREST ? MAKE(eddy_array_round, first->array, places)
+                        : way == FLOOR ? MAKE(eddy_array_floor, first->array)
+                                       : MAKE(eddy_array_ceil, first->array);
+    return add_strict((strict_call){.array = array,
+                                    .dtype = rounded_type(first->rows.dtype, places),
+                                    .arguments = {first},
+                                    .compute = round_number,
+                                    .options = {way, places, scale}});
+}
+
+static bool is_double(type dtype) {
+    return is_float(dtype) && byte_width(dtype) == 8;
+}
+
+static cell square_root(const cell *arguments, const strict_call *call) {
+    return float_cell(sqrt(arguments[0].value->real), call->dtype);
+}
+
+static const node *apply_sqrt(const node *first) {
+    return add_strict((strict_call){.array = MAKE(eddy_array_sqrt, first->array),
+                                    .dtype = first->rows.dtype,
+                                    .arguments = {first},
+                                    .compute = square_root});
+}
+
 static cell test_nan(const cell *arguments, const strict_call *call) {
     (void)call;
     return bool_cell(isnan(arguments[0].value->real));
@@ -246,6 +329,8 @@ const operation NUMBER_OPERATIONS[] = {
     {"remainder", is_number, apply_remainder, 5},
     {"negate", is_number, apply_negate, 3},
     {"abs", is_number, apply_abs, 3},
+    {"rounding", can_round, apply_rounding, 4},
+    {"sqrt", is_double, apply_sqrt, 1},
     {"unscaled", is_exact, apply_unscaled, 2},
     {"is_nan", is_float, apply_is_nan, 2},
     {"a row function", is_i64, apply_row_function, 4},
