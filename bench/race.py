@@ -1,9 +1,11 @@
 """Runs each query through each library, checks Eddy's result, and prints the times."""
 
+import bisect
+import os
 import statistics
 import sys
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import duckdb
@@ -15,11 +17,16 @@ import pyarrow.compute as pc
 import vortex
 
 from tables import Store
-from workload import Query, queries
+from workload import Query
 
 # Each returns a stream of batches, or else a value. The first word of its name is its column.
 Calls = dict[str, Callable[[], Any]]
 COLUMNS = ("parquet", "vortex", "eddy")
+POLARS_NAMES = {
+    "strlen": "octet_length",
+    "list_sum": "array_sum",
+    "list_contains": "array_contains",
+}
 
 
 class Readers:
@@ -36,14 +43,10 @@ class Readers:
     def calls(self, query: Query) -> Calls:
         is_compact = query.group == "compact"
         path = self.store.path(query.table, "compact.vortex" if is_compact else "vortex")
-        rows = None
-        if query.take:
-            chosen = np.random.default_rng(1).choice(
-                len(vortex.open(path)), query.take, replace=False
-            )
-            rows = np.sort(chosen).tolist()
+        rows = random_rows(path, query.take) if query.take else None
         ours = self.store.written_by_eddy(query.table, is_compact) if self.own_files else path
-        calls = self.vortex_calls(query, path, rows) | self.eddy_calls(query, ours, rows)
+        vortex_calls = self.vortex_folder_calls if os.path.isdir(path) else self.vortex_calls
+        calls = vortex_calls(query, path, rows) | self.eddy_calls(query, ours, rows)
         return calls | self.parquet_calls(query, rows) if self.with_parquet else calls
 
     def vortex_calls(self, query: Query, path: str, rows: list[int] | None) -> Calls:
@@ -61,6 +64,33 @@ class Readers:
 
         return {"vortex mapped": lambda: read(True), "vortex read": lambda: read(False)}
 
+    def vortex_folder_calls(self, query: Query, path: str, rows: list[int] | None) -> Calls:
+        """Vortex's dataset cannot map its files, so a loop over them is timed as well."""
+        indices = None if rows is None else vortex.array(pa.array(rows, pa.uint64()))
+        columns = query.select.split(", ") if query.select else None
+
+        def read_dataset() -> Any:
+            # Beneath pyarrow's interface, which would convert the filter on each call.
+            dataset = vortex.open_dataset(path)._dataset
+            if indices is not None:
+                return dataset.to_array(indices=indices).to_arrow_table().to_reader()
+            return dataset.to_record_batch_reader(columns=columns, row_filter=query.filter)
+
+        def map_each() -> Iterator[pa.RecordBatch]:
+            first = 0
+            for name in sorted(os.listdir(path)):
+                file = vortex.open(f"{path}/{name}", memory_map=True)
+                if rows is None:
+                    yield from file.to_arrow(columns, expr=query.filter)
+                    continue
+                start, end = (bisect.bisect_left(rows, first + n) for n in (0, len(file)))
+                if local := [row - first for row in rows[start:end]]:
+                    wanted = vortex.array(pa.array(local, pa.uint64()))
+                    yield from file.to_arrow(columns, indices=wanted)
+                first += len(file)
+
+        return {"vortex mapped": map_each, "vortex read": read_dataset}
+
     def eddy_calls(self, query: Query, path: str, rows: list[int] | None) -> Calls:
         def read() -> Any:
             # Strings come out as views, as they do from Vortex.
@@ -75,10 +105,16 @@ class Readers:
     def parquet_calls(self, query: Query, rows: list[int] | None) -> Calls:
         path = self.store.path(query.table, "parquet")
         select, where = query.select or "*", query.where or "true"
+        row_number = "file_row_number"
+        if os.path.isdir(path):
+            path, row_number = f"{path}/*.parquet", "row_number() OVER () - 1"
         source = "'" + path.replace("'", "''") + "'"
         if rows:
             select, where = "* EXCLUDE (n)", f"n IN ({', '.join(map(str, rows))})"
-            source = f"(SELECT *, file_row_number AS n FROM {source})"
+            source = f"(SELECT *, {row_number} AS n FROM {source})"
+        polars_text = f"SELECT {select} FROM self WHERE {where}"
+        for name, polars_name in POLARS_NAMES.items():
+            polars_text = polars_text.replace(f"{name}(", f"{polars_name}(")
 
         def read_duckdb() -> Any:
             result = self.database.sql(f"SELECT {select} FROM {source} WHERE {where}")
@@ -86,9 +122,20 @@ class Readers:
 
         def read_polars() -> Any:
             frame = pl.scan_parquet(path, row_index_name="n" if rows else None)
-            return frame.sql(f"SELECT {select} FROM self WHERE {where}").collect().height
+            return frame.sql(polars_text).collect().height
 
         return {"parquet duckdb": read_duckdb, "parquet polars": read_polars}
+
+
+def random_rows(path: str, count: int) -> list[int]:
+    chosen = np.random.default_rng(1).choice(len(eddy.open(path)), count, replace=False)
+    return sorted(chosen.tolist())
+
+
+def is_encoded(kind: pa.DataType) -> bool:
+    if isinstance(kind, pa.DictionaryType | pa.RunEndEncodedType):
+        return True
+    return any(is_encoded(kind.field(i).type) for i in range(kind.num_fields))
 
 
 def are_equal(ours: Any, theirs: Any) -> bool:
@@ -96,7 +143,7 @@ def are_equal(ours: Any, theirs: Any) -> bool:
         return bool(ours == theirs)
     ours, theirs = ours.read_all(), theirs.read_all()
     # Leaving values encoded would be less work than Vortex does.
-    if any(isinstance(t, pa.DictionaryType | pa.RunEndEncodedType) for t in ours.schema.types):
+    if any(map(is_encoded, ours.schema.types)):
         return False
     return ours.num_columns == theirs.num_columns and all(
         left.cast(right.type).equals(right)
@@ -105,7 +152,7 @@ def are_equal(ours: Any, theirs: Any) -> bool:
 
 
 def drain(result: Any) -> None:
-    if isinstance(result, pa.RecordBatchReader):
+    if isinstance(result, pa.RecordBatchReader | Iterator):
         for _ in result:
             pass
 
@@ -123,9 +170,9 @@ def race(calls: Calls, runs: int) -> dict[str, float]:
     return best
 
 
-def print_scoreboard(readers: Readers, groups: Collection[str], runs: int) -> None:
+def print_scoreboard(readers: Readers, queries: list[Query], runs: int) -> None:
     # Preparing every call first keeps notes about generated files out of the table.
-    work = [(query, readers.calls(query)) for query in queries() if query.group in groups]
+    work = [(query, readers.calls(query)) for query in queries]
     print("| group | work | Parquet | Vortex | Eddy | Vortex / Eddy |\n|---|---|--:|--:|--:|--:|")
     ratios: dict[str, list[float]] = {}
     for query, calls in work:
@@ -138,5 +185,8 @@ def print_scoreboard(readers: Readers, groups: Collection[str], runs: int) -> No
         times = [f"{best[column]:.4g}" if column in best else "" for column in COLUMNS]
         print("|", " | ".join([query.group, name, *times, f"{ratio:.2f}"]), "|", flush=True)
     print(f"\nVortex / Eddy ({eddy.isa()}), as a geometric mean:")
+    ratios["all"] = [ratio for group in ratios if group != "compact" for ratio in ratios[group]]
     for group, found in ratios.items():
+        if not found:
+            continue
         print(f"  {group} {statistics.geometric_mean(found):.2f}x (worst {min(found):.2f}x)")

@@ -1,10 +1,12 @@
 """The benchmark's tables, generated on first use and kept on disk in each format."""
 
 import dataclasses
+import functools
 import importlib.metadata
 import subprocess
 import sys
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -14,22 +16,26 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import vortex.io
 
+import second_tables
+
 Form = Literal["vortex", "compact.vortex", "parquet"]
+Write = Callable[[pa.Table, str], object]
 
 
 @dataclasses.dataclass
 class Store:
     folder: Path
     scale: str
+    real_tables: Path = Path()  # What the second workload's tables are made from.
     fresh: set[Path] = dataclasses.field(default_factory=set)
 
     def path(self, table: str, form: Form) -> str:
+        """A file, or a folder if the table is one of many files."""
         path = self.folder / f"{table}-{self.scale}.{form}"
         if not path.exists():
             print(f"Writing {path}", file=sys.stderr)
-            self.folder.mkdir(parents=True, exist_ok=True)
             partial = path.with_name(path.name + ".partial")
-            write(self.lineitem() if table == "lineitem" else flights(), str(partial), form)
+            self.save(table, partial, form, functools.partial(write, form=form))
             partial.rename(path)
         return str(path)
 
@@ -37,10 +43,24 @@ class Store:
         """Written once in each run, since the writer may have changed since the last."""
         path = self.folder / f"{table}-{self.scale}{'.compact' * compact}.eddy"
         if path not in self.fresh:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            eddy.write(self.lineitem() if table == "lineitem" else flights(), path, compact)
+            self.save(table, path, "vortex", functools.partial(eddy.write, compact=compact))
             self.fresh.add(path)
         return str(path)
+
+    def save(self, table: str, path: Path, extension: str, writer: Write) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        contents = self.contents(table)
+        if not isinstance(contents, list):
+            writer(contents, str(path))
+            return
+        path.mkdir(exist_ok=True)
+        for number, part in enumerate(contents):
+            writer(part, str(path / f"{number:04}.{extension}"))
+
+    def contents(self, table: str) -> pa.Table | list[pa.Table]:
+        if table in second_tables.MAKERS:
+            return second_tables.MAKERS[table](self.real_tables)
+        return self.lineitem() if table == "lineitem" else flights()
 
     def lineitem(self) -> pa.Table:
         return pq.read_table(self.lineitem_parquet())

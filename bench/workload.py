@@ -23,6 +23,10 @@ class Query:
     is_sum: bool = False  # Vortex's Python API has no aggregates, so pyarrow adds up its batches.
     take: int = 0  # How many random rows to read.
 
+    @property
+    def label(self) -> str:
+        return f"{self.group} {self.table}: {self.name}"
+
 
 def money(text: str) -> Any:
     return ve.literal(vortex.decimal(precision=15, scale=2), decimal.Decimal(text))

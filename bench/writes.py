@@ -2,7 +2,6 @@
 
 import functools
 import statistics
-from collections.abc import Callable
 from pathlib import Path
 
 import eddy
@@ -10,8 +9,7 @@ import pyarrow as pa
 
 import tables
 from race import COLUMNS, race
-
-Write = Callable[[pa.Table, str], object]
+from tables import Write
 
 
 def writers(cores: int, compact: bool, with_parquet: bool) -> dict[str, Write]:
