@@ -1,26 +1,58 @@
 #include "encodings/finish/copy.h"
 
 #include "encodings/plain.h"
+#include "kernels/spans.h"
 
-static bool is_plain_numbers(const eddy_array *array, eddy_lane lane) {
+enum {
+    SAMPLED_LISTS = 128,
+    SHORT_LIST_BYTES = 32
+};
+
+bool eddy_is_plain_numbers(const eddy_array *array, eddy_lane lane) {
     return array != NULL && array->encoding == &eddy_encoding_primitive &&
            array->dtype->lane == lane && array->validity == NULL &&
            !eddy_buffer_is_partial(array->buffers[0]);
+}
+
+void eddy_copy_numbers(eddy_builder *out, const eddy_array *source, uint64_t start, uint64_t count,
+                       eddy_reader *reader) {
+    unsigned log2 = eddy_lane_log2(out->lane);
+    memcpy(out->values.data + (out->count << log2), source->buffers[0].data + (start << log2),
+           count << log2);
+    if (out->has_nulls)
+        eddy_bits_fill((uint64_t *)out->valid.data, out->count, out->count + count, true);
+    out->count += count;
+    reader->counters.of[EDDY_COUNTER_VALUES_DECODED] += count;
 }
 
 static bool is_blank(const eddy_vector *lists, size_t row) {
     return ((const eddy_span *)lists->data)[row].size == 0 || !eddy_bit_or_all(lists->valid, row);
 }
 
-bool eddy_elements_can_be_copied(uint64_t *total, const eddy_builder *spans, uint32_t blank_size,
-                                 eddy_lane lane) {
+// A plan copies lists that lie end to end at once, and packs short ones faster than calls would.
+static bool suit_a_plan(const eddy_builder *spans, eddy_lane lane) {
+    if (spans->count < SAMPLED_LISTS)
+        return false;
+    const eddy_span *first = (const eddy_span *)spans->values.data;
+    const eddy_span *last = first + SAMPLED_LISTS - 1;
+    eddy_span_survey survey =
+        eddy_span_kernels_for(spans->context->isa)->survey(first, SAMPLED_LISTS);
+    return survey.are_ordered &&
+           (survey.total == last->offset + last->size - first->offset ||
+            survey.total * eddy_lane_size(lane) <= (uint64_t)SAMPLED_LISTS * SHORT_LIST_BYTES);
+}
+
+bool eddy_elements_are_best_copied(uint64_t *total, const eddy_builder *spans, uint32_t blank_size,
+                                   eddy_lane lane) {
     // With at most 2^30 rows, the total cannot pass the limit on an array's length.
     if (spans->heap_count == 0 || spans->count > EDDY_MAX_ROWS >> 32)
         return false;
     for (size_t i = 0; i < spans->heap_count; i++) {
-        if (!is_plain_numbers(spans->heap[i].array, lane))
+        if (!eddy_is_plain_numbers(spans->heap[i].array, lane))
             return false;
     }
+    if (suit_a_plan(spans, lane))
+        return false;
     const eddy_vector lists = eddy_builder_vector(spans);
     uint64_t sum = 0;
     for (size_t i = 0; i < lists.count; i++)

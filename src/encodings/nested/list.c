@@ -3,6 +3,7 @@
 #include "array/cursor.h"
 #include "array/node.h"
 #include "encodings/plain.h"
+#include "kernels/spans.h"
 
 typedef struct list_cursor {
     eddy_cursor base;
@@ -13,7 +14,7 @@ typedef struct list_cursor {
     uint64_t next_row;
     uint64_t next_offset;
     uint64_t *starts;
-    uint64_t *integers;
+    uint64_t *integers; // Straight after `starts`.
     uint64_t *next_indices;
 } list_cursor;
 
@@ -54,19 +55,9 @@ static eddy_status make_spans(eddy_vector *out, list_cursor *cursor, const eddy_
                               const uint64_t *starts, const uint64_t *limits, eddy_error *err) {
     eddy_span *spans = eddy_cursor_output(&cursor->base, rows, EDDY_LANE_SPAN);
     uint64_t length = cursor->elements.array->length;
-    uint64_t start_mask = cursor->sizes != NULL ? 0 : UINT64_MAX;
+    const eddy_span_kernels *kernels = eddy_span_kernels_for(eddy_cursor_isa(&cursor->base));
     size_t count = rows->count;
-    // Lengths are below 2^63, so every kind of fault ends up in the top bit.
-    uint64_t faults = 0;
-    uint64_t size_bits = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t start = starts[i];
-        uint64_t size = limits[i] - (start & start_mask);
-        faults |= start | (length - start - size);
-        size_bits |= size;
-        spans[i] = (eddy_span){.offset = start, .size = (uint32_t)size};
-    }
-    if (faults >> 63 || size_bits > UINT32_MAX)
+    if (!kernels->from_limits(spans, starts, limits, cursor->sizes != NULL, length, count))
         EDDY_TRY(check_each_span(spans, cursor, rows, limits, err));
     *out = eddy_vector_flat(EDDY_LANE_SPAN, spans, count);
     out->heap = &cursor->elements;
@@ -96,12 +87,15 @@ static eddy_status list_read(eddy_vector *out, eddy_cursor *base, const eddy_row
         cursor->next_offset = offsets[0];
     }
     eddy_rows ends = {.start = rows->start + 1, .count = rows->count};
-    EDDY_TRY(read_integers(&offsets, cursor->offsets, &ends, cursor->integers, err));
-    cursor->starts[0] = cursor->next_offset;
-    eddy_copy(cursor->starts + 1, offsets, (rows->count - 1) * sizeof *offsets);
+    // Each start is the end before it, so they share their memory.
+    uint64_t *bounds = cursor->integers - 1;
+    EDDY_TRY(read_integers(&offsets, cursor->offsets, &ends, bounds + 1, err));
+    if (offsets != bounds + 1)
+        memcpy(bounds + 1, offsets, rows->count * sizeof *offsets);
+    bounds[0] = cursor->next_offset;
     cursor->next_row = rows->start + rows->count;
     cursor->next_offset = offsets[rows->count - 1];
-    return make_spans(out, cursor, rows, cursor->starts, offsets, err);
+    return make_spans(out, cursor, rows, bounds, bounds + 1, err);
 }
 
 static eddy_status list_gather(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,

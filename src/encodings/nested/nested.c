@@ -1,6 +1,7 @@
 #include "encodings/nested/nested.h"
 
 #include "encodings/plain.h"
+#include "kernels/spans.h"
 
 typedef struct even_cursor {
     eddy_cursor base;
@@ -15,8 +16,10 @@ static eddy_status read_even_spans(eddy_vector *out, eddy_cursor *base, const ed
     eddy_span *spans = eddy_cursor_output(base, rows, EDDY_LANE_SPAN);
     const eddy_rows wanted = *rows;
     uint32_t size = cursor->size;
-    for (size_t i = 0; i < wanted.count; i++)
-        spans[i] = (eddy_span){.offset = eddy_row_at(&wanted, i) * size, .size = size};
+    if (wanted.indices == NULL)
+        eddy_span_kernels_for(eddy_cursor_isa(base))->even(spans, wanted.start, size, wanted.count);
+    for (size_t i = 0; wanted.indices != NULL && i < wanted.count; i++)
+        spans[i] = (eddy_span){.offset = wanted.indices[i] * size, .size = size};
     *out = eddy_vector_flat(EDDY_LANE_SPAN, spans, wanted.count);
     out->heap = &cursor->source;
     out->heap_count = 1;

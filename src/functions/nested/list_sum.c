@@ -4,6 +4,7 @@
 #include "functions/nested/nested.h"
 #include "functions/nested/walk.h"
 #include "functions/rows.h"
+#include "kernels/bits.h"
 
 // A node's options.
 enum {
@@ -15,45 +16,94 @@ enum {
     EXTRA_DIGITS = 10
 };
 
+typedef struct sum_state {
+    eddy_walk *walk;
+    eddy_i256 totals[EDDY_BLOCK];
+    uint8_t has_value[EDDY_BLOCK];
+    union {
+        double doubles[EDDY_BLOCK];
+        eddy_i128 running[EDDY_BLOCK + 1]; // The sum of a batch's integers before each of them.
+    };
+} sum_state;
+
 typedef struct summer {
     const eddy_call *call;
+    sum_state *state;
     eddy_vector values; // The batch, flat.
-    // For each row: a double, an eddy_i256 for wide decimals, or else an eddy_i128, which 2^32
-    // values of 64 bits cannot overflow.
+    // For each row: a double, an eddy_i256 for decimals, or else an eddy_i128, which 2^32 values of
+    // 64 bits cannot overflow.
     void *totals;
-    uint64_t *has_value;
     eddy_block_bits overflowed;
 } summer;
 
-static void add_floats(const summer *self, const eddy_piece *piece) {
+// The batch as doubles, with zeros for those that do not count.
+static const double *addends(const summer *self) {
+    const eddy_vector *values = &self->values;
+    double *doubles = self->state->doubles;
+    size_t count = values->count;
     bool skips_nans = eddy_function_options(self->call->node) & SUM_SKIPS_NANS;
-    double total = ((double *)self->totals)[piece->row];
-    for (size_t i = piece->first; i < (size_t)piece->first + piece->count; i++) {
-        double value = eddy_float_at(self->values.data, self->values.lane, i);
-        bool counts = eddy_bit_or_all(self->values.valid, i) && !(skips_nans && isnan(value));
-        total += counts ? value : 0;
+    if (values->lane == EDDY_LANE_F64 && values->valid == NULL && !skips_nans)
+        return values->data;
+    for (size_t i = 0; i < count; i++)
+        doubles[i] = eddy_float_at(values->data, values->lane, i);
+    for (size_t i = 0; skips_nans && i < count; i++)
+        doubles[i] = isnan(doubles[i]) ? 0 : doubles[i];
+    for (size_t first = 0; values->valid != NULL && first < count; first += 64) {
+        uint64_t nulls = ~values->valid[first / 64] & eddy_low_bits(count - first);
+        for (; nulls != 0; nulls &= nulls - 1)
+            doubles[first + (size_t)__builtin_ctzll(nulls)] = 0;
     }
-    ((double *)self->totals)[piece->row] = total;
+    return doubles;
 }
 
-// The halves are summed apart, which needs no carry.
-static eddy_i128 sum_integers(const eddy_vector *values, const eddy_piece *piece) {
-    const uint64_t *integers = values->data;
-    uint64_t bias = values->lane == EDDY_LANE_I64 ? (uint64_t)1 << 63 : 0;
-    uint64_t low = 0;
-    uint64_t high = 0;
-    for (size_t i = piece->first; i < (size_t)piece->first + piece->count; i++) {
-        uint64_t value = (integers[i] & (0 - (uint64_t)eddy_bit_or_all(values->valid, i))) ^ bias;
-        low += value & UINT32_MAX;
-        high += value >> 32;
+static void add_floats(const summer *self, const eddy_walk *walk) {
+    const double *values = addends(self);
+    double *totals = self->totals;
+    for (size_t i = 0; i < walk->piece_count; i++) {
+        eddy_piece piece = walk->pieces[i];
+        double total = totals[piece.row];
+        for (size_t at = piece.first; at < (size_t)piece.first + piece.count; at++)
+            total += values[at];
+        totals[piece.row] = total;
     }
-    return ((eddy_i128)high << 32) + low - (eddy_i128)bias * piece->count;
+}
+
+// Inlined with constants, so that the loop has no test.
+static inline __attribute__((always_inline)) void accumulate(eddy_i128 *restrict running,
+                                                             const uint64_t *restrict integers,
+                                                             const uint64_t *valid, size_t count,
+                                                             bool is_signed) {
+    eddy_i128 total = 0;
+    running[0] = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = integers[i] & (0 - (uint64_t)eddy_bit_or_all(valid, i));
+        total += is_signed ? (eddy_i128)(int64_t)value : (eddy_i128)value;
+        running[i + 1] = total;
+    }
+}
+
+// With running sums, a list takes one subtraction, and no loop whose end is hard to foresee.
+static void find_running_sums(const summer *self) {
+    const eddy_vector *values = &self->values;
+    eddy_i128 *running = self->state->running;
+    bool is_signed = values->lane == EDDY_LANE_I64;
+    if (values->valid != NULL)
+        accumulate(running, values->data, values->valid, values->count, is_signed);
+    else if (is_signed)
+        accumulate(running, values->data, NULL, values->count, true);
+    else
+        accumulate(running, values->data, NULL, values->count, false);
+}
+
+static inline eddy_i128 sum_integers(const summer *self, const eddy_piece *piece) {
+    const eddy_i128 *running = self->state->running + piece->first;
+    return running[piece->count] - running[0];
 }
 
 static void add_decimals(summer *self, const eddy_piece *piece) {
     eddy_i256 *total = (eddy_i256 *)self->totals + piece->row;
     if (self->values.lane <= EDDY_LANE_I64) {
-        if (eddy_i256_add(total, *total, eddy_i256_of(sum_integers(&self->values, piece))))
+        if (eddy_i256_add(total, *total, eddy_i256_of(sum_integers(self, piece))))
             eddy_bit_put(self->overflowed.words, piece->row, true);
         return;
     }
@@ -84,18 +134,40 @@ static void add_batch(summer *self, const eddy_walk *walk) {
     const eddy_dtype *result = self->call->node->dtype;
     self->values = flatten_batch(walk->values, self->call->spare[0], self->call->isa);
     const uint64_t *valid = self->values.valid;
-    for (const eddy_piece *piece = walk->pieces; piece < walk->pieces + walk->piece_count;
-         piece++) {
-        if (valid != NULL && eddy_piece_find(piece, valid, true) == piece->count)
-            continue;
-        eddy_bit_put(self->has_value, piece->row, true);
-        if (result->lane == EDDY_LANE_F64)
-            add_floats(self, piece);
-        else if (result->kind == EDDY_KIND_DECIMAL)
-            add_decimals(self, piece);
-        else
-            ((eddy_i128 *)self->totals)[piece->row] += sum_integers(&self->values, piece);
+    const eddy_piece *end = walk->pieces + walk->piece_count;
+    uint8_t *has_value = self->state->has_value;
+    for (const eddy_piece *piece = walk->pieces; piece < end; piece++)
+        has_value[piece->row] |=
+            valid == NULL || eddy_piece_find(piece, valid, true) < piece->count;
+    if (result->lane == EDDY_LANE_F64) {
+        add_floats(self, walk);
+        return;
     }
+    if (self->values.lane <= EDDY_LANE_I64)
+        find_running_sums(self);
+    if (result->kind == EDDY_KIND_DECIMAL) {
+        for (const eddy_piece *piece = walk->pieces; piece < end; piece++)
+            add_decimals(self, piece);
+        return;
+    }
+    eddy_i128 *totals = self->totals;
+    for (const eddy_piece *piece = walk->pieces; piece < end; piece++)
+        totals[piece->row] += sum_integers(self, piece);
+}
+
+// Returns whether every total fits the result, as nearly always.
+static bool store_integers(const summer *self) {
+    const eddy_i128 *totals = self->totals;
+    uint64_t *results = self->call->storage;
+    uint64_t signs = self->call->node->dtype->lane == EDDY_LANE_U64 ? 0 : UINT64_MAX;
+    size_t count = self->call->count;
+    uint64_t lost = 0;
+    for (size_t row = 0; row < count; row++) {
+        uint64_t low = (uint64_t)totals[row];
+        lost |= (uint64_t)(totals[row] >> 64) ^ ((0 - (low >> 63)) & signs);
+        results[row] = low;
+    }
+    return lost == 0;
 }
 
 // Returns whether the row's total fits the result.
@@ -112,11 +184,6 @@ static bool store_total(const summer *self, size_t row) {
     return !eddy_bit_get(&self->overflowed, row) &&
            eddy_i256_fits_precision(*total, (unsigned)result->precision);
 }
-
-typedef struct sum_state {
-    eddy_walk *walk;
-    eddy_i256 totals[EDDY_BLOCK];
-} sum_state;
 
 static eddy_status start_state(eddy_call *call, eddy_error *err) {
     sum_state *state = eddy_arena_allocate(&call->binding->arena, sizeof *state);
@@ -136,26 +203,29 @@ static eddy_status sum_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
     size_t total_size = result->kind == EDDY_KIND_DECIMAL ? sizeof(eddy_i256) : sizeof(eddy_i128);
     summer self = {
         .call = call,
+        .state = state,
         .totals = is_float ? memset(call->storage, 0, call->count * sizeof(double))
                            : memset(state->totals, 0, call->count * total_size),
-        .has_value = memset(call->valid_storage, 0, sizeof(eddy_block_bits)),
     };
+    memset(state->has_value, 0, call->count);
     eddy_walk_start(state->walk, &call->arguments[0], call->count, call->live);
     EDDY_TRY(eddy_walk_next(state->walk, err));
     while (state->walk->piece_count > 0) {
         add_batch(&self, state->walk);
         EDDY_TRY(eddy_walk_next(state->walk, err));
     }
-    for (size_t row = 0; row < call->count && !is_float; row++) {
+    eddy_bit_kernels_for(call->isa)->from_bytes(call->valid_storage, state->has_value, call->count);
+    bool is_stored = is_float || (result->kind != EDDY_KIND_DECIMAL && store_integers(&self));
+    for (size_t row = 0; row < call->count && !is_stored; row++) {
         if (store_total(&self, row))
             continue;
         if (eddy_function_options(call->node) & SUM_IS_CHECKED)
             eddy_call_fail(call, row, EDDY_EOVERFLOW, "overflow in list_sum");
         else
-            eddy_bit_put(self.has_value, row, false);
+            eddy_bit_put(call->valid_storage, row, false);
     }
     *out = eddy_vector_flat(result->lane, call->storage, call->count);
-    out->valid = self.has_value;
+    out->valid = call->valid_storage;
     return EDDY_OK;
 }
 

@@ -1,15 +1,12 @@
 // The length of a list, and its element at an index. Both work on the spans alone.
 #include "encodings/nested/sources.h"
 #include "functions/nested/nested.h"
+#include "kernels/spans.h"
 
 static eddy_status length_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
     (void)err;
-    const eddy_span *spans = call->arguments[0].data;
-    uint64_t *lengths = call->storage;
-    size_t count = call->count;
-    for (size_t row = 0; row < count; row++)
-        lengths[row] = spans[row].size;
-    *out = eddy_vector_flat(call->node->dtype->lane, lengths, count);
+    eddy_span_kernels_for(call->isa)->sizes(call->storage, call->arguments[0].data, call->count);
+    *out = eddy_vector_flat(call->node->dtype->lane, call->storage, call->count);
     return EDDY_OK;
 }
 

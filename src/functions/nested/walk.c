@@ -1,6 +1,7 @@
 #include "functions/nested/walk.h"
 
 #include "functions/nested/nested.h"
+#include "kernels/spans.h"
 
 enum {
     // From this many consecutive elements on, a read of their own beats a share in a gather.
@@ -58,10 +59,40 @@ static eddy_status check_total(const eddy_walk *walk, eddy_error *err) {
     const eddy_allowance *allowance = &walk->sources.reader->allowance;
     if (allowance->limit == 0)
         return EDDY_OK;
+    // Only if all lists together are too many is it worth leaving out the dead ones.
+    if (walk->lists->form == EDDY_FORM_FLAT) {
+        const eddy_span_kernels *kernels = eddy_span_kernels_for(walk->sources.reader->isa);
+        if (kernels->survey(walk->lists->data, walk->row_count).total <= allowance->limit)
+            return EDDY_OK;
+    }
     uint64_t total = 0;
     for (size_t row = 0; row < walk->row_count; row++)
         total += eddy_bit_or_all(walk->live, row) ? eddy_span_at(walk->lists, row).size : 0;
     return eddy_allowance_check_rows(allowance, total, walk->row_count, err);
+}
+
+// Adds to a range the whole lists from `row` on that follow it, and gives the first that does not.
+// Empty lists come at random, so they take no branch of their own.
+static inline __attribute__((always_inline)) size_t
+take_following(eddy_walk *walk, eddy_rows *range, size_t row, const uint64_t *live) {
+    const eddy_span *spans = walk->lists->data;
+    uint32_t source = spans[row - 1].source;
+    uint64_t start = range->start;
+    size_t count = range->count;
+    size_t row_count = walk->row_count;
+    eddy_piece *next = walk->pieces + walk->piece_count;
+    for (; row < row_count; row++) {
+        eddy_span span = spans[row];
+        uint32_t size = span.size & (0 - (uint32_t)eddy_bit_or_all(live, row));
+        if (span.offset != start + count || span.source != source || size > EDDY_BLOCK - count)
+            break;
+        *next = (eddy_piece){(uint16_t)row, (uint16_t)count, (uint16_t)size, 0};
+        next += size > 0;
+        count += size;
+    }
+    range->count = count;
+    walk->piece_count = (size_t)(next - walk->pieces);
+    return row;
 }
 
 eddy_status eddy_walk_next(eddy_walk *walk, eddy_error *err) {
@@ -70,7 +101,7 @@ eddy_status eddy_walk_next(eddy_walk *walk, eddy_error *err) {
     const eddy_vector lists = *walk->lists;
     const eddy_array *source = NULL;
     eddy_rows rows = {0};
-    size_t piece_count = 0;
+    walk->piece_count = 0;
     size_t row = walk->row;
     uint32_t skipped = walk->skipped;
     while (row < walk->row_count) {
@@ -83,18 +114,23 @@ eddy_status eddy_walk_next(eddy_walk *walk, eddy_error *err) {
                 !extend(&rows, walk->indices, span.offset + skipped, count))
                 break;
             source = array;
-            walk->pieces[piece_count++] =
+            walk->pieces[walk->piece_count++] =
                 (eddy_piece){(uint16_t)row, (uint16_t)first, (uint16_t)count, skipped};
             skipped += count;
             if (skipped < span.size)
                 break;
+            if (rows.indices == NULL && lists.form == EDDY_FORM_FLAT) {
+                row = walk->live != NULL ? take_following(walk, &rows, row + 1, walk->live)
+                                         : take_following(walk, &rows, row + 1, NULL);
+                skipped = 0;
+                continue;
+            }
         }
         row++;
         skipped = 0;
     }
     walk->row = row;
     walk->skipped = skipped;
-    walk->piece_count = piece_count;
     if (source == NULL)
         return EDDY_OK;
     eddy_cursor *cursor = NULL;

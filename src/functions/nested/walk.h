@@ -23,7 +23,7 @@ typedef struct eddy_walk {
     // The latest batch, in any form. It has no pieces once the walk is over.
     eddy_vector values;
     size_t piece_count;
-    eddy_piece pieces[EDDY_BLOCK];
+    eddy_piece pieces[EDDY_BLOCK]; // A row has at most one.
     uint64_t indices[EDDY_BLOCK];
 } eddy_walk;
 

@@ -127,6 +127,56 @@ static void a_child_cannot_fail_under_a_null_parent(void **state) {
     eddy_array_release(sixes);
 }
 
+// So many rows are read a block at a time, with bitmaps for those kept and those wanted.
+static void many_children_cannot_fail_in_null_or_dropped_rows(void **state) {
+    enum {
+        ROWS = 2500
+    };
+    static int32_t divisors[ROWS];
+    static int32_t expected[ROWS];
+    static bool valid[ROWS];
+    static bool keep[ROWS];
+    size_t kept = 0;
+    for (size_t i = 0; i < ROWS; i++) {
+        valid[i] = i % 5 != 0;
+        keep[i] = i % 3 != 0;
+        divisors[i] = valid[i] && keep[i] ? (int32_t)i : 0;
+        if (keep[i])
+            expected[kept++] = valid[i];
+    }
+    eddy_array *numbers = test_primitive(*state, EDDY_I32, false, divisors, ROWS, NULL);
+    eddy_array *ones = NULL;
+    assert_ok(eddy_array_arithmetic(&ones, numbers, EDDY_DIVIDE, numbers, &test_error));
+    eddy_array *all = structs(ones, test_bools(*state, valid, ROWS));
+    eddy_array *mask = test_bools(*state, keep, ROWS);
+    eddy_array *array = NULL;
+    assert_ok(eddy_array_filter(&array, all, mask, &test_error));
+    assert_ok(compute(&array));
+    assert_int32s(array->children[0], expected, kept);
+    eddy_array_release(array);
+    eddy_array_release(mask);
+    eddy_array_release(all);
+    eddy_array_release(numbers);
+}
+
+static void most_of_some_plain_elements_are_shared_and_few_are_copied(void **state) {
+    for (uint8_t size = 1; size <= 2; size++) {
+        uint8_t offsets[131];
+        for (size_t i = 0; i < sizeof offsets; i++)
+            offsets[i] = (uint8_t)EDDY_MIN(3 + i * size, 255);
+        eddy_array *elements = counting(*state, 300);
+        eddy_array *array = lists(
+            eddy_array_retain(elements),
+            test_primitive(*state, EDDY_U8, false, offsets, sizeof offsets, NULL), NULL, NULL);
+        assert_ok(compute(&array));
+        const int32_t *stored = (const int32_t *)elements->buffers[0].data + 3;
+        assert_int32s(array->children[0], stored, offsets[130] - 3U);
+        assert_int_equal(array->children[0]->buffers[0].data == (const uint8_t *)stored, size == 2);
+        eddy_array_release(array);
+        eddy_array_release(elements);
+    }
+}
+
 static void a_field_is_null_where_its_struct_is(void **state) {
     eddy_array *parents[2] = {
         structs(counting(*state, 3), test_bools(*state, (bool[]){true, true, false}, 3))};
@@ -246,6 +296,8 @@ int main(void) {
         context_test(damaged_ranges_fail),
         context_test(garbage_in_null_and_unwanted_rows_is_not_followed),
         context_test(a_child_cannot_fail_under_a_null_parent),
+        context_test(many_children_cannot_fail_in_null_or_dropped_rows),
+        context_test(most_of_some_plain_elements_are_shared_and_few_are_copied),
         context_test(a_field_is_null_where_its_struct_is),
         context_test(a_union_keeps_its_tags_and_nulls),
         context_test(nested_scalars_become_arrays_and_back),
