@@ -38,6 +38,11 @@ static void release_schema(struct ArrowSchema *schema) {
     eddy_context_release(context);
 }
 
+// Wide tables have many fields, and formatting takes longer than all else that a field needs.
+static void put(eddy_printer *out, const char *text) {
+    eddy_print_bytes(out, eddy_bytes_of(text));
+}
+
 static bool has_large_offsets(const eddy_array *plain, size_t child) {
     return plain != NULL && plain->children[child]->dtype->lane == EDDY_LANE_I64;
 }
@@ -56,13 +61,13 @@ static void print_primitive(eddy_printer *out, const eddy_dtype *dtype) {
     while (dtype->kind == EDDY_KIND_EXTENSION && dtype->temporal == EDDY_TEMPORAL_NONE)
         dtype = dtype->element;
     if (dtype->temporal == EDDY_TEMPORAL_NONE) {
-        eddy_print(out, "%c", EDDY_ARROW_PRIMITIVES[dtype->lane]);
+        put(out, (char[]){EDDY_ARROW_PRIMITIVES[dtype->lane], 0});
         return;
     }
     eddy_print(out, "t%c%c", "dtsD"[dtype->temporal - EDDY_TEMPORAL_DATE],
                EDDY_ARROW_UNITS[dtype->unit]);
     if (dtype->temporal == EDDY_TEMPORAL_TIMESTAMP) {
-        eddy_print(out, ":");
+        put(out, ":");
         eddy_print_bytes(out, dtype->zone);
     }
 }
@@ -72,21 +77,21 @@ static void print_format(eddy_printer *out, const field *from) {
     bool is_list_view = from->plain != NULL && from->plain->encoding == &eddy_encoding_listview;
     switch (dtype->kind) {
     case EDDY_KIND_NULL:
-        eddy_print(out, "n");
+        put(out, "n");
         break;
     case EDDY_KIND_BOOL:
-        eddy_print(out, "b");
+        put(out, "b");
         break;
     case EDDY_KIND_DECIMAL:
         if (eddy_dtype_is_interval(from->dtype))
-            eddy_print(out, "tin");
+            put(out, "tin");
         else
             eddy_print(out, "d:%d,%d%s", dtype->precision, dtype->scale,
                        dtype->lane == EDDY_LANE_I256 ? ",256" : "");
         break;
     case EDDY_KIND_UTF8:
     case EDDY_KIND_BINARY:
-        eddy_print(out, "%s", string_format(from));
+        put(out, string_format(from));
         break;
     case EDDY_KIND_LIST:
         eddy_print(out, "+%s%s", is_list_view ? "v" : "",
@@ -96,16 +101,16 @@ static void print_format(eddy_printer *out, const field *from) {
         eddy_print(out, "%sw:%u", eddy_arrow_is_uuid(from->dtype) ? "" : "+", dtype->list_size);
         break;
     case EDDY_KIND_MAP:
-        eddy_print(out, "+m");
+        put(out, "+m");
         break;
     case EDDY_KIND_UNION:
-        eddy_print(out, "+us:");
+        put(out, "+us:");
         for (size_t i = 0; i < dtype->field_count; i++)
             eddy_print(out, "%s%d", i > 0 ? "," : "", dtype->type_ids[i]);
         break;
     case EDDY_KIND_STRUCT:
     case EDDY_KIND_VARIANT:
-        eddy_print(out, "+s");
+        put(out, "+s");
         break;
     default:
         print_primitive(out, from->dtype);
