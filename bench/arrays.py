@@ -15,10 +15,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
+
+from markdown_table import print_table
 
 ROOT = Path(__file__).resolve().parents[1]
 PEER_SOURCES = ROOT / "bench" / "arrays" / "peer"
@@ -145,40 +147,26 @@ def targets(rows: Sequence[Row]) -> list[tuple[str, float, float]]:
     ]
 
 
-def print_table(head: Sequence[str], body: Iterable[Sequence[str]], as_markdown: bool) -> None:
-    lines = [head, *body]
-    if as_markdown:
-        lines.insert(1, ["---"] + ["--:"] * (len(head) - 1))
-    widths = [max(len(line[i]) for line in lines) for i in range(len(head))]
-    for line in lines:
-        if as_markdown:
-            print(f"| {' | '.join(line)} |")
-        else:
-            numbers = (cell.rjust(width) for cell, width in zip(line[1:], widths[1:], strict=True))
-            print(line[0].ljust(widths[0]), *numbers, sep="  ")
-    print()
-
-
 def microseconds(nanoseconds: float) -> str:
     value = nanoseconds / 1000
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def report(isa: str, rows: Sequence[Row], as_markdown: bool) -> bool:
+def report(isa: str, rows: Sequence[Row]) -> bool:
     """Prints the tables of one instruction set. Returns whether every target holds."""
     print(f"Eddy with {isa}. Times are in microseconds, and a ratio is Vortex's over Eddy's.\n")
     cases = (
         [row.name, microseconds(row.peer), microseconds(row.eddy), f"{row.ratio:.2f}"]
         for row in rows
     )
-    print_table(["Case", "Vortex", "Eddy", "Ratio"], cases, as_markdown)
+    print_table(["Case", "Vortex", "Eddy", "Ratio"], cases)
     means = ([family, f"{mean:.2f}"] for family, mean in family_means(rows).items())
-    print_table(["Family", "Geometric mean"], means, as_markdown)
+    print_table(["Family", "Geometric mean"], means)
     verdicts = (
         [subject, f"{least:.2f}", f"{found:.2f}", "yes" if found >= least else "NO"]
         for subject, least, found in targets(rows)
     )
-    print_table(["Target", "At least", "Ratio", "Holds"], verdicts, as_markdown)
+    print_table(["Target", "At least", "Ratio", "Holds"], verdicts)
     return all(found >= least for _, least, found in targets(rows))
 
 
@@ -194,7 +182,6 @@ def main() -> None:
         help="Eddy's side: the CMake target bench_arrays, in a release build",
     )
     parser.add_argument("--passes", type=int, default=1, help="turns of each side in each family")
-    parser.add_argument("--markdown", action="store_true", help="print Markdown tables")
     parser.add_argument("--check", action="store_true", help="fail if a target does not hold")
     options = parser.parse_args()
     if unknown := set(options.families) - set(FAMILIES):
@@ -217,7 +204,7 @@ def main() -> None:
             keep_best(peer, output_of([build, *FAMILIES[family]]))
         for isa in isas:
             keep_best(eddy[isa], output_of([program, *FAMILIES[family]], EDDY_ISA=isa))
-    verdicts = [report(isa, rows_of(peer, eddy[isa]), options.markdown) for isa in isas]
+    verdicts = [report(isa, rows_of(peer, eddy[isa])) for isa in isas]
     if options.check and not all(verdicts):
         sys.exit(1)
 

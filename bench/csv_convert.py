@@ -15,6 +15,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from markdown_table import Table
+
 ROOT = Path(__file__).resolve().parents[1]
 
 DUCKDB = """
@@ -90,8 +92,8 @@ def main() -> None:
     options = parser.parse_args()
     source = str(lineitem_csv(options.dir, options.scale))
     cpus = sorted(os.sched_getaffinity(0))
-    print("| cores | program | s | CPU s | peak, MB | file, MB | DuckDB's time over this |")
-    print("|--:|---|--:|--:|--:|--:|--:|")
+    headings = ["Program", "Cores", "s", "CPU s", "Peak, MB", "File, MB", "DuckDB's time over this"]
+    table = Table(headings, [7])
     with tempfile.TemporaryDirectory(dir=options.dir) as scratch:
         ours, theirs = Path(scratch, "lineitem.vortex"), Path(scratch, "lineitem.parquet")
         for cores in sorted({min(cores, len(cpus)) for cores in options.cores}):
@@ -102,12 +104,9 @@ def main() -> None:
             pairs = [(measure(duckdb), measure(eddy)) for _ in range(options.runs)]
             best = [min(runs) for runs in zip(*pairs, strict=True)]
             for name, run, file in zip(("DuckDB", "Eddy"), best, (theirs, ours), strict=True):
-                print(
-                    f"| {cores} | {name} | {run.seconds:.2f} | {run.cpu_seconds:.2f} "
-                    f"| {run.peak_megabytes:.0f} | {file.stat().st_size / 1e6:.0f} "
-                    f"| {best[0].seconds / run.seconds:.2f} |",
-                    flush=True,
-                )
+                times = f"{run.seconds:.2f}", f"{run.cpu_seconds:.2f}"
+                sizes = f"{run.peak_megabytes:.0f}", f"{file.stat().st_size / 1e6:.0f}"
+                table.add(name, cores, *times, *sizes, f"{best[0].seconds / run.seconds:.2f}")
         check_equal(ours, theirs)
 
 

@@ -29,6 +29,7 @@ import pyarrow.compute as pc
 import vortex
 import vortex.expr
 
+from markdown_table import Table
 from race import Calls, race
 
 ROWS = 262_144
@@ -170,29 +171,18 @@ def check(row: Row) -> None:
             sys.exit(f"{row.storage} {row.work}: the result of {name} differs from pyarrow's")
 
 
-def print_line(cells: list[str], markdown: bool) -> None:
-    if markdown:
-        print("|", " | ".join(cell.replace("*", "\\*") for cell in cells), "|", flush=True)
-    else:
-        figures = "".join(f"{cell:>10}" for cell in cells[2:])
-        print(f"{cells[0]:<12}{cells[1]:<36}{figures}", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("words", nargs="*", help='only rows with all of these, such as "plain i32"')
     parser.add_argument("--runs", type=int, default=30)
-    parser.add_argument("--markdown", action="store_true")
     options = parser.parse_args()
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     vortex.set_worker_threads(0)  # The calling thread works.
     pa.set_cpu_count(1)
 
-    print_line(["storage", "work", "pyarrow", "Vortex", "Eddy", "ratio"], options.markdown)
-    if options.markdown:
-        print("|---|---|--:|--:|--:|--:|")
+    table = Table(["Storage", "Work", "pyarrow", "Vortex", "Eddy", "Ratio"], [10, 36])
     ratios: dict[str, list[float]] = {}
     all_columns = list(make_columns())
     for storage in ("plain", "compressed"):
@@ -205,7 +195,7 @@ def main() -> None:
             for group in ("all", storage, row.family):
                 ratios.setdefault(group, []).append(ratio)
             times = [f"{best[library] * 1000:.1f}" for library in ("pyarrow", "vortex", "eddy")]
-            print_line([storage, row.work, *times, f"{ratio:.2f}"], options.markdown)
+            table.add(storage, row.work.replace("*", "\\*"), *times, f"{ratio:.2f}")
 
     print(f"\nThe faster peer / Eddy ({eddy.isa()}), as a geometric mean:\n")
     for group, found in ratios.items():

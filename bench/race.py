@@ -5,7 +5,7 @@ import os
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import duckdb
@@ -16,12 +16,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import vortex
 
+from markdown_table import Table
 from tables import Store
 from workload import Query
 
 # Each returns a stream of batches, or else a value. The first word of its name is its column.
 Calls = dict[str, Callable[[], Any]]
 COLUMNS = ("parquet", "vortex", "eddy")
+READING = ("scan", "filter", "compute", "take")
 POLARS_NAMES = {
     "strlen": "octet_length",
     "list_sum": "array_sum",
@@ -170,23 +172,35 @@ def race(calls: Calls, runs: int) -> dict[str, float]:
     return best
 
 
+class Scoreboard:
+    """Prints each row as it comes, and in the end the means of the ratios."""
+
+    def __init__(self, works: Iterable[str]) -> None:
+        headings = ["Group", "Work", "Parquet", "Vortex", "Eddy", "Ratio"]
+        self.table = Table(headings, [len("write compact"), max(map(len, works))])
+        self.ratios: dict[str, list[float]] = {}
+
+    def add(self, group: str, work: str, figures: dict[str, float]) -> None:
+        ratio = figures["vortex"] / figures["eddy"]
+        self.ratios.setdefault(group, []).append(ratio)
+        cells = [f"{figures[column]:.4g}" if column in figures else "" for column in COLUMNS]
+        self.table.add(group, work, *cells, f"{ratio:.2f}")
+
+    def print_means(self) -> None:
+        print(f"\nVortex / Eddy ({eddy.isa()}), as a geometric mean:")
+        means = dict(self.ratios)
+        if all(group in means for group in READING):
+            means[", ".join(READING)] = [ratio for group in READING for ratio in means[group]]
+        for group, found in means.items():
+            print(f"  {group} {statistics.geometric_mean(found):.2f}x (worst {min(found):.2f}x)")
+
+
 def print_scoreboard(readers: Readers, queries: list[Query], runs: int) -> None:
     # Preparing every call first keeps notes about generated files out of the table.
     work = [(query, readers.calls(query)) for query in queries]
-    print("| group | work | Parquet | Vortex | Eddy | Vortex / Eddy |\n|---|---|--:|--:|--:|--:|")
-    ratios: dict[str, list[float]] = {}
+    board = Scoreboard(query.work for query in queries)
     for query, calls in work:
-        name = f"{query.table}: {query.name}"
         if not are_equal(calls["eddy"](), calls["vortex read"]()):
-            sys.exit(f"{name}: Eddy's result differs from Vortex's")
-        best = race(calls, runs)
-        ratio = best["vortex"] / best["eddy"]
-        ratios.setdefault(query.group, []).append(ratio)
-        times = [f"{best[column]:.4g}" if column in best else "" for column in COLUMNS]
-        print("|", " | ".join([query.group, name, *times, f"{ratio:.2f}"]), "|", flush=True)
-    print(f"\nVortex / Eddy ({eddy.isa()}), as a geometric mean:")
-    ratios["all"] = [ratio for group in ratios if group != "compact" for ratio in ratios[group]]
-    for group, found in ratios.items():
-        if not found:
-            continue
-        print(f"  {group} {statistics.geometric_mean(found):.2f}x (worst {min(found):.2f}x)")
+            sys.exit(f"{query.work}: Eddy's result differs from Vortex's")
+        board.add(query.group, query.work, race(calls, runs))
+    board.print_means()

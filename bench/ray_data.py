@@ -21,6 +21,7 @@ import eddy
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from markdown_table import Table
 from tables import Store
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -68,7 +69,7 @@ def are_equal(ours: pa.Table, theirs: pa.Table) -> bool:
     return bool(ours.equals(theirs) or ours.sort_by(order).equals(theirs.sort_by(order)))
 
 
-def race(name: str, works: list[Work], check: Callable[[Any], pa.Table], runs: int) -> None:
+def race(name: str, works: list[Work], check: Callable[[Any], pa.Table], runs: int) -> list[str]:
     """The first run of each side is checked, and is not timed."""
     theirs, ours = (check(work()) for work in works)
     if not are_equal(ours, theirs):
@@ -81,7 +82,7 @@ def race(name: str, works: list[Work], check: Callable[[Any], pa.Table], runs: i
             work()
             taken.append(time.perf_counter() - start)
     parquet, vortex = map(min, times)
-    print(f"| {name} | {parquet:.2f} | {vortex:.2f} | {parquet / vortex:.2f} |", flush=True)
+    return [name, f"{parquet:.2f}", f"{vortex:.2f}", f"{parquet / vortex:.2f}"]
 
 
 def race_all(folder: Path, runs: int) -> None:
@@ -94,9 +95,9 @@ def race_all(folder: Path, runs: int) -> None:
             lambda: query(read_vortex(folder / "eddy")).materialize(),
         ]
 
-    print("| work | Parquet, s | Eddy, s | Parquet / Eddy |\n|---|--:|--:|--:|")
+    table = Table(["Work", "Parquet, s", "Eddy, s", "Parquet / Eddy"], [32])
     for name, query in queries().items():
-        race(name, read(query), collect, runs)
+        table.add(*race(name, read(query), collect, runs))
 
     rows, out = (
         read_vortex(folder / "eddy", override_num_blocks=FILES).materialize(),
@@ -113,7 +114,7 @@ def race_all(folder: Path, runs: int) -> None:
         write_vortex(rows, out, sync=False)  # Nor does the Parquet writer wait for the disk.
         return lambda: eddy.open(out).to_arrow()
 
-    race("write all", [write_parquet, write_eddy], lambda read_back: read_back(), runs)
+    table.add(*race("write all", [write_parquet, write_eddy], lambda read_back: read_back(), runs))
 
 
 def run_on_ray(folder: Path, cores: int, runs: int) -> None:
@@ -135,7 +136,6 @@ def main() -> None:
     parser.add_argument("--dir", type=Path, default=ROOT / "build-bench", help="for the table")
     parser.add_argument("--scale", default="0.5", help="TPC-H's scale factor")
     parser.add_argument("--runs", type=int, default=2)
-    parser.add_argument("--markdown", action="store_true", help="the table always is")
     options = parser.parse_args()
     sandbox = runpy.run_path(str(ROOT / "tools" / "ray_sandbox.py"))
     if not sandbox["is_inside"]():

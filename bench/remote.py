@@ -26,6 +26,7 @@ import vortex
 import vortex.store
 
 import race
+from markdown_table import Table
 from tables import Store
 from workload import LINEITEM, Query, column, filters, scans
 
@@ -131,14 +132,6 @@ def measure(site: Site, query: Query, path: Path, threads: int, runs: int) -> li
     ]
 
 
-def print_row(cells: list[str], is_markdown: bool) -> None:
-    if is_markdown:
-        print("|", " | ".join(cells), "|", flush=True)
-        return
-    widths = [max(len(heading), 6) for heading in HEADINGS[1:]]
-    print(cells[0].ljust(32), *map(str.rjust, cells[1:], widths), sep="  ", flush=True)
-
-
 def check_lookup(site: Site, path: Path, writer: str) -> bool:
     requests, size = site.traffic(site.calls(LOOKUP, path, 1), "eddy")
     whole = path.stat().st_size
@@ -158,7 +151,6 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--scale", default="1", help="TPC-H scale factor")
     parser.add_argument("--delay", type=float, default=30, help="milliseconds for each request")
-    parser.add_argument("--markdown", action="store_true", help="print a Markdown table")
     options = parser.parse_args()
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1"
 
@@ -166,12 +158,10 @@ def main() -> None:
     theirs = Path(store.path(LINEITEM, "vortex"))
     ours = Path(store.written_by_eddy(LINEITEM, compact=False))
     with serving(options.dir, options.delay / 1000) as site:
-        print_row(list(HEADINGS), options.markdown)
-        if options.markdown:
-            print("|---|" + "--:|" * (len(HEADINGS) - 1))
+        table = Table(HEADINGS, [32])
         for query in queries():
             for threads in options.threads:
-                print_row(measure(site, query, theirs, threads, options.runs), options.markdown)
+                table.add(*measure(site, query, theirs, threads, options.runs))
         print()
         are_small = [check_lookup(site, theirs, "Vortex"), check_lookup(site, ours, "Eddy")]
     if not all(are_small):

@@ -25,6 +25,7 @@ import pyarrow as pa
 
 import tables
 import write_limits
+from markdown_table import Table
 
 FAR = 1 << 32
 BATCH_ROWS = 1 << 20
@@ -108,7 +109,7 @@ def scan_once(path: str) -> None:
 
 
 def check_lineitem(folder: Path, scratch: Path, scales: list[str]) -> None:
-    print("| lineitem's scale | file, MB | scan, s | memory, MB |\n|---|--:|--:|--:|")
+    table = Table(["lineitem's scale", "File, MB", "Scan, s", "Memory, MB"], [2])
     found = []
     for scale in scales:
         source, path = tables.Store(folder, scale).lineitem_parquet(), scratch / "lineitem.vortex"
@@ -117,7 +118,7 @@ def check_lineitem(folder: Path, scratch: Path, scales: list[str]) -> None:
         command = [sys.executable, __file__, "--scan", str(path)]
         runs = [subprocess.check_output(command).split() for _ in range(3)]
         seconds, memory = min((float(run[0]), int(run[1]) * 1024 / 1e6) for run in runs)
-        print(f"| {scale} | {path.stat().st_size / 1e6:.0f} | {seconds:.2f} | {memory:.0f} |")
+        table.add(scale, f"{path.stat().st_size / 1e6:.0f}", f"{seconds:.2f}", f"{memory:.0f}")
         found.append((seconds / float(scale), memory))
     if found[-1][0] > 1.5 * found[0][0] or found[-1][1] > 1.5 * found[0][1]:
         raise SystemExit("the time for each row, or the memory, grows with the scale")
@@ -199,11 +200,11 @@ def best_time(job: Job) -> float:
 
 def check_growth() -> None:
     """Four times the size should take four times as long. A quadratic step makes it sixteen."""
-    print("| what grows | size | ms | ms at 4 times the size |\n|---|--:|--:|--:|")
+    table = Table(["What grows", "Size", "ms", "ms at 4 times the size"], [max(map(len, GROWING))])
     steep = []
     for name, (size, prepare) in GROWING.items():
         small, large = best_time(prepare(size)), best_time(prepare(4 * size))
-        print(f"| {name} | {size} | {small * 1e3:.0f} | {large * 1e3:.0f} |", flush=True)
+        table.add(name, size, f"{small * 1e3:.0f}", f"{large * 1e3:.0f}")
         steep += [name] * (large > 9 * small)
     if steep:
         raise SystemExit(f"these grow faster than their size: {'; '.join(steep)}")

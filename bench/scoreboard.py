@@ -70,7 +70,8 @@ def main() -> None:
         else:
             print(f"There is no folder {options.tables}, so the second workload is left out.\n")
     for queries in workloads:
-        if chosen := [query for query in queries if re.search(options.only, query.label)]:
+        chosen = [each for each in queries if re.search(options.only, f"{each.group} {each.work}")]
+        if chosen:
             race.print_scoreboard(readers, chosen, options.runs)
             print()
     if "write" in options.groups:

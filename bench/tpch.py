@@ -21,6 +21,8 @@ from typing import Any
 
 import duckdb
 
+from markdown_table import print_table
+
 ROOT = Path(__file__).resolve().parents[1]
 EXTENSION = ROOT / "build" / "eddy.duckdb_extension"
 QUERIES = ROOT / "build" / "duckdb-headers" / "tpch"
@@ -138,17 +140,7 @@ def summarize(times: Times) -> dict[str, float]:
     }
 
 
-def print_table(rows: list[list[str]], as_markdown: bool) -> None:
-    if as_markdown:
-        rule = ["---", *["--:"] * (len(rows[0]) - 1)]
-        print("\n".join("| " + " | ".join(row) + " |" for row in [rows[0], rule, *rows[1:]]))
-        return
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)))
-
-
-def report(results: dict[str, Times], versions: dict[str, str], as_markdown: bool) -> None:
+def report(results: dict[str, Times], versions: dict[str, str]) -> None:
     heading = ["query"]
     rows: dict[str, list[str]] = {}
     for reader, times in results.items():
@@ -160,7 +152,7 @@ def report(results: dict[str, Times], versions: dict[str, str], as_markdown: boo
             rows.setdefault(name, [name]).extend(cells)
         for name, ratio in summarize(times).items():
             rows.setdefault(name, [name]).extend(["", "", f"{ratio:.2f}"])
-    print_table([heading, *rows.values()], as_markdown)
+    print_table(heading, rows.values())
 
 
 def main() -> None:
@@ -174,7 +166,6 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--no-peer", action="store_true", help="leave out Vortex's extension")
-    parser.add_argument("--markdown", action="store_true")
     parser.add_argument("--as-peer", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not EXTENSION.exists():
@@ -190,7 +181,7 @@ def main() -> None:
     if not options.no_peer:
         results["Vortex"] = measure_peer(options.dir)
     print(f"Scale {options.scale}, {options.threads} threads. Times are in milliseconds.\n")
-    report(results, {"Eddy": duckdb.__version__, "Vortex": PEER_VERSION}, options.markdown)
+    report(results, {"Eddy": duckdb.__version__, "Vortex": PEER_VERSION})
 
 
 if __name__ == "__main__":

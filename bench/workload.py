@@ -24,8 +24,8 @@ class Query:
     take: int = 0  # How many random rows to read.
 
     @property
-    def label(self) -> str:
-        return f"{self.group} {self.table}: {self.name}"
+    def work(self) -> str:
+        return f"{self.table}: {self.name}"
 
 
 def money(text: str) -> Any:

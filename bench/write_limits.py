@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from markdown_table import Table
+
 
 def batches(path: Path) -> Iterator[Any]:
     """A row group at a time, since pyarrow's own iterator holds on to what it has read."""
@@ -51,13 +53,11 @@ def peak_megabytes(source: Path, target: str) -> float:
 def measure_long(folder: Path, scratch: Path, scales: list[str]) -> None:
     import tables
 
-    print(
-        "| lineitem's scale | file, MB | peak, MB | peak without writing, MB |\n|---|--:|--:|--:|"
-    )
+    report = Table(["lineitem's scale", "File, MB", "Peak, MB", "Peak without writing, MB"], [2])
     for scale in scales:
         source, target = tables.Store(folder, scale).lineitem_parquet(), scratch / "long.vortex"
         peak, base = peak_megabytes(source, str(target)), peak_megabytes(source, "")
-        print(f"| {scale} | {target.stat().st_size / 1e6:.0f} | {peak:.0f} | {base:.0f} |")
+        report.add(scale, f"{target.stat().st_size / 1e6:.0f}", f"{peak:.0f}", f"{base:.0f}")
 
 
 def measure_wide(scratch: Path, runs: int) -> None:
@@ -76,14 +76,15 @@ def measure_wide(scratch: Path, runs: int) -> None:
     table = pa.table({f"column_{i}": makers[i % 3]() for i in range(14_000)})
     path = str(scratch / "wide.vortex")
     writers: dict[str, Any] = {"Vortex": vortex.io.write, "Eddy": eddy.write}
-    print("\n| 14,000 columns of 100 rows | ms | MB |\n|---|--:|--:|")
+    print()
+    report = Table(["14,000 columns of 100 rows", "ms", "MB"], [6])
     for name, write in writers.items():
         times = []
         for _ in range(runs):
             start = time.perf_counter()
             write(table, path)
             times.append(time.perf_counter() - start)
-        print(f"| {name} | {min(times) * 1000:.0f} | {Path(path).stat().st_size / 1e6:.2f} |")
+        report.add(name, f"{min(times) * 1000:.0f}", f"{Path(path).stat().st_size / 1e6:.2f}")
 
 
 def main() -> None:

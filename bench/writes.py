@@ -1,14 +1,13 @@
 """Times each library's writer on the same tables, and compares the sizes of their files."""
 
 import functools
-import statistics
 from pathlib import Path
 
 import eddy
 import pyarrow as pa
 
 import tables
-from race import COLUMNS, race
+from race import Scoreboard, race
 from tables import Write
 
 
@@ -51,8 +50,7 @@ def print_scoreboard(
     }
     if not real:
         print(f"{real_tables} has no CSV files, so the real tables are left out.")
-    print("| group | work | Parquet | Vortex | Eddy | Vortex / Eddy |\n|---|---|--:|--:|--:|--:|")
-    ratios: dict[str, list[float]] = {}
+    board = Scoreboard(sets)
     for mode in ("", " compact"):
         found = writers(cores, bool(mode), with_parquet)
         for name, inputs in sets.items():
@@ -60,10 +58,5 @@ def print_scoreboard(
                 continue
             results = measure(found, inputs, store.folder, 1 if name == "lineitem" else runs)
             for group, figures in zip(("write" + mode, "MB" + mode), results, strict=True):
-                ratio = figures["vortex"] / figures["eddy"]
-                ratios.setdefault(group, []).append(ratio)
-                cells = [f"{figures[who]:.4g}" if who in figures else "" for who in COLUMNS]
-                print("|", " | ".join([group, name, *cells, f"{ratio:.2f}"]), "|", flush=True)
-    print(f"\nVortex / Eddy ({eddy.isa()}), as a geometric mean:")
-    for group, each in ratios.items():
-        print(f"  {group} {statistics.geometric_mean(each):.2f}x (worst {min(each):.2f}x)")
+                board.add(group, name, figures)
+    board.print_means()

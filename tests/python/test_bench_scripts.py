@@ -1,16 +1,20 @@
-"""The judgements of the array benchmark and of the instruction counts."""
+"""The judgements of the array benchmark and of the instruction counts, and the chart."""
 
 import json
 import runpy
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from support import ROOT
 
 SCRIPT = ROOT / "bench" / "instructions.py"
 instructions = runpy.run_path(str(SCRIPT))
-arrays = runpy.run_path(str(ROOT / "bench" / "arrays.py"))
+with pytest.MonkeyPatch.context() as patch:
+    patch.syspath_prepend(ROOT / "bench")
+    chart = runpy.run_path(str(ROOT / "bench" / "chart.py"))
+    arrays = runpy.run_path(str(ROOT / "bench" / "arrays.py"))
 
 
 @pytest.mark.parametrize(
@@ -58,8 +62,8 @@ def test_targets_name_the_lowest_family_and_case():
         ("lowest family: decode", 1.5, pytest.approx(2)),
         ("lowest case: decode[2]", 0.95, 0.5),
     ]
-    assert not arrays["report"]("avx2", rows, False)
-    assert arrays["report"]("avx2", [rows[0], rows[2]], True)
+    assert not arrays["report"]("avx2", rows)
+    assert arrays["report"]("avx2", [rows[0], rows[2]])
 
 
 def test_a_case_that_one_side_lacks_is_refused():
@@ -71,3 +75,31 @@ def test_a_case_at_the_floor_counts_everywhere_but_in_its_family():
     peer = {"mask_rule_build": 9.0, "mask_rule_compute": 1.0}
     rows = arrays["rows_of"](peer, dict.fromkeys(peer, 1.0))
     assert [found for _, _, found in arrays["targets"](rows)] == pytest.approx([3, 9, 1])
+
+
+PAGE = """
+## Reading
+
+| Group | Work | Parquet | Vortex | Eddy | Ratio |
+|---|---|--:|--:|--:|--:|
+| scan | a | | 1,600 | 100 | 16 |
+| scan | b | 9 | 1 | 4 | 0.25 |
+| compact | a | 9 | 5 | 1 | 5 |
+
+| Table | Work | Parquet | Vortex | Eddy |
+|---|---|--:|--:|--:|
+| sizes | a | 1 | 2 | 3 |
+"""
+
+
+def test_the_chart_shows_each_row_and_the_mean():
+    ratios = chart["read_ratios"](PAGE)
+    assert ratios == {"Reading": {"scan": [16, 0.25]}}
+    drawing = ElementTree.fromstring(chart["Chart"](ratios).svg())
+    labels = {each.text: each.get("x") for each in drawing.findall("{*}text")}
+    dots = [dot.get("cx") for dot in drawing.findall("{*}circle")]
+    assert dots == [
+        labels["16×"],
+        labels["0.25×"],
+    ]
+    assert "2.0×" in labels
