@@ -1,6 +1,7 @@
 // Finishing text and binary values: as views, or as offsets and bytes.
 #include "base/watch.h"
 #include "encodings/finish/parts.h"
+#include "kernels/view_copy.h"
 
 enum {
     // Views are given a heap of their own if theirs is this large, and this many times what they
@@ -19,82 +20,50 @@ static inline uint32_t size_at(const eddy_view *views, const uint64_t *valid, si
     return views[row].size & (0 - (uint32_t)eddy_bit_or_all(valid, row));
 }
 
-// Copies `chunk` bytes for each string that fits in so many: one move of a constant size, with no
-// branch that depends on the length. The builder's slack lets that run past the last view, and the
-// output's past the last string.
-static inline __attribute__((always_inline)) void
-copy_strings(uint8_t *restrict bytes, int32_t *restrict offsets, const eddy_builder *builder,
-             const uint64_t *valid, size_t first, size_t stop, size_t chunk) {
-    const eddy_view *views = (const eddy_view *)builder->values.data;
-    const eddy_heap_entry *heap = builder->heap;
-    size_t end = (size_t)offsets[first];
-    for (size_t i = first; i < stop; i++) {
-        size_t size = size_at(views, valid, i);
-        const uint8_t *from = (const uint8_t *)&views[i] + sizeof views[i].size;
-        offsets[i] = (int32_t)end;
-        if (chunk == EDDY_INLINE_SIZE) {
-            memcpy(bytes + end, from, 16);
-        } else {
-            size_t in_heap = 0 - (size_t)(size > EDDY_INLINE_SIZE);
-            const eddy_buffer *source = &heap[views[i].source & in_heap].bytes;
-            size_t offset = views[i].offset & in_heap;
-            const uint8_t *places[2] = {from, source->data};
-            from = places[in_heap & 1] + offset;
-            size_t room = (source->size - offset) | ~in_heap;
-            if (chunk == 0 || EDDY_UNLIKELY(size > chunk || room < chunk))
-                memcpy(bytes + end, from, size);
-            else
-                memcpy(bytes + end, from, chunk);
-        }
-        end += size;
-    }
-    offsets[stop] = (int32_t)end;
+// How many bytes to copy for each string, whatever its size. 0 where most are too long for that.
+static uint32_t choose_reach(eddy_view_sizes sizes, size_t count) {
+    if (sizes.longest <= EDDY_INLINE_SIZE)
+        return EDDY_INLINE_SIZE;
+    if (sizes.longest <= 32 || sizes.total <= 12 * count)
+        return 32;
+    return sizes.longest <= 64 || sizes.total <= 32 * count ? 64 : 0;
 }
 
-static inline __attribute__((always_inline)) eddy_status
-copy_by_size(uint8_t *bytes, int32_t *offsets, const eddy_builder *builder, const uint64_t *valid,
-             uint64_t total, uint32_t longest, eddy_error *err) {
+// The builder's slack lets a copy run past the last view, and the output's past the last string.
+static eddy_status copy_strings(uint8_t *bytes, int32_t *offsets, const eddy_builder *builder,
+                                const uint64_t *valid, eddy_view_sizes sizes, eddy_arena *arena,
+                                eddy_error *err) {
     size_t count = builder->count;
-    size_t step = count / ((total + count * sizeof(eddy_view)) / BYTES_PER_POLL + 1) + 1;
+    eddy_view_rows rows = {.views = (const eddy_view *)builder->values.data, .valid = valid};
+    if (sizes.longest > EDDY_INLINE_SIZE) {
+        eddy_bytes *heap = eddy_arena_allocate(arena, builder->heap_count * sizeof *heap);
+        if (heap == NULL)
+            return eddy_fail_memory(err);
+        for (size_t i = 0; i < builder->heap_count; i++)
+            heap[i] = eddy_buffer_bytes(builder->heap[i].bytes);
+        rows.heap = heap;
+    }
+    const eddy_view_copy_kernels *kernels = eddy_view_copy_kernels_for(builder->context->isa);
+    size_t step = count / ((sizes.total + count * sizeof(eddy_view)) / BYTES_PER_POLL + 1) + 1;
     offsets[0] = 0;
-    for (size_t first = 0; first < count; first += step) {
-        if (first > 0)
+    for (; rows.start < count; rows.start = rows.stop) {
+        if (rows.start > 0)
             EDDY_TRY(eddy_poll(builder->context, err));
-        size_t stop = EDDY_MIN(first + step, count);
-        if (longest <= EDDY_INLINE_SIZE)
-            copy_strings(bytes, offsets, builder, valid, first, stop, EDDY_INLINE_SIZE);
-        else if (longest <= 32)
-            copy_strings(bytes, offsets, builder, valid, first, stop, 32);
-        else if (longest <= 64 || total <= 32 * count)
-            copy_strings(bytes, offsets, builder, valid, first, stop, 64);
-        else
-            copy_strings(bytes, offsets, builder, valid, first, stop, 0);
+        rows.stop = EDDY_MIN(rows.start + step, count);
+        kernels->copy(bytes, offsets, &rows, choose_reach(sizes, count));
     }
     return EDDY_OK;
-}
-
-static inline __attribute__((always_inline)) uint64_t
-total_size(uint32_t *longest, const eddy_builder *builder, const uint64_t *valid) {
-    const eddy_view *views = (const eddy_view *)builder->values.data;
-    uint64_t total = 0;
-    uint32_t greatest = 0;
-    for (size_t i = 0; i < builder->count; i++) {
-        uint32_t size = size_at(views, valid, i);
-        total += size;
-        greatest = EDDY_MAX(greatest, size);
-    }
-    *longest = greatest;
-    return total;
 }
 
 static eddy_status finish_offsets(eddy_array **out, const eddy_builder *builder,
                                   eddy_array_parts parts, eddy_allowance *allowance,
                                   eddy_error *err) {
-    // Each call with a constant NULL is compiled without the tests for nulls.
+    eddy_context *context = builder->context;
     const uint64_t *valid = valid_words(builder, &parts);
-    uint32_t longest = 0;
-    uint64_t total =
-        valid != NULL ? total_size(&longest, builder, valid) : total_size(&longest, builder, NULL);
+    const eddy_view *views = (const eddy_view *)builder->values.data;
+    eddy_view_sizes sizes =
+        eddy_view_copy_kernels_for(context->isa)->measure(views, valid, builder->count);
+    uint64_t total = sizes.total;
     if (total > INT32_MAX) {
         return eddy_fail(err, EDDY_ELIMIT,
                          "%llu bytes of strings pass the 2 GiB that one plain array holds; ask for "
@@ -102,7 +71,7 @@ static eddy_status finish_offsets(eddy_array **out, const eddy_builder *builder,
                          (unsigned long long)total);
     }
     EDDY_TRY(eddy_allowance_spend(allowance, total, "the strings of a batch", err));
-    eddy_context *context = builder->context;
+    eddy_arena arena = {.context = context};
     eddy_buffer bytes = {0};
     eddy_buffer offsets = {0};
     eddy_array *child = NULL;
@@ -111,9 +80,7 @@ static eddy_status finish_offsets(eddy_array **out, const eddy_builder *builder,
         status = eddy_buffer_new_items(&offsets, context, builder->count + 1, sizeof(int32_t), err);
     if (status != EDDY_OK)
         goto done;
-    int32_t *ends = (int32_t *)offsets.data;
-    status = valid != NULL ? copy_by_size(bytes.data, ends, builder, valid, total, longest, err)
-                           : copy_by_size(bytes.data, ends, builder, NULL, total, longest, err);
+    status = copy_strings(bytes.data, (int32_t *)offsets.data, builder, valid, sizes, &arena, err);
     if (status == EDDY_OK)
         status = eddy_plain_fixed(&child, context, eddy_dtype_primitive(EDDY_I32, false),
                                   builder->count + 1, offsets, NULL, err);
@@ -129,6 +96,7 @@ done:
     eddy_array_release(child);
     eddy_buffer_release(&offsets);
     eddy_buffer_release(&bytes);
+    eddy_arena_reset(&arena);
     return status;
 }
 
