@@ -6,6 +6,8 @@
 #include "encodings/integers.h"
 #include "kernels/match.h"
 #include "kernels/move.h"
+#include "kernels/numeric.h"
+#include "kernels/reduce.h"
 #include "kernels/unpack.h"
 
 static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
@@ -130,7 +132,7 @@ typedef struct values_cursor {
     packed_cursor packed;
     uint64_t base;
     eddy_bounds bounds; // Of all values, with the base and, once they are read, the patches.
-    bool bounds_cover_patches;
+    bool has_adopted_patches;
     eddy_lane narrowest;
 } values_cursor;
 
@@ -139,18 +141,27 @@ static void set_bounds(values_cursor *self, eddy_bounds bounds) {
     self->narrowest = eddy_lane_narrowest(bounds, self->packed.lane);
 }
 
-static void cover_patches(values_cursor *self) {
+// Adds the base to the patches, which have just been read, and widens the bounds to hold them.
+static void adopt_patches(values_cursor *self) {
     const eddy_vector *patches = &self->packed.patches.values;
+    eddy_isa isa = eddy_cursor_isa(&self->packed.blocks.cursor);
+    eddy_lane lane = patches->lane;
+    uint8_t *values = (uint8_t *)patches->data; // The reader's own copy.
+    if (self->base != 0)
+        eddy_numeric_kernels_for(isa)->add[eddy_lane_log2(lane)](values, values, self->base,
+                                                                 patches->count);
+    const eddy_reduce_kernels *reduce = eddy_reduce_kernels_for(isa);
     eddy_bounds bounds = self->bounds;
-    bool is_unsigned = eddy_lane_is_unsigned(patches->lane);
-    for (size_t i = 0; i < patches->count; i++) {
-        uint64_t bits = eddy_integer_at(patches->data, patches->lane, i);
-        eddy_i128 value = is_unsigned ? (eddy_i128)bits : (int64_t)bits;
-        bounds.low = EDDY_MIN(bounds.low, value);
-        bounds.high = EDDY_MAX(bounds.high, value);
+    for (size_t i = 0; i < patches->count; i += EDDY_BLOCK) {
+        const void *some = values + i * eddy_lane_size(lane);
+        size_t count = EDDY_MIN(patches->count - i, EDDY_BLOCK);
+        eddy_i128 least = eddy_lane_wrap(lane, reduce->extreme(some, lane, count, false));
+        eddy_i128 greatest = eddy_lane_wrap(lane, reduce->extreme(some, lane, count, true));
+        bounds.low = EDDY_MIN(bounds.low, least);
+        bounds.high = EDDY_MAX(bounds.high, greatest);
     }
     set_bounds(self, bounds);
-    self->bounds_cover_patches = true;
+    self->has_adopted_patches = true;
 }
 
 // The target's lane saves a pass; failing that, a narrow one makes every later pass cheaper.
@@ -180,8 +191,8 @@ static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy
     eddy_patch_hits hits = {0};
     if (packed->patches.patches.count > 0) {
         EDDY_TRY(eddy_patches_find(&hits, &packed->patches, rows, err));
-        if (!self->bounds_cover_patches)
-            cover_patches(self);
+        if (!self->has_adopted_patches)
+            adopt_patches(self);
     }
     eddy_lane lane = choose_lane(self, rows);
     void *values = NULL;
@@ -216,7 +227,7 @@ bool eddy_bitpacked_absorb(eddy_cursor *cursor, eddy_lane lane, eddy_i128 base) 
     if (cursor->read != read_values)
         return false;
     values_cursor *self = (values_cursor *)cursor;
-    if (self->packed.lane != lane || self->packed.patches.patches.count > 0)
+    if (self->packed.lane != lane)
         return false;
     self->base += (uint64_t)base;
     eddy_bounds moved = {self->bounds.low + base, self->bounds.high + base};

@@ -1,6 +1,6 @@
 #include "kernels/numeric.h"
 
-#include "kernels/simd.h"
+#include "kernels/masks.h"
 #include "kernels/unpack.h"
 
 #define DEFINE_ADD(name, T)                                                                        \
@@ -69,20 +69,34 @@ static void alp_f64_narrow(double *out, const int32_t *in, double up, double dow
         out[i] = (double)in[i] * up * down;
 }
 
+// The entries of a register of codes, or 0 for those that are too large.
+EDDY_INLINE eddy_vec_u16 look_up_left(eddy_vec_u16 codes, eddy_vec_u16 entries) {
+#ifdef EDDY_FOR_BASELINE
+    eddy_vec_u16 left = {0};
+    for (unsigned code = 0; code < EDDY_ALPRD_CODES; code++)
+        left |= (eddy_vec_u16)(codes == (uint16_t)code) & entries[code];
+    return left;
+#else
+    eddy_vec_u16 known = codes % EDDY_ALPRD_CODES;
+    eddy_vec_u8 left = eddy_shuffle((eddy_vec_u8)entries, (eddy_vec_u8)(known * 0x0202 + 0x0100));
+    return (eddy_vec_u16)left & (eddy_vec_u16)(known == codes);
+#endif
+}
+
 static void alprd_left(uint16_t *out, const uint16_t *codes,
                        const uint16_t dictionary[EDDY_ALPRD_CODES], size_t count) {
-    uint16_t entries[EDDY_ALPRD_CODES];
-    memcpy(entries, dictionary, sizeof entries);
-    size_t i = 0;
-    for (; i + EDDY_VECTOR_BYTES / 2 <= count; i += EDDY_VECTOR_BYTES / 2) {
-        eddy_vec_u16 some = *(const eddy_vec_u16 *)(codes + i);
-        eddy_vec_u16 left = {0};
-        for (unsigned code = 0; code < EDDY_ALPRD_CODES; code++)
-            left |= (eddy_vec_u16)(some == (uint16_t)code) & entries[code];
-        *(eddy_vec_u16 *)(out + i) = left;
-    }
-    for (; i < count; i++)
-        out[i] = codes[i] < EDDY_ALPRD_CODES ? entries[codes[i]] : 0;
+    enum {
+        LANES = EDDY_VECTOR_BYTES / 2
+    };
+    eddy_vec_u16 entries;
+    for (size_t i = 0; i < LANES; i++)
+        entries[i] = dictionary[i % EDDY_ALPRD_CODES];
+    size_t whole = count / LANES * LANES;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < whole; i += LANES)
+        *(eddy_vec_u16 *)(out + i) = look_up_left(*(const eddy_vec_u16 *)(codes + i), entries);
+    for (size_t i = whole; i < count; i++)
+        out[i] = codes[i] < EDDY_ALPRD_CODES ? dictionary[codes[i]] : 0;
 }
 
 #define DEFINE_ALPRD_JOIN(name, T)                                                                 \
