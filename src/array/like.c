@@ -73,9 +73,19 @@ eddy_status eddy_like_compile(const eddy_like **out, eddy_arena *arena, eddy_byt
     return status;
 }
 
-// The Kelvin sign folds to k, and the long s to s. Nothing else beyond ASCII folds into it.
-static bool has_only_ascii_forms(uint8_t folded) {
-    return folded < 0x80 && folded != 'k' && folded != 's';
+static bool maps_to_itself(eddy_bytes character, eddy_case_mapping mapping) {
+    uint8_t mapped[4 * EDDY_CASE_GROWTH];
+    size_t size = eddy_map_case(mapped, character, mapping);
+    return eddy_bytes_equal((eddy_bytes){mapped, size}, character);
+}
+
+// Whether nothing folds to a character but itself and its ASCII capital. The Kelvin sign folds to
+// k, and the long s to s; nothing else beyond ASCII folds into it.
+static bool has_only_ascii_forms(eddy_bytes folded) {
+    if (folded.data[0] < 0x80)
+        return folded.data[0] != 'k' && folded.data[0] != 's';
+    return maps_to_itself(folded, EDDY_FULL_UPPER_CASE) &&
+           maps_to_itself(folded, EDDY_SIMPLE_LOWER_CASE);
 }
 
 static void choose_lowered_needle(eddy_like *like) {
@@ -83,11 +93,14 @@ static void choose_lowered_needle(eddy_like *like) {
     for (size_t i = 0; i < like->piece_count; i++) {
         eddy_bytes literal = like->pieces[i].literal;
         size_t run = 0;
-        for (size_t at = 0; at < literal.size; at++) {
-            run = has_only_ascii_forms(literal.data[at]) ? run + 1 : 0;
+        for (size_t at = 0; at < literal.size;) {
+            size_t start = at;
+            eddy_utf8_take(literal, &at);
+            eddy_bytes character = {literal.data + start, at - start};
+            run = has_only_ascii_forms(character) ? run + character.size : 0;
             like->is_safe_as_ascii &= run > 0;
             if (run > like->lowered_needle.size)
-                like->lowered_needle = (eddy_bytes){literal.data + at + 1 - run, run};
+                like->lowered_needle = (eddy_bytes){literal.data + at - run, run};
         }
     }
     like->is_decided_by_needle = like->is_safe_as_ascii && like->shape == EDDY_LIKE_CONTAINS;

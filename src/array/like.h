@@ -28,7 +28,7 @@ struct eddy_like {
     // Of a folded pattern: what every match contains once its ASCII letters are in lower case,
     eddy_bytes lowered_needle;
     bool is_decided_by_needle; // whether that is all it asks,
-    bool is_safe_as_ascii;     // and whether nothing but ASCII folds to any of its literals.
+    bool is_safe_as_ascii;     // and whether ASCII's case is the only one that its literals have.
     const eddy_like_piece *pieces;
     size_t piece_count; // At least one.
 };

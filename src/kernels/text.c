@@ -4,11 +4,16 @@
 
 enum {
     STEP = EDDY_VECTOR_BYTES,
+    ASCII_STRIDE = 8 * STEP, // Between looks at what has been seen.
     UTF8_LOOKBACK = 3
 };
 
 EDDY_INLINE eddy_vec_u8 load(const uint8_t *from) {
     return *(const eddy_vec_u8 *)from;
+}
+
+EDDY_INLINE bool has_high_bit(eddy_vec_u8 bytes) {
+    return eddy_lanes_to_bits((eddy_vec_u8)(bytes >= 0x80), 1) != 0;
 }
 
 static bool is_ascii(const uint8_t *bytes, size_t size) {
@@ -22,10 +27,17 @@ static bool is_ascii(const uint8_t *bytes, size_t size) {
     }
     eddy_vec_u8 seen = load(bytes) | load(bytes + size - STEP);
     // Aligned from here on: the two loads above cover the ends.
-#pragma GCC unroll 4
-    for (size_t i = -(uintptr_t)bytes % STEP; i + STEP <= size; i += STEP)
+    size_t i = -(uintptr_t)bytes % STEP;
+    for (; i + ASCII_STRIDE <= size && !has_high_bit(seen); i += ASCII_STRIDE) {
+#pragma GCC unroll 8
+        for (size_t k = 0; k < ASCII_STRIDE; k += STEP)
+            seen |= load(bytes + i + k);
+    }
+    if (has_high_bit(seen))
+        return false;
+    for (; i + STEP <= size; i += STEP)
         seen |= load(bytes + i);
-    return eddy_lanes_to_bits((eddy_vec_u8)(seen >= 0x80), 1) == 0;
+    return !has_high_bit(seen);
 }
 
 #ifdef EDDY_FOR_BASELINE
@@ -225,6 +237,18 @@ static void bounds_from_sizes(uint32_t *out, const uint32_t *sizes, size_t count
         _mm512_storeu_si512(out + i + 1, _mm512_add_epi32(sums, carry));
         carry = _mm512_add_epi32(carry, _mm512_permutexvar_epi32(_mm512_set1_epi32(15), sums));
     }
+#elif defined(EDDY_FOR_AVX2)
+    __m256i carry = _mm256_set1_epi32((int)first);
+    for (; i + 8 <= count; i += 8) {
+        __m256i sums = _mm256_loadu_si256((const void *)(sizes + i));
+        sums = _mm256_add_epi32(sums, _mm256_bslli_epi128(sums, 4));
+        sums = _mm256_add_epi32(sums, _mm256_bslli_epi128(sums, 8));
+        __m256i totals = _mm256_shuffle_epi32(sums, 0xff);
+        __m256i swapped = _mm256_permute2x128_si256(totals, totals, 1);
+        sums = _mm256_add_epi32(sums, _mm256_blend_epi32(swapped, _mm256_setzero_si256(), 0x0f));
+        _mm256_storeu_si256((void *)(out + i + 1), _mm256_add_epi32(sums, carry));
+        carry = _mm256_add_epi32(carry, _mm256_add_epi32(totals, swapped));
+    }
 #endif
     uint32_t bound = out[i];
 #pragma GCC unroll 8
@@ -242,6 +266,13 @@ static bool bounds_from_offsets(uint32_t *restrict out, const uint64_t *restrict
         falls |= offsets[i + 1] < offsets[i];
     }
     out[count] = (uint32_t)(offsets[count] - base);
+    return falls == 0;
+}
+
+static bool bounds_ascend(const uint32_t *bounds, size_t count) {
+    uint32_t falls = 0;
+    for (size_t i = 0; i < count; i++)
+        falls |= bounds[i + 1] < bounds[i];
     return falls == 0;
 }
 
@@ -278,27 +309,31 @@ EDDY_INLINE void make_sixteen_views(eddy_view *out, const uint8_t *bytes, const 
 #elif defined(EDDY_FOR_AVX2)
 EDDY_INLINE void make_eight_views(eddy_view *out, const uint8_t *bytes, const uint32_t *bounds,
                                   uint32_t source) {
+    // Even rows go to the lower half and odd ones to the upper, so later shuffles stay in a half.
+    __m256i halves = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
     __m256i starts = _mm256_loadu_si256((const void *)bounds);
     __m256i sizes = _mm256_sub_epi32(_mm256_loadu_si256((const void *)(bounds + 1)), starts);
-    __m256i clamped = _mm256_min_epu32(sizes, _mm256_set1_epi32(EDDY_INLINE_SIZE));
-    __m256i kept = _mm256_mullo_epi32(clamped, _mm256_set1_epi32(0x01010101));
+    starts = _mm256_permutevar8x32_epi32(starts, halves);
+    sizes = _mm256_permutevar8x32_epi32(sizes, halves);
+    __m256i is_long = _mm256_cmpgt_epi32(sizes, _mm256_set1_epi32(EDDY_INLINE_SIZE));
+    __m256i kept = _mm256_blendv_epi8(sizes, _mm256_set1_epi32(sizeof out->prefix), is_long);
+    __m256i sources = _mm256_and_si256(_mm256_set1_epi32((int)source), is_long);
+    starts = _mm256_and_si256(starts, is_long);
+    __m256i zero = _mm256_setzero_si256();
+    __m256i heads[2] = {_mm256_unpacklo_epi32(sizes, zero), _mm256_unpackhi_epi32(sizes, zero)};
+    __m256i tails[2] = {_mm256_unpacklo_epi32(sources, starts),
+                        _mm256_unpackhi_epi32(sources, starts)};
     __m256i places =
         _mm256_broadcastsi128_si256(_mm_setr_epi32(0, 0x03020100, 0x07060504, 0x0b0a0908));
-    __m256i limits = _mm256_broadcastsi128_si256(
-        _mm_setr_epi32(INT32_MAX, INT32_MAX, EDDY_INLINE_SIZE, EDDY_INLINE_SIZE));
 #pragma GCC unroll 4
-    for (int row = 0; row < 8; row += 2) {
-        __m256i spread = _mm256_setr_m128i(_mm_set1_epi32(row), _mm_set1_epi32(row + 1));
-        __m256i size = _mm256_permutevar8x32_epi32(sizes, spread);
-        __m256i is_text = _mm256_cmpgt_epi8(_mm256_permutevar8x32_epi32(kept, spread), places);
-        __m256i views = _mm256_loadu2_m128i((const void *)(bytes + bounds[row + 1]),
-                                            (const void *)(bytes + bounds[row]));
-        views = _mm256_blend_epi32(_mm256_and_si256(_mm256_bslli_epi128(views, 4), is_text), size,
-                                   0x11);
-        __m256i address = _mm256_blend_epi32(_mm256_set1_epi32((int)source),
-                                             _mm256_permutevar8x32_epi32(starts, spread), 0x88);
-        views = _mm256_blendv_epi8(views, address, _mm256_cmpgt_epi32(size, limits));
-        _mm256_storeu_si256((void *)(out + row), views);
+    for (size_t pair = 0; pair < 4; pair++) {
+        __m256i text = _mm256_loadu2_m128i((const void *)(bytes + bounds[2 * pair + 1]),
+                                           (const void *)(bytes + bounds[2 * pair]));
+        __m256i limits = _mm256_shuffle_epi8(kept, _mm256_set1_epi8((char)(4 * pair)));
+        text = _mm256_and_si256(_mm256_bslli_epi128(text, 4), _mm256_cmpgt_epi8(limits, places));
+        __m256i numbers = pair % 2 == 0 ? _mm256_unpacklo_epi64(heads[pair / 2], tails[pair / 2])
+                                        : _mm256_unpackhi_epi64(heads[pair / 2], tails[pair / 2]);
+        _mm256_storeu_si256((void *)(out + 2 * pair), _mm256_or_si256(text, numbers));
     }
 }
 #endif
@@ -393,6 +428,7 @@ const eddy_text_kernels EDDY_PER_ISA(eddy_text_kernels) = {
     .find = find,
     .bounds_from_sizes = bounds_from_sizes,
     .bounds_from_offsets = bounds_from_offsets,
+    .bounds_ascend = bounds_ascend,
     .make_views = make_views,
     .view_sized_strings = view_sized_strings,
     .match_views = match_views,

@@ -1,8 +1,6 @@
 #include "kernels/tokens.h"
 
-#include "kernels/simd.h"
-
-typedef uint8_t token_bytes __attribute__((vector_size(EDDY_LONGEST_TOKEN), aligned(1), may_alias));
+#include "kernels/masks.h"
 
 static bool fill_table(const eddy_token_table *table, eddy_bytes bytes, const uint32_t *bounds) {
     size_t count = table->count;
@@ -15,51 +13,78 @@ static bool fill_table(const eddy_token_table *table, eddy_bytes bytes, const ui
     }
     if (faults != 0 || (size_t)bounds[count - 1] + EDDY_LONGEST_TOKEN > bytes.size)
         return false;
-    token_bytes *tokens = (token_bytes *)table->bytes;
+    eddy_token_bytes *tokens = table->tokens;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        tokens[i] = *(const token_bytes *)(bytes.data + bounds[i]) &
-                    *(const token_bytes *)eddy_token_mask(sizes[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        tokens[i] = eddy_token_load(bytes.data + bounds[i]) & eddy_token_load(eddy_token_mask(sizes[i]));
     return true;
 }
 
-// Each copy is of the whole width, and the next one overwrites the excess.
-EDDY_INLINE size_t expand_width(uint8_t *out, const uint8_t *tokens, const uint8_t *sizes,
-                                const uint16_t *codes, size_t count, size_t width) {
+enum {
+    PIECES = 4 // That are loaded together.
+};
+
+// What one store writes. All 16 bytes are stored, and the next piece overwrites the excess.
+typedef struct piece {
+    eddy_token_bytes bytes;
+    size_t size;
+} piece;
+
+// Piece `index` of those from `codes` on: one token or, with a `step` of 2, two short ones.
+EDDY_INLINE piece load_piece(const eddy_token_bytes *tokens, const uint8_t *sizes,
+                             const uint16_t *codes, size_t index, size_t step) {
+    // Loads are the bottleneck, so four codes share one.
+    size_t place = index * step;
+    uint64_t word = eddy_load_u64(codes + place / 4 * 4) >> (place % 4 * 16);
+    size_t code = (uint16_t)word;
+    piece loaded = {tokens[code], sizes[code]};
+    if (step == 2) {
+        // The zeros that end the table's entry before it move the second token into place.
+        size_t second = (uint16_t)(word >> 16);
+        loaded.bytes |= eddy_token_load((const uint8_t *)&tokens[second] - loaded.size);
+        loaded.size += sizes[second];
+    }
+    return loaded;
+}
+
+EDDY_INLINE uint8_t *store_piece(uint8_t *out, piece stored) {
+    *(eddy_token_bytes *)out = stored.bytes;
+    return out + stored.size;
+}
+
+// Pieces are loaded a round before they are stored, so that no store waits for its address.
+EDDY_INLINE size_t expand_by(uint8_t *restrict out, const eddy_token_table *table,
+                             const uint16_t *restrict codes, size_t count, size_t step) {
+    const eddy_token_bytes *tokens = table->tokens;
+    const uint8_t *sizes = table->sizes;
+    size_t round = PIECES * step;
     uint8_t *next = out;
     size_t i = 0;
-    for (; i + 8 <= count; i += 8) {
+    piece waiting[PIECES] = {0};
+#pragma GCC unroll 2
+    for (; i + round <= count; i += round) {
+        uint16_t loaded[2 * PIECES];
+        memcpy(loaded, codes + i, round * sizeof *codes);
         __builtin_prefetch(next + 1024, 1);
-        // Loads go first, so that none waits behind a store whose address is not known yet.
-        token_bytes loaded[8];
-        size_t loaded_sizes[8];
-#pragma GCC unroll 8
-        for (size_t k = 0; k < 8; k++) {
-            size_t code = codes[i + k];
-            loaded_sizes[k] = sizes[code];
-            loaded[k] = *(const token_bytes *)(tokens + code * width);
-        }
-#pragma GCC unroll 8
-        for (size_t k = 0; k < 8; k++) {
-            memcpy(next, &loaded[k], width);
-            next += loaded_sizes[k];
+#pragma GCC unroll 4
+        for (size_t k = 0; k < PIECES; k++) {
+            next = store_piece(next, waiting[k]);
+            waiting[k] = load_piece(tokens, sizes, loaded, k, step);
         }
     }
-    for (; i < count; i++) {
-        size_t code = codes[i];
-        size_t size = sizes[code];
-        memcpy(next, tokens + code * width, width);
-        next += size;
-    }
+#pragma GCC unroll 4
+    for (size_t k = 0; k < PIECES; k++)
+        next = store_piece(next, waiting[k]);
+    for (; i < count; i++)
+        next = store_piece(next, (piece){tokens[codes[i]], sizes[codes[i]]});
     return (size_t)(next - out);
 }
 
 static size_t expand(uint8_t *out, const eddy_token_table *table, const uint16_t *codes,
                      size_t count) {
-    if (table->width == EDDY_FSST_TOKEN_WIDTH)
-        return expand_width(out, table->bytes, table->sizes, codes, count, EDDY_FSST_TOKEN_WIDTH);
-    return expand_width(out, table->bytes, table->sizes, codes, count, EDDY_LONGEST_TOKEN);
+    if (table->are_short)
+        return expand_by(out, table, codes, count, 2);
+    return expand_by(out, table, codes, count, 1);
 }
 
 static bool widen_fsst(uint16_t *restrict out, const uint8_t *restrict bytes, size_t count,
@@ -104,7 +129,49 @@ EDDY_INLINE uint64_t flag_thirty_two(const uint16_t *from, const __m512i *bits) 
         _mm512_sllv_epi16(_mm512_set1_epi16(1), _mm512_and_si512(codes, _mm512_set1_epi16(15)));
     return _mm512_test_epi16_mask(_mm512_mask_blend_epi16(is_upper_half, lower, upper), bit);
 }
+#elif !defined(EDDY_FOR_BASELINE)
+// Looks 64 codes below 4,096 up in a set's layers.
+EDDY_INLINE uint64_t flag_in_layers(const uint16_t *from, const eddy_token_set *set) {
+    enum {
+        PARTS = 64 / EDDY_VECTOR_BYTES
+    };
+    const eddy_vec_u16 *codes = (const eddy_vec_u16 *)from;
+    eddy_vec_u8 columns[PARTS];
+    eddy_vec_u8 keys[PARTS];
+    eddy_vec_u8 found[PARTS] = {0};
+#pragma GCC unroll 4
+    for (size_t k = 0; k < PARTS; k++) {
+        eddy_vec_u16 first = codes[2 * k];
+        eddy_vec_u16 second = codes[2 * k + 1];
+        columns[k] = eddy_masks_halve((eddy_vec_u8)(first & 15), (eddy_vec_u8)(second & 15));
+        // Halving keeps any value that fits in a signed byte.
+        keys[k] = eddy_masks_halve((eddy_vec_u8)((eddy_vec_i16)(first << 4) >> 8),
+                                   (eddy_vec_u8)((eddy_vec_i16)(second << 4) >> 8));
+    }
+    for (size_t i = 0; i < set->height; i++) {
+        eddy_vec_u8 layer = *(const eddy_vec_u8 *)set->layers[i];
+#pragma GCC unroll 4
+        for (size_t k = 0; k < PARTS; k++)
+            found[k] |= (eddy_vec_u8)(eddy_shuffle(layer, columns[k]) == keys[k]);
+    }
+    eddy_vec_u8 is_used = (eddy_vec_u8)(*(const eddy_vec_u8 *)set->heights != 0);
+    uint64_t word = 0;
+#pragma GCC unroll 4
+    for (size_t k = 0; k < PARTS; k++) {
+        eddy_vec_u8 members = eddy_masks_reorder(found[k] & eddy_shuffle(is_used, columns[k]), 2);
+        word |= eddy_lanes_to_bits(members, 1) << (k * EDDY_VECTOR_BYTES);
+    }
+    return word;
+}
 #endif
+
+EDDY_INLINE uint64_t flag_eight(const uint16_t *codes, const uint8_t *flags) {
+    uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (size_t k = 8; k-- > 0;)
+        bits = 2 * bits + flags[codes[k]];
+    return bits;
+}
 
 static void flag(uint64_t *out, const uint16_t *codes, size_t count, const eddy_token_set *set) {
     size_t i = 0;
@@ -118,25 +185,41 @@ static void flag(uint64_t *out, const uint16_t *codes, size_t count, const eddy_
             out[i / 64] = flag_thirty_two(codes + i, bits) | high << 32;
         }
     }
+#elif !defined(EDDY_FOR_BASELINE)
+    if (set->count <= EDDY_MIN_TOKEN_BITS && set->height <= EDDY_TOKEN_SET_LAYERS) {
+        for (; i + 64 <= count; i += 64)
+            out[i / 64] = flag_in_layers(codes + i, set);
+    }
 #endif
     const uint8_t *flags = set->flags;
-    for (; i + 64 <= count; i += 64) {
-        uint64_t word = 0;
-#pragma GCC unroll 8
-        for (size_t byte = 0; byte < 64; byte += 8) {
-            uint8_t eight = 0;
-#pragma GCC unroll 8
-            for (size_t k = 0; k < 8; k++)
-                eight |= (uint8_t)(flags[codes[i + byte + k]] & (1U << k));
-            word |= (uint64_t)eight << byte;
-        }
-        out[i / 64] = word;
+    if (i < count)
+        out[(count - 1) / 64] = 0;
+    uint8_t *bytes = (uint8_t *)out;
+    for (; i + 8 <= count; i += 8)
+        bytes[i / 8] = (uint8_t)flag_eight(codes + i, flags);
+    for (; i < count; i++)
+        bytes[i / 8] |= (uint8_t)(flags[codes[i]] << (i % 8));
+}
+
+static void find_triple(uint16_t *out, const eddy_token_table *table, eddy_byte_triple triple) {
+    enum {
+        TOKENS = EDDY_VECTOR_BYTES / EDDY_LONGEST_TOKEN
+    };
+    eddy_vec_u8 mask_before = {0};
+    eddy_vec_u8 mask_after = {0};
+    for (size_t i = 0; i < EDDY_VECTOR_BYTES; i++) {
+        mask_before[i] = i % EDDY_LONGEST_TOKEN == 0 ? 0 : triple.masks[0];
+        mask_after[i] = (i + 1) % EDDY_LONGEST_TOKEN == 0 ? 0 : triple.masks[2];
     }
-    if (i < count) {
-        uint64_t word = 0;
-        for (size_t k = i; k < count; k++)
-            word |= (uint64_t)(flags[codes[k]] & 1) << (k - i);
-        out[i / 64] = word;
+    const eddy_token_bytes *tokens = table->tokens;
+    for (size_t i = 0, count = table->count; i < count; i += TOKENS) {
+        const uint8_t *at = (const uint8_t *)&tokens[i];
+        eddy_vec_u8 after = *(const eddy_vec_u8 *)(at + 1);
+        eddy_vec_u8 differences = (*(const eddy_vec_u8 *)(at - 1) ^ triple.bytes[0]) & mask_before;
+        differences |= (*(const eddy_vec_u8 *)at ^ triple.bytes[1]) & triple.masks[1];
+        differences |= (after ^ triple.bytes[2]) & mask_after & (eddy_vec_u8)(after != 0);
+        uint64_t bits = eddy_lanes_to_bits((eddy_vec_u8)(differences == 0), 1);
+        memcpy(out + i, &bits, TOKENS * sizeof *out);
     }
 }
 
@@ -145,4 +228,5 @@ const eddy_token_kernels EDDY_PER_ISA(eddy_token_kernels) = {
     .expand = expand,
     .widen_fsst = widen_fsst,
     .flag = flag,
+    .find_triple = find_triple,
 };

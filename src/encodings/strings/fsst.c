@@ -5,7 +5,9 @@
 #include "encodings/strings/token_nodes.h"
 
 enum {
-    FIRST_READER_OF_NEW_FORM = 59
+    FIRST_READER_OF_NEW_FORM = 59,
+    TOKEN_COUNT = EDDY_FSST_LITERALS + 256,
+    SHORT_ROW = 16 // In bytes of codes.
 };
 
 static eddy_status fsst_deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
@@ -97,46 +99,77 @@ static eddy_status fsst_load_table(eddy_token_table *out, eddy_token_cursor *cur
     eddy_buffer sizes = cursor->base.array->buffers[EDDY_FSST_SYMBOL_SIZES];
     EDDY_TRY(eddy_buffer_load_all(symbols, err));
     EDDY_TRY(eddy_buffer_load_all(sizes, err));
-    EDDY_TRY(
-        eddy_token_table_new(out, cursor, EDDY_FSST_LITERALS + 256, EDDY_FSST_TOKEN_WIDTH, err));
-    uint64_t *tokens = (uint64_t *)out->bytes;
-    memset(tokens, 0, EDDY_FSST_LITERALS * sizeof *tokens);
+    EDDY_TRY(eddy_token_table_new(out, cursor, err));
+    out->are_short = true;
+    memset(out->tokens, 0, TOKEN_COUNT * sizeof *out->tokens);
     memset(out->sizes, 0, EDDY_FSST_LITERALS);
     for (size_t i = 0; i < sizes.size; i++) {
         size_t size = sizes.data[i];
         if (size == 0 || size > EDDY_FSST_TOKEN_WIDTH)
             return eddy_fail_corrupt(err, "an FSST symbol has %zu bytes, not 1 to 8", size);
-        tokens[i] = eddy_load_u64(symbols.data + i * sizeof *tokens) & eddy_low_bits(8 * size);
+        uint64_t symbol = eddy_load_u64(symbols.data + i * sizeof symbol) & eddy_low_bits(8 * size);
+        memcpy(&out->tokens[i], &symbol, sizeof symbol);
         out->sizes[i] = (uint8_t)size;
     }
     for (size_t byte = 0; byte < 256; byte++)
-        tokens[EDDY_FSST_LITERALS + byte] = byte;
+        *(uint8_t *)&out->tokens[EDDY_FSST_LITERALS + byte] = (uint8_t)byte;
     memset(out->sizes + EDDY_FSST_LITERALS, 1, 256);
     return EDDY_OK;
 }
 
-static eddy_status fsst_next_codes(eddy_code_walk *walk, eddy_token_cursor *cursor,
-                                   eddy_error *err) {
-    const eddy_buffer *buffers = cursor->base.array->buffers;
-    walk->codes = cursor->codes;
-    walk->count = EDDY_MIN(walk->stop - walk->next, EDDY_BLOCK);
-    EDDY_TRY(eddy_buffer_load(buffers[EDDY_FSST_CODES], walk->next, walk->count, err));
-    const eddy_token_kernels *kernels = eddy_token_kernels_for(eddy_cursor_isa(&cursor->base));
-    walk->is_sound =
-        kernels->widen_fsst(cursor->codes, buffers[EDDY_FSST_CODES].data + walk->next, walk->count,
-                            buffers[EDDY_FSST_SYMBOL_SIZES].size, &walk->is_escaped);
-    walk->next += walk->count;
-    if (walk->next == walk->stop && walk->is_escaped)
-        walk->is_sound = false;
+static bool widen(uint16_t *out, const uint8_t *bytes, size_t count, bool *is_escaped,
+                  const eddy_token_cursor *cursor) {
+    size_t symbol_count = cursor->base.array->buffers[EDDY_FSST_SYMBOL_SIZES].size;
+    return eddy_token_kernels_for(eddy_cursor_isa(&cursor->base))
+        ->widen_fsst(out, bytes, count, symbol_count, is_escaped);
+}
+
+static eddy_status fsst_read_codes(uint16_t *out, size_t count, eddy_code_walk *walk,
+                                   eddy_token_cursor *cursor, eddy_error *err) {
+    eddy_buffer bytes = cursor->base.array->buffers[EDDY_FSST_CODES];
+    EDDY_TRY(eddy_buffer_load(bytes, walk->next, count, err));
+    walk->is_damaged |= !widen(out, bytes.data + walk->next, count, &walk->is_escaped, cursor);
+    return EDDY_OK;
+}
+
+static eddy_status fsst_gather_codes(bool *is_damaged, eddy_token_cursor *cursor,
+                                     const eddy_row_group *group, eddy_error *err) {
+    eddy_buffer bytes = cursor->base.array->buffers[EDDY_FSST_CODES];
+    size_t loaded = eddy_buffer_is_partial(bytes) ? 0 : bytes.size;
+    uint8_t joined[EDDY_BLOCK + SHORT_ROW];
+    size_t end = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        size_t start = group->pairs[2 * i];
+        size_t size = group->pairs[2 * i + 1] - start;
+        if (size <= SHORT_ROW && start + SHORT_ROW <= loaded) {
+            memcpy(joined + end, bytes.data + start, SHORT_ROW);
+        } else {
+            EDDY_TRY(eddy_buffer_load(bytes, start, size, err));
+            memcpy(joined + end, bytes.data + start, size);
+        }
+        end += size;
+    }
+    bool is_escaped = false;
+    bool is_sound = widen(cursor->codes, joined, end, &is_escaped, cursor);
+    // An escape at the end of a row would have taken the next row's first byte.
+    end = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        end += group->pairs[2 * i + 1] - group->pairs[2 * i];
+        is_sound &= end == 0 || cursor->codes[end - 1] != EDDY_FSST_ESCAPE;
+    }
+    *is_damaged = !is_sound;
     return EDDY_OK;
 }
 
 static eddy_status open_tokens(eddy_token_cursor **out, const eddy_array *array,
                                eddy_binding *binding, eddy_error *err) {
     static const eddy_token_format FORMAT = {.load_table = fsst_load_table,
-                                             .next_codes = fsst_next_codes};
-    return eddy_token_cursor_open(out, array, binding, sizeof **out, &FORMAT,
-                                  array->buffers[EDDY_FSST_CODES].size, err);
+                                             .read_codes = fsst_read_codes,
+                                             .gather_codes = fsst_gather_codes};
+    EDDY_TRY(eddy_token_cursor_open(out, array, binding, sizeof **out, &FORMAT, err));
+    (*out)->code_count = array->buffers[EDDY_FSST_CODES].size;
+    (*out)->token_count = TOKEN_COUNT;
+    return EDDY_OK;
 }
 
 static eddy_status fsst_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,

@@ -4,22 +4,18 @@
 #include "array/node.h"
 #include "array/node_writer.h"
 #include "encodings/strings/token_nodes.h"
-#include "kernels/move.h"
 
 enum {
-    MOST_TOKENS = 1 << 16
+    MOST_TOKENS = 1 << 16,
+    SHORT_ROW = 16,         // In codes.
+    GATHERS_PER_BLOCK = 32, // Gathering so many codes costs as much as unpacking their block.
+    FEW_LOADS = 32          // Up to this many, tokens are fetched one by one.
 };
 
 typedef struct onpair_cursor {
     eddy_token_cursor tokens;
-    size_t token_count;
     eddy_cursor *token_bounds;
     eddy_cursor *codes;
-    // The codes last read: one block's rows end, and the next one's begin, in the same ones.
-    const uint16_t *window;
-    uint64_t window_start;
-    uint64_t window_stop;
-    bool is_window_sound;
 } onpair_cursor;
 
 static eddy_status onpair_deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
@@ -85,7 +81,7 @@ static eddy_status onpair_load_table(eddy_token_table *out, eddy_token_cursor *b
     onpair_cursor *cursor = (onpair_cursor *)base;
     eddy_isa isa = eddy_cursor_isa(&base->base);
     eddy_buffer bytes = base->base.array->buffers[0];
-    size_t count = cursor->token_count;
+    size_t count = base->token_count;
     if (count == 0)
         return fail_dictionary(err);
     uint32_t *bounds =
@@ -99,77 +95,128 @@ static eddy_status onpair_load_table(eddy_token_table *out, eddy_token_cursor *b
         eddy_vector_write(bounds + done, EDDY_LANE_U32, &block, isa);
     }
     EDDY_TRY(eddy_buffer_load_all(bytes, err));
-    EDDY_TRY(eddy_token_table_new(out, base, count, EDDY_LONGEST_TOKEN, err));
+    EDDY_TRY(eddy_token_table_new(out, base, err));
     if (!eddy_token_kernels_for(isa)->fill_table(out, eddy_buffer_bytes(bytes), bounds))
         return fail_dictionary(err);
     return EDDY_OK;
 }
 
-static eddy_status onpair_expand_few(uint8_t *out, size_t *size, eddy_token_cursor *base,
-                                     const eddy_code_walk *walk, eddy_error *err) {
+static eddy_status onpair_expand_few(uint8_t *out, uint32_t *bounds, eddy_token_cursor *base,
+                                     size_t count, eddy_error *err) {
     onpair_cursor *cursor = (onpair_cursor *)base;
     eddy_buffer bytes = base->base.array->buffers[0];
-    uint64_t indices[2 * EDDY_FEW_CODES];
-    for (size_t i = 0; i < 2 * walk->count; i++)
-        indices[i] = walk->codes[i / 2] + i % 2;
-    eddy_rows rows = {.indices = indices, .count = 2 * walk->count};
+    uint64_t *indices = base->extents->all;
+    for (size_t i = 0; i < count; i++) {
+        indices[2 * i] = base->codes[i];
+        indices[2 * i + 1] = indices[2 * i] + 1;
+    }
+    eddy_rows rows = {.indices = indices, .count = 2 * count};
     eddy_vector pairs;
     EDDY_TRY(
-        eddy_cursor_read_as(&pairs, cursor->token_bounds, &rows, EDDY_LANE_U32, base->sizes, err));
-    *size = 0;
-    for (size_t i = 0; i < walk->count; i++) {
+        eddy_cursor_read_as(&pairs, cursor->token_bounds, &rows, EDDY_LANE_U32, base->bounds, err));
+    if (count > FEW_LOADS)
+        EDDY_TRY(eddy_buffer_load_all(bytes, err));
+    bounds[0] = 0;
+    for (size_t i = 0; i < count; i++) {
         const uint32_t *pair = (const uint32_t *)pairs.data + 2 * i;
-        if (pair[0] >= pair[1] || pair[1] - pair[0] > EDDY_LONGEST_TOKEN || pair[1] > bytes.size)
+        if (pair[0] >= pair[1] || pair[1] - pair[0] > EDDY_LONGEST_TOKEN ||
+            (size_t)pair[0] + EDDY_LONGEST_TOKEN > bytes.size)
             return fail_dictionary(err);
-        EDDY_TRY(eddy_buffer_load(bytes, pair[0], pair[1] - pair[0], err));
-        memcpy(out + *size, bytes.data + pair[0], pair[1] - pair[0]);
-        *size += pair[1] - pair[0];
+        if (count <= FEW_LOADS)
+            EDDY_TRY(eddy_buffer_load(bytes, pair[0], EDDY_LONGEST_TOKEN, err));
+        memcpy(out + bounds[i], bytes.data + pair[0], EDDY_LONGEST_TOKEN);
+        bounds[i + 1] = bounds[i] + (pair[1] - pair[0]);
     }
     return EDDY_OK;
 }
 
-static bool are_sound(const onpair_cursor *cursor, const uint16_t *codes, size_t count) {
-    const eddy_move_kernels *kernels = eddy_move_kernels_for(eddy_cursor_isa(cursor->codes));
-    return kernels->greatest[1](codes, count) < cursor->token_count;
-}
-
-// Stops where the child's packed block is likely to.
-static eddy_status move_window(onpair_cursor *cursor, const eddy_code_walk *walk, eddy_error *err) {
-    uint64_t limit = walk->reads_ahead ? cursor->tokens.code_count : walk->stop;
-    eddy_rows rows = {.start = walk->next,
-                      .count = EDDY_MIN(limit - walk->next, EDDY_BLOCK - walk->next % EDDY_BLOCK)};
-    eddy_vector codes;
-    cursor->window_stop = 0;
-    EDDY_TRY(eddy_cursor_read_as(&codes, cursor->codes, &rows, EDDY_LANE_U16, cursor->tokens.codes,
-                                 err));
-    cursor->window = codes.data;
-    cursor->window_start = rows.start;
-    cursor->window_stop = rows.start + rows.count;
-    cursor->is_window_sound = are_sound(cursor, codes.data, rows.count);
+static eddy_status read_into(uint16_t *out, eddy_cursor *codes, eddy_rows rows, eddy_error *err) {
+    rows.target = out;
+    rows.target_lane = EDDY_LANE_U16;
+    eddy_vector read;
+    EDDY_TRY(eddy_cursor_read(&read, codes, &rows, err));
+    if (read.data != out || read.form != EDDY_FORM_FLAT || read.lane != EDDY_LANE_U16)
+        eddy_vector_write(out, EDDY_LANE_U16, &read, eddy_cursor_isa(codes));
     return EDDY_OK;
 }
 
-static eddy_status onpair_next_codes(eddy_code_walk *walk, eddy_token_cursor *base,
-                                     eddy_error *err) {
-    onpair_cursor *cursor = (onpair_cursor *)base;
-    if (walk->next < cursor->window_start || walk->next >= cursor->window_stop)
-        EDDY_TRY(move_window(cursor, walk, err));
-    walk->codes = cursor->window + (walk->next - cursor->window_start);
-    walk->count = EDDY_MIN(walk->stop, cursor->window_stop) - walk->next;
-    walk->is_sound = cursor->is_window_sound || are_sound(cursor, walk->codes, walk->count);
-    walk->next += walk->count;
+static eddy_status onpair_read_codes(uint16_t *out, size_t count, eddy_code_walk *walk,
+                                     eddy_token_cursor *base, eddy_error *err) {
+    eddy_rows rows = {.start = walk->next, .count = count};
+    return read_into(out, ((onpair_cursor *)base)->codes, rows, err);
+}
+
+static eddy_status gather_by_index(onpair_cursor *cursor, const eddy_row_group *group,
+                                   eddy_error *err) {
+    uint64_t *indices = cursor->tokens.extents->all;
+    size_t end = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        uint64_t start = group->pairs[2 * i];
+        size_t size = group->pairs[2 * i + 1] - start;
+        for (size_t done = 0; done < size; done += 8) {
+            for (size_t k = done; k < done + 8; k++)
+                indices[end + k] = start + k;
+        }
+        end += size;
+    }
+    eddy_rows rows = {.indices = indices, .count = end};
+    return read_into(cursor->tokens.codes, cursor->codes, rows, err);
+}
+
+// Reads a block of codes at a time, none from `limit` on, and copies the rows out of it.
+static eddy_status gather_from_blocks(onpair_cursor *cursor, const eddy_row_group *group,
+                                      uint64_t limit, eddy_error *err) {
+    uint16_t *out = cursor->tokens.codes;
+    eddy_rows held = {0};
+    eddy_vector block = {0};
+    for (size_t i = 0; i < group->count; i++) {
+        uint64_t stop = group->pairs[2 * i + 1];
+        for (uint64_t next = group->pairs[2 * i]; next < stop;) {
+            if (next - held.start >= held.count) {
+                held.start = next;
+                held.count = EDDY_MIN(limit - next, EDDY_BLOCK - next % EDDY_BLOCK);
+                EDDY_TRY(eddy_cursor_read_as(&block, cursor->codes, &held, EDDY_LANE_U16,
+                                             cursor->tokens.sizes, err));
+            }
+            const uint16_t *from = (const uint16_t *)block.data + (next - held.start);
+            size_t left = held.start + held.count - next;
+            size_t count = EDDY_MIN(stop - next, left);
+            if (count <= SHORT_ROW && left >= SHORT_ROW)
+                memcpy(out, from, SHORT_ROW * sizeof *out);
+            else
+                memcpy(out, from, count * sizeof *out);
+            out += count;
+            next += count;
+        }
+    }
     return EDDY_OK;
+}
+
+static eddy_status onpair_gather_codes(bool *is_damaged, eddy_token_cursor *base,
+                                       const eddy_row_group *group, eddy_error *err) {
+    const uint64_t *pairs = group->pairs;
+    size_t blocks = 1;
+    uint64_t limit = pairs[1];
+    for (size_t i = 1; i < group->count; i++) {
+        blocks += pairs[2 * i] / EDDY_BLOCK != pairs[2 * i - 2] / EDDY_BLOCK;
+        limit = EDDY_MAX(limit, pairs[2 * i + 1]);
+    }
+    *is_damaged = false;
+    if (group->code_count <= GATHERS_PER_BLOCK * blocks)
+        return gather_by_index((onpair_cursor *)base, group, err);
+    return gather_from_blocks((onpair_cursor *)base, group, limit, err);
 }
 
 static eddy_status open_tokens(eddy_token_cursor **out, const eddy_array *array,
                                eddy_binding *binding, eddy_error *err) {
     static const eddy_token_format FORMAT = {.load_table = onpair_load_table,
-                                             .next_codes = onpair_next_codes,
+                                             .read_codes = onpair_read_codes,
+                                             .gather_codes = onpair_gather_codes,
                                              .expand_few = onpair_expand_few};
-    EDDY_TRY(eddy_token_cursor_open(out, array, binding, sizeof(onpair_cursor), &FORMAT,
-                                    array->children[EDDY_ONPAIR_CODES]->length, err));
+    EDDY_TRY(eddy_token_cursor_open(out, array, binding, sizeof(onpair_cursor), &FORMAT, err));
     onpair_cursor *cursor = (onpair_cursor *)*out;
-    cursor->token_count = array->children[EDDY_ONPAIR_TOKEN_BOUNDS]->length - 1;
+    cursor->tokens.code_count = array->children[EDDY_ONPAIR_CODES]->length;
+    cursor->tokens.token_count = array->children[EDDY_ONPAIR_TOKEN_BOUNDS]->length - 1;
     EDDY_TRY(eddy_cursor_open(&cursor->token_bounds, array->children[EDDY_ONPAIR_TOKEN_BOUNDS],
                               binding, err));
     return eddy_cursor_open(&cursor->codes, array->children[EDDY_ONPAIR_CODES], binding, err);

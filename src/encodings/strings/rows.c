@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "kernels/bits.h"
+#include "kernels/move.h"
 
 // Up to this many rows of a block, gathering their offsets beats reading all.
 enum {
@@ -51,6 +52,39 @@ eddy_status eddy_extents_read_ends(eddy_extents *extents, const eddy_rows *rows,
     uint64_t ends[2] = {rows->start, rows->start + rows->count};
     return read_into(extents->pairs, extents->offsets, &(eddy_rows){.indices = ends, .count = 2},
                      err);
+}
+
+// Clears `*do_fit` if an offset would lose its upper bits.
+static eddy_status read_narrow(bool *do_fit, uint32_t *out, eddy_extents *extents,
+                               const eddy_rows *rows, eddy_error *err) {
+    eddy_isa isa = eddy_cursor_isa(extents->offsets);
+    eddy_vector offsets;
+    EDDY_TRY(eddy_cursor_read(&offsets, extents->offsets, rows, err));
+    if (eddy_lane_size(eddy_vector_values(&offsets)->lane) > sizeof *out) {
+        eddy_vector_flatten(&offsets, EDDY_LANE_U64, extents->all, isa);
+        *do_fit &= eddy_move_kernels_for(isa)->greatest[3](offsets.data, rows->count) <= UINT32_MAX;
+    }
+    if (offsets.data != out || offsets.form != EDDY_FORM_FLAT || offsets.lane != EDDY_LANE_U32)
+        eddy_vector_write(out, EDDY_LANE_U32, &offsets, isa);
+    return EDDY_OK;
+}
+
+eddy_status eddy_extents_read_bounds(bool *are_sound, uint32_t *out, eddy_extents *extents,
+                                     const eddy_rows *rows, uint64_t limit, eddy_error *err) {
+    eddy_rows first = {.start = rows->start,
+                       .count = EDDY_MIN(rows->count + 1, EDDY_BLOCK),
+                       .target = out,
+                       .target_lane = EDDY_LANE_U32};
+    uint64_t last = rows->start + EDDY_BLOCK;
+    bool do_fit = true;
+    EDDY_TRY(read_narrow(&do_fit, out, extents, &first, err));
+    if (rows->count == EDDY_BLOCK) {
+        EDDY_TRY(read_narrow(&do_fit, out + EDDY_BLOCK, extents,
+                             &(eddy_rows){.indices = &last, .count = 1}, err));
+    }
+    const eddy_text_kernels *kernels = eddy_text_kernels_for(eddy_cursor_isa(extents->offsets));
+    *are_sound = do_fit && out[rows->count] <= limit && kernels->bounds_ascend(out, rows->count);
+    return EDDY_OK;
 }
 
 static eddy_status gather_pairs(eddy_extents *extents, const eddy_rows *rows, eddy_error *err) {

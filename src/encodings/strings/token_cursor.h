@@ -18,26 +18,36 @@ typedef struct eddy_token_cursor eddy_token_cursor;
 typedef struct eddy_code_walk {
     uint64_t next;
     uint64_t stop;
-    bool reads_ahead; // The codes after `stop` are likely to be wanted soon.
-    bool is_escaped;  // For FSST.
-    // The piece: from 1 to EDDY_BLOCK codes, which last until the cursor's next piece.
-    const uint16_t *codes;
-    size_t count;
-    bool is_sound; // Otherwise they must not be used.
+    bool is_escaped; // For FSST.
+    // Of the pieces so far:
+    bool is_damaged; // Then their codes must not be used.
+    size_t greatest;
 } eddy_code_walk;
+
+// Some rows of a call, with at most EDDY_BLOCK codes in all.
+typedef struct eddy_row_group {
+    const uint64_t *pairs; // Where each row's codes begin and end.
+    size_t count;
+    size_t code_count;
+} eddy_row_group;
 
 typedef struct eddy_token_format {
     // Calls eddy_token_table_new(), and fills the table.
     eddy_status (*load_table)(eddy_token_table *out, eddy_token_cursor *cursor, eddy_error *err);
-    // Sets the piece that starts at `walk->next`, and moves that past it.
-    eddy_status (*next_codes)(eddy_code_walk *walk, eddy_token_cursor *cursor, eddy_error *err);
-    // Optional: joins up to EDDY_FEW_CODES tokens without the table, which is costly to load.
-    eddy_status (*expand_few)(uint8_t *out, size_t *size, eddy_token_cursor *cursor,
-                              const eddy_code_walk *walk, eddy_error *err);
+    // Writes `count` codes from `walk->next` on, and leaves that alone. `out` has room for a block.
+    eddy_status (*read_codes)(uint16_t *out, size_t count, eddy_code_walk *walk,
+                              eddy_token_cursor *cursor, eddy_error *err);
+    // Joins the codes of a group, which has some, in the cursor's `codes`.
+    eddy_status (*gather_codes)(bool *is_damaged, eddy_token_cursor *cursor,
+                                const eddy_row_group *group, eddy_error *err);
+    // Optional: joins up to EDDY_FEW_CODES of the cursor's `codes` without the table, which is
+    // costly to load. Writes where each token begins in `out`, and where the last one ends.
+    eddy_status (*expand_few)(uint8_t *out, uint32_t *bounds, eddy_token_cursor *cursor,
+                              size_t count, eddy_error *err);
 } eddy_token_format;
 
 enum {
-    EDDY_FEW_CODES = 32
+    EDDY_FEW_CODES = 384
 };
 
 // The first member of either encoding's cursor.
@@ -45,27 +55,48 @@ struct eddy_token_cursor {
     eddy_cursor base;
     const eddy_token_format *format;
     uint64_t code_count;
+    size_t token_count;
     eddy_token_table table; // Empty until it is needed.
+    size_t ascii_count;     // So many of the first tokens are known to be ASCII.
     size_t codes_without_table;
     eddy_string_heap heap;
     eddy_extents *extents;
     eddy_cursor *lengths;
-    uint32_t *sizes;  // Room for a block,
-    uint32_t *bounds; // and for one more.
-    uint16_t *codes;  // Room for a piece.
+    // Each has room for a block, and for one more.
+    uint32_t *sizes;
+    uint32_t *bounds;
+    uint16_t *codes;
 };
 
-// Opens a zeroed struct of `size` bytes that starts with an eddy_token_cursor.
+// Opens a zeroed struct of `size` bytes that starts with an eddy_token_cursor. The caller sets the
+// counts of codes and tokens.
 eddy_status eddy_token_cursor_open(eddy_token_cursor **out, const eddy_array *array,
                                    eddy_binding *binding, size_t size,
-                                   const eddy_token_format *format, uint64_t code_count,
-                                   eddy_error *err);
+                                   const eddy_token_format *format, eddy_error *err);
 
-// An uninitialised table that lives as long as the cursor.
-eddy_status eddy_token_table_new(eddy_token_table *out, eddy_token_cursor *cursor, size_t count,
-                                 size_t width, eddy_error *err);
+// A table that lives as long as the cursor. Only its margins are initialised.
+eddy_status eddy_token_table_new(eddy_token_table *out, eddy_token_cursor *cursor, eddy_error *err);
 
 eddy_status eddy_token_cursor_need_table(eddy_token_cursor *cursor, eddy_error *err);
+
+static inline bool eddy_token_cursor_can_skip_table(const eddy_token_cursor *cursor,
+                                                    uint64_t code_count) {
+    return cursor->table.count == 0 && cursor->format->expand_few != NULL &&
+           code_count <= EDDY_FEW_CODES - cursor->codes_without_table;
+}
+
+// Writes the next piece of a walk, from 1 to EDDY_BLOCK codes, to `out`, which has room for a block.
+eddy_status eddy_code_walk_next(uint16_t *out, size_t *count, eddy_code_walk *walk,
+                                eddy_token_cursor *cursor, eddy_error *err);
+
+// Whether the `count` strings between the cursor's `bounds` in `bytes` suit the array's type.
+// `greatest` is the greatest of their codes.
+bool eddy_token_cursor_accepts(const eddy_token_cursor *cursor, const uint8_t *bytes, size_t count,
+                               size_t greatest);
+
+// Decodes only the wanted rows, and makes the others empty.
+eddy_status eddy_token_gather(eddy_view *views, eddy_token_cursor *cursor, const eddy_rows *rows,
+                              eddy_error *err);
 
 // Opens a cursor that tests the rows of `values`, decoding as few of them as it can.
 eddy_status eddy_token_test_open(eddy_cursor **out, eddy_token_cursor *values,

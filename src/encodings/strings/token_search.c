@@ -1,130 +1,228 @@
 #include "encodings/strings/token_search.h"
 
 #include "base/bitmap.h"
+#include "kernels/bits.h"
+#include "kernels/match.h"
 
-// Whether a token agrees with the needle, if it starts `at` bytes into it. They must overlap or
-// touch.
-static inline bool agrees(const eddy_token_search *search, size_t token, ptrdiff_t at) {
-    const uint8_t *bytes = search->table.bytes + token * search->table.width;
-    const uint8_t *own = eddy_token_mask(search->table.sizes[token]);
-    uint64_t differences = 0;
-    for (ptrdiff_t half = 0; half < EDDY_LONGEST_TOKEN; half += 8) {
-        differences |= (eddy_load_u64(bytes + half) ^ eddy_load_u64(search->needle + at + half)) &
-                       eddy_load_u64(search->mask + at + half) & eddy_load_u64(own + half);
-    }
-    return differences == 0;
-}
+enum {
+    CODES_PER_CANDIDATE = 4, // With fewer, the search gives up.
+    CODES_PER_HOLDER = 24,   // With fewer, a pass over the rows beats visiting each.
+    WINDOW_BITS = 56         // That one load gives, from any bit on.
+};
 
 // Higher for bytes that are common in text.
 static size_t commonness(uint8_t byte) {
     static const char RARE_TO_COMMON[] = "zqjxkvbywgpfmucdlhrsnioate ";
+    // The first byte of a longer character is shared by much of its script.
+    if (byte >= 0xc0)
+        return sizeof RARE_TO_COMMON;
     const char *found = memchr(RARE_TO_COMMON, byte, sizeof RARE_TO_COMMON - 1);
     return found != NULL ? (size_t)(found - RARE_TO_COMMON) + 1 : 0;
 }
 
 // A rare byte near the middle: at either end, a token would need to agree on one side only.
-static size_t choose_anchor(eddy_bytes needle) {
-    size_t margin = needle.size / 3;
-    size_t best = margin;
-    for (size_t i = margin + 1; i < needle.size - margin; i++) {
-        if (commonness(needle.data[i]) < commonness(needle.data[best]))
+static ptrdiff_t choose_anchor(const eddy_token_needle *needle) {
+    ptrdiff_t margin = needle->size / 3;
+    ptrdiff_t best = margin;
+    for (ptrdiff_t i = margin + 1; i < needle->size - margin; i++) {
+        if (commonness(needle->bytes[i]) < commonness(needle->bytes[best]))
             best = i;
     }
     return best;
 }
 
+// Drops those of a token's anchors that the rest of the needle rules out, and puts it in its sets.
+static void classify(eddy_token_search *search, size_t token) {
+    const eddy_token_needle *needle = &search->needle;
+    ptrdiff_t size = needle->table.sizes[token];
+    unsigned kept = 0;
+    bool holds_all = false;
+    unsigned places = search->anchors[token] & ((1U << size) - 1);
+    for (; places != 0 && !holds_all; places &= places - 1) {
+        int place = __builtin_ctz(places);
+        ptrdiff_t at = search->anchor - place;
+        if (!eddy_token_agrees(needle, token, at))
+            continue;
+        holds_all = at <= 0 && at + size >= needle->size;
+        kept = (holds_all ? 0 : kept) | 1U << place;
+    }
+    search->anchors[token] = (uint16_t)kept;
+    if (kept != 0)
+        eddy_token_set_add(&search->candidates, token);
+    if (holds_all)
+        eddy_token_set_add(&search->holders, token);
+}
+
 static void find_anchors(eddy_token_search *search) {
-    const eddy_token_table *table = &search->table;
-    const uint8_t *end = table->bytes + table->count * table->width;
-    unsigned shift = (unsigned)__builtin_ctzll(table->width);
-    for (const uint8_t *at = table->bytes; at < end; at++) {
-        at = memchr(at, search->needle[search->anchor], (size_t)(end - at));
-        if (at == NULL)
-            return;
-        size_t token = (size_t)(at - table->bytes) >> shift;
-        ptrdiff_t place = (at - table->bytes) & (ptrdiff_t)(table->width - 1);
-        if (place < table->sizes[token] && agrees(search, token, search->anchor - place)) {
-            search->anchors[token] |= (uint16_t)(1U << place);
-            search->candidates.flags[token] = 0xff;
-            eddy_bit_put(search->candidates.bits, token, true);
-        }
+    const eddy_token_needle *needle = &search->needle;
+    eddy_byte_triple triple;
+    memcpy(triple.bytes, needle->bytes + search->anchor - 1, sizeof triple.bytes);
+    memcpy(triple.masks, needle->mask + search->anchor - 1, sizeof triple.masks);
+    eddy_token_kernels_for(search->isa)->find_triple(search->anchors, &needle->table, triple);
+    for (size_t first = 0; first < needle->table.count; first += 64) {
+        size_t count = EDDY_MIN(needle->table.count - first, 64);
+        uint64_t word = 0;
+        eddy_match_kernels_for(search->isa)
+            ->range[1](&word, search->anchors + first, count, 1, UINT16_MAX - 1);
+        for (word &= eddy_low_bits(count); word != 0; word &= word - 1)
+            classify(search, first + (size_t)__builtin_ctzll(word));
     }
 }
 
-eddy_status eddy_token_search_init(eddy_token_search *out, eddy_arena *arena,
-                                   const eddy_token_table *table, eddy_bytes needle,
-                                   eddy_error *err) {
-    size_t padded_size = EDDY_LONGEST_TOKEN + needle.size + EDDY_LONGEST_TOKEN;
-    size_t words = eddy_words_for(EDDY_MAX(table->count, EDDY_MIN_TOKEN_BITS));
-    uint8_t *padded = eddy_arena_zeroed(arena, 2, padded_size);
-    uint16_t *anchors = eddy_arena_zeroed(arena, table->count, sizeof *anchors);
-    uint8_t *flags = eddy_arena_zeroed(arena, table->count, sizeof *flags);
-    uint64_t *bits = eddy_arena_zeroed(arena, words, sizeof *bits);
-    if (padded == NULL || anchors == NULL || flags == NULL || bits == NULL)
+static bool init_set(eddy_token_set *set, eddy_arena *arena, size_t count) {
+    size_t words = eddy_words_for(EDDY_MAX(count, EDDY_MIN_TOKEN_BITS));
+    set->flags = eddy_arena_zeroed(arena, count, sizeof *set->flags);
+    set->bits = eddy_arena_zeroed(arena, words, sizeof *set->bits);
+    set->count = count;
+    return set->flags != NULL && set->bits != NULL;
+}
+
+eddy_status eddy_token_search_new(eddy_token_search **out, eddy_arena *arena,
+                                  const eddy_token_needle *needle, eddy_isa isa, eddy_error *err) {
+    size_t count = needle->table.count;
+    eddy_token_search *search = eddy_arena_zeroed(arena, 1, sizeof *search);
+    uint16_t *anchors =
+        eddy_arena_allocate(arena, (count + EDDY_TOKEN_TABLE_MARGIN) * sizeof *anchors);
+    if (search == NULL || anchors == NULL || !init_set(&search->candidates, arena, count) ||
+        !init_set(&search->holders, arena, count))
         return eddy_fail_memory(err);
-    *out = (eddy_token_search){
-        .table = *table,
-        .size = (ptrdiff_t)needle.size,
-        .anchor = (ptrdiff_t)choose_anchor(needle),
-        .needle = memcpy(padded + EDDY_LONGEST_TOKEN, needle.data, needle.size),
-        .mask = memset(padded + padded_size + EDDY_LONGEST_TOKEN, 0xff, needle.size),
-        .anchors = anchors,
-        .candidates = {flags, bits, table->count},
-    };
-    find_anchors(out);
+    search->needle = *needle;
+    search->isa = isa;
+    search->anchor = choose_anchor(needle);
+    search->anchors = anchors;
+    find_anchors(search);
+    *out = search;
     return EDDY_OK;
 }
 
-// The codes that an occurrence touches.
-typedef struct code_span {
-    size_t first;
-    size_t last;
-} code_span;
+// Writes whether each row has a code whose bit is set.
+static void mark_rows(uint8_t *restrict out, const uint64_t *bits, const eddy_coded_rows *rows) {
+    const uint32_t *bounds = rows->bounds;
+    for (size_t row = 0, count = rows->count; row < count; row++) {
+        size_t start = bounds[row] - bounds[0];
+        size_t size = bounds[row + 1] - bounds[row];
+        if (EDDY_UNLIKELY(size > WINDOW_BITS)) {
+            out[row] = eddy_bits_next(bits, start, start + size) < start + size;
+            continue;
+        }
+        uint64_t window = eddy_load_u64((const uint8_t *)bits + start / 8) >> (start % 8);
+        out[row] = (size_t)__builtin_ctzll(window | (uint64_t)1 << 63) < size;
+    }
+}
 
-// Given a token that agrees `at` bytes into the needle, whether its neighbours supply the rest.
-static inline bool extend(code_span *span, const eddy_token_search *search, const uint16_t *codes,
-                          size_t count, ptrdiff_t at) {
-    const uint8_t *sizes = search->table.sizes;
-    for (ptrdiff_t end = at + sizes[codes[span->last]]; end < search->size;) {
-        if (++span->last == count || !agrees(search, codes[span->last], end))
+// Keeps the candidates whose two neighbours agree, and those with several anchors. Most others go,
+// and no branch depends on which.
+static size_t sift(uint64_t *restrict places, size_t count, const eddy_token_search *search,
+                   const uint16_t *codes) {
+    const eddy_token_needle *needle = &search->needle;
+    const uint8_t *sizes = needle->table.sizes;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint16_t *code = codes + places[i];
+        unsigned anchors = search->anchors[*code];
+        ptrdiff_t at = search->anchor - __builtin_ctz(anchors);
+        eddy_token_words before = eddy_token_differences(needle, code[-1], at - sizes[code[-1]]);
+        eddy_token_words after = eddy_token_differences(needle, code[1], at + sizes[*code]);
+        bool has_several = (anchors & (anchors - 1)) != 0;
+        places[kept] = places[i];
+        kept += (size_t)eddy_token_words_are_zero(before | after) | (size_t)has_several;
+    }
+    return kept;
+}
+
+// Given that the code at `place` agrees `at` bytes into the needle, whether its neighbours from
+// `first` up to `stop` supply the rest.
+static inline bool extends(const eddy_token_needle *needle, const uint16_t *place,
+                           const uint16_t *first, const uint16_t *stop, ptrdiff_t at) {
+    const uint8_t *sizes = needle->table.sizes;
+    const uint16_t *next = place;
+    for (ptrdiff_t end = at + sizes[*next]; end < needle->size; end += sizes[*next]) {
+        if (++next == stop || !eddy_token_agrees(needle, *next, end))
             return false;
-        end += sizes[codes[span->last]];
     }
     while (at > 0) {
-        if (span->first == 0)
+        if (place == first)
             return false;
-        at -= sizes[codes[--span->first]];
-        if (!agrees(search, codes[span->first], at))
+        at -= sizes[*--place];
+        if (!eddy_token_agrees(needle, *place, at))
             return false;
     }
     return true;
 }
 
-// The last of `count` rows that starts at or before `code`.
-static size_t row_of(const uint32_t *bounds, size_t count, size_t code) {
-    size_t row = 0;
-    while (count > 1) {
-        size_t half = count / 2;
-        row += bounds[row + half] <= code ? half : 0;
-        count -= half;
-    }
-    return row;
-}
-
-void eddy_token_search_rows(uint64_t *out, const eddy_token_search *search, const uint16_t *codes,
-                            const uint64_t *flagged, const uint32_t *bounds, size_t row_count) {
-    size_t count = bounds[row_count];
-    for (size_t i = 0; i < eddy_words_for(count); i++) {
-        for (uint64_t word = flagged[i]; word != 0; word &= word - 1) {
-            size_t code = 64 * i + (size_t)__builtin_ctzll(word);
-            for (unsigned left = search->anchors[codes[code]]; left != 0; left &= left - 1) {
-                code_span span = {code, code};
-                if (!extend(&span, search, codes, count, search->anchor - __builtin_ctz(left)))
-                    continue;
-                size_t row = row_of(bounds, row_count, span.first);
-                if (span.last < bounds[row + 1])
-                    eddy_bit_put(out, row, true);
-            }
+// Writes the row of each place. The searches take their steps together, so none waits for a load.
+static void find_rows(uint16_t *restrict out, const uint64_t *places, size_t count,
+                      const eddy_coded_rows *rows) {
+    const uint32_t *bounds = rows->bounds;
+    memset(out, 0, count * sizeof *out);
+    for (size_t left = rows->count; left > 1; left -= left / 2) {
+        size_t half = left / 2;
+        for (size_t i = 0; i < count; i++) {
+            size_t is_later = bounds[out[i] + half] - bounds[0] <= places[i];
+            out[i] = (uint16_t)(out[i] + (half & (0 - is_later)));
         }
     }
+}
+
+// Marks the rows in which the needle occurs at one of up to EDDY_BLOCK candidates.
+static void follow(uint8_t *restrict out, const uint64_t *places, size_t count,
+                   const eddy_token_search *search, const eddy_coded_rows *rows) {
+    uint16_t row_of[EDDY_BLOCK];
+    find_rows(row_of, places, count, rows);
+    for (size_t i = 0; i < count; i++) {
+        size_t row = row_of[i];
+        const uint16_t *place = rows->codes + places[i];
+        const uint16_t *first = rows->codes + (rows->bounds[row] - rows->bounds[0]);
+        const uint16_t *stop = rows->codes + (rows->bounds[row + 1] - rows->bounds[0]);
+        for (unsigned left = search->anchors[*place]; left != 0 && !out[row]; left &= left - 1) {
+            ptrdiff_t at = search->anchor - __builtin_ctz(left);
+            out[row] = extends(&search->needle, place, first, stop, at);
+        }
+    }
+}
+
+static void follow_flagged(uint8_t *out, const uint64_t *flagged, size_t code_count,
+                           const eddy_token_search *search, const eddy_coded_rows *rows) {
+    enum {
+        STRETCH = EDDY_BLOCK / 2
+    };
+    const eddy_bit_kernels *kernels = eddy_bit_kernels_for(search->isa);
+    uint64_t places[EDDY_BLOCK + 8];
+    for (size_t done = 0; done < code_count;) {
+        size_t count = 0;
+        for (; done < code_count && count + STRETCH <= EDDY_BLOCK; done += STRETCH) {
+            size_t stretch = EDDY_MIN(code_count - done, STRETCH);
+            count += kernels->positions(places + count, flagged + done / 64, stretch, done);
+        }
+        follow(out, places, sift(places, count, search, rows->codes), search, rows);
+    }
+}
+
+bool eddy_token_search_rows(uint8_t *out, const eddy_token_search *search,
+                            const eddy_coded_rows *rows, uint64_t *scratch) {
+    const eddy_token_kernels *kernels = eddy_token_kernels_for(search->isa);
+    const eddy_bit_kernels *bits = eddy_bit_kernels_for(search->isa);
+    size_t count = rows->bounds[rows->count] - rows->bounds[0];
+    size_t words = eddy_words_for(count);
+    uint64_t *flagged = scratch;
+    uint64_t *held = scratch + words + 1;
+    // A row's window may reach one word further.
+    flagged[words] = held[words] = 0;
+    kernels->flag(flagged, rows->codes, count, &search->candidates);
+    if (search->needle.size == 1) {
+        mark_rows(out, flagged, rows);
+        return true;
+    }
+    if (search->holders.height > 0 && bits->count(flagged, count) > count / CODES_PER_HOLDER) {
+        kernels->flag(held, rows->codes, count, &search->holders);
+        mark_rows(out, held, rows);
+        for (size_t i = 0; i < words; i++)
+            flagged[i] &= ~held[i];
+    } else {
+        memset(out, 0, rows->count);
+    }
+    if (bits->count(flagged, count) > count / CODES_PER_CANDIDATE + 16)
+        return false;
+    follow_flagged(out, flagged, count, search, rows);
+    return true;
 }
