@@ -269,11 +269,17 @@ static bool bounds_from_offsets(uint32_t *restrict out, const uint64_t *restrict
     return falls == 0;
 }
 
-static bool bounds_ascend(const uint32_t *bounds, size_t count) {
-    uint32_t falls = 0;
-    for (size_t i = 0; i < count; i++)
-        falls |= bounds[i + 1] < bounds[i];
-    return falls == 0;
+static bool bounds_from_zero(uint32_t *restrict out, const uint32_t *restrict offsets,
+                             size_t count) {
+    uint32_t base = offsets[0];
+    uint32_t signs = base;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        out[i] = offsets[i] - base;
+        signs |= offsets[i + 1] | (offsets[i + 1] - offsets[i]);
+    }
+    out[count] = offsets[count] - base;
+    return signs <= INT32_MAX;
 }
 
 #ifdef EDDY_FOR_AVX512
@@ -363,8 +369,11 @@ static void make_views(eddy_view *restrict out, const uint8_t *bytes, const uint
     for (; i + 16 <= count; i += 16)
         make_sixteen_views(out + i, bytes, bounds + i, source);
 #elif defined(EDDY_FOR_AVX2)
-    for (; i + 8 <= count; i += 8)
+    for (; i + 8 <= count; i += 8) {
+        __builtin_prefetch(out + i + 64, 1);
+        __builtin_prefetch(out + i + 68, 1);
         make_eight_views(out + i, bytes, bounds + i, source);
+    }
 #endif
 #pragma GCC unroll 4
     for (; i < count; i++)
@@ -428,7 +437,7 @@ const eddy_text_kernels EDDY_PER_ISA(eddy_text_kernels) = {
     .find = find,
     .bounds_from_sizes = bounds_from_sizes,
     .bounds_from_offsets = bounds_from_offsets,
-    .bounds_ascend = bounds_ascend,
+    .bounds_from_zero = bounds_from_zero,
     .make_views = make_views,
     .view_sized_strings = view_sized_strings,
     .match_views = match_views,

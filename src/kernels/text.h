@@ -25,8 +25,9 @@ typedef struct eddy_text_kernels {
     // before it.
     bool (*bounds_from_offsets)(uint32_t *out, const uint64_t *offsets, size_t count,
                                 uint64_t base);
-    // Whether none of `count + 1` bounds is below the one before it.
-    bool (*bounds_ascend)(const uint32_t *bounds, size_t count);
+    // Writes each of `count + 1` offsets less the first, and returns whether none is below the one
+    // before it or above INT32_MAX.
+    bool (*bounds_from_zero)(uint32_t *out, const uint32_t *offsets, size_t count);
     // Views of the `count` strings between ascending `bounds` in `bytes`, which is heap entry
     // `source`. EDDY_VIEW_OVERREAD bytes must be readable from the start of each.
     void (*make_views)(eddy_view *out, const uint8_t *bytes, const uint32_t *bounds, size_t count,

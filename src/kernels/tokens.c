@@ -223,10 +223,47 @@ static void find_triple(uint16_t *out, const eddy_token_table *table, eddy_byte_
     }
 }
 
+static void mark_rows(uint8_t *restrict out, const uint64_t *restrict bits,
+                      const uint32_t *restrict bounds, size_t count) {
+    enum {
+        WINDOW = 56 // The bits that one load gives, from any bit on.
+    };
+    // First how far each row's start is from the next bit, if that is in its window.
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t window = eddy_load_u64((const uint8_t *)bits + bounds[i] / 8) >> (bounds[i] % 8);
+        out[i] = (uint8_t)__builtin_ctzll(window | (uint64_t)1 << WINDOW);
+    }
+    uint32_t longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t size = bounds[i + 1] - bounds[i];
+        out[i] = out[i] < (uint8_t)EDDY_MIN(size, WINDOW);
+        longest = EDDY_MAX(longest, size);
+    }
+    for (size_t i = 0; i < count && longest > WINDOW; i++) {
+        if (bounds[i + 1] - bounds[i] > WINDOW && !out[i])
+            out[i] = eddy_bits_next(bits, bounds[i] + WINDOW, bounds[i + 1]) < bounds[i + 1];
+    }
+}
+
+static void look_up_outermost(uint8_t *restrict out, const uint8_t *restrict table,
+                              const uint16_t *restrict codes, const uint32_t *restrict bounds,
+                              size_t count, bool from_end, uint8_t if_empty) {
+    const uint16_t *shifted = codes - from_end;
+    const uint32_t *places = bounds + from_end;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        out[i] = table[shifted[places[i]]];
+    for (size_t i = 0; i < count; i++)
+        out[i] = bounds[i] == bounds[i + 1] ? if_empty : out[i];
+}
+
 const eddy_token_kernels EDDY_PER_ISA(eddy_token_kernels) = {
     .fill_table = fill_table,
     .expand = expand,
     .widen_fsst = widen_fsst,
     .flag = flag,
     .find_triple = find_triple,
+    .mark_rows = mark_rows,
+    .look_up_outermost = look_up_outermost,
 };

@@ -64,6 +64,14 @@ typedef struct eddy_token_kernels {
     // neighbour outside the 16, or a zero after it, may stand for any byte. Writes up to
     // EDDY_TOKEN_TABLE_MARGIN more.
     void (*find_triple)(uint16_t *out, const eddy_token_table *table, eddy_byte_triple triple);
+    // A byte for each of `count` rows between `bounds`: whether any of its bits is set. A word can
+    // be read after those that hold them.
+    void (*mark_rows)(uint8_t *out, const uint64_t *bits, const uint32_t *bounds, size_t count);
+    // out[i] = table[codes[bounds[i]]], or `if_empty` where `bounds[i + 1]` is the same. With
+    // `from_end`, it is the code before `bounds[i + 1]`. That code is read in any case.
+    void (*look_up_outermost)(uint8_t *out, const uint8_t *table, const uint16_t *codes,
+                              const uint32_t *bounds, size_t count, bool from_end,
+                              uint8_t if_empty);
 } eddy_token_kernels;
 
 EDDY_DECLARE_KERNELS(eddy_token_kernels)

@@ -69,22 +69,19 @@ static eddy_status read_narrow(bool *do_fit, uint32_t *out, eddy_extents *extent
     return EDDY_OK;
 }
 
-eddy_status eddy_extents_read_bounds(bool *are_sound, uint32_t *out, eddy_extents *extents,
-                                     const eddy_rows *rows, uint64_t limit, eddy_error *err) {
+eddy_status eddy_extents_read_narrow(bool *do_fit, uint32_t *out, eddy_extents *extents,
+                                     const eddy_rows *rows, eddy_error *err) {
     eddy_rows first = {.start = rows->start,
                        .count = EDDY_MIN(rows->count + 1, EDDY_BLOCK),
                        .target = out,
                        .target_lane = EDDY_LANE_U32};
+    *do_fit = true;
+    EDDY_TRY(read_narrow(do_fit, out, extents, &first, err));
+    if (rows->count < EDDY_BLOCK)
+        return EDDY_OK;
     uint64_t last = rows->start + EDDY_BLOCK;
-    bool do_fit = true;
-    EDDY_TRY(read_narrow(&do_fit, out, extents, &first, err));
-    if (rows->count == EDDY_BLOCK) {
-        EDDY_TRY(read_narrow(&do_fit, out + EDDY_BLOCK, extents,
-                             &(eddy_rows){.indices = &last, .count = 1}, err));
-    }
-    const eddy_text_kernels *kernels = eddy_text_kernels_for(eddy_cursor_isa(extents->offsets));
-    *are_sound = do_fit && out[rows->count] <= limit && kernels->bounds_ascend(out, rows->count);
-    return EDDY_OK;
+    return read_narrow(do_fit, out + EDDY_BLOCK, extents,
+                       &(eddy_rows){.indices = &last, .count = 1}, err);
 }
 
 static eddy_status gather_pairs(eddy_extents *extents, const eddy_rows *rows, eddy_error *err) {

@@ -46,9 +46,9 @@ eddy_status eddy_extents_read_all(eddy_extents *extents, const eddy_rows *rows, 
 eddy_status eddy_extents_read_ends(eddy_extents *extents, const eddy_rows *rows, eddy_error *err);
 
 // Writes the offsets of consecutive rows, one more than there are, to `out`, which has room for a
-// block. They may be used only if `*are_sound`: they ascend within `limit`, at most INT32_MAX.
-eddy_status eddy_extents_read_bounds(bool *are_sound, uint32_t *out, eddy_extents *extents,
-                                     const eddy_rows *rows, uint64_t limit, eddy_error *err);
+// block. Says whether all of them fit there.
+eddy_status eddy_extents_read_narrow(bool *do_fit, uint32_t *out, eddy_extents *extents,
+                                     const eddy_rows *rows, eddy_error *err);
 
 static inline bool eddy_array_needs_utf8_check(const eddy_array *array) {
     return !array->is_checked && array->dtype->storage->kind == EDDY_KIND_UTF8;

@@ -121,6 +121,15 @@ static eddy_status read_run(bool *is_done, eddy_view *views, eddy_token_cursor *
     return EDDY_OK;
 }
 
+// Moves the first `extents->count` views to their places, and empties the others.
+static void spread_views(eddy_view *views, size_t count, const eddy_extents *extents) {
+    memset(views + extents->count, 0, (count - extents->count) * sizeof *views);
+    for (size_t i = extents->count; i-- > 0 && extents->places[i] != i;) {
+        views[extents->places[i]] = views[i];
+        views[i] = (eddy_view){0};
+    }
+}
+
 static eddy_status check_lengths(const eddy_view *views, eddy_token_cursor *cursor,
                                  const eddy_rows *rows, eddy_error *err) {
     eddy_vector lengths;
@@ -151,8 +160,10 @@ static eddy_status token_read(eddy_vector *out, eddy_cursor *base, const eddy_ro
     eddy_string_heap_restart(&cursor->heap);
     if (is_dense)
         EDDY_TRY(read_run(&is_done, views, cursor, rows, err));
-    if (!is_done)
+    if (!is_done) {
         EDDY_TRY(eddy_token_gather(views, cursor, rows, err));
+        spread_views(views, rows->count, cursor->extents);
+    }
     // Rows read one by one need no lengths, but those may be what was amiss.
     if (is_dense && !is_done)
         EDDY_TRY(check_lengths(views, cursor, rows, err));

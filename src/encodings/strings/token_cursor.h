@@ -94,7 +94,7 @@ eddy_status eddy_code_walk_next(uint16_t *out, size_t *count, eddy_code_walk *wa
 bool eddy_token_cursor_accepts(const eddy_token_cursor *cursor, const uint8_t *bytes, size_t count,
                                size_t greatest);
 
-// Decodes only the wanted rows, and makes the others empty.
+// Decodes only the wanted rows, packed together. The cursor's `extents` then say which they are.
 eddy_status eddy_token_gather(eddy_view *views, eddy_token_cursor *cursor, const eddy_rows *rows,
                               eddy_error *err);
 

@@ -128,15 +128,6 @@ static eddy_row_group group_from(const eddy_extents *extents, size_t first) {
     return group;
 }
 
-// Moves the first `extents->count` views to their places, and empties the others.
-static void spread_views(eddy_view *views, size_t count, const eddy_extents *extents) {
-    memset(views + extents->count, 0, (count - extents->count) * sizeof *views);
-    for (size_t i = extents->count; i-- > 0 && extents->places[i] != i;) {
-        views[extents->places[i]] = views[i];
-        views[i] = (eddy_view){0};
-    }
-}
-
 eddy_status eddy_token_gather(eddy_view *views, eddy_token_cursor *cursor, const eddy_rows *rows,
                               eddy_error *err) {
     eddy_extents *extents = cursor->extents;
@@ -149,7 +140,6 @@ eddy_status eddy_token_gather(eddy_view *views, eddy_token_cursor *cursor, const
             EDDY_TRY(read_long_row(views + first, cursor, group.pairs, err));
         first += EDDY_MAX(group.count, 1);
     }
-    spread_views(views, rows->count, extents);
     eddy_cursor_count(&cursor->base, EDDY_COUNTER_VALUES_DECODED, extents->count);
     return EDDY_OK;
 }

@@ -4,8 +4,8 @@
 #include "base/arena.h"
 #include "kernels/tokens.h"
 
-// Consecutive rows as codes. Row `i` has those from `bounds[i]` up to `bounds[i + 1]`, less
-// `bounds[0]`. One more valid code can be read on either side.
+// Consecutive rows as codes. Row `i` has those from `bounds[i]` up to `bounds[i + 1]`, and
+// `bounds[0]` is 0. One more valid code can be read on either side.
 typedef struct eddy_coded_rows {
     const uint16_t *codes;
     const uint32_t *bounds;

@@ -6,8 +6,8 @@
 
 enum {
     CODES_PER_CANDIDATE = 4, // With fewer, the search gives up.
-    CODES_PER_HOLDER = 24,   // With fewer, a pass over the rows beats visiting each.
-    WINDOW_BITS = 56         // That one load gives, from any bit on.
+    CODES_PER_HOLDER = 32,   // With more, or more rows for each, they are followed like the rest.
+    ROWS_PER_HOLDER = 12
 };
 
 // Higher for bytes that are common in text.
@@ -95,21 +95,6 @@ eddy_status eddy_token_search_new(eddy_token_search **out, eddy_arena *arena,
     return EDDY_OK;
 }
 
-// Writes whether each row has a code whose bit is set.
-static void mark_rows(uint8_t *restrict out, const uint64_t *bits, const eddy_coded_rows *rows) {
-    const uint32_t *bounds = rows->bounds;
-    for (size_t row = 0, count = rows->count; row < count; row++) {
-        size_t start = bounds[row] - bounds[0];
-        size_t size = bounds[row + 1] - bounds[row];
-        if (EDDY_UNLIKELY(size > WINDOW_BITS)) {
-            out[row] = eddy_bits_next(bits, start, start + size) < start + size;
-            continue;
-        }
-        uint64_t window = eddy_load_u64((const uint8_t *)bits + start / 8) >> (start % 8);
-        out[row] = (size_t)__builtin_ctzll(window | (uint64_t)1 << 63) < size;
-    }
-}
-
 // Keeps the candidates whose two neighbours agree, and those with several anchors. Most others go,
 // and no branch depends on which.
 static size_t sift(uint64_t *restrict places, size_t count, const eddy_token_search *search,
@@ -158,7 +143,7 @@ static void find_rows(uint16_t *restrict out, const uint64_t *places, size_t cou
     for (size_t left = rows->count; left > 1; left -= left / 2) {
         size_t half = left / 2;
         for (size_t i = 0; i < count; i++) {
-            size_t is_later = bounds[out[i] + half] - bounds[0] <= places[i];
+            size_t is_later = bounds[out[i] + half] <= places[i];
             out[i] = (uint16_t)(out[i] + (half & (0 - is_later)));
         }
     }
@@ -172,8 +157,8 @@ static void follow(uint8_t *restrict out, const uint64_t *places, size_t count,
     for (size_t i = 0; i < count; i++) {
         size_t row = row_of[i];
         const uint16_t *place = rows->codes + places[i];
-        const uint16_t *first = rows->codes + (rows->bounds[row] - rows->bounds[0]);
-        const uint16_t *stop = rows->codes + (rows->bounds[row + 1] - rows->bounds[0]);
+        const uint16_t *first = rows->codes + rows->bounds[row];
+        const uint16_t *stop = rows->codes + rows->bounds[row + 1];
         for (unsigned left = search->anchors[*place]; left != 0 && !out[row]; left &= left - 1) {
             ptrdiff_t at = search->anchor - __builtin_ctz(left);
             out[row] = extends(&search->needle, place, first, stop, at);
@@ -198,30 +183,38 @@ static void follow_flagged(uint8_t *out, const uint64_t *flagged, size_t code_co
     }
 }
 
+// If many of the flagged codes hold all of the needle, marks their rows and clears their flags.
+static void settle_holders(uint8_t *out, uint64_t *flagged, uint64_t *held,
+                           const eddy_token_search *search, const eddy_coded_rows *rows) {
+    const eddy_token_kernels *kernels = eddy_token_kernels_for(search->isa);
+    const eddy_bit_kernels *bits = eddy_bit_kernels_for(search->isa);
+    size_t count = rows->bounds[rows->count];
+    if (search->holders.height == 0 || bits->count(flagged, count) <= count / CODES_PER_HOLDER)
+        return;
+    kernels->flag(held, rows->codes, count, &search->holders);
+    if (bits->count(held, count) <= rows->count / ROWS_PER_HOLDER)
+        return;
+    kernels->mark_rows(out, held, rows->bounds, rows->count);
+    for (size_t i = 0; i < eddy_words_for(count); i++)
+        flagged[i] &= ~held[i];
+}
+
 bool eddy_token_search_rows(uint8_t *out, const eddy_token_search *search,
                             const eddy_coded_rows *rows, uint64_t *scratch) {
     const eddy_token_kernels *kernels = eddy_token_kernels_for(search->isa);
-    const eddy_bit_kernels *bits = eddy_bit_kernels_for(search->isa);
-    size_t count = rows->bounds[rows->count] - rows->bounds[0];
+    size_t count = rows->bounds[rows->count];
     size_t words = eddy_words_for(count);
     uint64_t *flagged = scratch;
     uint64_t *held = scratch + words + 1;
-    // A row's window may reach one word further.
     flagged[words] = held[words] = 0;
     kernels->flag(flagged, rows->codes, count, &search->candidates);
     if (search->needle.size == 1) {
-        mark_rows(out, flagged, rows);
+        kernels->mark_rows(out, flagged, rows->bounds, rows->count);
         return true;
     }
-    if (search->holders.height > 0 && bits->count(flagged, count) > count / CODES_PER_HOLDER) {
-        kernels->flag(held, rows->codes, count, &search->holders);
-        mark_rows(out, held, rows);
-        for (size_t i = 0; i < words; i++)
-            flagged[i] &= ~held[i];
-    } else {
-        memset(out, 0, rows->count);
-    }
-    if (bits->count(flagged, count) > count / CODES_PER_CANDIDATE + 16)
+    memset(out, 0, rows->count);
+    settle_holders(out, flagged, held, search, rows);
+    if (eddy_bit_kernels_for(search->isa)->count(flagged, count) > count / CODES_PER_CANDIDATE + 16)
         return false;
     follow_flagged(out, flagged, count, search, rows);
     return true;

@@ -10,15 +10,14 @@
 enum {
     CODES_AT_ONCE = 8192,   // Rows are taken in runs whose codes stay in the first cache,
     MOST_CODES = 1 << 20,   // or else alone, up to this size.
-    ROWS_PER_CANDIDATE = 12, // With more, decoding the candidates beats a pass over the codes.
+    ROWS_PER_CANDIDATE = 32, // With more, decoding the candidates beats a pass over the codes.
     LINE_CODES = 32         // In a cache line.
 };
 
 // A clue as it applies to one table. It is set up when first used.
 typedef struct bound_clue {
-    eddy_token_needle needle;
     eddy_token_search *search; // For EDDY_CLUE_CONTAINS,
-    uint8_t *known;            // and for the others.
+    eddy_token_end *end;            // and for the others.
     bool is_dropped;           // It has cost more than it saved.
 } bound_clue;
 
@@ -30,6 +29,7 @@ typedef struct token_test {
     bound_clue clues[EDDY_MOST_CLUES];
     eddy_buffer work; // A run's codes, and then a search's scratch.
     uint64_t *scratch;
+    uint32_t *bounds; // Of a run.
     eddy_block_bits candidates;
     eddy_block_bits undecided; // Candidates outside these pass.
     eddy_block_bits result;
@@ -52,11 +52,16 @@ static eddy_status narrow_by_length(token_test *test, const eddy_rows *rows, edd
     return EDDY_OK;
 }
 
-// Gives a run its codes, or leaves them NULL if they are too many or something is amiss in any row.
-static eddy_status load_codes(eddy_coded_rows *run, token_test *test, eddy_error *err) {
-    eddy_code_walk walk = {.next = run->bounds[0], .stop = run->bounds[run->count]};
+// Loads the codes of a run of rows between `offsets`. Leaves them NULL if they are too many, or if
+// something is amiss in any row.
+static eddy_status load_codes(eddy_coded_rows *run, token_test *test, const uint32_t *offsets,
+                              eddy_error *err) {
+    eddy_code_walk walk = {.next = offsets[0], .stop = offsets[run->count]};
     size_t count = walk.stop - walk.next;
-    if (count > MOST_CODES)
+    run->bounds = test->bounds;
+    if (count > MOST_CODES || walk.stop > test->values->code_count ||
+        !eddy_text_kernels_for(eddy_cursor_isa(&test->base))
+             ->bounds_from_zero(test->bounds, offsets, run->count))
         return EDDY_OK;
     EDDY_TRY(eddy_token_cursor_need_table(test->values, err));
     size_t room = eddy_align_up(EDDY_MAX(count, CODES_AT_ONCE), CODES_AT_ONCE);
@@ -78,14 +83,14 @@ static eddy_status load_codes(eddy_coded_rows *run, token_test *test, eddy_error
 
 static eddy_status bind_clue(bound_clue *out, token_test *test, eddy_clue clue, eddy_error *err) {
     eddy_arena *arena = &test->base.binding->arena;
-    const eddy_token_table *table = &test->values->table;
-    EDDY_TRY(eddy_token_needle_init(&out->needle, arena, table, clue.text, test->plan.ignores_case,
-                                    err));
+    eddy_isa isa = eddy_cursor_isa(&test->base);
+    eddy_token_needle needle;
+    EDDY_TRY(eddy_token_needle_init(&needle, arena, &test->values->table, clue.text,
+                                    test->plan.ignores_case, err));
     if (clue.kind == EDDY_CLUE_CONTAINS)
-        return eddy_token_search_new(&out->search, arena, &out->needle,
-                                     eddy_cursor_isa(&test->base), err);
-    out->known = eddy_arena_zeroed(arena, table->count, sizeof *out->known);
-    return out->known != NULL ? EDDY_OK : eddy_fail_memory(err);
+        return eddy_token_search_new(&out->search, arena, &needle, isa, err);
+    return eddy_token_end_new(&out->end, arena, &needle, clue.kind == EDDY_CLUE_ENDS_WITH, isa,
+                              err);
 }
 
 // Gives a bit for each row that agrees with the clue, or else returns false.
@@ -104,14 +109,10 @@ static bool apply_clue(eddy_block_bits *out, const token_test *test, size_t inde
     const bound_clue *clue = &test->clues[index];
     eddy_clue_kind kind = test->plan.clues[index].kind;
     uint8_t verdicts[EDDY_BLOCK];
-    if (kind == EDDY_CLUE_CONTAINS) {
-        if (!eddy_token_search_rows(verdicts, clue->search, run, test->scratch))
-            return false;
-    } else if (kind == EDDY_CLUE_ENDS_WITH) {
-        eddy_token_compare_ends(verdicts, &clue->needle, clue->known, run);
-    } else {
-        eddy_token_compare_starts(verdicts, &clue->needle, clue->known, run);
-    }
+    if (clue->end != NULL)
+        eddy_token_end_compare(verdicts, clue->end, run);
+    else if (!eddy_token_search_rows(verdicts, clue->search, run, test->scratch))
+        return false;
     eddy_match_kernels_for(eddy_cursor_isa(&test->base))
         ->range[0](out->words, verdicts, run->count, AGREEING[kind].least,
                    AGREEING[kind].greatest - AGREEING[kind].least);
@@ -123,14 +124,14 @@ static size_t count_rows(const token_test *test, const eddy_block_bits *bits, si
     return eddy_wanted_count(&rows, eddy_cursor_isa(&test->base));
 }
 
-// `run` is the call's rows from `first` on.
-static eddy_status narrow_run(token_test *test, eddy_coded_rows run, size_t first,
-                              eddy_error *err) {
+// Takes `count` of the call's rows from `first` on, whose offsets are in the values' `bounds`.
+static eddy_status narrow_run(token_test *test, size_t first, size_t count, eddy_error *err) {
+    eddy_coded_rows run = {.count = count};
     eddy_block_bits alive = EDDY_NO_BITS;
     eddy_bits_copy(alive.words, 0, test->candidates.words, first, run.count);
     if (!eddy_bits_any(alive.words, run.count))
         return EDDY_OK;
-    EDDY_TRY(load_codes(&run, test, err));
+    EDDY_TRY(load_codes(&run, test, test->values->bounds + first, err));
     if (run.codes == NULL)
         return EDDY_OK;
     bool is_decided = test->plan.is_complete;
@@ -139,7 +140,7 @@ static eddy_status narrow_run(token_test *test, eddy_coded_rows run, size_t firs
         eddy_block_bits agreeing = EDDY_NO_BITS;
         if (clue->is_dropped)
             continue;
-        if (clue->search == NULL && clue->known == NULL)
+        if (clue->search == NULL && clue->end == NULL)
             EDDY_TRY(bind_clue(clue, test, test->plan.clues[i], err));
         if (!apply_clue(&agreeing, test, i, &run)) {
             clue->is_dropped = true;
@@ -175,29 +176,48 @@ static size_t run_length(const uint32_t *bounds, size_t count) {
 
 static eddy_status narrow_by_clues(token_test *test, const eddy_rows *rows, eddy_error *err) {
     eddy_token_cursor *values = test->values;
-    if (rows->indices != NULL || values->code_count > INT32_MAX || !has_clues(test) ||
+    if (rows->indices != NULL || !has_clues(test) ||
         count_rows(test, &test->candidates, rows->count) <= rows->count / ROWS_PER_CANDIDATE)
         return EDDY_OK;
-    bool are_sound = false;
-    EDDY_TRY(eddy_extents_read_bounds(&are_sound, values->bounds, values->extents, rows,
-                                      values->code_count, err));
-    for (size_t first = 0; first < rows->count && are_sound && has_clues(test);) {
-        eddy_coded_rows run = {.bounds = values->bounds + first};
-        run.count = run_length(run.bounds, rows->count - first);
-        EDDY_TRY(narrow_run(test, run, first, err));
-        first += run.count;
+    bool do_fit = false;
+    EDDY_TRY(eddy_extents_read_narrow(&do_fit, values->bounds, values->extents, rows, err));
+    for (size_t first = 0; first < rows->count && do_fit && has_clues(test);) {
+        size_t count = run_length(values->bounds + first, rows->count - first);
+        EDDY_TRY(narrow_run(test, first, count, err));
+        first += count;
+    }
+    return EDDY_OK;
+}
+
+// Few rows are tested packed together, so that no pass spends time on the others.
+static eddy_status decode_few(eddy_block_bits *passes, token_test *test, const eddy_rows *rows,
+                              eddy_error *err) {
+    eddy_token_cursor *values = test->values;
+    eddy_string_heap_restart(&values->heap);
+    EDDY_TRY(eddy_token_gather(values->base.scratch, values, rows, err));
+    const eddy_extents *extents = values->extents;
+    eddy_vector views = eddy_string_heap_vector(&values->heap, values->base.scratch, extents->count);
+    eddy_block_bits packed;
+    eddy_string_test(&packed, test->predicate, &views, NULL, eddy_cursor_isa(&test->base));
+    for (size_t i = 0; i < extents->count; i++) {
+        uint64_t place = extents->places[i];
+        passes->words[place / 64] |= (uint64_t)eddy_bit_get(packed.words, i) << (place % 64);
     }
     return EDDY_OK;
 }
 
 static eddy_status decode_undecided(token_test *test, const eddy_rows *rows, eddy_error *err) {
+    eddy_isa isa = eddy_cursor_isa(&test->base);
     eddy_rows remaining = eddy_rows_untargeted(rows);
     remaining.demand = test->undecided.words;
-    eddy_vector views;
-    eddy_block_bits passes;
-    EDDY_TRY(test->values->base.read(&views, &test->values->base, &remaining, err));
-    eddy_string_test(&passes, test->predicate, &views, remaining.demand,
-                     eddy_cursor_isa(&test->base));
+    eddy_block_bits passes = EDDY_NO_BITS;
+    if (eddy_rows_are_dense(&remaining, isa)) {
+        eddy_vector views;
+        EDDY_TRY(test->values->base.read(&views, &test->values->base, &remaining, err));
+        eddy_string_test(&passes, test->predicate, &views, remaining.demand, isa);
+    } else {
+        EDDY_TRY(decode_few(&passes, test, &remaining, err));
+    }
     for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
         test->candidates.words[i] &= passes.words[i] | ~test->undecided.words[i];
     return EDDY_OK;
@@ -228,12 +248,13 @@ static eddy_status token_test_read(eddy_vector *out, eddy_cursor *base, const ed
 eddy_status eddy_token_test_open(eddy_cursor **out, eddy_token_cursor *values,
                                  const eddy_predicate *predicate, eddy_error *err) {
     eddy_binding *binding = values->base.binding;
-    token_test *test = eddy_cursor_new(binding, values->base.array, sizeof *test, 0);
+    token_test *test = eddy_cursor_new(binding, values->base.array, sizeof *test, eddy_block_size(EDDY_LANE_U32));
     if (test == NULL)
         return eddy_fail_memory(err);
     test->base.read = token_test_read;
     test->base.gather = token_test_read;
     test->base.dtype = eddy_dtype_bool(false);
+    test->bounds = test->base.scratch;
     test->values = values;
     test->predicate = predicate;
     test->plan = eddy_token_plan_for(predicate);
