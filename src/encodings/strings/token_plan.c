@@ -2,6 +2,10 @@
 
 #include "array/like.h"
 
+enum {
+    SHORTEST_RARE = 3 // A shorter literal is costly to find, and rules out few rows.
+};
+
 static void add_clue(eddy_token_plan *plan, eddy_clue_kind kind, eddy_bytes text) {
     if (text.size > 0)
         plan->clues[plan->clue_count++] = (eddy_clue){kind, text};
@@ -67,7 +71,8 @@ static void plan_literals(eddy_token_plan *plan, const eddy_like *like) {
         }
     }
     add_clue(plan, EDDY_CLUE_CONTAINS, longest);
-    add_clue(plan, EDDY_CLUE_CONTAINS, second);
+    if (second.size >= SHORTEST_RARE)
+        add_clue(plan, EDDY_CLUE_CONTAINS, second);
     plan->is_complete = like->shape != EDDY_LIKE_GENERAL;
 }
 
