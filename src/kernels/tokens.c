@@ -87,15 +87,15 @@ static size_t expand(uint8_t *out, const eddy_token_table *table, const uint16_t
     return expand_by(out, table, codes, count, 1);
 }
 
-static bool widen_fsst(uint16_t *restrict out, const uint8_t *restrict bytes, size_t count,
-                       size_t symbol_count, bool *is_escaped) {
+static size_t widen_fsst(uint16_t *restrict out, const uint8_t *restrict bytes, size_t count,
+                         size_t symbol_count, bool *is_escaped) {
     // First suppose that every 255 is an escape, which holds for all text, and vectorises.
     const uint16_t escaped_escape = EDDY_FSST_LITERALS + EDDY_FSST_ESCAPE;
     out[0] = (uint16_t)(bytes[0] + (*is_escaped ? EDDY_FSST_LITERALS : 0));
     uint16_t greatest = out[0];
     for (size_t i = 1; i < count; i++) {
-        uint16_t code =
-            (uint16_t)(bytes[i] + (bytes[i - 1] == EDDY_FSST_ESCAPE ? EDDY_FSST_LITERALS : 0));
+        // A carry out of the byte says whether it was the escape.
+        uint16_t code = (uint16_t)(bytes[i] | ((bytes[i - 1] + 1) & EDDY_FSST_LITERALS));
         out[i] = code;
         greatest = code > greatest ? code : greatest;
     }
@@ -104,12 +104,14 @@ static bool widen_fsst(uint16_t *restrict out, const uint8_t *restrict bytes, si
             out[i] = (uint16_t)(bytes[i] + (out[i - 1] == EDDY_FSST_ESCAPE) * EDDY_FSST_LITERALS);
     }
     *is_escaped = out[count - 1] == EDDY_FSST_ESCAPE;
+    if (greatest < symbol_count || symbol_count == EDDY_FSST_ESCAPE)
+        return greatest;
 
     uint16_t unused = (uint16_t)(EDDY_FSST_ESCAPE - symbol_count);
     uint16_t faults = 0;
     for (size_t i = 0; i < count; i++)
         faults |= (uint16_t)(out[i] - (uint16_t)symbol_count) < unused;
-    return faults == 0;
+    return faults == 0 ? greatest : SIZE_MAX;
 }
 
 #ifdef EDDY_FOR_AVX512

@@ -54,8 +54,8 @@ typedef struct eddy_token_kernels {
                      size_t count);
     // Gives a code for each of one or more FSST bytes, so that escapes need no branch: the escape
     // itself stays, as an empty token. `*is_escaped` carries over from one call to the next.
-    // Returns false if a code names no symbol.
-    bool (*widen_fsst)(uint16_t *out, const uint8_t *bytes, size_t count, size_t symbol_count,
+    // Returns a number that no code is above: SIZE_MAX if one names no symbol.
+    size_t (*widen_fsst)(uint16_t *out, const uint8_t *bytes, size_t count, size_t symbol_count,
                        bool *is_escaped);
     // A bit for each code, all below `set->count`: whether it is in the set. Writes whole words,
     // with zeros past `count`.

@@ -117,7 +117,7 @@ static eddy_status fsst_load_table(eddy_token_table *out, eddy_token_cursor *cur
     return EDDY_OK;
 }
 
-static bool widen(uint16_t *out, const uint8_t *bytes, size_t count, bool *is_escaped,
+static size_t widen(uint16_t *out, const uint8_t *bytes, size_t count, bool *is_escaped,
                   const eddy_token_cursor *cursor) {
     size_t symbol_count = cursor->base.array->buffers[EDDY_FSST_SYMBOL_SIZES].size;
     return eddy_token_kernels_for(eddy_cursor_isa(&cursor->base))
@@ -128,11 +128,13 @@ static eddy_status fsst_read_codes(uint16_t *out, size_t count, eddy_code_walk *
                                    eddy_token_cursor *cursor, eddy_error *err) {
     eddy_buffer bytes = cursor->base.array->buffers[EDDY_FSST_CODES];
     EDDY_TRY(eddy_buffer_load(bytes, walk->next, count, err));
-    walk->is_damaged |= !widen(out, bytes.data + walk->next, count, &walk->is_escaped, cursor);
+    size_t ceiling = widen(out, bytes.data + walk->next, count, &walk->is_escaped, cursor);
+    bool is_cut_short = walk->is_escaped && walk->next + count == walk->stop;
+    walk->ceiling = is_cut_short ? SIZE_MAX : EDDY_MAX(walk->ceiling, ceiling);
     return EDDY_OK;
 }
 
-static eddy_status fsst_gather_codes(bool *is_damaged, eddy_token_cursor *cursor,
+static eddy_status fsst_gather_codes(size_t *ceiling, eddy_token_cursor *cursor,
                                      const eddy_row_group *group, eddy_error *err) {
     eddy_buffer bytes = cursor->base.array->buffers[EDDY_FSST_CODES];
     size_t loaded = eddy_buffer_is_partial(bytes) ? 0 : bytes.size;
@@ -150,14 +152,14 @@ static eddy_status fsst_gather_codes(bool *is_damaged, eddy_token_cursor *cursor
         end += size;
     }
     bool is_escaped = false;
-    bool is_sound = widen(cursor->codes, joined, end, &is_escaped, cursor);
+    *ceiling = widen(cursor->codes, joined, end, &is_escaped, cursor);
     // An escape at the end of a row would have taken the next row's first byte.
     end = 0;
     for (size_t i = 0; i < group->count; i++) {
         end += group->pairs[2 * i + 1] - group->pairs[2 * i];
-        is_sound &= end == 0 || cursor->codes[end - 1] != EDDY_FSST_ESCAPE;
+        if (end > 0 && cursor->codes[end - 1] == EDDY_FSST_ESCAPE)
+            *ceiling = SIZE_MAX;
     }
-    *is_damaged = !is_sound;
     return EDDY_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "array/node.h"
 #include "array/node_writer.h"
 #include "encodings/strings/token_nodes.h"
+#include "kernels/move.h"
 
 enum {
     MOST_TOKENS = 1 << 16,
@@ -130,20 +131,27 @@ static eddy_status onpair_expand_few(uint8_t *out, uint32_t *bounds, eddy_token_
     return EDDY_OK;
 }
 
-static eddy_status read_into(uint16_t *out, eddy_cursor *codes, eddy_rows rows, eddy_error *err) {
-    rows.target = out;
-    rows.target_lane = EDDY_LANE_U16;
+// Reads codes into the rows' target.
+static eddy_status read_aimed(eddy_cursor *codes, const eddy_rows *rows, eddy_error *err) {
     eddy_vector read;
-    EDDY_TRY(eddy_cursor_read(&read, codes, &rows, err));
-    if (read.data != out || read.form != EDDY_FORM_FLAT || read.lane != EDDY_LANE_U16)
-        eddy_vector_write(out, EDDY_LANE_U16, &read, eddy_cursor_isa(codes));
+    EDDY_TRY(eddy_cursor_read(&read, codes, rows, err));
+    if (read.data != rows->target || read.form != EDDY_FORM_FLAT || read.lane != EDDY_LANE_U16)
+        eddy_vector_write(rows->target, EDDY_LANE_U16, &read, eddy_cursor_isa(codes));
     return EDDY_OK;
+}
+
+static size_t greatest_of(const uint16_t *codes, size_t count, const eddy_token_cursor *cursor) {
+    return eddy_move_kernels_for(eddy_cursor_isa(&cursor->base))->greatest[1](codes, count);
 }
 
 static eddy_status onpair_read_codes(uint16_t *out, size_t count, eddy_code_walk *walk,
                                      eddy_token_cursor *base, eddy_error *err) {
-    eddy_rows rows = {.start = walk->next, .count = count};
-    return read_into(out, ((onpair_cursor *)base)->codes, rows, err);
+    eddy_rows rows = {
+        .start = walk->next, .count = count, .target = out, .target_lane = EDDY_LANE_U16};
+    EDDY_TRY(read_aimed(((onpair_cursor *)base)->codes, &rows, err));
+    size_t greatest = greatest_of(out, count, base);
+    walk->ceiling = EDDY_MAX(walk->ceiling, greatest);
+    return EDDY_OK;
 }
 
 static eddy_status gather_by_index(onpair_cursor *cursor, const eddy_row_group *group,
@@ -159,8 +167,8 @@ static eddy_status gather_by_index(onpair_cursor *cursor, const eddy_row_group *
         }
         end += size;
     }
-    eddy_rows rows = {.indices = indices, .count = end};
-    return read_into(cursor->tokens.codes, cursor->codes, rows, err);
+    eddy_rows rows = {.indices = indices, .count = end, .target = cursor->tokens.codes, .target_lane = EDDY_LANE_U16};
+    return read_aimed(cursor->codes, &rows, err);
 }
 
 // Reads a block of codes at a time, none from `limit` on, and copies the rows out of it.
@@ -192,7 +200,7 @@ static eddy_status gather_from_blocks(onpair_cursor *cursor, const eddy_row_grou
     return EDDY_OK;
 }
 
-static eddy_status onpair_gather_codes(bool *is_damaged, eddy_token_cursor *base,
+static eddy_status onpair_gather_codes(size_t *ceiling, eddy_token_cursor *base,
                                        const eddy_row_group *group, eddy_error *err) {
     const uint64_t *pairs = group->pairs;
     size_t blocks = 1;
@@ -201,10 +209,12 @@ static eddy_status onpair_gather_codes(bool *is_damaged, eddy_token_cursor *base
         blocks += pairs[2 * i] / EDDY_BLOCK != pairs[2 * i - 2] / EDDY_BLOCK;
         limit = EDDY_MAX(limit, pairs[2 * i + 1]);
     }
-    *is_damaged = false;
     if (group->code_count <= GATHERS_PER_BLOCK * blocks)
-        return gather_by_index((onpair_cursor *)base, group, err);
-    return gather_from_blocks((onpair_cursor *)base, group, limit, err);
+        EDDY_TRY(gather_by_index((onpair_cursor *)base, group, err));
+    else
+        EDDY_TRY(gather_from_blocks((onpair_cursor *)base, group, limit, err));
+    *ceiling = greatest_of(base->codes, group->code_count, base);
+    return EDDY_OK;
 }
 
 static eddy_status open_tokens(eddy_token_cursor **out, const eddy_array *array,

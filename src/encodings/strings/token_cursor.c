@@ -44,22 +44,9 @@ eddy_status eddy_token_cursor_need_table(eddy_token_cursor *cursor, eddy_error *
     return EDDY_OK;
 }
 
-eddy_status eddy_code_walk_next(uint16_t *out, size_t *count, eddy_code_walk *walk,
-                                eddy_token_cursor *cursor, eddy_error *err) {
-    // A piece stops where a packed block is likely to.
-    *count = EDDY_MIN(walk->stop - walk->next, EDDY_BLOCK - walk->next % EDDY_BLOCK);
-    EDDY_TRY(cursor->format->read_codes(out, *count, walk, cursor, err));
-    walk->next += *count;
-    size_t greatest = eddy_move_kernels_for(eddy_cursor_isa(&cursor->base))->greatest[1](out, *count);
-    walk->greatest = EDDY_MAX(walk->greatest, greatest);
-    walk->is_damaged |= greatest >= cursor->token_count;
-    walk->is_damaged |= walk->next == walk->stop && walk->is_escaped;
-    return EDDY_OK;
-}
-
 bool eddy_token_cursor_accepts(const eddy_token_cursor *cursor, const uint8_t *bytes, size_t count,
-                               size_t greatest) {
-    return !eddy_array_needs_utf8_check(cursor->base.array) || greatest < cursor->ascii_count ||
+                               size_t ceiling) {
+    return !eddy_array_needs_utf8_check(cursor->base.array) || ceiling < cursor->ascii_count ||
            eddy_strings_are_utf8(bytes, cursor->bounds, count, eddy_cursor_isa(&cursor->base));
 }
 
@@ -103,7 +90,7 @@ static eddy_status read_run(bool *is_done, eddy_view *views, eddy_token_cursor *
     while (walk.next < walk.stop && size <= expected) {
         size_t count = 0;
         EDDY_TRY(eddy_code_walk_next(cursor->codes, &count, &walk, cursor, err));
-        if (walk.is_damaged)
+        if (!eddy_code_walk_is_sound(&walk, cursor))
             return EDDY_OK;
         size += eddy_token_kernels_for(isa)->expand(room.bytes + room.offset + size, &cursor->table,
                                                     cursor->codes, count);
@@ -112,7 +99,7 @@ static eddy_status read_run(bool *is_done, eddy_view *views, eddy_token_cursor *
         return EDDY_OK;
     if (room.offset != likely_offset)
         text->bounds_from_sizes(bounds, lengths.data, rows->count, room.offset);
-    if (!eddy_token_cursor_accepts(cursor, room.bytes, rows->count, walk.greatest))
+    if (!eddy_token_cursor_accepts(cursor, room.bytes, rows->count, walk.ceiling))
         return EDDY_OK;
     eddy_string_heap_commit(&cursor->heap, size);
     text->make_views(views, room.bytes, bounds, rows->count, room.source);

@@ -19,9 +19,7 @@ typedef struct eddy_code_walk {
     uint64_t next;
     uint64_t stop;
     bool is_escaped; // For FSST.
-    // Of the pieces so far:
-    bool is_damaged; // Then their codes must not be used.
-    size_t greatest;
+    size_t ceiling;  // No code so far is above it. SIZE_MAX if they are damaged.
 } eddy_code_walk;
 
 // Some rows of a call, with at most EDDY_BLOCK codes in all.
@@ -34,11 +32,12 @@ typedef struct eddy_row_group {
 typedef struct eddy_token_format {
     // Calls eddy_token_table_new(), and fills the table.
     eddy_status (*load_table)(eddy_token_table *out, eddy_token_cursor *cursor, eddy_error *err);
-    // Writes `count` codes from `walk->next` on, and leaves that alone. `out` has room for a block.
+    // Writes `count` codes from `walk->next` on, and raises the walk's ceiling to them. `out` has
+    // room for a block.
     eddy_status (*read_codes)(uint16_t *out, size_t count, eddy_code_walk *walk,
                               eddy_token_cursor *cursor, eddy_error *err);
-    // Joins the codes of a group, which has some, in the cursor's `codes`.
-    eddy_status (*gather_codes)(bool *is_damaged, eddy_token_cursor *cursor,
+    // Joins the codes of a group, which has some, in the cursor's `codes`. Gives their ceiling.
+    eddy_status (*gather_codes)(size_t *ceiling, eddy_token_cursor *cursor,
                                 const eddy_row_group *group, eddy_error *err);
     // Optional: joins up to EDDY_FEW_CODES of the cursor's `codes` without the table, which is
     // costly to load. Writes where each token begins in `out`, and where the last one ends.
@@ -86,13 +85,25 @@ static inline bool eddy_token_cursor_can_skip_table(const eddy_token_cursor *cur
 }
 
 // Writes the next piece of a walk, from 1 to EDDY_BLOCK codes, to `out`, which has room for a block.
-eddy_status eddy_code_walk_next(uint16_t *out, size_t *count, eddy_code_walk *walk,
-                                eddy_token_cursor *cursor, eddy_error *err);
+static inline eddy_status eddy_code_walk_next(uint16_t *out, size_t *count, eddy_code_walk *walk,
+                                              eddy_token_cursor *cursor, eddy_error *err) {
+    // A piece stops where a packed block is likely to.
+    *count = EDDY_MIN(walk->stop - walk->next, EDDY_BLOCK - walk->next % EDDY_BLOCK);
+    EDDY_TRY(cursor->format->read_codes(out, *count, walk, cursor, err));
+    walk->next += *count;
+    return EDDY_OK;
+}
+
+// Unless so, the walk's codes must not be used.
+static inline bool eddy_code_walk_is_sound(const eddy_code_walk *walk,
+                                           const eddy_token_cursor *cursor) {
+    return walk->ceiling < cursor->token_count;
+}
 
 // Whether the `count` strings between the cursor's `bounds` in `bytes` suit the array's type.
-// `greatest` is the greatest of their codes.
+// None of their codes is above `ceiling`.
 bool eddy_token_cursor_accepts(const eddy_token_cursor *cursor, const uint8_t *bytes, size_t count,
-                               size_t greatest);
+                               size_t ceiling);
 
 // Decodes only the wanted rows, packed together. The cursor's `extents` then say which they are.
 eddy_status eddy_token_gather(eddy_view *views, eddy_token_cursor *cursor, const eddy_rows *rows,

@@ -1,7 +1,6 @@
 // Decoding scattered FSST and OnPair rows. The codes of short rows are joined first, so that a whole
 // group shares one expansion, one check and one run of views.
 #include "encodings/strings/token_cursor.h"
-#include "kernels/move.h"
 
 enum {
     LONGEST_IN_GROUP = 256, // In codes.
@@ -15,13 +14,13 @@ static eddy_status fail_code(eddy_error *err) {
 static eddy_status next_sound_codes(size_t *count, eddy_code_walk *walk, eddy_token_cursor *cursor,
                                     eddy_error *err) {
     EDDY_TRY(eddy_code_walk_next(cursor->codes, count, walk, cursor, err));
-    return walk->is_damaged ? fail_code(err) : EDDY_OK;
+    return eddy_code_walk_is_sound(walk, cursor) ? EDDY_OK : fail_code(err);
 }
 
 // Checks and keeps the `count` strings that the cursor's `bounds` mark in `room`.
 static eddy_status finish_rows(eddy_view *views, eddy_token_cursor *cursor, eddy_string_room room,
-                               size_t count, size_t greatest, eddy_error *err) {
-    if (!eddy_token_cursor_accepts(cursor, room.bytes, count, greatest))
+                               size_t count, size_t ceiling, eddy_error *err) {
+    if (!eddy_token_cursor_accepts(cursor, room.bytes, count, ceiling))
         return eddy_fail_utf8(err);
     eddy_string_heap_commit(&cursor->heap, cursor->bounds[count] - room.offset);
     eddy_text_kernels_for(eddy_cursor_isa(&cursor->base))
@@ -63,7 +62,7 @@ static eddy_status read_long_row(eddy_view *view, eddy_token_cursor *cursor, con
     }
     cursor->bounds[0] = room.offset;
     cursor->bounds[1] = (uint32_t)end;
-    return finish_rows(view, cursor, room, 1, walk.greatest, err);
+    return finish_rows(view, cursor, room, 1, walk.ceiling, err);
 }
 
 // Joins the first `count` of the cursor's codes, as a format's `expand_few` does.
@@ -95,11 +94,9 @@ static eddy_status read_group(eddy_view *views, eddy_token_cursor *cursor,
         memset(views, 0, group->count * sizeof *views);
         return EDDY_OK;
     }
-    bool is_damaged = false;
-    EDDY_TRY(cursor->format->gather_codes(&is_damaged, cursor, group, err));
-    const eddy_move_kernels *move = eddy_move_kernels_for(eddy_cursor_isa(&cursor->base));
-    size_t greatest = move->greatest[1](cursor->codes, group->code_count);
-    if (is_damaged || greatest >= cursor->token_count)
+    size_t ceiling = 0;
+    EDDY_TRY(cursor->format->gather_codes(&ceiling, cursor, group, err));
+    if (ceiling >= cursor->token_count)
         return fail_code(err);
 
     eddy_string_room room;
@@ -113,7 +110,7 @@ static eddy_status read_group(eddy_view *views, eddy_token_cursor *cursor,
         code += group->pairs[2 * i + 1] - group->pairs[2 * i];
         cursor->bounds[i + 1] = room.offset + token_bounds[code];
     }
-    return finish_rows(views, cursor, room, group->count, greatest, err);
+    return finish_rows(views, cursor, room, group->count, ceiling, err);
 }
 
 // As many of the wanted rows from `first` on as fit; none if that one is long.

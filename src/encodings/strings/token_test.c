@@ -75,10 +75,10 @@ static eddy_status load_codes(eddy_coded_rows *run, token_test *test, const uint
     test->scratch = (uint64_t *)(test->work.data + codes_size);
     // Placed so that whole blocks are unpacked into whole lines.
     uint16_t *codes = (uint16_t *)test->work.data + LINE_CODES + walk.next % LINE_CODES;
-    for (size_t done = 0, piece = 0; done < count && !walk.is_damaged; done += piece)
+    for (size_t done = 0, piece = 0; done < count; done += piece)
         EDDY_TRY(eddy_code_walk_next(codes + done, &piece, &walk, test->values, err));
     codes[-1] = codes[count] = 0;
-    run->codes = walk.is_damaged ? NULL : codes;
+    run->codes = eddy_code_walk_is_sound(&walk, test->values) ? codes : NULL;
     return EDDY_OK;
 }
 
