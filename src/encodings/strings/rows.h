@@ -45,6 +45,11 @@ eddy_status eddy_extents_read_wanted(eddy_extents *extents, const eddy_rows *row
 eddy_status eddy_extents_read_all(eddy_extents *extents, const eddy_rows *rows, eddy_error *err);
 eddy_status eddy_extents_read_ends(eddy_extents *extents, const eddy_rows *rows, eddy_error *err);
 
+// Writes the offsets of consecutive rows, one more than there are, to `out`, which has room for a
+// block. Says whether all of them fit there.
+eddy_status eddy_extents_read_narrow(bool *do_fit, uint32_t *out, eddy_extents *extents,
+                                     const eddy_rows *rows, eddy_error *err);
+
 static inline bool eddy_array_needs_utf8_check(const eddy_array *array) {
     return !array->is_checked && array->dtype->storage->kind == EDDY_KIND_UTF8;
 }
