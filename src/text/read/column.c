@@ -94,7 +94,7 @@ static bool put_number(column *out, size_t row, eddy_bytes text) {
     const eddy_dtype *dtype = form->dtype;
     eddy_numeral numeral;
     if (!eddy_numeral_parse(&numeral, text, form->decimal_mark == ',' ? ',' : '.') ||
-        (numeral.is_code && !form->is_given) ||
+        (numeral.is_code && !form->has_no_codes) ||
         (form->decimal_mark == 0 && memchr(text.data, ',', text.size) != NULL))
         return false;
     if (eddy_lane_is_float(out->lane))
@@ -203,10 +203,8 @@ static size_t fill(column *out) {
 static const eddy_dtype *dtype_to_read(const eddy_dtype *dtype) {
     if (dtype->lane == EDDY_LANE_F16)
         return eddy_dtype_primitive(EDDY_F64, true);
-    bool is_moment =
-        dtype->temporal != EDDY_TEMPORAL_NONE && dtype->temporal != EDDY_TEMPORAL_DURATION;
     bool is_direct = dtype->kind == EDDY_KIND_BOOL || dtype->kind == EDDY_KIND_PRIMITIVE ||
-                     dtype->kind == EDDY_KIND_DECIMAL || is_moment;
+                     dtype->kind == EDDY_KIND_DECIMAL || eddy_is_read_as_moment(dtype);
     return is_direct ? dtype : eddy_dtype_utf8(true);
 }
 

@@ -15,6 +15,10 @@ static inline eddy_bytes eddy_cell_bytes(const uint8_t *text, eddy_cell cell) {
     return (eddy_bytes){text + cell.offset, cell.size};
 }
 
+static inline bool eddy_is_read_as_moment(const eddy_dtype *dtype) {
+    return dtype->temporal != EDDY_TEMPORAL_NONE && dtype->temporal != EDDY_TEMPORAL_DURATION;
+}
+
 // How to read a column. All but the dtype may be left zero.
 typedef struct eddy_column_form {
     const eddy_dtype *dtype; // Nullable. Other than a bool, number or time, it is cast from text.
@@ -23,7 +27,8 @@ typedef struct eddy_column_form {
     bool has_given_order; // The user chose it, so it holds even for dates that are unusual in it.
     uint32_t null_words;  // A set of the words in words.h.
     uint32_t bool_words;  // Likewise. None means true and false.
-    // The user chose the dtype, so 007 is a number and a float may round.
+    bool has_no_codes;    // 007 and 12E3 are numbers.
+    // The user chose the dtype, so a float may round and 1.0 is an integer.
     bool is_given;
 } eddy_column_form;
 

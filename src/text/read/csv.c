@@ -214,14 +214,16 @@ static size_t find_surprise(const table *from, const eddy_csv_column *column) {
                           column->given_type == NULL && column->form.dtype->kind != EDDY_KIND_UTF8;
     if (!column->is_tentative && !watches_quotes)
         return from->rows.count;
-    eddy_survey survey = column->survey;
+    eddy_survey sample = column->survey;
+    sample.null_words |= from->csv->null_words; // These are no news in any column.
+    eddy_survey survey = sample;
     for (size_t row = 0; row < from->rows.count; row++) {
         if (watches_quotes && is_marked_as_text(from, from->cells[row]))
             return row;
         if (!column->is_tentative)
             continue;
-        survey_cell(&survey, from, row, 0);
-        if (eddy_survey_differs(&survey, &column->survey))
+        survey_cell(&survey, from, row, from->chunk->first_line); // Any line will do.
+        if (eddy_survey_differs(&survey, &sample))
             return row;
     }
     return from->rows.count;

@@ -20,7 +20,8 @@ typedef struct eddy_csv_column {
     eddy_survey survey;
     eddy_column_form form;
     bool is_dropped; // It has neither a name nor a cell.
-    // A cell past the sample could call for another form and yet fit this one, so each is surveyed.
+    // A cell past the sample could fit this form and yet call for another, here or in another
+    // column, so each is surveyed.
     bool is_tentative;
 } eddy_csv_column;
 

@@ -109,7 +109,7 @@ static unsigned readings_for(const eddy_csv_column *column,
     if (given != NULL && (given->kind == EDDY_KIND_PRIMITIVE || given->kind == EDDY_KIND_DECIMAL))
         readings = EDDY_READ_NUMBER;
     else if (given != NULL)
-        readings = given->temporal != EDDY_TEMPORAL_NONE ? EDDY_READ_MOMENT : 0;
+        readings = eddy_is_read_as_moment(given) ? EDDY_READ_MOMENT : 0;
     if (options->decimal_mark != 0)
         readings &= ~(unsigned)(options->decimal_mark == '.' ? EDDY_READ_COMMA : EDDY_READ_POINT);
     if (options->date_order != EDDY_DATE_ORDER_DETECT)

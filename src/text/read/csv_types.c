@@ -43,9 +43,8 @@ static evidence gather_evidence(const eddy_csv *csv) {
     return found;
 }
 
-static eddy_status fail_doubt(const eddy_csv_column *column, const char *cause, const char *cure,
-                              eddy_error *err) {
-    const eddy_example *doubt = &column->survey.doubt;
+static eddy_status fail_doubt(const eddy_csv_column *column, const eddy_example *doubt,
+                              const char *cause, const char *cure, eddy_error *err) {
     return eddy_fail_corrupt(
         err,
         "line %" PRIu64
@@ -65,24 +64,28 @@ static eddy_status settle_number(eddy_csv_column *column, const eddy_csv *csv, e
         return EDDY_OK;
     if (readings == EDDY_READ_NUMBER && is_single(file.readings & readings))
         readings &= file.readings;
-    if (readings == EDDY_READ_NUMBER && (survey->seen & EDDY_SEEN_DOUBT)) {
+    const eddy_example *doubt = eddy_survey_doubt(survey, readings);
+    if (doubt != NULL) {
         if (has_semicolons || (survey->seen & EDDY_SEEN_COMMA))
-            return fail_doubt(column, "the mark may start a fraction or group thousands",
+            return fail_doubt(column, doubt, "the mark may start a fraction or group thousands",
                               "--decimal-mark . or --decimal-mark ,", err);
         readings = EDDY_READ_POINT;
     }
     if (is_single(readings))
         column->form.decimal_mark = readings == EDDY_READ_POINT ? '.' : ',';
+    // Otherwise a later cell could be the first in the file to show the mark.
+    bool is_evident =
+        job->options->decimal_mark != 0 || (is_single(readings) && (file.readings & readings));
     if (column->given_type != NULL) {
-        column->is_tentative = !is_single(readings);
+        column->is_tentative = !is_evident;
         return EDDY_OK;
     }
     const eddy_number_survey *numbers =
         readings == EDDY_READ_COMMA ? &survey->with_comma : &survey->with_point;
     EDDY_TRY(eddy_number_survey_dtype(&column->form.dtype, job->context, numbers, err));
-    // An i64 without a mark refuses the cells that could raise a doubt.
-    bool is_evident = is_single(survey->readings) || is_single(file.readings & EDDY_READ_NUMBER);
-    column->is_tentative = !is_evident && numbers->is_not_i64;
+    // An i64 refuses the cells that could show the mark or raise a doubt.
+    column->is_tentative =
+        (!is_evident && numbers->is_not_i64) || eddy_number_survey_awaits_fraction(numbers);
     return eddy_dtype_tie(job->arena, column->form.dtype, err);
 }
 
@@ -106,11 +109,12 @@ static eddy_status settle_moment(eddy_csv_column *column, evidence file, eddy_te
     if (survey->seen & EDDY_SEEN_ORDER) {
         if (is_single(file.readings & readings))
             readings &= file.readings;
-        if (!is_single(readings) && (survey->seen & EDDY_SEEN_DOUBT)) {
+        const eddy_example *doubt = eddy_survey_doubt(survey, readings);
+        if (doubt != NULL) {
             if (readings & EDDY_READ_YMD)
-                return fail_doubt(column, "the year may come first or last",
+                return fail_doubt(column, doubt, "the year may come first or last",
                                   "--date-order dmy, mdy or ymd", err);
-            return fail_doubt(column, "the day or the month may come first",
+            return fail_doubt(column, doubt, "the day or the month may come first",
                               "--date-order dmy or --date-order mdy", err);
         }
         column->form.date_order =
@@ -140,11 +144,14 @@ static eddy_status settle_column(eddy_csv_column *column, const eddy_csv *csv, e
         .date_order = options->date_order,
         .has_given_order = options->date_order != EDDY_DATE_ORDER_DETECT,
         .null_words = file.null_words,
+        .has_no_codes = given != NULL,
         .is_given = given != NULL,
     };
     if (given != NULL) {
         bool knows_words = options->null_value_count == 0 && !eddy_dtype_is_string(given->storage);
-        column->form.null_words = knows_words ? EDDY_ALL_NULL_WORDS : 0;
+        // A word that a sample has not shown among numbers or dates may change the file's text.
+        if (!job->is_sampled || column->readings == 0)
+            column->form.null_words = knows_words ? EDDY_ALL_NULL_WORDS : 0;
         column->form.bool_words = EDDY_ALL_BOOL_WORDS;
     }
     unsigned readings = given != NULL ? column->survey.readings : readings_of(column);

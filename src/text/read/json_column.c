@@ -124,6 +124,7 @@ static eddy_status finish_leaf(eddy_array **out, const eddy_json_column *column,
     // Only so can it read integers above the signed ones.
     bool is_u64 = dtype->lane == EDDY_LANE_U64;
     eddy_column_form form = {.dtype = is_text ? eddy_dtype_utf8(true) : dtype,
+                             .has_no_codes = true,
                              .is_given = shape->is_given || is_u64};
     const eddy_cell *cells = column->cells.items;
     eddy_buffer rewritten = {0};

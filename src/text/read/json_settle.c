@@ -75,8 +75,12 @@ static eddy_status choose_number(eddy_json_shape *shape, eddy_arena *arena, eddy
         return EDDY_OK;
     }
     EDDY_TRY(eddy_number_survey_dtype(&shape->dtype, arena->context, numbers, err));
-    if (shape->dtype->kind == EDDY_KIND_UTF8)
-        return choose_json(shape, arena, err);
+    if (shape->dtype->kind == EDDY_KIND_UTF8) {
+        EDDY_TRY(choose_json(shape, arena, err));
+        if (eddy_number_survey_awaits_fraction(numbers))
+            shape->seen = EDDY_SEEN_INTEGER;
+        return EDDY_OK;
+    }
     if (shape->dtype->lane == EDDY_LANE_F64)
         shape->seen = EDDY_SEEN_NUMBERS | EDDY_SEEN_NON_FINITE;
     else if (numbers->has_fraction)

@@ -109,6 +109,8 @@ unsigned eddy_json_string_sort(const eddy_json_token *string) {
     eddy_bytes zone = after_seconds(text, date_size + strlen("T00:00"));
     if (zone.size == 0)
         return EDDY_SEEN_TIMESTAMP;
-    bool is_offset = eddy_bytes_are(zone, "Z") || zone.data[0] == '+' || zone.data[0] == '-';
-    return is_offset ? EDDY_SEEN_INSTANT : EDDY_SEEN_TEXT;
+    // Converting would overlook spaces after it.
+    bool is_offset =
+        (zone.data[0] == '+' || zone.data[0] == '-') && has_outline(zone, zone.size - 1, "0");
+    return is_offset || eddy_bytes_are(zone, "Z") ? EDDY_SEEN_INSTANT : EDDY_SEEN_TEXT;
 }

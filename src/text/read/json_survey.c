@@ -16,8 +16,9 @@ typedef struct surveyor {
 static bool fits_u64(eddy_bytes text) {
     static const char GREATEST[] = "18446744073709551615";
     size_t most = strlen(GREATEST);
-    return text.data[0] != '-' &&
-           (text.size < most || (text.size == most && memcmp(text.data, GREATEST, most) <= 0));
+    if (text.data[0] == '-')
+        return text.data[1] == '0';
+    return text.size < most || (text.size == most && memcmp(text.data, GREATEST, most) <= 0);
 }
 
 static void survey_number(eddy_json_shape *shape, const eddy_json_token *token) {
@@ -26,7 +27,8 @@ static void survey_number(eddy_json_shape *shape, const eddy_json_token *token) 
     shape->seen |= is_integer ? EDDY_SEEN_INTEGER : EDDY_SEEN_FRACTION;
     shape->is_not_u64 |= !is_integer || !fits_u64(text);
     if (is_integer && text.size <= SHORT_NUMBER) {
-        uint8_t digits = (uint8_t)(text.size - (text.data[0] == '-'));
+        bool is_negative = text.data[0] == '-';
+        uint8_t digits = text.data[is_negative] == '0' ? 0 : (uint8_t)(text.size - is_negative);
         shape->numbers.whole_digits = EDDY_MAX(shape->numbers.whole_digits, digits);
         return;
     }

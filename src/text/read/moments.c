@@ -68,8 +68,8 @@ static eddy_date_order evident_order(const part parts[3], eddy_date_order order)
         return EDDY_DATE_ORDER_YMD;
     if (parts[0].digits == 0)
         return EDDY_DATE_ORDER_MDY;
-    if (parts[1].digits == 0)
-        return order == EDDY_DATE_ORDER_YMD && parts[2].digits < 4 ? order : EDDY_DATE_ORDER_DMY;
+    if (parts[1].digits == 0 && (order != EDDY_DATE_ORDER_YMD || parts[2].digits == 4))
+        return EDDY_DATE_ORDER_DMY;
     return EDDY_DATE_ORDER_DETECT;
 }
 
@@ -77,7 +77,7 @@ static bool is_usual(const part parts[3], char separator, eddy_date_order order)
     if (separator == '/')
         return order != EDDY_DATE_ORDER_YMD;
     if (parts[2].digits < 4 && (parts[0].digits < 2 || parts[1].digits < 2))
-        return false; // 1.2.10 is a version, and 1-2-10 a code.
+        return false; // 1.2.10 is a version, 1-2-10 a code, and 24-Jan-05 starts with its day.
     return separator == '-' || order == EDDY_DATE_ORDER_DMY;
 }
 

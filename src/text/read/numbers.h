@@ -43,6 +43,12 @@ typedef struct eddy_number_survey {
 void eddy_number_survey_add(eddy_number_survey *survey, const eddy_numeral *numeral);
 void eddy_number_survey_merge(eddy_number_survey *survey, const eddy_number_survey *other);
 
+// Whether they are integers past i64 that one fraction among them would turn into doubles. Only
+// then can a number fit the type of those before it, and yet change that.
+static inline bool eddy_number_survey_awaits_fraction(const eddy_number_survey *survey) {
+    return survey->is_not_i64 && !survey->has_fraction && !survey->is_not_f64;
+}
+
 // The first of i64, f64, a decimal of 18, 38 or 76 digits, and text that loses nothing. Integers
 // alone are never f64. It is nullable, and the caller releases it.
 eddy_status eddy_number_survey_dtype(const eddy_dtype **out, eddy_context *context,

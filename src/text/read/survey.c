@@ -11,6 +11,11 @@ enum {
     MOST_UNFITTING = 4
 };
 
+// Those of a survey's `doubts`.
+static const eddy_date_order PAIRS[][2] = {{EDDY_DATE_ORDER_DMY, EDDY_DATE_ORDER_MDY},
+                                           {EDDY_DATE_ORDER_DMY, EDDY_DATE_ORDER_YMD},
+                                           {EDDY_DATE_ORDER_MDY, EDDY_DATE_ORDER_YMD}};
+
 void eddy_example_set(eddy_example *out, eddy_bytes text, uint64_t line) {
     size_t size = EDDY_MIN(text.size, sizeof out->text - sizeof "...");
     while (size < text.size && size > 0 && eddy_utf8_is_continuation(text.data[size]))
@@ -36,9 +41,12 @@ static void add_bool(eddy_survey *survey, eddy_bytes text) {
         survey->readings &= ~(unsigned)EDDY_READ_BOOL;
 }
 
-// These two return whether the readings that fit give different values.
+static void note_doubt(eddy_survey *survey, size_t pair, eddy_bytes text, uint64_t line) {
+    if (survey->doubts[pair].line == 0)
+        eddy_example_set(&survey->doubts[pair], text, line);
+}
 
-static bool add_number(eddy_survey *survey, eddy_bytes text) {
+static void add_number(eddy_survey *survey, eddy_bytes text, uint64_t line) {
     unsigned marks = 0;
     for (size_t i = 0; i < text.size; i++)
         marks |= (text.data[i] == '.' ? EDDY_SEEN_POINT : 0) |
@@ -60,7 +68,8 @@ static bool add_number(eddy_survey *survey, eddy_bytes text) {
             survey->readings &= ~reading;
     }
     survey->seen |= (survey->readings & EDDY_READ_NUMBER) != 0 ? marks : 0;
-    return marks != 0 && (survey->readings & EDDY_READ_NUMBER) == EDDY_READ_NUMBER;
+    if (marks != 0 && (survey->readings & EDDY_READ_NUMBER) == EDDY_READ_NUMBER)
+        note_doubt(survey, 0, text, line);
 }
 
 static unsigned shown_by(const eddy_written_moment *written) {
@@ -68,64 +77,64 @@ static unsigned shown_by(const eddy_written_moment *written) {
     seen = written->has_date ? seen : EDDY_SEEN_TIME;
     seen |= written->moment.has_offset ? EDDY_SEEN_OFFSET : EDDY_SEEN_NO_OFFSET;
     seen |= written->needs_order ? EDDY_SEEN_ORDER : 0;
-    seen |= written->moment.unit == EDDY_NANOSECONDS ? EDDY_SEEN_NANOSECONDS : 0;
-    int64_t ticks;
-    return eddy_moment_to_ticks(&ticks, &written->moment, EDDY_NANOSECONDS)
-               ? seen
-               : seen | EDDY_SEEN_DISTANT;
+    return seen | (written->moment.unit == EDDY_NANOSECONDS ? EDDY_SEEN_NANOSECONDS : 0);
 }
 
 static bool are_one_type(unsigned seen) {
     const unsigned offsets = EDDY_SEEN_OFFSET | EDDY_SEEN_NO_OFFSET;
-    const unsigned range = EDDY_SEEN_NANOSECONDS | EDDY_SEEN_DISTANT;
     bool has_dates = (seen & (EDDY_SEEN_DATE | EDDY_SEEN_TIMESTAMP)) != 0;
-    return (seen & offsets) != offsets && (seen & range) != range &&
-           !(has_dates && (seen & EDDY_SEEN_TIME) != 0);
+    return (seen & offsets) != offsets && !(has_dates && (seen & EDDY_SEEN_TIME) != 0);
 }
 
-static bool add_moment(eddy_survey *survey, eddy_bytes text) {
-    bool has_days = false;
-    bool differs = false;
-    int64_t days = 0;
-    for (eddy_date_order order = EDDY_DATE_ORDER_DMY; order <= EDDY_DATE_ORDER_YMD; order++) {
+static unsigned readings_in_pair(size_t pair) {
+    return eddy_reading_in_order(PAIRS[pair][0]) | eddy_reading_in_order(PAIRS[pair][1]);
+}
+
+static void add_moment(eddy_survey *survey, eddy_bytes text, uint64_t line) {
+    int64_t days[EDDY_DATE_ORDER_YMD + 1] = {0};
+    // From the last, since a date that needs no order in one needs none in those before it.
+    for (eddy_date_order order = EDDY_DATE_ORDER_YMD; order >= EDDY_DATE_ORDER_DMY; order--) {
+        unsigned reading = eddy_reading_in_order(order);
         eddy_written_moment written;
-        if ((survey->readings & eddy_reading_in_order(order)) == 0)
+        if ((survey->readings & reading) == 0)
             continue;
         if (!eddy_written_moment_parse(&written, text, order) ||
             !(written.is_usual || survey->has_given_order)) {
-            survey->readings &= ~eddy_reading_in_order(order);
+            survey->readings &= ~reading;
             continue;
         }
         survey->seen |= shown_by(&written);
+        int64_t ticks;
+        if (!eddy_moment_to_ticks(&ticks, &written.moment, EDDY_NANOSECONDS))
+            survey->distant |= written.needs_order ? reading : EDDY_READ_MOMENT;
         if (!written.needs_order)
-            break;
-        differs |= has_days && days != written.moment.days;
-        has_days = true;
-        days = written.moment.days;
+            return;
+        days[order] = written.moment.days;
     }
-    return differs;
+    for (size_t i = 0; i < EDDY_COUNT_OF(PAIRS); i++) {
+        if ((readings_in_pair(i) & ~survey->readings) == 0 &&
+            days[PAIRS[i][0]] != days[PAIRS[i][1]])
+            note_doubt(survey, i, text, line);
+    }
 }
 
 static void rule_out_mixtures(eddy_survey *survey) {
     if (!survey->is_given && !are_one_type(survey->seen))
         survey->readings &= ~(unsigned)EDDY_READ_MOMENT;
+    if (!survey->is_given && (survey->seen & EDDY_SEEN_NANOSECONDS))
+        survey->readings &= ~survey->distant;
     if (eddy_bool_pair(survey->bool_words) == 0)
         survey->readings &= ~(unsigned)EDDY_READ_BOOL;
 }
 
 static void add_value(eddy_survey *survey, eddy_bytes text, uint64_t line) {
-    bool is_doubtful = false;
     if (survey->readings & EDDY_READ_BOOL)
         add_bool(survey, text);
     if (survey->readings & EDDY_READ_NUMBER)
-        is_doubtful |= add_number(survey, text);
+        add_number(survey, text, line);
     if (survey->readings & EDDY_READ_MOMENT) {
-        is_doubtful |= add_moment(survey, text);
+        add_moment(survey, text, line);
         rule_out_mixtures(survey);
-    }
-    if (is_doubtful && (survey->seen & EDDY_SEEN_DOUBT) == 0) {
-        survey->seen |= EDDY_SEEN_DOUBT;
-        eddy_example_set(&survey->doubt, text, line);
     }
 }
 
@@ -180,10 +189,13 @@ void eddy_survey_merge(eddy_survey *survey, const eddy_survey *later) {
     survey->unfitting += later->unfitting;
     if (survey->misfit.line == 0)
         survey->misfit = later->misfit;
-    if (survey->doubt.line == 0)
-        survey->doubt = later->doubt;
+    for (size_t i = 0; i < EDDY_COUNT_OF(PAIRS); i++) {
+        if (survey->doubts[i].line == 0)
+            survey->doubts[i] = later->doubts[i];
+    }
     survey->readings &= later->readings;
     survey->seen |= later->seen;
+    survey->distant |= later->distant;
     survey->null_words |= later->null_words;
     survey->bool_words |= later->bool_words;
     eddy_number_survey_merge(&survey->with_point, &later->with_point);
@@ -191,9 +203,26 @@ void eddy_survey_merge(eddy_survey *survey, const eddy_survey *later) {
     rule_out_mixtures(survey);
 }
 
+const eddy_example *eddy_survey_doubt(const eddy_survey *survey, unsigned readings) {
+    const eddy_example *first = NULL;
+    for (size_t i = 0; i < EDDY_COUNT_OF(PAIRS); i++) {
+        const eddy_example *doubt = &survey->doubts[i];
+        bool is_open = readings == EDDY_READ_NUMBER || (readings_in_pair(i) & ~readings) == 0;
+        if (is_open && doubt->line != 0 && (first == NULL || doubt->line < first->line))
+            first = doubt;
+    }
+    return first;
+}
+
 bool eddy_survey_differs(const eddy_survey *left, const eddy_survey *right) {
+    for (size_t i = 0; i < EDDY_COUNT_OF(PAIRS); i++) {
+        if (left->doubts[i].line != right->doubts[i].line)
+            return true;
+    }
     return left->readings != right->readings || left->seen != right->seen ||
-           left->bool_words != right->bool_words;
+           left->bool_words != right->bool_words || left->null_words != right->null_words ||
+           left->with_point.has_fraction != right->with_point.has_fraction ||
+           left->with_comma.has_fraction != right->with_comma.has_fraction;
 }
 
 unsigned eddy_readings_of(eddy_bytes text) {

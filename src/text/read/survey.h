@@ -28,14 +28,12 @@ enum {
     EDDY_SEEN_POINT = 1 << 3, // These two in a number.
     EDDY_SEEN_COMMA = 1 << 4,
     EDDY_SEEN_ORDER = 1 << 5, // A date that needs one.
-    EDDY_SEEN_DOUBT = 1 << 6, // Two readings give different values.
-    EDDY_SEEN_DATE = 1 << 7,
-    EDDY_SEEN_TIME = 1 << 8,
-    EDDY_SEEN_TIMESTAMP = 1 << 9,
-    EDDY_SEEN_OFFSET = 1 << 10,
-    EDDY_SEEN_NO_OFFSET = 1 << 11,
-    EDDY_SEEN_NANOSECONDS = 1 << 12,
-    EDDY_SEEN_DISTANT = 1 << 13, // Too far from 1970 to count in nanoseconds.
+    EDDY_SEEN_DATE = 1 << 6,
+    EDDY_SEEN_TIME = 1 << 7,
+    EDDY_SEEN_TIMESTAMP = 1 << 8,
+    EDDY_SEEN_OFFSET = 1 << 9,
+    EDDY_SEEN_NO_OFFSET = 1 << 10,
+    EDDY_SEEN_NANOSECONDS = 1 << 11,
 };
 
 // The start of a cell, for a message.
@@ -46,13 +44,15 @@ typedef struct eddy_example {
 
 void eddy_example_set(eddy_example *out, eddy_bytes text, uint64_t line);
 
-// Start one with `readings` and the three flags.
+// Start one with `readings` and the three flags. What it says of the readings that still fit must
+// not depend on the order of the cells, nor on how they were shared among merged surveys.
 typedef struct eddy_survey {
     unsigned readings; // Those that still fit.
     bool is_given;     // As in eddy_column_form.
     bool has_given_order;
     bool knows_null_words;
     unsigned seen;
+    unsigned distant; // The readings that put a cell too far from 1970 to count in nanoseconds.
     uint32_t null_words;
     uint32_t bool_words;
     eddy_number_survey with_point;
@@ -61,7 +61,9 @@ typedef struct eddy_survey {
     uint64_t fitting;
     uint64_t unfitting;
     eddy_example misfit; // The value that left no reading.
-    eddy_example doubt;
+    // For each pair of date orders, the first cell on which they disagree. The two decimal marks
+    // count as the first pair.
+    eddy_example doubts[3];
 } eddy_survey;
 
 // `is_text` says that the cell was quoted in order to be text. It may read 16 bytes past `text`.
@@ -69,6 +71,9 @@ void eddy_survey_add(eddy_survey *survey, eddy_bytes text, bool is_text, uint64_
 
 // `later` is of later rows.
 void eddy_survey_merge(eddy_survey *survey, const eddy_survey *later);
+
+// The first cell that has different values in two of `readings`, which all still fit; or NULL.
+const eddy_example *eddy_survey_doubt(const eddy_survey *survey, unsigned readings);
 
 // Whether any reading, or the meaning of a null word, could differ between the two.
 bool eddy_survey_differs(const eddy_survey *left, const eddy_survey *right);

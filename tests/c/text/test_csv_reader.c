@@ -19,6 +19,9 @@ typedef struct example {
 #define BYTES(literal) .text = (literal), .size = sizeof(literal) - 1
 #define TYPED(name, sql)                                                                           \
     .column_types = &(const eddy_column_type){(name), (sql)}, .column_type_count = 1
+#define SIX(row) row row row row row row
+#define FORTY_ZEROS "0000000000000000000000000000000000000000"
+#define TOO_LONG "1" FORTY_ZEROS FORTY_ZEROS // For any decimal.
 
 // Drops what every table has: "struct(", the marks of nullable types, braces and keys.
 static void abridge(char *out, const char *shown) {
@@ -241,6 +244,44 @@ static void columns_settle_each_others_doubts(void **state) {
     check_all(*state, examples, EDDY_COUNT_OF(examples));
 }
 
+static void a_late_cell_that_fits_can_change_the_table(void **state) {
+    const example examples[] = {
+        {.text = "a\n" TOO_LONG "\n" SIX("1\n") "NA\n",
+         "a: utf8 / \"" TOO_LONG "\"" SIX(" / \"1\"") " / null"},
+        {.text = "a,b\n" SIX("1,NULL\n") "NULL,x\n",
+         "a: i8, b: utf8" SIX(" / 1,null") " / null,\"x\"",
+         {TYPED("a", "TINYINT")}},
+        {.text = "a,b\n" SIX("1,x\n") "NULL,NULL\n",
+         "a: i8, b: utf8" SIX(" / 1,\"x\"") " / null,null",
+         {TYPED("a", "TINYINT")}},
+        // The first point in the file makes 1,2 a list.
+        {.text = "a\tb\n" SIX("1,234,567e+0\t1,2\n") "0.5\t1,2\n",
+         "a: f64, b: utf8" SIX(" / 1234567.0,\"1,2\"") " / 0.5,\"1,2\""},
+        {.text = "a\tb\n" SIX("1,234,567\t1,2\n") "0.5\t1,2\n",
+         "a: f64, b: utf8" SIX(" / 1234567.0,\"1,2\"") " / 0.5,\"1,2\"",
+         {TYPED("a", "DOUBLE")}},
+    };
+    check_all(*state, examples, EDDY_COUNT_OF(examples));
+}
+
+static void a_date_order_that_is_ruled_out_leaves_no_trace(void **state) {
+    const example examples[] = {
+        {.text = "a\n01-01-05\n02-02-2005\n", "a: date / \"2005-01-01\" / \"2005-02-02\""},
+        {.text = "a\n02-02-2005\n01-01-05\n", "a: date / \"2005-02-02\" / \"2005-01-01\""},
+        {.text = "a\n01-01-05\n01-02-2005\n", "!line 3, column \"a\": in \"01-02-2005\", the day"},
+        // Nanoseconds reach back to September 1677.
+        {.text = "a\n5/10/1677\n13/1/2024 0:00:00.000000001\n",
+         "a: timestamp(ns) / \"1677-10-05T00:00:00\" / \"2024-01-13T00:00:00.000000001\""},
+        {.text = "a\n5/10/1677\n1/13/2024 0:00:00.000000001\n",
+         "a: utf8 / \"5/10/1677\" / \"1/13/2024 0:00:00.000000001\""},
+        {.text = "a\n68-Jan-05\n", "a: utf8 / \"68-Jan-05\""},
+        {.text = "a\n68-Jan-05\n", "a: date / \"2068-01-05\"", {.date_order = EDDY_DATE_ORDER_YMD}},
+        {.text = "a\n05-Jan-68\n99-01-31\n", "a: utf8 / \"05-Jan-68\" / \"99-01-31\""},
+        {.text = "a\n05-Jan-06\n24-01-15\n", "a: date / \"2006-01-05\" / \"2015-01-24\""},
+    };
+    check_all(*state, examples, EDDY_COUNT_OF(examples));
+}
+
 // A column of six cells like `first`, and then `last`.
 typedef struct pairing {
     const char *first;
@@ -281,6 +322,7 @@ static void a_column_holds_every_value_exactly(void **state) {
          "-0.12345678901234567891"},
         {"1", "1234567890123456789012345678901234567890", "decimal(76,0)", "1",
          "1234567890123456789012345678901234567890"},
+        {"10000000000000000000", "1e2", "f64", "1e+19", "100.0"},
         {"nan", "0.12345678901234567891", "utf8", "\"nan\"", "\"0.12345678901234567891\""},
         {"TRUE", "False", "bool", "true", "false"},
         {"no", "Yes", "bool", "false", "true"},
@@ -343,6 +385,8 @@ int main(void) {
         context_test(headers_are_found_and_names_made_distinct),
         context_test(malformed_rows_are_refused_with_their_line),
         context_test(columns_settle_each_others_doubts),
+        context_test(a_late_cell_that_fits_can_change_the_table),
+        context_test(a_date_order_that_is_ruled_out_leaves_no_trace),
         context_test(a_column_holds_every_value_exactly),
         context_test(it_says_what_it_detected),
     };
