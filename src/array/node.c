@@ -59,10 +59,6 @@ eddy_status eddy_node_validity(eddy_array **out, eddy_node *node, size_t index, 
     return eddy_node_child(out, node, index, eddy_dtype_bool(false), node->length, err);
 }
 
-static void release_memory(void *memory) {
-    eddy_buffer_release(&(eddy_buffer){.memory = memory});
-}
-
 eddy_status eddy_node_buffer(eddy_buffer *out, eddy_node *node, size_t index, uint64_t count,
                              size_t item_size, eddy_error *err) {
     *out = (eddy_buffer){0};
@@ -80,7 +76,7 @@ eddy_status eddy_node_buffer(eddy_buffer *out, eddy_node *node, size_t index, ui
         // Any number of nodes can name one buffer.
         EDDY_TRY(eddy_allowance_spend(node->allowance, buffer.size, "a misaligned buffer", err));
         EDDY_TRY(eddy_buffer_new_copy(&buffer, node->context, buffer.data, buffer.size, err));
-        EDDY_TRY(eddy_arena_defer(node->arena, release_memory, buffer.memory, err));
+        EDDY_TRY(eddy_buffer_tie(node->arena, buffer, err));
     }
     *out = buffer;
     return EDDY_OK;

@@ -25,13 +25,6 @@ struct ArrowSchema *eddy_field_new(eddy_arena *arena, const char *format, size_t
     return field;
 }
 
-const char *eddy_field_text(eddy_arena *arena, eddy_bytes text) {
-    char *copy = eddy_arena_zeroed(arena, text.size + 1, 1);
-    if (copy != NULL)
-        eddy_copy(copy, text.data, text.size);
-    return copy;
-}
-
 eddy_bytes eddy_field_metadata(const struct ArrowSchema *field) {
     const uint8_t *start = (const uint8_t *)field->metadata;
     if (start == NULL || eddy_load_u32(start) == 0)
@@ -58,16 +51,16 @@ static eddy_status copy_field(struct ArrowSchema **out, eddy_arena *arena,
                          EDDY_MAX_DTYPE_DEPTH);
     if (schema->format == NULL || schema->n_children < 0)
         return eddy_fail(err, EDDY_EINVAL, "an Arrow schema is malformed");
-    const char *format = eddy_field_text(arena, usual_format(schema->format));
+    const char *format = eddy_arena_text(arena, usual_format(schema->format));
     struct ArrowSchema *field = *out = eddy_field_new(arena, format, (size_t)schema->n_children);
     if (field == NULL)
         return eddy_fail_memory(err);
     field->flags = schema->flags;
     if (schema->name != NULL)
-        field->name = eddy_field_text(arena, eddy_bytes_of(schema->name));
+        field->name = eddy_arena_text(arena, eddy_bytes_of(schema->name));
     eddy_bytes metadata = eddy_field_metadata(schema);
     if (metadata.size > 0)
-        field->metadata = eddy_field_text(arena, metadata);
+        field->metadata = eddy_arena_text(arena, metadata);
     if (field->name == NULL || (metadata.size > 0 && field->metadata == NULL))
         return eddy_fail_memory(err);
     for (int64_t i = 0; i < schema->n_children; i++)

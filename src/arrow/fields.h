@@ -10,9 +10,6 @@
 // With room for its children, which the caller fills in. NULL when out of memory.
 struct ArrowSchema *eddy_field_new(eddy_arena *arena, const char *format, size_t child_count);
 
-// A copy with a NUL after it, or NULL.
-const char *eddy_field_text(eddy_arena *arena, eddy_bytes text);
-
 eddy_status eddy_field_copy(struct ArrowSchema **out, eddy_arena *arena,
                             const struct ArrowSchema *schema, eddy_error *err);
 

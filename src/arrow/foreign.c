@@ -42,10 +42,6 @@ static void destroy_memory(eddy_memory *memory) {
     release_owner(owner);
 }
 
-static void release_memory(void *memory) {
-    eddy_buffer_release(&(eddy_buffer){.memory = memory});
-}
-
 eddy_status eddy_foreign_buffer(eddy_buffer *out, eddy_arena *arena, eddy_foreign *owner,
                                 const void *start, size_t offset, size_t size, eddy_error *err) {
     foreign_memory *memory = eddy_allocate(owner->context, sizeof *memory);
@@ -54,7 +50,7 @@ eddy_status eddy_foreign_buffer(eddy_buffer *out, eddy_arena *arena, eddy_foreig
     eddy_refs_add(&owner->refs);
     *memory = (foreign_memory){{.refs = 1, .destroy = destroy_memory}, owner, start};
     *out = (eddy_buffer){(uint8_t *)start + offset, size, &memory->base};
-    return eddy_arena_defer(arena, release_memory, memory, err);
+    return eddy_buffer_tie(arena, *out, err);
 }
 
 size_t eddy_foreign_offset(eddy_buffer buffer) {

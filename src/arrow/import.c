@@ -44,10 +44,6 @@ static eddy_status fail_malformed(source from, const char *fault, eddy_error *er
                      from.schema->format, fault);
 }
 
-static void release_memory(void *memory) {
-    eddy_buffer_release(&(eddy_buffer){.memory = memory});
-}
-
 // Items `first` up to `first + count` of a buffer.
 static eddy_status items(eddy_buffer *out, importer *self, source from, int64_t index,
                          uint64_t first, uint64_t count, size_t size, eddy_error *err) {
@@ -66,7 +62,7 @@ static eddy_status items(eddy_buffer *out, importer *self, source from, int64_t 
                                    count * size, err);
     EDDY_TRY(
         eddy_buffer_new_copy(out, self->arena.context, start + first * size, count * size, err));
-    return eddy_arena_defer(&self->arena, release_memory, out->memory, err);
+    return eddy_buffer_tie(&self->arena, *out, err);
 }
 
 static eddy_status make(eddy_array **out, importer *self, const eddy_array_parts *parts,
@@ -192,7 +188,7 @@ static eddy_status draft_evenly_spaced(draft *node, importer *self, source from,
     eddy_context *context = self->arena.context;
     eddy_buffer offsets;
     EDDY_TRY(eddy_buffer_new_items(&offsets, context, from.length + 1, sizeof(uint64_t), err));
-    EDDY_TRY(eddy_arena_defer(&self->arena, release_memory, offsets.memory, err));
+    EDDY_TRY(eddy_buffer_tie(&self->arena, offsets, err));
     for (uint64_t row = 0; row <= from.length; row++)
         ((uint64_t *)offsets.data)[row] = row * width;
     EDDY_TRY(eddy_plain_fixed(node->children, context, eddy_dtype_primitive(EDDY_I64, false),

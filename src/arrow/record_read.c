@@ -242,14 +242,14 @@ static eddy_status read_field(struct ArrowSchema **out, reader self, eddy_bytes 
     EDDY_TRY(parse_field(&parts, bytes, self.err));
     if (++self.depth > EDDY_MAX_DTYPE_DEPTH + 1)
         return fail_record(self.err);
-    const char *format = eddy_field_text(self.arena, parts.part[EDDY_FIELD_FORMAT]);
+    const char *format = eddy_arena_text(self.arena, parts.part[EDDY_FIELD_FORMAT]);
     bool is_variant = dtype->storage->kind == EDDY_KIND_VARIANT &&
                       eddy_bytes_are(parts.part[EDDY_FIELD_FORMAT], "+s");
     struct ArrowSchema *field = *out =
         eddy_field_new(self.arena, format, is_variant ? 2 : parts.child_count);
     if (field == NULL)
         return eddy_fail_memory(self.err);
-    field->name = eddy_field_text(self.arena, parts.part[EDDY_FIELD_NAME]);
+    field->name = eddy_arena_text(self.arena, parts.part[EDDY_FIELD_NAME]);
     if (field->name == NULL)
         return eddy_fail_memory(self.err);
     if (parts.part[EDDY_FIELD_METADATA].size > 0)

@@ -21,14 +21,10 @@ eddy_strings eddy_arrow_best_strings(const struct ArrowSchema *field) {
 static eddy_status restore(eddy_array **out, eddy_arena *arena, const eddy_array *plain,
                            const bool *hidden, const struct ArrowSchema *field, eddy_error *err);
 
-static void release_memory(void *memory) {
-    eddy_buffer_release(&(eddy_buffer){.memory = memory});
-}
-
 static eddy_status new_buffer(eddy_buffer *out, eddy_arena *arena, uint64_t count, size_t size,
                               eddy_error *err) {
     EDDY_TRY(eddy_buffer_new_items(out, arena->context, count, size, err));
-    return eddy_arena_defer(arena, release_memory, out->memory, err);
+    return eddy_buffer_tie(arena, *out, err);
 }
 
 static eddy_status keep(eddy_array **made, eddy_arena *arena, eddy_status status, eddy_error *err) {

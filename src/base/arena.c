@@ -21,8 +21,8 @@ typedef struct eddy_cleanup {
 } eddy_cleanup;
 
 void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size) {
-    size_t usual =
-        arena->blocks ? EDDY_MIN(2 * arena->blocks->loan.size, LARGEST_SHARED_BLOCK) : FIRST_BLOCK_SIZE;
+    size_t usual = arena->blocks ? EDDY_MIN(2 * arena->blocks->loan.size, LARGEST_SHARED_BLOCK)
+                                 : FIRST_BLOCK_SIZE;
     bool is_shared = eddy_pool_shares_blocks(arena->context);
     size_t wanted = EDDY_MAX(HEADER_SIZE + size + EDDY_POISON_GAP, is_shared ? usual : 0);
     eddy_loan loan;
@@ -99,4 +99,19 @@ bool eddy_list_grow(eddy_arena *arena, void *items, size_t *capacity, size_t ite
     memcpy(items, (const void *)&moved, sizeof moved);
     *capacity = grown;
     return true;
+}
+
+char *eddy_arena_text(eddy_arena *arena, eddy_bytes text) {
+    char *copy = eddy_arena_zeroed(arena, text.size + 1, 1);
+    if (copy != NULL)
+        eddy_copy(copy, text.data, text.size);
+    return copy;
+}
+
+static void release_memory(void *memory) {
+    eddy_buffer_release(&(eddy_buffer){.memory = memory});
+}
+
+eddy_status eddy_buffer_tie(eddy_arena *arena, eddy_buffer buffer, eddy_error *err) {
+    return eddy_arena_defer(arena, release_memory, buffer.memory, err);
 }

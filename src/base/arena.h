@@ -1,6 +1,7 @@
 // Memory that is freed all at once, with whatever was tied to it.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/context.h"
 #include "base/poison.h"
 
@@ -34,6 +35,9 @@ static inline void *eddy_arena_allocate(eddy_arena *arena, size_t size) {
 // Zeroed room for `count` items, or NULL.
 void *eddy_arena_zeroed(eddy_arena *arena, size_t count, size_t item_size);
 
+// A copy with a NUL after it, or NULL.
+char *eddy_arena_text(eddy_arena *arena, eddy_bytes text);
+
 // Starts an empty arena with one large block, for short work that would otherwise go to the pool
 // several times.
 eddy_status eddy_arena_start_large(eddy_arena *arena, eddy_error *err);
@@ -41,6 +45,9 @@ eddy_status eddy_arena_start_large(eddy_arena *arena, eddy_error *err);
 // Runs `cleanup(object)` at the next reset, latest first. On failure it runs now.
 eddy_status eddy_arena_defer(eddy_arena *arena, void (*cleanup)(void *), void *object,
                              eddy_error *err);
+
+// Hands the caller's reference to the arena, on failure too.
+eddy_status eddy_buffer_tie(eddy_arena *arena, eddy_buffer buffer, eddy_error *err);
 
 // Frees everything. The arena can then be used again.
 void eddy_arena_reset(eddy_arena *arena);

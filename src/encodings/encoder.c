@@ -87,14 +87,10 @@ eddy_status eddy_encode_validity(eddy_array **out, eddy_encoder *encoder, const 
     return eddy_encode_child(out, encoder, &bits, eddy_dtype_bool(false), EDDY_ROLE_VALUES, err);
 }
 
-static void release_memory(void *memory) {
-    eddy_buffer_release(&(eddy_buffer){.memory = memory});
-}
-
 eddy_status eddy_encode_buffer(eddy_buffer *out, eddy_encoder *encoder, size_t size,
                                eddy_error *err) {
     EDDY_TRY(eddy_buffer_new(out, encoder->context, size, err));
-    return eddy_arena_defer(encoder->arena, release_memory, out->memory, err);
+    return eddy_buffer_tie(encoder->arena, *out, err);
 }
 
 eddy_status eddy_encode_finish(eddy_array **out, eddy_encoder *encoder, eddy_array_parts parts,

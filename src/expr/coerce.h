@@ -3,10 +3,6 @@
 
 #include "expr/binder.h"
 
-static inline bool eddy_dtype_is_number(const eddy_dtype *dtype) {
-    return dtype->kind == EDDY_KIND_PRIMITIVE || dtype->kind == EDDY_KIND_DECIMAL;
-}
-
 // Whether both count the same kind of time, or one is a date and the other a timestamp.
 bool eddy_temporals_mix(const eddy_dtype *left, const eddy_dtype *right);
 

@@ -6,17 +6,13 @@
 #include "engine/run.h"
 #include "file/scan/worker.h"
 
-static void release_memory(void *memory) {
-    eddy_buffer_release(&(eddy_buffer){.memory = memory});
-}
-
 static eddy_status read_record(eddy_record *out, eddy_arena *arena, const eddy_container *container,
                                eddy_error *err) {
     eddy_buffer bytes;
     EDDY_TRY(eddy_container_metadata(&bytes, container, eddy_bytes_of(EDDY_RECORD_KEY), err));
     if (bytes.memory == NULL)
         return EDDY_OK;
-    EDDY_TRY(eddy_arena_defer(arena, release_memory, bytes.memory, err));
+    EDDY_TRY(eddy_buffer_tie(arena, bytes, err));
     eddy_status status = eddy_record_read(out, arena, eddy_buffer_bytes(bytes),
                                           eddy_container_column_count(container), err);
     if (status != EDDY_OK)

@@ -114,10 +114,6 @@ static eddy_status decimal_new(eddy_array **out, digits needed, int cap, const e
     return status;
 }
 
-static bool is_number(const eddy_dtype *dtype) {
-    return dtype->kind == EDDY_KIND_PRIMITIVE || dtype->kind == EDDY_KIND_DECIMAL;
-}
-
 static bool is_safe_divisor(const eddy_array *divisor, eddy_arithmetic operation) {
     const eddy_scalar *value = eddy_array_as_constant(divisor);
     if (value == NULL || eddy_i256_compare(value->number.integer, eddy_i256_of(0)) == 0)
@@ -133,7 +129,7 @@ eddy_status eddy_array_arithmetic(eddy_array **out, const eddy_array *left,
     const eddy_dtype *dtype = left->dtype;
     if ((unsigned)operation > EDDY_REMAINDER)
         return eddy_fail(err, EDDY_EINVAL, "unknown arithmetic operation %d", (int)operation);
-    if (!is_number(dtype) || !eddy_dtype_same_type(dtype, right->dtype))
+    if (!eddy_dtype_is_number(dtype) || !eddy_dtype_same_type(dtype, right->dtype))
         return eddy_fail(err, EDDY_ETYPE, "%s needs two numbers of the same type, not %s and %s",
                          SIGNS[operation], eddy_dtype_describe(dtype).text,
                          eddy_dtype_describe(right->dtype).text);
@@ -173,7 +169,7 @@ static eddy_status rescale(eddy_array **out, const eddy_array *array, int scale,
 }
 
 static bool is_exact_number(const eddy_dtype *dtype) {
-    return is_number(dtype) && !eddy_dtype_is_float(dtype);
+    return eddy_dtype_is_number(dtype) && !eddy_dtype_is_float(dtype);
 }
 
 eddy_status eddy_decimal_arithmetic_mixed(eddy_array **out, const eddy_array *left,
@@ -212,7 +208,7 @@ eddy_status eddy_decimal_arithmetic_mixed(eddy_array **out, const eddy_array *le
 eddy_status eddy_array_negate(eddy_array **out, const eddy_array *array, eddy_error *err) {
     *out = NULL;
     const eddy_dtype *dtype = eddy_dtype_with_nullable(array->dtype, false);
-    if (!is_number(dtype))
+    if (!eddy_dtype_is_number(dtype))
         return eddy_fail(err, EDDY_ETYPE, "cannot negate %s",
                          eddy_dtype_describe(array->dtype).text);
     // Only subtracting from -0.0 flips the sign of both zeros.

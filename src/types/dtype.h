@@ -41,13 +41,17 @@ struct eddy_dtype {
 // Equal apart from the nullability of the top level.
 bool eddy_dtype_same_type(const eddy_dtype *left, const eddy_dtype *right);
 
-// These three do not look through extensions.
+// These four do not look through extensions.
 static inline bool eddy_dtype_is_integer(const eddy_dtype *dtype) {
     return dtype->kind == EDDY_KIND_PRIMITIVE && eddy_lane_is_integer(dtype->lane);
 }
 
 static inline bool eddy_dtype_is_float(const eddy_dtype *dtype) {
     return dtype->kind == EDDY_KIND_PRIMITIVE && eddy_lane_is_float(dtype->lane);
+}
+
+static inline bool eddy_dtype_is_number(const eddy_dtype *dtype) {
+    return dtype->kind == EDDY_KIND_PRIMITIVE || dtype->kind == EDDY_KIND_DECIMAL;
 }
 
 static inline bool eddy_dtype_is_string(const eddy_dtype *dtype) {

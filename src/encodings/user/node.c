@@ -65,14 +65,10 @@ static eddy_status parse(eddy_children *children, const eddy_array_parts *parts,
     return eddy_user_error_finish(status, &own, err);
 }
 
-static void release_memory(void *memory) {
-    eddy_buffer_release(&(eddy_buffer){.memory = memory});
-}
-
 static eddy_status copy_buffer(eddy_buffer *out, eddy_arena *arena, eddy_bytes bytes,
                                eddy_error *err) {
     EDDY_TRY(eddy_buffer_new_copy(out, arena->context, bytes.data, bytes.size, err));
-    return eddy_arena_defer(arena, release_memory, out->memory, err);
+    return eddy_buffer_tie(arena, *out, err);
 }
 
 // The user's `parse` gets pointers, so all that they point at must be there.

@@ -10,10 +10,6 @@
 #include "types/interval.h"
 #include "types/number_text.h"
 
-static bool is_number(const eddy_dtype *dtype) {
-    return dtype->kind == EDDY_KIND_PRIMITIVE || dtype->kind == EDDY_KIND_DECIMAL;
-}
-
 static eddy_value_class class_of(const eddy_dtype *dtype) {
     if (eddy_dtype_is_string(dtype))
         return EDDY_VALUE_TEXT;
@@ -74,7 +70,7 @@ static bool has_text_form(const eddy_dtype *dtype, bool is_read) {
         return !is_read;
     if (dtype->temporal != EDDY_TEMPORAL_NONE)
         return true;
-    return is_number(dtype) || dtype->kind == EDDY_KIND_BOOL;
+    return eddy_dtype_is_number(dtype) || dtype->kind == EDDY_KIND_BOOL;
 }
 
 bool eddy_conversion_plan(eddy_conversion *out, const eddy_dtype *from, const eddy_dtype *to,
@@ -91,8 +87,8 @@ bool eddy_conversion_plan(eddy_conversion *out, const eddy_dtype *from, const ed
                                                          : has_text_form(from, false));
     else if (from->temporal != EDDY_TEMPORAL_NONE && to->temporal != EDDY_TEMPORAL_NONE)
         exists = plan_times(out, is_sql);
-    else if ((is_number(from) || from->kind == EDDY_KIND_BOOL) &&
-             (is_number(to) || to->kind == EDDY_KIND_BOOL))
+    else if ((eddy_dtype_is_number(from) || from->kind == EDDY_KIND_BOOL) &&
+             (eddy_dtype_is_number(to) || to->kind == EDDY_KIND_BOOL))
         exists = plan_numbers(out, is_sql);
     if (exists && out->to_class == EDDY_VALUE_EXACT)
         out->range = range_of(to);

@@ -79,7 +79,7 @@ void eddy_address_release(eddy_address *address) {
 
 static eddy_status add_login(eddy_message *message, eddy_arena *arena, eddy_bytes userinfo,
                              eddy_error *err) {
-    char *user = eddy_text_copy(arena, userinfo);
+    char *user = eddy_arena_text(arena, userinfo);
     if (user == NULL)
         return eddy_fail_memory(err);
     char *password = user + strcspn(user, ":");

@@ -66,7 +66,7 @@ static eddy_status take_setting(profile_reader *reader, const char *key, const c
     for (size_t i = 0; i < EDDY_COUNT_OF(texts); i++) {
         if (strcasecmp(key, texts[i].key) != 0)
             continue;
-        *texts[i].text = eddy_text_copy(reader->arena, eddy_bytes_of(value));
+        *texts[i].text = eddy_arena_text(reader->arena, eddy_bytes_of(value));
         if (*texts[i].text == NULL)
             return eddy_fail_memory(reader->err);
     }

@@ -23,7 +23,7 @@ static eddy_status locate(location *out, eddy_arena *arena, const eddy_address *
     if (endpoint == NULL)
         endpoint = eddy_text_format(arena, "https://s3.%s.amazonaws.com%s", call->region,
                                     strncmp(call->region, "cn-", 3) == 0 ? ".cn" : "");
-    const char *bucket = eddy_text_copy(arena, address->url.host);
+    const char *bucket = eddy_arena_text(arena, address->url.host);
     const char *key =
         call->is_for_bucket ? "" : eddy_text_encode(arena, address->url.path, EDDY_URL_KEY);
     if (endpoint == NULL || bucket == NULL || key == NULL)
@@ -38,7 +38,7 @@ static eddy_status locate(location *out, eddy_arena *arena, const eddy_address *
         out->path =
             eddy_text_format(arena, "%.*s%s", EDDY_BYTES_ARGS(base.path), key[0] ? key : "/");
     } else {
-        out->host = eddy_text_copy(arena, base.host);
+        out->host = eddy_arena_text(arena, base.host);
         out->path = eddy_text_format(arena, "%.*s/%s%s", EDDY_BYTES_ARGS(base.path), bucket, key);
     }
     return out->host != NULL && out->path != NULL ? EDDY_OK : eddy_fail_memory(err);

@@ -132,7 +132,7 @@ static eddy_status keep_texts(eddy_storage_options *options, eddy_arena *arena, 
                             &options->session_token};
     for (size_t i = 0; i < EDDY_COUNT_OF(texts); i++) {
         const char *text = either(*texts[i], NULL);
-        *texts[i] = text != NULL ? eddy_text_copy(arena, eddy_bytes_of(text)) : NULL;
+        *texts[i] = text != NULL ? eddy_arena_text(arena, eddy_bytes_of(text)) : NULL;
         if (text != NULL && *texts[i] == NULL)
             return eddy_fail_memory(err);
     }

@@ -5,13 +5,6 @@
 
 #include "eddy/storage.h"
 
-char *eddy_text_copy(eddy_arena *arena, eddy_bytes text) {
-    char *copy = eddy_arena_zeroed(arena, text.size + 1, 1);
-    if (copy != NULL)
-        eddy_copy(copy, text.data, text.size);
-    return copy;
-}
-
 char *eddy_text_format(eddy_arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
