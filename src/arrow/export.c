@@ -248,6 +248,9 @@ static eddy_status export_node(struct ArrowArray *out, block *shared, const eddy
     out->children = (struct ArrowArray **)take(shared, of.child_count * sizeof(void *));
     for (size_t i = 0; i < of.child_count; i++)
         out->children[i] = take(shared, sizeof *out);
+    if (kind == EDDY_KIND_UNION && of.child_count == 0 && plain->length > 0)
+        return eddy_fail(err, EDDY_EUNSUPPORTED,
+                         "Arrow cannot hold the null rows of a union that has no alternatives");
     EDDY_TRY(export_buffers(out, &of, err));
 
     const eddy_array *union_nulls = kind == EDDY_KIND_UNION ? plain->children[0]->validity : NULL;

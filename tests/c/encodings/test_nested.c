@@ -1,4 +1,5 @@
 // The nested encodings as files store them, and nested scalars.
+#include "array/constant.h"
 #include "encodings/finish.h"
 #include "support/fake_node.h"
 
@@ -230,6 +231,18 @@ static void a_union_keeps_its_tags_and_nulls(void **state) {
     assert_fails(compute(&array), EDDY_ECORRUPT, "tag 4");
 }
 
+static void arrow_is_not_given_rows_of_a_union_without_alternatives(void **state) {
+    const eddy_dtype *dtype = NULL;
+    assert_ok(eddy_dtype_union(&dtype, *state, NULL, NULL, 0, true, &test_error));
+    eddy_array *nulls = NULL;
+    assert_ok(eddy_constant_null(&nulls, *state, dtype, 2, &test_error));
+    struct ArrowArray exported;
+    assert_fails(eddy_array_to_arrow(&exported, NULL, nulls, EDDY_STRINGS_DEFAULT, &test_error),
+                 EDDY_EUNSUPPORTED, "no alternatives");
+    eddy_array_release(nulls);
+    eddy_dtype_release(dtype);
+}
+
 // Takes over `value`.
 static void assert_survives_as_constant(eddy_scalar *value) {
     eddy_array *constant = NULL;
@@ -300,6 +313,7 @@ int main(void) {
         context_test(most_of_some_plain_elements_are_shared_and_few_are_copied),
         context_test(a_field_is_null_where_its_struct_is),
         context_test(a_union_keeps_its_tags_and_nulls),
+        context_test(arrow_is_not_given_rows_of_a_union_without_alternatives),
         context_test(nested_scalars_become_arrays_and_back),
         context_test(a_variant_scalar_is_written_in_parquets_encoding),
     };
