@@ -39,6 +39,8 @@ typedef struct eddy_encoding {
     bool ignores_demand;
     // Files may give it an extension dtype. Otherwise it is stored under a vortex.ext node.
     bool takes_extension;
+    // It reads only the sizes of its child's strings, so a scan need not fetch their bytes.
+    bool needs_only_sizes;
 
     // Checks metadata and sizes, and no contents. NULL for nodes that exist only in memory.
     eddy_status (*deserialize)(eddy_array **out, eddy_node *node, eddy_error *err);

@@ -64,6 +64,8 @@ typedef struct eddy_function {
     // It must not run on a dictionary in place of the rows, because it is unsafe on values that no
     // wanted row has, or because its results change over time.
     bool must_see_rows;
+    // It looks only at the sizes of lists, so a scan need not fetch their elements.
+    bool needs_only_sizes;
     // Gives values that do not point into the arguments' data; the engine adds the validity. It
     // returns an error only for trouble such as lack of memory, never for a row.
     eddy_status (*run)(eddy_vector *out, eddy_call *call, eddy_error *err);

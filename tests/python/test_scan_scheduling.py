@@ -1,11 +1,11 @@
 """How a scan orders and divides its work, which must never show in its result."""
 
+import eddy
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-
-import eddy
+import vortex
 
 
 def written(table, folder):
@@ -83,3 +83,22 @@ def test_threads_that_share_columns_report_the_first_damaged_one(wide, tmp_path)
         return str(caught.value)
 
     assert {message(4) for _ in range(10)} == {message(1)}
+
+
+@pytest.mark.parametrize(
+    ("name", "select", "measure"),
+    [("text", "strlen(text)", pc.binary_length), ("list", "len(list)", pc.list_value_length)],
+)
+def test_sizes_are_read_without_the_bytes_that_they_measure(tmp_path, name, select, measure):
+    random = np.random.default_rng(3)
+    sizes = random.integers(100, 300, 3_000)
+    rows = [
+        random.bytes(n).hex() if name == "text" else random.integers(0, 1 << 40, n) for n in sizes
+    ]
+    table = pa.table({name: pa.array([None, *rows])})
+    path = tmp_path / "table.vortex"
+    vortex.io.write(table, str(path))
+    file = eddy.open(path)
+    result, read = counted("bytes_read", lambda: pa.table(file.scan(select)))
+    assert result[0].to_pylist() == measure(table[name]).to_pylist()
+    assert read < path.stat().st_size / 5

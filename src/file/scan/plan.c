@@ -1,8 +1,14 @@
 #include "file/scan/plan.h"
 
+#include "array/function.h"
 #include "encodings/chunked.h"
 #include "encodings/dict.h"
 #include "encodings/plain.h"
+
+enum {
+    STORED_BYTES_PER_SIZE = 2,
+    MOST_STEPS_SEARCHED = 64
+};
 
 typedef struct planner {
     eddy_fetcher *fetcher;
@@ -10,6 +16,7 @@ typedef struct planner {
     eddy_row_range stretch;
     bool is_test;
     bool only_validity;
+    bool only_sizes; // Of strings or lists.
     eddy_error *err;
 } planner;
 
@@ -20,7 +27,6 @@ static double overlap(eddy_row_range range, uint64_t start, uint64_t stop) {
 // Compares reading the segment whole with a request for each row or block that will be wanted.
 static bool is_worth_whole(const planner *state, const eddy_segment_state *about,
                            const eddy_dtype *dtype, eddy_row_range rows, uint64_t wanted) {
-
     eddy_segment_place place;
     if (eddy_container_locate(&place, about->container, about->index, NULL) != EDDY_OK)
         return true;
@@ -32,8 +38,13 @@ static bool is_worth_whole(const planner *state, const eddy_segment_state *about
     const eddy_selection *selection = state->selection;
     double visited = overlap(rows, state->stretch.start, state->stretch.stop);
     double row_count = (double)wanted * visited / overlap(rows, selection->start, selection->stop);
-    // Nested values are read a row at a time, so wide ones share a request with few others.
     double stretches = visited / EDDY_BLOCK;
+    // A checksum can be checked only on all of a segment.
+    if (state->only_sizes && !about->is_cached && about->container->checksums == NULL)
+        return (EDDY_MIN(row_count, stretches) + 3) * request_cost +
+                   row_count * STORED_BYTES_PER_SIZE >=
+               size;
+    // Nested values are read a row at a time, so wide ones share a request with few others.
     if (dtype->lane == EDDY_LANE_SPAN)
         stretches =
             EDDY_MAX(stretches, size * visited / (double)(rows.stop - rows.start) / request_cost);
@@ -87,7 +98,7 @@ static eddy_status plan_chunks(const planner *state, const eddy_array *array, ui
 static eddy_status plan_dict(const planner *state, const eddy_array *array, uint64_t start,
                              bool is_certain) {
     planner inside = *state;
-    inside.only_validity = false;
+    inside.only_validity = inside.only_sizes = false;
     if (array->children[1]->encoding == &eddy_encoding_segment)
         EDDY_TRY(plan_segment(&inside, array->children[1]->state, array->dtype,
                               (eddy_row_range){start, start + array->length}, is_certain));
@@ -106,6 +117,11 @@ static eddy_status plan_array(const planner *state, const eddy_array *array, uin
         return plan_chunks(state, array, start, is_certain);
     if (encoding == &eddy_encoding_dict)
         return plan_dict(state, array, start, is_certain);
+    if (encoding->needs_only_sizes) {
+        planner inside = *state;
+        inside.only_sizes = true;
+        return plan_array(&inside, array->children[0], start, is_certain);
+    }
 
     if (array->validity != NULL)
         EDDY_TRY(plan_array(state, array->validity, start, is_certain));
@@ -119,6 +135,25 @@ static eddy_status plan_array(const planner *state, const eddy_array *array, uin
     return EDDY_OK;
 }
 
+static bool serves_only_sizes(const eddy_program *program, size_t load) {
+    if (program->steps[load].lane != EDDY_LANE_SPAN || program->step_count > MOST_STEPS_SEARCHED)
+        return false;
+    for (size_t i = 0; i < program->output_count; i++) {
+        if (program->outputs[i] == load)
+            return false;
+    }
+    for (size_t i = load + 1; i < program->step_count; i++) {
+        const eddy_step *user = &program->steps[i];
+        bool needs_only_sizes =
+            user->op == EDDY_OP_CALL && eddy_array_function(user->term->array)->needs_only_sizes;
+        for (size_t k = 0; k < user->argument_count && !needs_only_sizes; k++) {
+            if (user->arguments[k] == load)
+                return false;
+        }
+    }
+    return true;
+}
+
 eddy_status eddy_plan_program(eddy_fetcher *fetcher, const eddy_program *program,
                               const eddy_selection *selection, eddy_row_range stretch,
                               eddy_error *err) {
@@ -128,8 +163,15 @@ eddy_status eddy_plan_program(eddy_fetcher *fetcher, const eddy_program *program
         if (step->op != EDDY_OP_LOAD && step->op != EDDY_OP_LOAD_TEST)
             continue;
         bool is_test = step->op == EDDY_OP_LOAD_TEST;
-        bool only_validity = is_test && step->term->predicate->kind == EDDY_PREDICATE_VALID;
-        planner state = {fetcher, selection, stretch, is_test, only_validity, err};
+        planner state = {
+            .fetcher = fetcher,
+            .selection = selection,
+            .stretch = stretch,
+            .is_test = is_test,
+            .only_validity = is_test && step->term->predicate->kind == EDDY_PREDICATE_VALID,
+            .only_sizes = serves_only_sizes(program, i),
+            .err = err,
+        };
         EDDY_TRY(plan_array(&state, (is_test ? step->term->subject : step->term)->array, 0,
                             step->demand == 0));
     }

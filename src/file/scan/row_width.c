@@ -6,11 +6,11 @@
 
 enum {
     GUESSED_STRING_BYTES = 16,
+    GUESSED_LIST_SIZE = 4,
     MAX_WIDTH = 1 << 30,
     MAX_VISITS = 256 // Bounds the time and the stack that a wide or deep column takes.
 };
 
-// As if each list had one element.
 static uint64_t width_of_dtype(const eddy_dtype *dtype, unsigned *visits) {
     dtype = dtype->storage;
     uint64_t width = eddy_lane_size(dtype->lane);
@@ -18,7 +18,8 @@ static uint64_t width_of_dtype(const eddy_dtype *dtype, unsigned *visits) {
         return width + GUESSED_STRING_BYTES;
     if (dtype->lane != EDDY_LANE_SPAN || ++*visits > MAX_VISITS)
         return width;
-    uint64_t elements = dtype->kind == EDDY_KIND_FIXED_SIZE_LIST ? dtype->list_size : 1;
+    uint64_t elements =
+        dtype->kind == EDDY_KIND_FIXED_SIZE_LIST ? dtype->list_size : GUESSED_LIST_SIZE;
     if (dtype->element != NULL)
         width += elements * width_of_dtype(dtype->element, visits);
     for (size_t i = 0; i < dtype->field_count; i++)
@@ -77,5 +78,6 @@ uint64_t eddy_guess_row_width(const eddy_array *array, eddy_strings strings) {
         return width;
     visits = 0;
     uint64_t stored = stored_width(array, &visits);
-    return EDDY_MAX(width, stored);
+    // Nested values pass through spans and plans on their way, which take room in the cache too.
+    return EDDY_MAX(width, stored) * (array->dtype->lane == EDDY_LANE_SPAN ? 2 : 1);
 }

@@ -14,6 +14,7 @@ static const eddy_function LENGTH = {
     .struct_size = sizeof(eddy_function),
     .id = "vortex.list.length",
     .null_class = EDDY_CLASS_STRICT,
+    .needs_only_sizes = true,
     .run = length_run,
 };
 

@@ -55,6 +55,7 @@ static const eddy_encoding BYTE_LENGTH = {
     .struct_size = sizeof(eddy_encoding),
     .id = "vortex.byte_length",
     .nulls = EDDY_NULLS_FIRST_CHILD,
+    .needs_only_sizes = true,
     .open = sizes_open,
 };
 
