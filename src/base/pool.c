@@ -228,26 +228,24 @@ bool eddy_pool_shares_blocks(const eddy_context *context) {
     return !context->pool->stops_sharing;
 }
 
+// One block at a time: those still to be freed stay where another thread that is short of memory
+// finds them, or it would fail while the limit is spent on idle bytes.
 static void drain_shelf(eddy_shelf *shelf) {
-    idle_memory *stacks[CLASS_COUNT];
     eddy_lock_acquire(&shelf->lock);
-    bool is_bare = shelf->idle_bytes == 0;
-    if (!is_bare) {
-        memcpy((void *)stacks, (const void *)shelf->idle, sizeof stacks);
-        memset((void *)shelf->idle, 0, sizeof stacks);
-    }
-    eddy_budget_return(&shelf->context->pool->room, shelf->room);
-    shelf->idle_bytes = shelf->room = 0;
-    eddy_lock_release(&shelf->lock);
-
-    for (size_t size_class = 0; size_class < CLASS_COUNT && !is_bare; size_class++) {
-        while (stacks[size_class] != NULL) {
-            idle_memory *idle = stacks[size_class];
-            stacks[size_class] = idle->next;
+    for (size_t size_class = 0; size_class < CLASS_COUNT && shelf->idle_bytes > 0; size_class++) {
+        while (shelf->idle[size_class] != NULL) {
+            idle_memory *idle = shelf->idle[size_class];
+            shelf->idle[size_class] = idle->next;
+            shelf->idle_bytes -= class_size(size_class);
+            eddy_lock_release(&shelf->lock);
             eddy_unpoison(idle, class_size(size_class));
             eddy_free(shelf->context, idle, class_size(size_class));
+            eddy_lock_acquire(&shelf->lock);
         }
     }
+    eddy_budget_return(&shelf->context->pool->room, shelf->room - shelf->idle_bytes);
+    shelf->room = shelf->idle_bytes;
+    eddy_lock_release(&shelf->lock);
 }
 
 void eddy_pool_drain(eddy_context *context) {

@@ -85,10 +85,49 @@ static void the_limit_holds_for_all_threads_together(void **state) {
     eddy_context_release(shared.context);
 }
 
+// An allocator that has another thread ask for memory in the middle of one release.
+typedef struct interrupter {
+    watcher watch;
+    errand *pending;
+} interrupter;
+
+static void *take_half_of_limit(void *argument) {
+    errand *given = argument;
+    eddy_status status = eddy_buffer_new(&given->buffer, given->context, POOL_LIMIT / 2, NULL);
+    return status == EDDY_OK ? given : NULL;
+}
+
+static void interrupted_release(void *user, void *memory, size_t size) {
+    interrupter *self = user;
+    errand *pending = self->pending;
+    self->pending = NULL;
+    if (pending != NULL)
+        on_threads(take_half_of_limit, pending, 1);
+    watched_release(&self->watch, memory, size);
+}
+
+static void idle_memory_is_found_while_another_thread_drains_it(void **state) {
+    (void)state;
+    interrupter host = {0};
+    eddy_allocator allocator = {watched_allocate, interrupted_release, &host};
+    eddy_context_options options = {
+        .struct_size = sizeof options, .allocator = &allocator, .memory_limit = POOL_LIMIT};
+    errand other = {0};
+    assert_ok(eddy_context_new(&other.context, &options, &test_error));
+    assert_non_null(fill_pool(&other));
+    host.pending = &other;
+    eddy_context_trim(other.context);
+    assert_non_null(other.buffer.data);
+    eddy_buffer_release(&other.buffer);
+    eddy_context_release(other.context);
+    assert_int_equal(host.watch.live_bytes, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_returns_to_the_thread_that_took_it),
         cmocka_unit_test(the_limit_holds_for_all_threads_together),
+        cmocka_unit_test(idle_memory_is_found_while_another_thread_drains_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
