@@ -102,3 +102,25 @@ def test_sizes_are_read_without_the_bytes_that_they_measure(tmp_path, name, sele
     result, read = counted("bytes_read", lambda: pa.table(file.scan(select)))
     assert result[0].to_pylist() == measure(table[name]).to_pylist()
     assert read < path.stat().st_size / 5
+
+
+def test_the_expansion_limit_is_on_the_batch_whichever_threads_make_it(tmp_path):
+    table = pa.table({f"c{i}": pa.repeat(f"{i:200}", 4_096) for i in range(16)})
+    written(table, tmp_path)
+    # Half of the columns would fit.
+    limit = table.nbytes * 4 // 5 - 256 * (tmp_path / "table.vortex").stat().st_size
+    file = eddy.open(tmp_path / "table.vortex", expansion_limit=limit)
+    for threads in [1] + [4] * 20:
+        with pytest.raises(ValueError, match="expansion limit"):
+            list(file.scan(threads=threads))
+
+
+def test_a_dictionary_at_the_start_does_not_make_batches_of_long_views_large(tmp_path):
+    random = np.random.default_rng(3)
+    parts = [["alpha", "beta"] * 2_000, [random.bytes(500).hex() for _ in range(10_000)]]
+    paths = [tmp_path / "short.vortex", tmp_path / "long.vortex"]
+    for part, path in zip(parts, paths, strict=True):
+        eddy.write(pa.table({"s": part}), path, chunk_rows=1_024)
+    batches = list(pa.RecordBatchReader.from_stream(eddy.open(paths).scan(strings="view")))
+    assert [s for batch in batches for s in batch["s"].to_pylist()] == parts[0] + parts[1]
+    assert max(batch.nbytes for batch in batches) < 6 << 20

@@ -25,7 +25,7 @@ static bool passes_far_fewer(const ranked_stage *later, const ranked_stage *earl
 }
 
 // A conjunct that rejects more rows moves ahead of its like. Only counts decide, never times, and
-// one that can fail neither moves nor is passed, so the outcome of a scan stays the same.
+// one that can fail neither moves nor is passed, so on a sound file the outcome stays the same.
 static void improve_ranking(ranked_stage *ranking, const eddy_query *query) {
     for (size_t i = query->stages.count - 1; i > 0; i--) {
         const eddy_stage *earlier = &query->stages.items[ranking[i - 1].index];

@@ -5,11 +5,12 @@
 #include "base/context.h"
 #include "base/signal.h"
 
-// Some numbered parts of one job. The board's lock guards all that changes, but for `taken`.
+// Some numbered parts of one job. The board's lock guards all that changes, but for the atomics.
 typedef struct eddy_offer {
     const struct eddy_split_job *job;
     size_t part_count;
     atomic_size_t taken;
+    _Atomic uint64_t spent; // Of the guests' allowances.
     unsigned guests;
     size_t failed_part; // The first that failed, whose error one thread alone would have reported.
     eddy_error error;

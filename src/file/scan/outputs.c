@@ -135,6 +135,7 @@ void eddy_worker_assist(eddy_counters *out, eddy_worker *worker, eddy_board *boa
     eddy_fetcher_move_to(&worker->fetcher, job.selection.start, job.selection.stop);
     run_offered_groups(&job, board, offer);
     eddy_arena_reset(&job.scratch.arena);
+    atomic_fetch_add(&offer->spent, worker->fetcher.reader.allowance.spent);
     *out = worker->fetcher.reader.counters;
     eddy_reader_finish(&worker->fetcher.reader);
 }
@@ -146,7 +147,10 @@ static eddy_status share_groups(eddy_counters *of_guests, eddy_split_job *job) {
     run_offered_groups(job, board, &offer);
     eddy_status status = eddy_board_withdraw(board, &offer, job->context, job->err);
     *of_guests = offer.counters;
-    return status;
+    EDDY_TRY(status);
+    // The expansion limit is on the batch, whichever threads made it.
+    return eddy_allowance_spend(&job->worker->fetcher.reader.allowance, offer.spent,
+                                "the other columns of a batch", job->err);
 }
 
 static bool is_worth_sharing(const eddy_split_job *job) {

@@ -60,18 +60,34 @@ static uint64_t stored_width(const eddy_array *array, unsigned *visits) {
     return width;
 }
 
-static bool starts_as_dictionary(const eddy_array *array) {
-    while ((array->encoding == &eddy_encoding_zoned || array->encoding == &eddy_encoding_chunked) &&
-           array->child_count > 0)
-        array = array->children[0];
-    return array->encoding == &eddy_encoding_dict;
+// The dictionary array that the column's middle row lies in, or NULL.
+static const eddy_array *middle_dictionary(const eddy_array *array) {
+    while (array->length > 0 && array->encoding != &eddy_encoding_dict) {
+        if (array->encoding == &eddy_encoding_zoned) {
+            array = array->children[0];
+        } else if (array->encoding == &eddy_encoding_chunked) {
+            eddy_chunks chunks = eddy_layout_chunks(array);
+            array = array->children[eddy_chunks_find(&chunks, array->length / 2)];
+        } else {
+            return NULL;
+        }
+    }
+    return array->length > 0 ? array : NULL;
+}
+
+// Views share the bytes of their dictionary, which count for much only if it serves few rows.
+static uint64_t width_of_views(const eddy_array *dictionary) {
+    unsigned visits = 0;
+    const eddy_array *values = dictionary->children[1];
+    uint64_t size = eddy_size_of_items(values->length, stored_width(values, &visits));
+    return sizeof(eddy_view) + EDDY_MIN(size / dictionary->length, MAX_WIDTH);
 }
 
 uint64_t eddy_guess_row_width(const eddy_array *array, eddy_strings strings) {
-    // Views share the bytes of their dictionary.
-    if (array->dtype->lane == EDDY_LANE_VIEW && strings == EDDY_STRINGS_VIEW &&
-        starts_as_dictionary(array))
-        return sizeof(eddy_view);
+    bool gives_views = array->dtype->lane == EDDY_LANE_VIEW && strings == EDDY_STRINGS_VIEW;
+    const eddy_array *dictionary = gives_views ? middle_dictionary(array) : NULL;
+    if (dictionary != NULL)
+        return width_of_views(dictionary);
     unsigned visits = 0;
     uint64_t width = width_of_dtype(array->dtype, &visits);
     if (array->dtype->lane < EDDY_LANE_VIEW)
