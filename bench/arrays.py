@@ -4,7 +4,7 @@
 The peer is built twice, for this CPU and for any, and each case takes its better build. That needs
 cargo and about 15 minutes, so the programs are kept in $EDDY_PEER_CACHE, or else in
 ~/.cache/eddy/peer. Family by family, the peer's builds and Eddy take turns on one core. On a CPU
-with AVX-512, Eddy is also timed with AVX2 alone; the peer keeps all that the CPU has.
+with AVX-512, Eddy is timed with it and without; the peer keeps all that the CPU has.
 """
 
 import argparse
@@ -192,7 +192,8 @@ def main() -> None:
         parser.error(f"{options.program} does not exist; build the CMake target bench_arrays")
     program = options.program.resolve()
 
-    best_isa = fields_of(output_of([program, "--build"]))["isa"]
+    widest_isa = "avx512" if platform.machine() == "x86_64" else "neon"
+    best_isa = fields_of(output_of([program, "--build"], EDDY_ISA=widest_isa))["isa"]
     isas = ["avx2", best_isa] if best_isa == "avx512" else [best_isa]
     peers = peer_programs()
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])

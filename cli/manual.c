@@ -8,7 +8,8 @@ static const char ENVIRONMENT[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.B NO_COLOR\nUnless it is empty, turns off bold and dim text.\n"
     ".TP\n.B TMPDIR\nWhere input that cannot be read twice is kept, in a file without a name.\n"
-    ".TP\n.B EDDY_ISA\nThe best instruction set to use: baseline, avx2, avx512 or neon.\n";
+    ".TP\n.B EDDY_ISA\nThe best instruction set to use: baseline, avx2, avx512 or neon.\n"
+    "AVX-512 is used only if it is named.\n";
 
 // Hyphens and quotes must stay ASCII, so that examples can be pasted. A line end becomes `newline`.
 static void append_roff(eddy_cli_text *page, eddy_bytes text, const char *newline) {

@@ -38,7 +38,7 @@ typedef struct eddy_context_options {
     size_t memory_limit;
     size_t pool_limit; ///< Most idle bytes kept for reuse; the default is 256 MiB.
     /// The best instruction set to use: "baseline", "avx2", "avx512" or "neon". The default is the
-    /// environment variable EDDY_ISA, or else the best that the CPU has.
+    /// environment variable EDDY_ISA, or else the best that the CPU has other than AVX-512.
     const char *max_isa;
     /// Copied. With one, Eddy starts no thread: a scan or writer with several `threads` gives the
     /// executor up to that many jobs at once, less one.

@@ -47,7 +47,9 @@ eddy_status eddy_isa_choose(eddy_isa *out, const char *cap, eddy_error *err) {
                 "unknown instruction set \"%s\": EDDY_ISA can be baseline, avx2, avx512 or neon",
                 cap);
     }
-    while (!eddy_cpu_has((eddy_isa)level))
+    // AVX-512 slows some CPUs down, and has not been shown to beat AVX2 with these kernels.
+    bool wants_avx512 = level == EDDY_ISA_AVX512;
+    while (!eddy_cpu_has((eddy_isa)level) || (level == EDDY_ISA_AVX512 && !wants_avx512))
         level--;
     *out = (eddy_isa)level;
     return EDDY_OK;

@@ -15,7 +15,8 @@ typedef enum eddy_isa {
 bool eddy_cpu_has(eddy_isa isa);
 const char *eddy_isa_name(eddy_isa isa);
 
-// The best level that the CPU has and `cap` allows. A NULL `cap` defers to EDDY_ISA.
+// The best level that the CPU has and `cap` allows. A NULL `cap` defers to EDDY_ISA. AVX-512 is
+// chosen only by name.
 eddy_status eddy_isa_choose(eddy_isa *out, const char *cap, eddy_error *err);
 
 // The whole CPUs that a process's control groups allow it, or UINT64_MAX. `memberships` is the file

@@ -36,10 +36,10 @@ def run_python(level, *arguments):
     )
 
 
-def test_the_best_level_is_the_default():
+def test_the_default_is_the_best_level_other_than_avx512():
     if "EDDY_ISA" in os.environ:
         pytest.skip("EDDY_ISA is set")
-    assert eddy.isa() == levels_of_this_cpu()[-1]
+    assert eddy.isa() == [level for level in levels_of_this_cpu() if level != "avx512"][-1]
 
 
 def test_an_unknown_level_is_refused():
