@@ -248,6 +248,35 @@ static void mark_rows(uint8_t *restrict out, const uint64_t *restrict bits,
     }
 }
 
+enum {
+    FAN = EDDY_BOUNDS_OVERREAD // Its square is a block.
+};
+
+// How many of FAN values, from the first on, are not above `limit`.
+EDDY_INLINE size_t count_up_to(const uint32_t *values, uint32_t limit) {
+    enum {
+        LANES = EDDY_VECTOR_BYTES / sizeof *values
+    };
+    uint64_t above = (uint64_t)1 << FAN;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < FAN; i += LANES) {
+        eddy_vec_i32 is_above = *(const eddy_vec_i32 *)(values + i) > (int32_t)limit;
+        above |= eddy_lanes_to_bits((eddy_vec_u8)is_above, sizeof *values) << i;
+    }
+    return (size_t)__builtin_ctzll(above);
+}
+
+static void find_rows(uint32_t *restrict out, const uint32_t *places, size_t count,
+                      const uint32_t *bounds, size_t row_count) {
+    uint32_t coarse[FAN];
+    for (size_t i = 0; i < FAN; i++)
+        coarse[i] = bounds[EDDY_MIN(FAN * (i + 1), row_count)];
+    for (size_t i = 0; i < count; i++) {
+        size_t first = FAN * count_up_to(coarse, places[i]);
+        out[i] = (uint32_t)(first + count_up_to(bounds + first + 1, places[i]));
+    }
+}
+
 static void look_up_outermost(uint8_t *restrict out, const uint8_t *restrict table,
                               const uint16_t *restrict codes, const uint32_t *restrict bounds,
                               size_t count, bool from_end, uint8_t if_empty) {
@@ -267,5 +296,6 @@ const eddy_token_kernels EDDY_PER_ISA(eddy_token_kernels) = {
     .flag = flag,
     .find_triple = find_triple,
     .mark_rows = mark_rows,
+    .find_rows = find_rows,
     .look_up_outermost = look_up_outermost,
 };

@@ -11,6 +11,7 @@ enum {
     EDDY_FSST_LITERALS = 256, // The code of an escaped byte is this plus the byte.
     EDDY_MIN_TOKEN_BITS = 4096,
     EDDY_TOKEN_SET_LAYERS = 24,
+    EDDY_BOUNDS_OVERREAD = 32,
     EDDY_TOKEN_TABLE_MARGIN = 8 // In tokens.
 };
 
@@ -67,6 +68,10 @@ typedef struct eddy_token_kernels {
     // A byte for each of `count` rows between `bounds`: whether any of its bits is set. A word can
     // be read after those that hold them.
     void (*mark_rows)(uint8_t *out, const uint64_t *bits, const uint32_t *bounds, size_t count);
+    // Writes which of up to EDDY_BLOCK rows between `bounds` each place lies in, as all of them do.
+    // No bound is above INT32_MAX, and EDDY_BOUNDS_OVERREAD more bounds can be read.
+    void (*find_rows)(uint32_t *out, const uint32_t *places, size_t count, const uint32_t *bounds,
+                      size_t row_count);
     // out[i] = table[codes[bounds[i]]], or `if_empty` where `bounds[i + 1]` is the same. With
     // `from_end`, it is the code before `bounds[i + 1]`. That code is read in any case.
     void (*look_up_outermost)(uint8_t *out, const uint8_t *table, const uint16_t *codes,

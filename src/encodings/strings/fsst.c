@@ -163,31 +163,17 @@ static eddy_status fsst_gather_codes(size_t *ceiling, eddy_token_cursor *cursor,
     return EDDY_OK;
 }
 
-static eddy_status open_tokens(eddy_token_cursor **out, const eddy_array *array,
+static eddy_status fsst_open(eddy_cursor **out, const eddy_array *array,
                                eddy_binding *binding, eddy_error *err) {
     static const eddy_token_format FORMAT = {.load_table = fsst_load_table,
                                              .read_codes = fsst_read_codes,
                                              .gather_codes = fsst_gather_codes};
-    EDDY_TRY(eddy_token_cursor_open(out, array, binding, sizeof **out, &FORMAT, err));
-    (*out)->code_count = array->buffers[EDDY_FSST_CODES].size;
-    (*out)->token_count = TOKEN_COUNT;
-    return EDDY_OK;
-}
-
-static eddy_status fsst_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
-                             eddy_error *err) {
     eddy_token_cursor *cursor = NULL;
-    EDDY_TRY(open_tokens(&cursor, array, binding, err));
+    EDDY_TRY(eddy_token_cursor_open(&cursor, array, binding, sizeof *cursor, &FORMAT, err));
+    cursor->code_count = array->buffers[EDDY_FSST_CODES].size;
+    cursor->token_count = TOKEN_COUNT;
     *out = &cursor->base;
     return EDDY_OK;
-}
-
-static eddy_status fsst_open_test(eddy_cursor **out, const eddy_array *array,
-                                  const eddy_predicate *predicate, eddy_binding *binding,
-                                  eddy_error *err) {
-    eddy_token_cursor *cursor = NULL;
-    EDDY_TRY(open_tokens(&cursor, array, binding, err));
-    return eddy_token_test_open(out, cursor, predicate, err);
 }
 
 static void fsst_describe(eddy_printer *printer, const eddy_array *array) {
@@ -201,6 +187,6 @@ const eddy_encoding eddy_encoding_fsst = {
     .deserialize = fsst_deserialize,
     .serialize = fsst_serialize,
     .open = fsst_open,
-    .open_test = fsst_open_test,
+    .open_test = eddy_token_test_open,
     .describe = fsst_describe,
 };

@@ -217,35 +217,21 @@ static eddy_status onpair_gather_codes(size_t *ceiling, eddy_token_cursor *base,
     return EDDY_OK;
 }
 
-static eddy_status open_tokens(eddy_token_cursor **out, const eddy_array *array,
+static eddy_status onpair_open(eddy_cursor **out, const eddy_array *array,
                                eddy_binding *binding, eddy_error *err) {
     static const eddy_token_format FORMAT = {.load_table = onpair_load_table,
                                              .read_codes = onpair_read_codes,
                                              .gather_codes = onpair_gather_codes,
                                              .expand_few = onpair_expand_few};
-    EDDY_TRY(eddy_token_cursor_open(out, array, binding, sizeof(onpair_cursor), &FORMAT, err));
-    onpair_cursor *cursor = (onpair_cursor *)*out;
-    cursor->tokens.code_count = array->children[EDDY_ONPAIR_CODES]->length;
-    cursor->tokens.token_count = array->children[EDDY_ONPAIR_TOKEN_BOUNDS]->length - 1;
+    eddy_token_cursor *tokens = NULL;
+    EDDY_TRY(eddy_token_cursor_open(&tokens, array, binding, sizeof(onpair_cursor), &FORMAT, err));
+    tokens->code_count = array->children[EDDY_ONPAIR_CODES]->length;
+    tokens->token_count = array->children[EDDY_ONPAIR_TOKEN_BOUNDS]->length - 1;
+    *out = &tokens->base;
+    onpair_cursor *cursor = (onpair_cursor *)tokens;
     EDDY_TRY(eddy_cursor_open(&cursor->token_bounds, array->children[EDDY_ONPAIR_TOKEN_BOUNDS],
                               binding, err));
     return eddy_cursor_open(&cursor->codes, array->children[EDDY_ONPAIR_CODES], binding, err);
-}
-
-static eddy_status onpair_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
-                               eddy_error *err) {
-    eddy_token_cursor *cursor = NULL;
-    EDDY_TRY(open_tokens(&cursor, array, binding, err));
-    *out = &cursor->base;
-    return EDDY_OK;
-}
-
-static eddy_status onpair_open_test(eddy_cursor **out, const eddy_array *array,
-                                    const eddy_predicate *predicate, eddy_binding *binding,
-                                    eddy_error *err) {
-    eddy_token_cursor *cursor = NULL;
-    EDDY_TRY(open_tokens(&cursor, array, binding, err));
-    return eddy_token_test_open(out, cursor, predicate, err);
 }
 
 static void onpair_describe(eddy_printer *printer, const eddy_array *array) {
@@ -259,6 +245,6 @@ const eddy_encoding eddy_encoding_onpair = {
     .deserialize = onpair_deserialize,
     .serialize = onpair_serialize,
     .open = onpair_open,
-    .open_test = onpair_open_test,
+    .open_test = eddy_token_test_open,
     .describe = onpair_describe,
 };

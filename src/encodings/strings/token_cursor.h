@@ -109,6 +109,7 @@ bool eddy_token_cursor_accepts(const eddy_token_cursor *cursor, const uint8_t *b
 eddy_status eddy_token_gather(eddy_view *views, eddy_token_cursor *cursor, const eddy_rows *rows,
                               eddy_error *err);
 
-// Opens a cursor that tests the rows of `values`, decoding as few of them as it can.
-eddy_status eddy_token_test_open(eddy_cursor **out, eddy_token_cursor *values,
-                                 const eddy_predicate *predicate, eddy_error *err);
+// The `open_test` of an encoding whose `open` gives an eddy_token_cursor.
+eddy_status eddy_token_test_open(eddy_cursor **out, const eddy_array *array,
+                                 const eddy_predicate *predicate, eddy_binding *binding,
+                                 eddy_error *err);

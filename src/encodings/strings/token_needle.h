@@ -5,7 +5,8 @@
 #include "kernels/tokens.h"
 
 // Consecutive rows as codes. Row `i` has those from `bounds[i]` up to `bounds[i + 1]`, and
-// `bounds[0]` is 0. One more valid code can be read on either side.
+// `bounds[0]` is 0. One more valid code can be read on either side, and so can
+// EDDY_BOUNDS_OVERREAD more bounds.
 typedef struct eddy_coded_rows {
     const uint16_t *codes;
     const uint32_t *bounds;

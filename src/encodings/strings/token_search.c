@@ -7,7 +7,9 @@
 enum {
     CODES_PER_CANDIDATE = 4, // With fewer, the search gives up.
     CODES_PER_HOLDER = 32,   // With more, or more rows for each, they are followed like the rest.
-    ROWS_PER_HOLDER = 12
+    ROWS_PER_HOLDER = 12,
+    WORDS_AT_ONCE = 128,
+    MOST_PLACES = 4 * WORDS_AT_ONCE
 };
 
 // Higher for bytes that are common in text.
@@ -95,24 +97,17 @@ eddy_status eddy_token_search_new(eddy_token_search **out, eddy_arena *arena,
     return EDDY_OK;
 }
 
-// Keeps the candidates whose two neighbours agree, and those with several anchors. Most others go,
-// and no branch depends on which.
-static size_t sift(uint64_t *restrict places, size_t count, const eddy_token_search *search,
-                   const uint16_t *codes) {
+// Whether a candidate's two neighbours agree, or it has several anchors. Most others fail this, and
+// no branch depends on which.
+static inline bool is_likely(const eddy_token_search *search, const uint16_t *code) {
     const eddy_token_needle *needle = &search->needle;
     const uint8_t *sizes = needle->table.sizes;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint16_t *code = codes + places[i];
-        unsigned anchors = search->anchors[*code];
-        ptrdiff_t at = search->anchor - __builtin_ctz(anchors);
-        eddy_token_words before = eddy_token_differences(needle, code[-1], at - sizes[code[-1]]);
-        eddy_token_words after = eddy_token_differences(needle, code[1], at + sizes[*code]);
-        bool has_several = (anchors & (anchors - 1)) != 0;
-        places[kept] = places[i];
-        kept += (size_t)eddy_token_words_are_zero(before | after) | (size_t)has_several;
-    }
-    return kept;
+    unsigned anchors = search->anchors[*code];
+    ptrdiff_t at = search->anchor - __builtin_ctz(anchors);
+    eddy_token_words before = eddy_token_differences(needle, code[-1], at - sizes[code[-1]]);
+    eddy_token_words after = eddy_token_differences(needle, code[1], at + sizes[*code]);
+    bool has_several = (anchors & (anchors - 1)) != 0;
+    return (unsigned)eddy_token_words_are_zero(before | after) | (unsigned)has_several;
 }
 
 // Given that the code at `place` agrees `at` bytes into the needle, whether its neighbours from
@@ -135,25 +130,11 @@ static inline bool extends(const eddy_token_needle *needle, const uint16_t *plac
     return true;
 }
 
-// Writes the row of each place. The searches take their steps together, so none waits for a load.
-static void find_rows(uint16_t *restrict out, const uint64_t *places, size_t count,
-                      const eddy_coded_rows *rows) {
-    const uint32_t *bounds = rows->bounds;
-    memset(out, 0, count * sizeof *out);
-    for (size_t left = rows->count; left > 1; left -= left / 2) {
-        size_t half = left / 2;
-        for (size_t i = 0; i < count; i++) {
-            size_t is_later = bounds[out[i] + half] <= places[i];
-            out[i] = (uint16_t)(out[i] + (half & (0 - is_later)));
-        }
-    }
-}
-
-// Marks the rows in which the needle occurs at one of up to EDDY_BLOCK candidates.
-static void follow(uint8_t *restrict out, const uint64_t *places, size_t count,
+// Marks the rows in which the needle occurs at one of up to MOST_PLACES candidates.
+static void follow(uint8_t *restrict out, const uint32_t *places, size_t count,
                    const eddy_token_search *search, const eddy_coded_rows *rows) {
-    uint16_t row_of[EDDY_BLOCK];
-    find_rows(row_of, places, count, rows);
+    uint32_t row_of[MOST_PLACES];
+    eddy_token_kernels_for(search->isa)->find_rows(row_of, places, count, rows->bounds, rows->count);
     for (size_t i = 0; i < count; i++) {
         size_t row = row_of[i];
         const uint16_t *place = rows->codes + places[i];
@@ -166,20 +147,36 @@ static void follow(uint8_t *restrict out, const uint64_t *places, size_t count,
     }
 }
 
-static void follow_flagged(uint8_t *out, const uint64_t *flagged, size_t code_count,
-                           const eddy_token_search *search, const eddy_coded_rows *rows) {
-    enum {
-        STRETCH = EDDY_BLOCK / 2
-    };
-    const eddy_bit_kernels *kernels = eddy_bit_kernels_for(search->isa);
-    uint64_t places[EDDY_BLOCK + 8];
-    for (size_t done = 0; done < code_count;) {
-        size_t count = 0;
-        for (; done < code_count && count + STRETCH <= EDDY_BLOCK; done += STRETCH) {
-            size_t stretch = EDDY_MIN(code_count - done, STRETCH);
-            count += kernels->positions(places + count, flagged + done / 64, stretch, done);
+// Follows and clears the flags in some words. Each round takes one from every word that has any
+// left, since a loop over a word's bits would end in a mispredicted branch.
+static void follow_flagged(uint8_t *restrict out, uint64_t *restrict flagged, size_t first_word,
+                           size_t stop_word, const eddy_token_search *search,
+                           const eddy_coded_rows *rows) {
+    uint32_t waiting[WORDS_AT_ONCE];
+    size_t waiting_count = 0;
+    for (size_t i = first_word; i < stop_word; i++) {
+        waiting[waiting_count] = (uint32_t)i;
+        waiting_count += flagged[i] != 0;
+    }
+    uint32_t places[MOST_PLACES];
+    size_t place_count = 0;
+    while (waiting_count > 0) {
+        size_t left = 0;
+        for (size_t i = 0; i < waiting_count; i++) {
+            uint32_t index = waiting[i];
+            uint64_t word = flagged[index];
+            uint32_t place = 64 * index + (uint32_t)__builtin_ctzll(word);
+            flagged[index] = word &= word - 1;
+            waiting[left] = index;
+            left += word != 0;
+            places[place_count] = place;
+            place_count += is_likely(search, rows->codes + place);
         }
-        follow(out, places, sift(places, count, search, rows->codes), search, rows);
+        waiting_count = left;
+        if (left == 0 || place_count + left > MOST_PLACES) {
+            follow(out, places, place_count, search, rows);
+            place_count = 0;
+        }
     }
 }
 
@@ -216,6 +213,7 @@ bool eddy_token_search_rows(uint8_t *out, const eddy_token_search *search,
     settle_holders(out, flagged, held, search, rows);
     if (eddy_bit_kernels_for(search->isa)->count(flagged, count) > count / CODES_PER_CANDIDATE + 16)
         return false;
-    follow_flagged(out, flagged, count, search, rows);
+    for (size_t i = 0; i < words; i += WORDS_AT_ONCE)
+        follow_flagged(out, flagged, i, EDDY_MIN(i + WORDS_AT_ONCE, words), search, rows);
     return true;
 }

@@ -246,17 +246,20 @@ static eddy_status token_test_read(eddy_vector *out, eddy_cursor *base, const ed
     return EDDY_OK;
 }
 
-eddy_status eddy_token_test_open(eddy_cursor **out, eddy_token_cursor *values,
-                                 const eddy_predicate *predicate, eddy_error *err) {
-    eddy_binding *binding = values->base.binding;
-    token_test *test = eddy_cursor_new(binding, values->base.array, sizeof *test, eddy_block_size(EDDY_LANE_U32));
+eddy_status eddy_token_test_open(eddy_cursor **out, const eddy_array *array,
+                                 const eddy_predicate *predicate, eddy_binding *binding,
+                                 eddy_error *err) {
+    eddy_cursor *values = NULL;
+    EDDY_TRY(array->encoding->open(&values, array, binding, err));
+    size_t bounds_size = (EDDY_BLOCK + 1 + EDDY_BOUNDS_OVERREAD) * sizeof(uint32_t);
+    token_test *test = eddy_cursor_new(binding, array, sizeof *test, bounds_size);
     if (test == NULL)
         return eddy_fail_memory(err);
     test->base.read = token_test_read;
     test->base.gather = token_test_read;
     test->base.dtype = eddy_dtype_bool(false);
     test->bounds = test->base.scratch;
-    test->values = values;
+    test->values = (eddy_token_cursor *)values;
     test->predicate = predicate;
     test->plan = eddy_token_plan_for(predicate);
     *out = &test->base;
