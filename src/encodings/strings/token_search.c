@@ -110,6 +110,20 @@ static inline bool is_likely(const eddy_token_search *search, const uint16_t *co
     return (unsigned)eddy_token_words_are_zero(before | after) | (unsigned)has_several;
 }
 
+// Keeps the likely places. Judging them in a loop of its own lets the work on several overlap.
+static size_t sift(uint32_t *restrict places, size_t count, const eddy_token_search *search,
+                   const uint16_t *codes) {
+    bool are_likely[MOST_PLACES];
+    for (size_t i = 0; i < count; i++)
+        are_likely[i] = is_likely(search, codes + places[i]);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        places[kept] = places[i];
+        kept += are_likely[i];
+    }
+    return kept;
+}
+
 // Given that the code at `place` agrees `at` bytes into the needle, whether its neighbours from
 // `first` up to `stop` supply the rest.
 static inline bool extends(const eddy_token_needle *needle, const uint16_t *place,
@@ -169,12 +183,11 @@ static void follow_flagged(uint8_t *restrict out, uint64_t *restrict flagged, si
             flagged[index] = word &= word - 1;
             waiting[left] = index;
             left += word != 0;
-            places[place_count] = place;
-            place_count += is_likely(search, rows->codes + place);
+            places[place_count++] = place;
         }
         waiting_count = left;
         if (left == 0 || place_count + left > MOST_PLACES) {
-            follow(out, places, place_count, search, rows);
+            follow(out, places, sift(places, place_count, search, rows->codes), search, rows);
             place_count = 0;
         }
     }

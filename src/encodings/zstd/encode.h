@@ -5,7 +5,6 @@
 
 // The first releases that read it.
 enum {
-    EDDY_ZSTD_FIRST_READER = 40,
     EDDY_ZSTD_STRINGS_FIRST_READER = 42,
     EDDY_ZSTD_NULL_STRINGS_FIRST_READER = 56
 };
