@@ -16,7 +16,8 @@ static bool fill_table(const eddy_token_table *table, eddy_bytes bytes, const ui
     eddy_token_bytes *tokens = table->tokens;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        tokens[i] = eddy_token_load(bytes.data + bounds[i]) & eddy_token_load(eddy_token_mask(sizes[i]));
+        tokens[i] =
+            eddy_token_load(bytes.data + bounds[i]) & eddy_token_load(eddy_token_mask(sizes[i]));
     return true;
 }
 

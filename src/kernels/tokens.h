@@ -57,7 +57,7 @@ typedef struct eddy_token_kernels {
     // itself stays, as an empty token. `*is_escaped` carries over from one call to the next.
     // Returns a number that no code is above: SIZE_MAX if one names no symbol.
     size_t (*widen_fsst)(uint16_t *out, const uint8_t *bytes, size_t count, size_t symbol_count,
-                       bool *is_escaped);
+                         bool *is_escaped);
     // A bit for each code, all below `set->count`: whether it is in the set. Writes whole words,
     // with zeros past `count`.
     void (*flag)(uint64_t *out, const uint16_t *codes, size_t count, const eddy_token_set *set);

@@ -118,7 +118,7 @@ static eddy_status fsst_load_table(eddy_token_table *out, eddy_token_cursor *cur
 }
 
 static size_t widen(uint16_t *out, const uint8_t *bytes, size_t count, bool *is_escaped,
-                  const eddy_token_cursor *cursor) {
+                    const eddy_token_cursor *cursor) {
     size_t symbol_count = cursor->base.array->buffers[EDDY_FSST_SYMBOL_SIZES].size;
     return eddy_token_kernels_for(eddy_cursor_isa(&cursor->base))
         ->widen_fsst(out, bytes, count, symbol_count, is_escaped);
@@ -163,11 +163,12 @@ static eddy_status fsst_gather_codes(size_t *ceiling, eddy_token_cursor *cursor,
     return EDDY_OK;
 }
 
-static eddy_status fsst_open(eddy_cursor **out, const eddy_array *array,
-                               eddy_binding *binding, eddy_error *err) {
+static eddy_status fsst_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                             eddy_error *err) {
     static const eddy_token_format FORMAT = {.load_table = fsst_load_table,
                                              .read_codes = fsst_read_codes,
-                                             .gather_codes = fsst_gather_codes};
+                                             .gather_codes = fsst_gather_codes,
+                                             .has_escapes = true};
     eddy_token_cursor *cursor = NULL;
     EDDY_TRY(eddy_token_cursor_open(&cursor, array, binding, sizeof *cursor, &FORMAT, err));
     cursor->code_count = array->buffers[EDDY_FSST_CODES].size;

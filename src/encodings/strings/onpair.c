@@ -167,7 +167,10 @@ static eddy_status gather_by_index(onpair_cursor *cursor, const eddy_row_group *
         }
         end += size;
     }
-    eddy_rows rows = {.indices = indices, .count = end, .target = cursor->tokens.codes, .target_lane = EDDY_LANE_U16};
+    eddy_rows rows = {.indices = indices,
+                      .count = end,
+                      .target = cursor->tokens.codes,
+                      .target_lane = EDDY_LANE_U16};
     return read_aimed(cursor->codes, &rows, err);
 }
 
@@ -217,8 +220,8 @@ static eddy_status onpair_gather_codes(size_t *ceiling, eddy_token_cursor *base,
     return EDDY_OK;
 }
 
-static eddy_status onpair_open(eddy_cursor **out, const eddy_array *array,
-                               eddy_binding *binding, eddy_error *err) {
+static eddy_status onpair_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                               eddy_error *err) {
     static const eddy_token_format FORMAT = {.load_table = onpair_load_table,
                                              .read_codes = onpair_read_codes,
                                              .gather_codes = onpair_gather_codes,

@@ -57,8 +57,7 @@ static eddy_status read_run(bool *is_done, eddy_view *views, eddy_token_cursor *
     eddy_isa isa = eddy_cursor_isa(&cursor->base);
     const eddy_text_kernels *text = eddy_text_kernels_for(isa);
     EDDY_TRY(eddy_extents_read_ends(cursor->extents, rows, err));
-    eddy_code_walk walk = {.next = cursor->extents->pairs[0],
-                           .stop = cursor->extents->pairs[1]};
+    eddy_code_walk walk = {.next = cursor->extents->pairs[0], .stop = cursor->extents->pairs[1]};
     uint64_t code_count = walk.stop - walk.next;
     if (walk.next > walk.stop || walk.stop > cursor->code_count ||
         eddy_token_cursor_can_skip_table(cursor, code_count))

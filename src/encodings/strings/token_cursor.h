@@ -43,6 +43,7 @@ typedef struct eddy_token_format {
     // costly to load. Writes where each token begins in `out`, and where the last one ends.
     eddy_status (*expand_few)(uint8_t *out, uint32_t *bounds, eddy_token_cursor *cursor,
                               size_t count, eddy_error *err);
+    bool has_escapes; // EDDY_FSST_ESCAPE changes the meaning of the code after it.
 } eddy_token_format;
 
 enum {
@@ -84,7 +85,8 @@ static inline bool eddy_token_cursor_can_skip_table(const eddy_token_cursor *cur
            code_count <= EDDY_FEW_CODES - cursor->codes_without_table;
 }
 
-// Writes the next piece of a walk, from 1 to EDDY_BLOCK codes, to `out`, which has room for a block.
+// Writes the next piece of a walk, from 1 to EDDY_BLOCK codes, to `out`, which has room for a
+// block.
 static inline eddy_status eddy_code_walk_next(uint16_t *out, size_t *count, eddy_code_walk *walk,
                                               eddy_token_cursor *cursor, eddy_error *err) {
     // A piece stops where a packed block is likely to.

@@ -1,5 +1,5 @@
-// Decoding scattered FSST and OnPair rows. The codes of short rows are joined first, so that a whole
-// group shares one expansion, one check and one run of views.
+// Decoding scattered FSST and OnPair rows. The codes of short rows are joined first, so that a
+// whole group shares one expansion, one check and one run of views.
 #include "encodings/strings/token_cursor.h"
 
 enum {
@@ -103,8 +103,8 @@ static eddy_status read_group(eddy_view *views, eddy_token_cursor *cursor,
     uint32_t *token_bounds = cursor->sizes;
     EDDY_TRY(eddy_string_heap_reserve(&room, &cursor->heap, group->code_count * EDDY_LONGEST_TOKEN,
                                       err));
-    EDDY_TRY(expand_with_bounds(room.bytes + room.offset, token_bounds, cursor, group->code_count,
-                                err));
+    EDDY_TRY(
+        expand_with_bounds(room.bytes + room.offset, token_bounds, cursor, group->code_count, err));
     cursor->bounds[0] = room.offset;
     for (size_t i = 0, code = 0; i < group->count; i++) {
         code += group->pairs[2 * i + 1] - group->pairs[2 * i];

@@ -148,7 +148,8 @@ static inline bool extends(const eddy_token_needle *needle, const uint16_t *plac
 static void follow(uint8_t *restrict out, const uint32_t *places, size_t count,
                    const eddy_token_search *search, const eddy_coded_rows *rows) {
     uint32_t row_of[MOST_PLACES];
-    eddy_token_kernels_for(search->isa)->find_rows(row_of, places, count, rows->bounds, rows->count);
+    eddy_token_kernels_for(search->isa)
+        ->find_rows(row_of, places, count, rows->bounds, rows->count);
     for (size_t i = 0; i < count; i++) {
         size_t row = row_of[i];
         const uint16_t *place = rows->codes + places[i];

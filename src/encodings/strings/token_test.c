@@ -8,17 +8,17 @@
 #include "kernels/match.h"
 
 enum {
-    CODES_AT_ONCE = 8192,   // Rows are taken in runs whose codes stay in the first cache,
-    MOST_CODES = 1 << 20,   // or else alone, up to this size.
+    CODES_AT_ONCE = 8192,    // Rows are taken in runs whose codes stay in the first cache,
+    MOST_CODES = 1 << 20,    // or else alone, up to this size.
     ROWS_PER_CANDIDATE = 32, // With more, decoding the candidates beats a pass over the codes.
-    FEW_ENOUGH = 16, // With this many, decoding them beats another clue.
-    LINE_CODES = 32         // In a cache line.
+    FEW_ENOUGH = 16,         // With this many, decoding them beats another clue.
+    LINE_CODES = 32          // In a cache line.
 };
 
 // A clue as it applies to one table. It is set up when first used.
 typedef struct bound_clue {
     eddy_token_search *search; // For EDDY_CLUE_CONTAINS,
-    eddy_token_end *end;            // and for the others.
+    eddy_token_end *end;       // and for the others.
     bool is_dropped;           // It has cost more than it saved.
 } bound_clue;
 
@@ -82,6 +82,17 @@ static eddy_status load_codes(eddy_coded_rows *run, token_test *test, const uint
     return EDDY_OK;
 }
 
+// The garbage under a null may end in an escape, which then spoils the start of the next row.
+static bool has_stray_escape(const token_test *test, const eddy_coded_rows *run,
+                             const eddy_block_bits *alive) {
+    if (!test->values->format->has_escapes || eddy_bits_all(alive->words, run->count))
+        return false;
+    bool has_one = false;
+    for (size_t row = 1; row < run->count; row++)
+        has_one |= (run->codes - 1)[run->bounds[row]] == EDDY_FSST_ESCAPE;
+    return has_one;
+}
+
 static eddy_status bind_clue(bound_clue *out, token_test *test, eddy_clue clue, eddy_error *err) {
     eddy_arena *arena = &test->base.binding->arena;
     eddy_isa isa = eddy_cursor_isa(&test->base);
@@ -133,7 +144,7 @@ static eddy_status narrow_run(token_test *test, size_t first, size_t count, eddy
     if (!eddy_bits_any(alive.words, run.count))
         return EDDY_OK;
     EDDY_TRY(load_codes(&run, test, test->values->bounds + first, err));
-    if (run.codes == NULL)
+    if (run.codes == NULL || has_stray_escape(test, &run, &alive))
         return EDDY_OK;
     bool is_decided = test->plan.is_complete;
     for (size_t i = 0; i < test->plan.clue_count; i++) {
@@ -197,7 +208,8 @@ static eddy_status decode_few(eddy_block_bits *passes, token_test *test, const e
     eddy_string_heap_restart(&values->heap);
     EDDY_TRY(eddy_token_gather(values->base.scratch, values, rows, err));
     const eddy_extents *extents = values->extents;
-    eddy_vector views = eddy_string_heap_vector(&values->heap, values->base.scratch, extents->count);
+    eddy_vector views =
+        eddy_string_heap_vector(&values->heap, values->base.scratch, extents->count);
     eddy_block_bits packed;
     eddy_string_test(&packed, test->predicate, &views, NULL, eddy_cursor_isa(&test->base));
     for (size_t i = 0; i < extents->count; i++) {

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "array/builder.h"
+#include "array/string_match.h"
 #include "base/utf8.h"
 #include "encodings/plain.h"
 #include "support/number_check.h"
@@ -133,9 +134,32 @@ static void only_the_bytes_of_wanted_rows_are_loaded(void **state) {
     test_strings_free(strings);
 }
 
+// Reads all rows, or those of `demand` in each call. Gives whether that failed.
+static bool finds_damage(const eddy_array *array, const eddy_predicate *predicate,
+                         const uint64_t *demand) {
+    test_probe probe;
+    eddy_status status = test_probe_open(&probe, array, predicate);
+    for (size_t start = 0; start < array->length && status == EDDY_OK; start += 650) {
+        eddy_rows rows = {.start = start, .count = 650, .demand = demand};
+        status = test_probe_read(&probe, rows);
+        for (size_t i = 0; i < 650 && status == EDDY_OK && predicate == NULL; i++)
+            sound_text(&probe.vector, i);
+    }
+    test_probe_close(&probe);
+    assert_true(status == EDDY_OK || status == EDDY_ECORRUPT);
+    return status != EDDY_OK;
+}
+
 static void damage_gives_an_error_or_sound_views(void **state) {
     test_strings *strings = test_strings_new(*state, false, false);
     eddy_predicate equal = {.kind = EDDY_PREDICATE_STRING_SET, .string_set = {strings->rows, 1}};
+    eddy_predicate likes[2] = {{.kind = EDDY_PREDICATE_LIKE}, {.kind = EDDY_PREDICATE_LIKE}};
+    assert_ok(
+        eddy_like_compile(&likes[0].like, &strings->arena, eddy_bytes_of("%abc%"), &test_error));
+    assert_ok(
+        eddy_like_compile(&likes[1].like, &strings->arena, eddy_bytes_of("a%b%a"), &test_error));
+    eddy_block_bits sparse;
+    memset(&sparse, 0x10, sizeof sparse);
     for (test_string_form form = 0; form < TEST_STRING_FORMS; form++) {
         test_node node = test_strings_node(strings, form);
         eddy_array *array = test_array(*state, &node);
@@ -148,18 +172,9 @@ static void damage_gives_an_error_or_sound_views(void **state) {
             uint8_t *byte = buffer.data + test_random(&strings->seed) % buffer.size;
             uint8_t flip = (uint8_t)(1 + test_random(&strings->seed) % 255);
             *byte ^= flip;
-            for (int is_test = 0; is_test < 2; is_test++) {
-                test_probe probe;
-                eddy_status status = test_probe_open(&probe, array, is_test ? &equal : NULL);
-                for (size_t start = 0; start < array->length && status == EDDY_OK; start += 650) {
-                    status = test_probe_read(&probe, (eddy_rows){.start = start, .count = 650});
-                    for (size_t i = 0; i < 650 && status == EDDY_OK && !is_test; i++)
-                        sound_text(&probe.vector, i);
-                }
-                test_probe_close(&probe);
-                assert_true(status == EDDY_OK || status == EDDY_ECORRUPT);
-                failures += status != EDDY_OK;
-            }
+            failures += finds_damage(array, NULL, NULL);
+            failures += finds_damage(array, NULL, sparse.words);
+            failures += finds_damage(array, trial % 3 == 2 ? &equal : &likes[trial % 3], NULL);
             *byte ^= flip;
         }
         assert_true(failures > 10);
@@ -179,6 +194,44 @@ static void a_character_split_between_rows_is_refused(void **state) {
         node.dtype = eddy_dtype_binary(false);
         assert_ok(test_read_through(test_array(*state, &node)));
     }
+    test_strings_free(strings);
+}
+
+// Codes that prove a block to be ASCII spare it the check, and one byte beyond must not.
+static void a_stray_byte_among_ascii_is_refused(void **state) {
+    test_strings *strings = test_strings_new(*state, false, false);
+    for (size_t i = 0; i < TEST_STRING_ROWS; i++)
+        strings->rows[i] = eddy_bytes_of(&"only plain text in this row\x7f"[i % 9]);
+    for (int is_spoilt = 0; is_spoilt < 2; is_spoilt++) {
+        for (test_string_form form = TEST_FSST; form <= TEST_ONPAIR; form++) {
+            test_node node = test_strings_node(strings, form);
+            eddy_array *array = test_array(*state, &node);
+            if (!is_spoilt)
+                expect_random_calls(array, strings);
+            assert_int_equal(finds_damage(array, NULL, NULL), is_spoilt);
+            eddy_array_release(array);
+        }
+        strings->rows[2000] = eddy_bytes_of("plain \x80 text");
+    }
+    test_strings_free(strings);
+}
+
+static void a_gathered_row_cannot_end_in_an_escape(void **state) {
+    test_strings *strings = test_strings_new(*state, true, true);
+    strings->rows[100] = eddy_bytes_of("");
+    strings->rows[102] = strings->rows[1];
+    test_node node = test_strings_node(strings, TEST_FSST);
+    // Without its validity, the garbage of row 3 counts. As binary, any bytes would do.
+    eddy_array_release(node.children[2]);
+    node.children[2] = NULL;
+    node.dtype = eddy_dtype_binary(false);
+    eddy_array *array = test_array(*state, &node);
+    test_probe probe;
+    assert_ok(test_probe_open(&probe, array, NULL));
+    eddy_rows rows = {.indices = (uint64_t[]){100, 3, 102}, .count = 3};
+    assert_fails(test_probe_read(&probe, rows), EDDY_ECORRUPT, "stands for nothing");
+    test_probe_close(&probe);
+    eddy_array_release(array);
     test_strings_free(strings);
 }
 
@@ -312,6 +365,8 @@ int main(void) {
         context_test(only_the_bytes_of_wanted_rows_are_loaded),
         context_test(damage_gives_an_error_or_sound_views),
         context_test(a_character_split_between_rows_is_refused),
+        context_test(a_stray_byte_among_ascii_is_refused),
+        context_test(a_gathered_row_cannot_end_in_an_escape),
         context_test(faults_are_named),
         context_test(offsets_past_two_gibibytes_fit_in_views),
         context_test(zstd_numbers_are_read_in_every_form),

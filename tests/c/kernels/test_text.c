@@ -89,6 +89,14 @@ static void check_bounds(const eddy_text_kernels *kernels, size_t count, uint64_
     assert_memory_equal(summed, expected, (count + 1) * sizeof *summed);
     assert_true(kernels->bounds_from_offsets(narrowed, offsets, count, base));
     assert_memory_equal(narrowed, expected, (count + 1) * sizeof *narrowed);
+    assert_true(kernels->bounds_from_zero(narrowed, expected, count));
+    for (size_t i = 0; i <= count; i++)
+        assert_int_equal(narrowed[i], expected[i] - 7);
+    size_t spoilt = test_random(seed) % (count + 1);
+    expected[spoilt] += (uint32_t)1 << 31;
+    assert_false(kernels->bounds_from_zero(narrowed, expected, count));
+    expected[spoilt] = 6;
+    assert_int_equal(kernels->bounds_from_zero(narrowed, expected, count), spoilt == 0);
     if (count > 0) {
         offsets[test_random(seed) % count] += (uint64_t)1 << 63;
         assert_false(kernels->bounds_from_offsets(narrowed, offsets, count, base));
@@ -173,8 +181,22 @@ static void views_match_under_a_mask(void **state) {
     for_each_level_and_count(check_match);
 }
 
+static void one_byte_beyond_ascii_is_seen_anywhere(void **state) {
+    (void)state;
+    uint8_t text[1300] = {0};
+    for (eddy_isa isa = 0; isa < EDDY_ISA_COUNT; isa++) {
+        for (size_t at = 0; at < sizeof text && eddy_cpu_has(isa); at++) {
+            text[at] = 0x80;
+            assert_true(eddy_text_kernels_for(isa)->is_ascii(text, at));
+            assert_false(eddy_text_kernels_for(isa)->is_ascii(text, sizeof text));
+            text[at] = 0x7f;
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_byte_beyond_ascii_is_seen_anywhere),
         cmocka_unit_test(utf8_agrees_with_decoding),
         cmocka_unit_test(find_gives_the_first_place),
         cmocka_unit_test(bounds_come_from_sizes_and_offsets),
