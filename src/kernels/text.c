@@ -16,6 +16,14 @@ EDDY_INLINE bool has_high_bit(eddy_vec_u8 bytes) {
     return eddy_lanes_to_bits((eddy_vec_u8)(bytes >= 0x80), 1) != 0;
 }
 
+EDDY_INLINE eddy_vec_u8 merge_stride(const uint8_t *from) {
+    eddy_vec_u8 seen = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < ASCII_STRIDE; i += STEP)
+        seen |= load(from + i);
+    return seen;
+}
+
 static bool is_ascii(const uint8_t *bytes, size_t size) {
     if (size < STEP) {
         uint64_t seen = size >= 8 ? eddy_load_u64(bytes + size - 8) : 0;
@@ -28,11 +36,8 @@ static bool is_ascii(const uint8_t *bytes, size_t size) {
     eddy_vec_u8 seen = load(bytes) | load(bytes + size - STEP);
     // Aligned from here on: the two loads above cover the ends.
     size_t i = -(uintptr_t)bytes % STEP;
-    for (; i + ASCII_STRIDE <= size && !has_high_bit(seen); i += ASCII_STRIDE) {
-#pragma GCC unroll 8
-        for (size_t k = 0; k < ASCII_STRIDE; k += STEP)
-            seen |= load(bytes + i + k);
-    }
+    for (; i + ASCII_STRIDE <= size && !has_high_bit(seen); i += ASCII_STRIDE)
+        seen = merge_stride(bytes + i);
     if (has_high_bit(seen))
         return false;
     for (; i + STEP <= size; i += STEP)
@@ -152,6 +157,13 @@ static bool is_utf8(const uint8_t *bytes, size_t size) {
         return true;
     eddy_vec_u8 faults = utf8_edge_faults(bytes, size, 0);
     size_t at = STEP;
+    // Much text is ASCII but for a character here and there.
+    for (; at + ASCII_STRIDE <= size; at += ASCII_STRIDE) {
+        if (!has_high_bit(merge_stride(bytes + at) | load(bytes + at - UTF8_LOOKBACK)))
+            continue;
+        for (size_t i = 0; i < ASCII_STRIDE; i += STEP)
+            faults |= utf8_faults(bytes + at + i);
+    }
     for (; at + STEP <= size; at += STEP)
         faults |= utf8_faults(bytes + at);
     // The zero after the end exposes a character that is cut short.

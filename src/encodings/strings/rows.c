@@ -126,8 +126,15 @@ bool eddy_strings_are_utf8(const uint8_t *bytes, const uint32_t *bounds, size_t 
     size_t size = bounds[count] - bounds[0];
     if (size == 0 || kernels->is_ascii(bytes + bounds[0], size))
         return true;
-    bool splits_character = false;
-    for (size_t i = 1; bounds[i] < bounds[count]; i++)
-        splits_character |= eddy_utf8_is_continuation(bytes[bounds[i]]);
-    return !splits_character && kernels->is_utf8(bytes + bounds[0], size);
+    // Empty strings at the end have no first byte.
+    while (bounds[count - 1] == bounds[count])
+        count--;
+    // Signed, the bytes that continue a character are the least of all.
+    int8_t least = 0;
+#pragma GCC unroll 8
+    for (size_t i = 1; i < count; i++) {
+        int8_t first = (int8_t)bytes[bounds[i]];
+        least = EDDY_MIN(least, first);
+    }
+    return !eddy_utf8_is_continuation((uint8_t)least) && kernels->is_utf8(bytes + bounds[0], size);
 }

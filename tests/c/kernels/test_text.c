@@ -189,6 +189,13 @@ static void one_byte_beyond_ascii_is_seen_anywhere(void **state) {
             text[at] = 0x80;
             assert_true(eddy_text_kernels_for(isa)->is_ascii(text, at));
             assert_false(eddy_text_kernels_for(isa)->is_ascii(text, sizeof text));
+            assert_false(eddy_text_kernels_for(isa)->is_utf8(text, sizeof text));
+            text[at] = 0xc3;
+            assert_false(eddy_text_kernels_for(isa)->is_utf8(text, sizeof text));
+            if (at + 1 < sizeof text) {
+                text[at + 1] = 0xa9;
+                assert_true(eddy_text_kernels_for(isa)->is_utf8(text, sizeof text));
+            }
             text[at] = 0x7f;
         }
     }
