@@ -22,7 +22,8 @@ static void judge_by_one_byte(const eddy_token_end *end) {
     for (size_t i = 0; i < count; i++) {
         uint8_t byte = known[i] & mask;
         uint8_t verdict = byte < wanted ? EDDY_VERDICT_BELOW : if_above;
-        known[i] = (byte == wanted) | (sizes[i] == 0) ? EDDY_VERDICT_UNKNOWN : verdict;
+        bool is_open = (byte == wanted) | (sizes[i] == 0);
+        known[i] = is_open ? EDDY_VERDICT_UNKNOWN : verdict;
     }
 }
 
