@@ -9,7 +9,7 @@
 enum {
     MOST_TOKENS = 1 << 16,
     SHORT_ROW = 16,         // In codes.
-    GATHERS_PER_BLOCK = 32, // Gathering so many codes costs as much as unpacking their block.
+    GATHERS_PER_BLOCK = 12, // Gathering so many codes costs as much as unpacking their block.
     FEW_LOADS = 32          // Up to this many, tokens are fetched one by one.
 };
 
