@@ -6,7 +6,8 @@
 
 enum {
     CODES_PER_CANDIDATE = 4, // With fewer, the search gives up.
-    CODES_PER_HOLDER = 32,   // With more, or more rows for each, they are followed like the rest.
+    // With more codes or rows than these for each, holders are followed like other candidates.
+    CODES_PER_HOLDER = 32,
     ROWS_PER_HOLDER = 12,
     WORDS_AT_ONCE = 128,
     MOST_PLACES = 4 * WORDS_AT_ONCE

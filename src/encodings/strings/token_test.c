@@ -11,7 +11,7 @@ enum {
     CODES_AT_ONCE = 8192,    // Rows are taken in runs whose codes stay in the first cache,
     MOST_CODES = 1 << 20,    // or else alone, up to this size.
     ROWS_PER_CANDIDATE = 32, // With more, decoding the candidates beats a pass over the codes.
-    FEW_ENOUGH = 16,         // With this many, decoding them beats another clue.
+    ROWS_PER_SURVIVOR = 16,  // With more, decoding the survivors beats another clue.
     LINE_CODES = 32          // In a cache line.
 };
 
@@ -160,7 +160,7 @@ static eddy_status narrow_run(token_test *test, size_t first, size_t count, eddy
             continue;
         }
         eddy_block_and(alive.words, alive.words, agreeing.words);
-        if (!is_decided && count_rows(test, &alive, run.count) <= run.count / FEW_ENOUGH)
+        if (!is_decided && count_rows(test, &alive, run.count) <= run.count / ROWS_PER_SURVIVOR)
             break;
     }
     eddy_block_bits placed = EDDY_NO_BITS;
