@@ -48,8 +48,9 @@ static bool is_worth_whole(const planner *state, const eddy_segment_state *about
     if (dtype->lane == EDDY_LANE_SPAN)
         stretches =
             EDDY_MAX(stretches, size * visited / (double)(rows.stop - rows.start) / request_cost);
-    // A dictionary's rows are in no order, so its blocks are no help.
-    double requests = about->is_cached ? row_count : EDDY_MIN(row_count, stretches + 1);
+    // Strings are read one by one, and a dictionary's rows are in no order, so blocks are no help.
+    bool is_by_row = about->is_cached || dtype->lane == EDDY_LANE_VIEW;
+    double requests = is_by_row ? row_count : EDDY_MIN(row_count, stretches + 1);
     // A string or a list lies in several buffers.
     if (dtype->lane >= EDDY_LANE_VIEW)
         requests *= 3;
