@@ -51,6 +51,19 @@ static size_t positions(uint64_t *out, const uint64_t *words, size_t count, uint
     return total;
 }
 
+static void ranks(uint64_t *places, size_t count, const uint64_t *words) {
+    uint32_t before_word[EDDY_BLOCK_WORDS];
+    uint32_t total = 0;
+    for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++) {
+        before_word[i] = total;
+        total += (uint32_t)__builtin_popcountll(words[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t earlier = words[places[i] / 64] & eddy_low_bits(places[i] % 64);
+        places[i] = before_word[places[i] / 64] + (uint64_t)__builtin_popcountll(earlier);
+    }
+}
+
 EDDY_INLINE uint64_t extract_bits(uint64_t word, uint64_t keep) {
 #ifdef __BMI2__
     return _pext_u64(word, keep);
@@ -100,6 +113,7 @@ const eddy_bit_kernels EDDY_PER_ISA(eddy_bit_kernels) = {
     .count = count_bits,
     .invert = invert,
     .positions = positions,
+    .ranks = ranks,
     .compress = compress,
     .from_bytes = from_bytes,
 };

@@ -80,42 +80,101 @@ EDDY_INLINE eddy_vec_u8 repeat_words(uint64_t first, uint64_t second) {
 }
 
 // A small table stays in two registers, where byte shuffles look it up.
-static void look_up_bytes(uint64_t *out, const uint8_t *indices, size_t words,
-                          const uint64_t *table, uint64_t size) {
-    uint64_t kept[4] = {0};
-    for (size_t i = 0; i < eddy_words_for(size); i++)
-        kept[i] = table[i] & eddy_low_bits(size - 64 * i);
-    eddy_vec_u8 lower = repeat_words(kept[0], kept[1]);
-    eddy_vec_u8 upper = repeat_words(kept[2], kept[3]);
+EDDY_INLINE eddy_vec_u8 look_up_register(eddy_vec_u8 index, eddy_vec_u8 lower, eddy_vec_u8 upper,
+                                         bool has_upper) {
     eddy_vec_u8 powers = repeat_words(0x8040201008040201, 0);
+    eddy_vec_u8 byte = (eddy_vec_u8)((eddy_vec_u16)index >> 3) & 15;
+    eddy_vec_u8 is_upper = (eddy_vec_u8)((eddy_vec_i8)index < 0);
+    eddy_vec_u8 found = eddy_shuffle(lower, byte) & ~is_upper;
+    if (has_upper)
+        found |= eddy_shuffle(upper, byte) & is_upper;
+    eddy_vec_u8 power = eddy_shuffle(powers, index & 7);
+    return (eddy_vec_u8)((found & power) == power);
+}
+
+// A table with at most this many bits is spelt out as bytes, and takes a single shuffle.
+enum {
+    TINY_BITS = 16
+};
+
+// `bits` is the size of the table, rounded up to TINY_BITS, 128 or 256.
+EDDY_INLINE void look_up_words(uint64_t *out, const uint8_t *values, size_t words, uint8_t low,
+                               const uint64_t table[4], size_t bits) {
+    eddy_vec_u8 lower = repeat_words(table[0], table[1]);
+    eddy_vec_u8 upper = repeat_words(table[2], table[3]);
+    eddy_vec_u8 counting = repeat_words(0x0706050403020100, 0x0f0e0d0c0b0a0908);
+    eddy_vec_u8 tiny = look_up_register(counting, lower, upper, false);
     for (size_t word = 0; word < words; word++) {
-        uint64_t bits = 0;
+        uint64_t passes = 0;
+#pragma GCC unroll 4
         for (size_t i = 0; i < 64; i += EDDY_VECTOR_BYTES) {
-            eddy_vec_u8 index = *(const eddy_vec_u8 *)(indices + 64 * word + i);
-            eddy_vec_u8 byte = (eddy_vec_u8)((eddy_vec_u16)index >> 3) & 15;
-            eddy_vec_u8 is_upper = (eddy_vec_u8)((eddy_vec_i8)index < 0);
-            eddy_vec_u8 found =
-                (eddy_shuffle(lower, byte) & ~is_upper) | (eddy_shuffle(upper, byte) & is_upper);
-            bits |=
-                eddy_lanes_to_bits((eddy_vec_u8)((found & eddy_shuffle(powers, index & 7)) != 0), 1)
-                << i;
+            eddy_vec_u8 index = *(const eddy_vec_u8 *)(values + 64 * word + i) - low;
+            eddy_vec_u8 known = index % TINY_BITS;
+            eddy_vec_u8 found;
+            if (bits == TINY_BITS)
+                found = eddy_shuffle(tiny, known) & (eddy_vec_u8)(known == index);
+            else
+                found = look_up_register(index, lower, upper, bits > 128);
+            passes |= eddy_lanes_to_bits(found, 1) << i;
         }
-        out[word] = bits;
+        out[word] = passes;
     }
+}
+
+static void look_up_bytes(uint64_t *out, const uint8_t *values, size_t words, uint8_t low,
+                          const uint64_t *table, uint64_t size) {
+    uint64_t kept[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        kept[i] = 64 * i < size ? table[i] & eddy_low_bits(size - 64 * i) : 0;
+    if (size <= TINY_BITS)
+        look_up_words(out, values, words, low, kept, TINY_BITS);
+    else if (size <= 128)
+        look_up_words(out, values, words, low, kept, 128);
+    else
+        look_up_words(out, values, words, low, kept, 256);
+}
+
+// Looks values of two or four bytes up in a larger table, which is not empty. Returns how many.
+EDDY_INLINE size_t gather_bits(uint64_t *out, const uint8_t *values, size_t count, uint64_t low,
+                               const uint64_t *table, uint64_t size, size_t width) {
+    size_t done = 0;
+#if defined(EDDY_FOR_AVX2) || defined(EDDY_FOR_AVX512)
+    size_t stop = width == 2 || width == 4 ? count / 64 * 64 : 0;
+    __m256i lows = _mm256_set1_epi32((int)low);
+    __m256i last = _mm256_set1_epi32((int)EDDY_MIN(size - 1, UINT32_MAX));
+    for (; done < stop; done += 8) {
+        const void *eight = values + done * width;
+        __m256i index = width == 2 ? _mm256_cvtepu16_epi32(_mm_sub_epi16(
+                                         _mm_loadu_si128(eight), _mm_set1_epi16((short)low)))
+                                   : _mm256_sub_epi32(_mm256_loadu_si256(eight), lows);
+        __m256i known = _mm256_min_epu32(index, last);
+        __m256i words = _mm256_i32gather_epi32((const int *)table, _mm256_srli_epi32(known, 5), 4);
+        __m256i on_top =
+            _mm256_sllv_epi32(words, _mm256_andnot_si256(known, _mm256_set1_epi32(31)));
+        __m256i found = _mm256_and_si256(on_top, _mm256_cmpeq_epi32(known, index));
+        ((uint8_t *)out)[done / 8] = (uint8_t)_mm256_movemask_ps((__m256)found);
+    }
+#endif
+    (void)out, (void)values, (void)count, (void)low, (void)table, (void)size, (void)width;
+    return done;
 }
 
 #define DEFINE_TABLE(name, T)                                                                      \
     static void table_##name(uint64_t *out, const void *values, size_t count, uint64_t low,        \
                              const uint64_t *table, uint64_t size) {                               \
-        size_t done = 0;                                                                           \
-        if (size <= SHUFFLED_BITS) {                                                               \
+        size_t done = count / 64 * 64;                                                             \
+        if (size > SHUFFLED_BITS) {                                                                \
+            done = gather_bits(out, values, count, low, table, size, sizeof(T));                   \
+        } else if (sizeof(T) == 1) {                                                               \
+            look_up_bytes(out, values, done / 64, (uint8_t)low, table, size);                      \
+        } else {                                                                                   \
             _Alignas(64) uint8_t indices[EDDY_BLOCK];                                              \
-            done = count / 64 * 64;                                                                \
             for (size_t i = 0; i < done; i++) {                                                    \
                 T index = (T)(((const T *)values)[i] - (T)low);                                    \
                 indices[i] = (uint8_t)EDDY_MIN(index, (T)UINT8_MAX);                               \
             }                                                                                      \
-            look_up_bytes(out, indices, done / 64, table, size);                                   \
+            look_up_bytes(out, indices, done / 64, 0, table, size);                                \
         }                                                                                          \
         for (; done < count; done += 64) {                                                         \
             uint64_t bits = 0;                                                                     \

@@ -34,8 +34,8 @@ EDDY_INLINE uint64_t load_low(const void *in, eddy_lane lane, size_t i) {
 
 // Converts to a lane of two or four 64-bit limbs.
 EDDY_INLINE void convert_to_wide(uint64_t *restrict out, size_t limbs, const void *restrict in,
-                                 eddy_lane from, size_t count) {
-    for (size_t i = 0; i < count; i++) {
+                                 eddy_lane from, size_t start, size_t count) {
+    for (size_t i = start; i < count; i++) {
         uint64_t low = load_low(in, from, i);
         uint64_t high = eddy_lane_is_unsigned(from) ? 0 : (uint64_t)((int64_t)low >> 63);
         if (from >= EDDY_LANE_I128)
@@ -100,6 +100,28 @@ EDDY_INLINE size_t widen_registers(void *out, size_t size, const uint8_t *in, ed
 }
 #endif
 
+// The same for values of 128 bits.
+EDDY_INLINE size_t widen_to_128(void *out, const uint8_t *in, eddy_lane from, size_t count) {
+    size_t done = 0;
+#ifdef EDDY_FOR_AVX2
+    size_t size = eddy_lane_size(from);
+    size_t stop = size <= 8 ? count / 4 * 4 : 0;
+#pragma GCC unroll 4
+    for (; done < stop; done += 4) {
+        const uint8_t *four = in + done * size;
+        eddy_vec_u8 words = size < 8 ? load_widened(four, from, 8) : *(const eddy_vec_u8 *)four;
+        __m256i low = _mm256_permute4x64_epi64((__m256i)words, 0xd8);
+        __m256i high = _mm256_setzero_si256();
+        if (!eddy_lane_is_unsigned(from))
+            high = _mm256_cmpgt_epi64(high, low);
+        ((eddy_vec_u8 *)out)[done / 2] = (eddy_vec_u8)_mm256_unpacklo_epi64(low, high);
+        ((eddy_vec_u8 *)out)[done / 2 + 1] = (eddy_vec_u8)_mm256_unpackhi_epi64(low, high);
+    }
+#endif
+    (void)out, (void)in, (void)from, (void)count;
+    return done;
+}
+
 EDDY_INLINE void convert_from(void *restrict out, eddy_lane to, const void *restrict in,
                               eddy_lane from, size_t count) {
     switch (eddy_lane_log2(to)) {
@@ -120,10 +142,10 @@ EDDY_INLINE void convert_from(void *restrict out, eddy_lane to, const void *rest
             ((uint64_t *)out)[i] = load_low(in, from, i);
         break;
     case 4:
-        convert_to_wide(out, 2, in, from, count);
+        convert_to_wide(out, 2, in, from, widen_to_128(out, in, from, count), count);
         break;
     default:
-        convert_to_wide(out, 4, in, from, count);
+        convert_to_wide(out, 4, in, from, 0, count);
     }
 }
 
@@ -184,6 +206,22 @@ EDDY_INLINE uint8_t *compress_by_bit(uint8_t *out, const uint8_t *in, uint64_t k
     return out;
 }
 
+// The same for 64 values. Several are copied at a time, wanted or not, so that the loop's branch is
+// predictable where few are kept.
+EDDY_INLINE uint8_t *compress_sparse(uint8_t *out, const uint8_t *in, uint64_t keep, size_t size) {
+    uint8_t *end = out + (size_t)__builtin_popcountll(keep) * size;
+    size_t batch = EDDY_MIN(6, 64 / size);
+    do {
+#pragma GCC unroll 6
+        for (size_t i = 0; i < batch; i++) {
+            memcpy(out, in + (size_t)__builtin_ctzll(keep | (uint64_t)1 << 63) * size, size);
+            out += size;
+            keep &= keep - 1;
+        }
+    } while (keep != 0);
+    return end;
+}
+
 #if defined(EDDY_FOR_AVX512)
 // How many values compress_group() takes at a time, or 0 where it has no way.
 EDDY_INLINE size_t group_length(size_t size) {
@@ -207,25 +245,40 @@ EDDY_INLINE void compress_group(uint8_t *out, const uint8_t *in, uint64_t keep, 
     }
 }
 #elif defined(EDDY_FOR_AVX2)
+// For each byte, the places of its set bits, a byte each.
+#define PLACE(byte, bit)                                                                           \
+    ((uint64_t)((byte) >> (bit)&1) * (bit) << 8 * __builtin_popcount((byte) % (1 << (bit))))
+#define PLACES_1(b)                                                                                \
+    (PLACE(b, 1) | PLACE(b, 2) | PLACE(b, 3) | PLACE(b, 4) | PLACE(b, 5) | PLACE(b, 6) |           \
+     PLACE(b, 7))
+#define PLACES_4(b) PLACES_1(b), PLACES_1((b) + 1), PLACES_1((b) + 2), PLACES_1((b) + 3)
+#define PLACES_16(b) PLACES_4(b), PLACES_4((b) + 4), PLACES_4((b) + 8), PLACES_4((b) + 12)
+#define PLACES_64(b) PLACES_16(b), PLACES_16((b) + 16), PLACES_16((b) + 32), PLACES_16((b) + 48)
+static const uint64_t PLACES[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+
 EDDY_INLINE size_t group_length(size_t size) {
     if (size > 8)
         return 0;
-    return (size <= 2 ? 8 : 32) / size;
+    return size == 8 ? 4 : 8;
 }
 
 EDDY_INLINE void compress_group(uint8_t *out, const uint8_t *in, uint64_t keep, size_t size) {
-    // A mask over eight bytes: the values themselves, or the numbers of eight 32-bit lanes.
-    uint64_t wanted = size == 1 || size == 4 ? _pdep_u64(keep, 0x0101010101010101) * 0xff
-                                             : _pdep_u64(keep, 0x0001000100010001) * 0xffff;
-    if (size <= 2) {
-        uint64_t packed = _pext_u64(eddy_load_u64(in), wanted);
-        memcpy(out, &packed, sizeof packed);
-        return;
+    if (size == 8)
+        keep = _pdep_u32((uint32_t)keep, 0x55) * 3; // A value is two lanes of 32 bits.
+    __m128i places = _mm_loadl_epi64((const __m128i *)&PLACES[keep]);
+    if (size == 1) {
+        __m128i all = _mm_loadl_epi64((const __m128i *)in);
+        _mm_storel_epi64((__m128i *)out, _mm_shuffle_epi8(all, places));
+    } else if (size == 2) {
+        __m128i even = _mm_add_epi8(places, places);
+        __m128i bytes = _mm_unpacklo_epi8(even, _mm_or_si128(even, _mm_set1_epi8(1)));
+        __m128i all = _mm_loadu_si128((const __m128i *)in);
+        _mm_storeu_si128((__m128i *)out, _mm_shuffle_epi8(all, bytes));
+    } else {
+        __m256i all = _mm256_loadu_si256((const __m256i *)in);
+        _mm256_storeu_si256((__m256i *)out,
+                            _mm256_permutevar8x32_epi32(all, _mm256_cvtepu8_epi32(places)));
     }
-    __m128i lanes = _mm_cvtsi64_si128((long long)_pext_u64(0x0706050403020100, wanted));
-    __m256i all = _mm256_loadu_si256((const __m256i *)in);
-    _mm256_storeu_si256((__m256i *)out,
-                        _mm256_permutevar8x32_epi32(all, _mm256_cvtepu8_epi32(lanes)));
 }
 #else
 EDDY_INLINE size_t group_length(size_t size) {
@@ -242,9 +295,17 @@ EDDY_INLINE size_t compress(uint8_t *out, const uint8_t *in, const uint64_t *kee
                             size_t size) {
     uint8_t *next = out;
     size_t length = group_length(size);
+    size_t kept = 0;
+    for (size_t i = 0; length > 0 && i < count / 64; i++)
+        kept += (size_t)__builtin_popcountll(keep[i]);
+    // A group costs about as much as one value, and less if it is narrow.
+    bool is_sparse = length == 0 || kept * length < count * size / EDDY_MAX(size, 4);
     size_t done = 0;
+    for (; is_sparse && done + 64 <= count; done += 64)
+        next = compress_sparse(next, in + done * size, keep[done / 64], size);
     for (; length > 0 && done + 64 <= count; done += 64) {
         uint64_t word = keep[done / 64];
+#pragma GCC unroll 16
         for (size_t i = 0; i < 64; i += length) {
             uint64_t group = (word >> i) & eddy_low_bits(length);
             compress_group(next, in + (done + i) * size, group, size);
@@ -304,10 +365,50 @@ static void keep_views(eddy_view *out, const eddy_view *in, const uint64_t *keep
     select_rows((uint8_t *)out, (const uint8_t *)in, keep, count, sizeof *out, false);
 }
 
+#if defined(EDDY_FOR_AVX2) || defined(EDDY_FOR_AVX512)
+// Shifting codes out of a word leaves the load units to the entries.
+EDDY_INLINE uint64_t code_in(const uint64_t *words, size_t index, size_t size) {
+    return words[index * size / 8] >> (index * size % 8 * 8) & eddy_low_bits(8 * size);
+}
+
+// The entries, of at least four bytes, that fill 32 bytes. Stores are what limits a lookup, so they
+// are joined first, by broadcasts and blends, which need no shuffle unit.
+EDDY_INLINE __m256i look_up_register(const uint8_t *table, const uint64_t *words, size_t first,
+                                     size_t size, eddy_lane code_lane) {
+    const void *at[8];
+    for (size_t i = 0; i < 32 / size; i++)
+        at[i] = table + code_in(words, first + i, eddy_lane_size(code_lane)) * size;
+    if (size >= 16)
+        return size == 16 ? _mm256_loadu2_m128i(at[1], at[0]) : _mm256_loadu_si256(at[0]);
+    __m256i copies[8];
+    for (size_t i = 0; i < 32 / size; i++)
+        copies[i] = size == 8 ? _mm256_set1_epi64x((long long)eddy_load_u64(at[i]))
+                              : _mm256_set1_epi32((int)eddy_load_u32(at[i]));
+    if (size == 4) {
+        for (size_t i = 0; i < 4; i++)
+            copies[i] = _mm256_blend_epi32(copies[2 * i], copies[2 * i + 1], 0xaa);
+    }
+    return _mm256_blend_epi32(_mm256_blend_epi32(copies[0], copies[1], 0xcc),
+                              _mm256_blend_epi32(copies[2], copies[3], 0xcc), 0xf0);
+}
+#endif
+
 // Gather instructions are no faster than this on most CPUs.
-EDDY_INLINE void lookup(uint8_t *out, const uint8_t *table, const void *codes, size_t count,
-                        size_t size, eddy_lane code_lane) {
+EDDY_INLINE void lookup(uint8_t *restrict out, const uint8_t *table, const void *codes,
+                        size_t count, size_t size, eddy_lane code_lane) {
     size_t i = 0;
+#if defined(EDDY_FOR_AVX2) || defined(EDDY_FOR_AVX512)
+    for (; size >= 4 && i + 8 <= count; i += 8) {
+        uint64_t words[8];
+        for (size_t k = 0; k < eddy_lane_size(code_lane); k++)
+            words[k] =
+                eddy_load_u64((const uint8_t *)codes + i * eddy_lane_size(code_lane) + 8 * k);
+#pragma GCC unroll 8
+        for (size_t k = 0; k < 8; k += 32 / size)
+            _mm256_storeu_si256((__m256i *)(out + (i + k) * size),
+                                look_up_register(table, words, k, size, code_lane));
+    }
+#endif
     for (; i + 8 <= count; i += 8) {
 #pragma GCC unroll 8
         for (size_t k = i; k < i + 8; k++)

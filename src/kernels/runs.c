@@ -54,9 +54,10 @@ EDDY_INLINE void expand(void *out, const void *values, const eddy_runs *runs, si
         expand_by(out, values, runs, width, 128);
 }
 
-// Marks the rows where the value changes; a running XOR of the marks then gives the values.
-static void expand_bits(uint64_t *out, const uint64_t *values, const eddy_runs *runs) {
-    uint64_t changes[EDDY_BLOCK_WORDS] = {0};
+// Each change of value flips the rest of its word, and a word that ends flipped flips all after it.
+static void expand_bits(uint64_t *restrict out, const uint64_t *values, const eddy_runs *runs) {
+    size_t words = eddy_words_for(runs->row_count);
+    memset(out, 0, words * sizeof *out);
     uint64_t first = values[0] & 1;
     uint64_t previous = first;
     for (size_t i = 0; i < eddy_words_for(runs->count); i++) {
@@ -65,16 +66,15 @@ static void expand_bits(uint64_t *out, const uint64_t *values, const eddy_runs *
         for (differs &= eddy_low_bits(runs->count - 64 * i); differs != 0; differs &= differs - 1) {
             size_t run = 64 * i + (size_t)__builtin_ctzll(differs);
             uint32_t start = runs->ends[run - 1] - runs->origin;
-            changes[start / 64] |= (uint64_t)1 << (start % 64);
+            out[start / 64] ^= UINT64_MAX << (start % 64);
         }
     }
-    for (unsigned shift = 1; shift < 64; shift *= 2)
-        for (size_t i = 0; i < EDDY_BLOCK_WORDS; i++)
-            changes[i] ^= changes[i] << shift;
     uint64_t carry = 0 - first;
-    for (size_t i = 0, words = eddy_words_for(runs->row_count); i < words; i++) {
-        out[i] = changes[i] ^ carry;
-        carry = 0 - (out[i] >> 63);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < words; i++) {
+        uint64_t flips = out[i];
+        out[i] = flips ^ carry;
+        carry ^= 0 - (flips >> 63);
     }
 }
 

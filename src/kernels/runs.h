@@ -16,7 +16,7 @@ typedef struct eddy_runs {
 typedef struct eddy_run_kernels {
     // Gives each row the value of its run. May write 128 bytes more.
     void (*expand[6])(void *out, const void *values, const eddy_runs *runs);
-    // The same for bits. Whole words are written.
+    // The same for bits, and for any number of rows. Whole words are written.
     void (*expand_bits)(uint64_t *out, const uint64_t *values, const eddy_runs *runs);
     // A bit for each run: whether any of its rows is set in `rows`.
     void (*any_in_run)(uint64_t *out, const uint64_t *rows, const eddy_runs *runs);

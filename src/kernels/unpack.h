@@ -54,6 +54,11 @@ static inline eddy_packed_place eddy_packed_locate(eddy_packing packing, uint64_
     };
 }
 
+// Whether the total of a lane's values fits its word, and that of a block's 64 bits.
+static inline bool eddy_packed_can_total(eddy_packing packing) {
+    return packing.width + packing.word_log2 + 3 <= 8U << packing.word_log2 && packing.width <= 54;
+}
+
 // Packed bytes need no alignment. With a width of 0 none are read.
 typedef struct eddy_unpack_kernels {
     // Writes a block's values plus `base`, wrapping, as items of 2^out_log2 bytes. Those must hold
@@ -64,6 +69,8 @@ typedef struct eddy_unpack_kernels {
     // most `span`. Unless `width` fills a word, `low + span` must fit in `width` bits.
     void (*test)(uint64_t *out, const uint8_t *block, eddy_packing packing, uint64_t low,
                  uint64_t span);
+    // The total of a block's values, if eddy_packed_can_total().
+    uint64_t (*total)(const uint8_t *block, eddy_packing packing);
     // out[i] = `base` plus the value at position `offset + indices[i]` of consecutive blocks.
     void (*gather)(uint64_t *out, const uint8_t *blocks, eddy_packing packing, uint64_t base,
                    const uint64_t *indices, uint64_t offset, size_t count);

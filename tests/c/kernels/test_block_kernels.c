@@ -63,6 +63,12 @@ static void check_bits(trial *data) {
     assert_int_equal(listed, seen);
     assert_int_equal(kernels->count(data->bits.words, data->count), seen);
 
+    for (size_t i = 0; i < listed; i++)
+        positions[i] -= 500;
+    kernels->ranks(positions, listed, data->bits.words);
+    for (size_t i = 0; i < listed; i++)
+        assert_int_equal(positions[i], i);
+
     size_t words = eddy_words_for(data->count);
     uint64_t *inverted = memcpy(data->out, &data->other, sizeof data->other);
     inverted[words] = 0;
@@ -165,7 +171,7 @@ static void check_rebase(trial *data) {
 
 static void check_integer_matches(trial *data) {
     const eddy_match_kernels *kernels = eddy_match_kernels_for(data->isa);
-    static const uint64_t SIZES[] = {0, 1, 50, 128, 129, 255, 256, 1000};
+    static const uint64_t SIZES[] = {0, 1, 7, 16, 17, 50, 128, 129, 255, 256, 1000};
     for (unsigned log2 = 0; log2 < 4; log2++) {
         uint64_t all = eddy_low_bits((size_t)8 << log2);
         uint64_t low = test_random(&data->seed);

@@ -79,6 +79,8 @@ static void check_alp(const eddy_numeric_kernels *kernels, size_t count) {
         volatile double scaled = narrow[i] * 1e12;
         assert_true(((double *)out)[i] == scaled * 1e-14);
     }
+    for (size_t i = 0; i < count; i++)
+        in[i] = (uint64_t)((int64_t)in[i] >> (i % 64)); // Every magnitude.
     kernels->alp_f64((double *)out, (const int64_t *)in, 1e12, 1e-14, count);
     for (size_t i = 0; i < count; i++) {
         volatile double scaled = (double)(int64_t)in[i] * 1e12;

@@ -82,6 +82,25 @@ static void check_gather(const eddy_unpack_kernels *kernels, sample *data) {
         assert_true(out[i] == data->values[offset + indices[i]] + 5);
 }
 
+static void check_total(const eddy_unpack_kernels *kernels, sample *data) {
+    if (!eddy_packed_can_total(data->packing))
+        return;
+    uint64_t expected = 0;
+    for (size_t i = 0; i < EDDY_BLOCK; i++)
+        expected += data->values[i];
+    assert_true(kernels->total(data->bytes, data->packing) == expected);
+
+    static uint8_t full[64 * EDDY_PACKED_ROW];
+    memset(full, 0xff, sizeof full);
+    eddy_u128 most = (eddy_u128)eddy_low_bits(data->packing.width) * EDDY_BLOCK;
+    assert_true(kernels->total(full, data->packing) == most);
+}
+
+static void totals_without_overflow(void **state) {
+    (void)state;
+    for_each_packing(check_total);
+}
+
 static void unpacks_into_every_lane_that_holds_the_width(void **state) {
     (void)state;
     for_each_packing(check_unpack);
@@ -110,6 +129,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unpacks_into_every_lane_that_holds_the_width),
         cmocka_unit_test(tests_ranges),
+        cmocka_unit_test(totals_without_overflow),
         cmocka_unit_test(gathers_in_any_order),
         cmocka_unit_test(finds_a_value_that_straddles_words),
     };
