@@ -235,6 +235,23 @@ static eddy_vector apply_checked(const task *work) {
     return is_doubtful ? apply_rows_64(work) : stored_result(work);
 }
 
+// Values seldom fill their lane, so a sum or difference is first tried in that of its operands,
+// which spares widening both. Returns whether nothing overflowed.
+static bool try_own_lane(eddy_vector *out, const task *work) {
+    const eddy_call *call = work->call;
+    eddy_lane lane = work->operands[0].lane;
+    if (lane != work->operands[1].lane || eddy_lane_is_unsigned(lane) ||
+        eddy_lane_size(lane) >= eddy_lane_size(work->dtype->lane))
+        return false;
+    void *results = call->is_final ? eddy_second_half(work->room[0]) : call->storage;
+    eddy_operands operands = operands_in(lane, work);
+    if (eddy_arithmetic_kernels_for(call->isa)->checked[work->operation][lane](results, &operands))
+        return false;
+    *out =
+        call->is_final ? store(work, results, lane) : eddy_vector_flat(lane, results, call->count);
+    return true;
+}
+
 eddy_vector eddy_exact_apply(eddy_call *call, const eddy_vector operands[2],
                              eddy_arithmetic operation, void *const room[2], const char *reason) {
     const eddy_dtype *dtype = call->node->dtype->storage;
@@ -245,8 +262,11 @@ eddy_vector eddy_exact_apply(eddy_call *call, const eddy_vector operands[2],
 
     // A product in 64 bits is slow enough that looking for a narrower lane pays.
     bool is_product = operation == EDDY_MULTIPLY;
-    if (dtype_holds(dtype, results) && results.bits < (is_product ? 32 : 64))
-        return apply_unchecked(&work, results);
+    if (dtype_holds(dtype, results) && results.bits < (is_product ? 32 : 64)) {
+        eddy_vector narrow;
+        bool is_done = !is_product && try_own_lane(&narrow, &work);
+        return is_done ? narrow : apply_unchecked(&work, results);
+    }
     bool has_wide_operand = EDDY_MAX(left.bits, right.bits) >= lane_extent(dtype->lane).bits;
     if (!is_decimal && (!is_product || has_wide_operand))
         return apply_checked(&work);
