@@ -90,6 +90,13 @@ struct eddy_cursor {
     // Optional: gives an aggregate any number of rows without spelling each out. See reduce.h.
     eddy_status (*reduce)(eddy_cursor *cursor, const eddy_stretch *rows, eddy_reducer *reducer,
                           eddy_error *err);
+    // Optional: eddy_cursor_select(), for a cursor that can have survivors packed before its own
+    // work.
+    eddy_status (*select)(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows, size_t kept,
+                          eddy_error *err);
+    // Optional: hands eddy_cursor_sift() on to the cursors that do the work, many blocks at a time.
+    eddy_status (*sift)(uint64_t *wanted, eddy_cursor *cursor, uint64_t start, uint64_t count,
+                        eddy_error *err);
     const eddy_array *array;
     eddy_binding *binding;
     const eddy_dtype *dtype; // Of what it gives: the array's, or bool for a test.
@@ -190,6 +197,20 @@ eddy_status eddy_cursor_read_as(eddy_vector *out, eddy_cursor *cursor, const edd
 // Reads only the `kept` rows that `rows->demand` selects from consecutive ones, packed together.
 eddy_status eddy_cursor_select(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                                size_t kept, eddy_error *err);
+
+// The same by way of `read` and `gather`, whatever else the cursor has.
+eddy_status eddy_select_by_reading(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                                   size_t kept, eddy_error *err);
+
+// For a cursor that gives booleans without nulls. `wanted` has a bit for each of `count` rows from
+// `start`, in whole blocks, and loses those of the rows that are false. Bits past `count` may go
+// too.
+eddy_status eddy_cursor_sift(uint64_t *wanted, eddy_cursor *cursor, uint64_t start, uint64_t count,
+                             eddy_error *err);
+
+// The same by way of `read`, whatever else the cursor has.
+eddy_status eddy_sift_blocks(uint64_t *wanted, eddy_cursor *cursor, uint64_t start, uint64_t count,
+                             eddy_error *err);
 
 // Reads all of an array into one flat vector in `lane`, which lives as long as `binding`: for the
 // small children that an encoding needs whole. With a `predicate` it gives the test's bits.

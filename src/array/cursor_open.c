@@ -85,6 +85,13 @@ static eddy_status read_with_validity(eddy_vector *out, eddy_cursor *base, const
     return EDDY_OK;
 }
 
+static eddy_status sift_with_validity(uint64_t *wanted, eddy_cursor *base, uint64_t start,
+                                      uint64_t count, eddy_error *err) {
+    const validity_cursor *cursor = (validity_cursor *)base;
+    EDDY_TRY(eddy_cursor_sift(wanted, cursor->validity, start, count, err));
+    return eddy_cursor_sift(wanted, cursor->inner, start, count, err);
+}
+
 // Puts the array's own validity, if it has one, around `*inner`.
 static eddy_status add_validity(eddy_cursor **inner, const eddy_array *array, bool is_test,
                                 eddy_binding *binding, eddy_error *err) {
@@ -94,6 +101,7 @@ static eddy_status add_validity(eddy_cursor **inner, const eddy_array *array, bo
     if (cursor == NULL)
         return eddy_fail_memory(err);
     cursor->base.read = cursor->base.gather = read_with_validity;
+    cursor->base.sift = sift_with_validity;
     cursor->inner = *inner;
     cursor->is_test = is_test;
     if (is_test)

@@ -67,8 +67,8 @@ eddy_status eddy_cursor_read_as(eddy_vector *out, eddy_cursor *cursor, const edd
     return EDDY_OK;
 }
 
-eddy_status eddy_cursor_select(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
-                               size_t kept, eddy_error *err) {
+eddy_status eddy_select_by_reading(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                                   size_t kept, eddy_error *err) {
     EDDY_TRY(eddy_reader_tick(cursor->binding->reader, err));
     EDDY_TRY(need_extras(cursor, err));
     eddy_cursor_extras *extras = cursor->extras;
@@ -100,4 +100,35 @@ eddy_status eddy_cursor_select(eddy_vector *out, eddy_cursor *cursor, const eddy
         return eddy_fail_memory(err);
     eddy_vector_compress(out, rows->demand, kept, storage, &extras->packed_valid, isa);
     return EDDY_OK;
+}
+
+eddy_status eddy_cursor_select(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                               size_t kept, eddy_error *err) {
+    if (cursor->select != NULL)
+        return cursor->select(out, cursor, rows, kept, err);
+    return eddy_select_by_reading(out, cursor, rows, kept, err);
+}
+
+eddy_status eddy_sift_blocks(uint64_t *wanted, eddy_cursor *cursor, uint64_t start, uint64_t count,
+                             eddy_error *err) {
+    for (uint64_t done = 0; done < count; done += EDDY_BLOCK, wanted += EDDY_BLOCK_WORDS) {
+        eddy_rows rows = {.start = start + done, .count = EDDY_MIN(count - done, EDDY_BLOCK)};
+        if (!eddy_bits_all(wanted, rows.count)) {
+            if (!eddy_bits_any(wanted, rows.count))
+                continue;
+            rows.demand = wanted;
+        }
+        EDDY_TRY(eddy_reader_tick(cursor->binding->reader, err));
+        eddy_vector passes;
+        EDDY_TRY(cursor->read(&passes, cursor, &rows, err));
+        eddy_block_and(wanted, wanted, passes.data);
+    }
+    return EDDY_OK;
+}
+
+eddy_status eddy_cursor_sift(uint64_t *wanted, eddy_cursor *cursor, uint64_t start, uint64_t count,
+                             eddy_error *err) {
+    if (cursor->sift != NULL)
+        return cursor->sift(wanted, cursor, start, count, err);
+    return eddy_sift_blocks(wanted, cursor, start, count, err);
 }

@@ -68,3 +68,14 @@ eddy_status eddy_reduce_picked(eddy_reducer *reducer, const eddy_vector *values,
         picked.valid = pick_bits(&valid, values->valid, picks, count);
     return reducer->add(reducer, &picked, NULL, err);
 }
+
+// The two integers on either side of the mean, each repeated often enough, have the same total.
+eddy_status eddy_reduce_total(eddy_reducer *reducer, eddy_i128 total, uint64_t count,
+                              eddy_lane lane, eddy_error *err) {
+    eddy_i128 below = total / count - (total % count < 0);
+    uint64_t excess = (uint64_t)(total - below * count);
+    uint64_t values[2] = {(uint64_t)below, (uint64_t)below + 1};
+    uint64_t repeats[2] = {count - excess, excess};
+    eddy_lane wide = eddy_lane_is_unsigned(lane) ? EDDY_LANE_U64 : EDDY_LANE_I64;
+    return reducer->add(reducer, &eddy_vector_flat(wide, values, excess > 0 ? 2 : 1), repeats, err);
+}

@@ -23,7 +23,8 @@ struct eddy_stretch {
 
 struct eddy_reducer {
     unsigned needs;
-    bool is_settled; // No further row can matter, so a cursor should stop.
+    bool needs_only_total; // With EDDY_NEEDS_COUNTS: not even the least and the greatest matter.
+    bool is_settled;       // No further row can matter, so a cursor should stop.
     // Takes a block of at least one row. Row `i` stands for `repeats[i]` rows, which is not 0, or
     // for one if `repeats` is NULL.
     eddy_status (*add)(eddy_reducer *reducer, const eddy_vector *values, const uint64_t *repeats,
@@ -50,3 +51,8 @@ eddy_status eddy_reduce_blocks(eddy_cursor *cursor, const eddy_stretch *rows, ed
 // Adds the rows of flat `values`, of any length, whose numbers are in `picks`: at most a block.
 eddy_status eddy_reduce_picked(eddy_reducer *reducer, const eddy_vector *values,
                                const uint64_t *picks, size_t count, eddy_error *err);
+
+// For a reducer that needs only the total: that of `count` valid rows of an integer `lane` of at
+// most 64 bits.
+eddy_status eddy_reduce_total(eddy_reducer *reducer, eddy_i128 total, uint64_t count,
+                              eddy_lane lane, eddy_error *err);

@@ -75,39 +75,92 @@ typedef struct alp_cursor {
     eddy_cursor *integers; // Their values, or their test.
     eddy_cursor *validity; // Theirs, for a test with patches and nulls.
     eddy_patch_reader patches;
+    eddy_vector entries;     // The floats of a dictionary of the integers,
+    uint64_t entries_source; // and its identity.
 } alp_cursor;
+
+// Decodes at most a block of integers, of any form, into flat floats.
+static void decode(void *out, const eddy_cursor *cursor, eddy_vector integers) {
+    const eddy_alp_state *state = cursor->array->state;
+    eddy_lane lane = cursor->array->dtype->storage->lane;
+    eddy_isa isa = eddy_cursor_isa(cursor);
+    eddy_lane given = eddy_vector_values(&integers)->lane;
+    bool is_narrow = lane == EDDY_LANE_F32 || given == EDDY_LANE_I32 || eddy_lane_size(given) < 4;
+    void *room = (uint8_t *)cursor->scratch + eddy_block_size(lane);
+    eddy_vector_flatten(&integers, is_narrow ? EDDY_LANE_I32 : EDDY_LANE_I64, room, isa);
+
+    const eddy_numeric_kernels *kernels = eddy_numeric_kernels_for(isa);
+    if (lane == EDDY_LANE_F32)
+        kernels->alp_f32(out, integers.data, POWERS_F32[state->f], INVERSES_F32[state->e],
+                         integers.count);
+    else if (is_narrow)
+        kernels->alp_f64_narrow(out, integers.data, POWERS_F64[state->f], INVERSES_F64[state->e],
+                                integers.count);
+    else
+        kernels->alp_f64(out, integers.data, POWERS_F64[state->f], INVERSES_F64[state->e],
+                         integers.count);
+}
+
+// Decodes the entries of the first dictionary that will last, so that its rows need only a lookup.
+static eddy_status decode_entries(alp_cursor *self, const eddy_vector *integers, eddy_error *err) {
+    eddy_binding *binding = self->cursor.binding;
+    eddy_lane lane = self->cursor.array->dtype->storage->lane;
+    size_t size = integers->count * eddy_lane_size(lane);
+    EDDY_TRY(eddy_binding_hold(binding, size, "the entries of a dictionary", err));
+    uint8_t *floats = eddy_arena_allocate(&binding->arena, size + EDDY_SLACK);
+    if (floats == NULL)
+        return eddy_fail_memory(err);
+    for (size_t done = 0; done < integers->count; done += EDDY_BLOCK) {
+        const void *some = (const uint8_t *)integers->data + done * eddy_lane_size(integers->lane);
+        size_t count = EDDY_MIN(integers->count - done, EDDY_BLOCK);
+        decode(floats + done * eddy_lane_size(lane), &self->cursor,
+               eddy_vector_flat(integers->lane, some, count));
+    }
+    self->entries = eddy_vector_flat(lane, floats, integers->count);
+    self->entries_source = integers->identity;
+    return EDDY_OK;
+}
+
+// Turns the integers in `*vector` into the floats that they and `hits` stand for.
+static eddy_status make_floats(eddy_vector *vector, alp_cursor *self, const eddy_patch_hits *hits,
+                               const eddy_rows *rows, eddy_error *err) {
+    eddy_lane lane = self->cursor.array->dtype->storage->lane;
+    void *values = eddy_cursor_output(&self->cursor, rows, lane);
+    uint64_t identity = vector->form == EDDY_FORM_CODED ? vector->dictionary->identity : 0;
+    if (identity != 0 && self->entries_source == 0)
+        EDDY_TRY(decode_entries(self, vector->dictionary, err));
+    if (identity != 0 && identity == self->entries_source) {
+        vector->dictionary = &self->entries;
+        eddy_vector_write(values, lane, vector, eddy_cursor_isa(&self->cursor));
+    } else {
+        decode(values, &self->cursor, *vector);
+    }
+    eddy_patches_apply(values, &self->patches, hits);
+    const uint64_t *valid = vector->valid;
+    *vector = eddy_vector_flat(lane, values, vector->count);
+    vector->valid = valid;
+    return EDDY_OK;
+}
 
 static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                                eddy_error *err) {
     alp_cursor *self = (alp_cursor *)cursor;
-    const eddy_alp_state *state = cursor->array->state;
-    eddy_lane lane = cursor->array->dtype->storage->lane;
-    eddy_isa isa = eddy_cursor_isa(cursor);
     eddy_rows asked = eddy_rows_untargeted(rows);
     EDDY_TRY(eddy_cursor_read(out, self->integers, &asked, err));
-    eddy_lane given = eddy_vector_values(out)->lane;
-    bool is_narrow = lane == EDDY_LANE_F32 || given == EDDY_LANE_I32 || eddy_lane_size(given) < 4;
-    void *room = (uint8_t *)cursor->scratch + eddy_block_size(lane);
-    eddy_vector_flatten(out, is_narrow ? EDDY_LANE_I32 : EDDY_LANE_I64, room, isa);
-
-    const eddy_numeric_kernels *kernels = eddy_numeric_kernels_for(isa);
-    void *values = eddy_cursor_output(cursor, rows, lane);
-    if (lane == EDDY_LANE_F32)
-        kernels->alp_f32(values, out->data, POWERS_F32[state->f], INVERSES_F32[state->e],
-                         rows->count);
-    else if (is_narrow)
-        kernels->alp_f64_narrow(values, out->data, POWERS_F64[state->f], INVERSES_F64[state->e],
-                                rows->count);
-    else
-        kernels->alp_f64(values, out->data, POWERS_F64[state->f], INVERSES_F64[state->e],
-                         rows->count);
-    out->lane = lane;
-    out->data = values;
-
     eddy_patch_hits hits;
     EDDY_TRY(eddy_patches_find(&hits, &self->patches, rows, err));
-    eddy_patches_apply(values, &self->patches, &hits);
-    return EDDY_OK;
+    return make_floats(out, self, &hits, rows, err);
+}
+
+static eddy_status select_values(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                                 size_t kept, eddy_error *err) {
+    alp_cursor *self = (alp_cursor *)cursor;
+    eddy_rows asked = eddy_rows_untargeted(rows);
+    EDDY_TRY(eddy_cursor_select(out, self->integers, &asked, kept, err));
+    eddy_patch_hits hits;
+    EDDY_TRY(eddy_patches_find(&hits, &self->patches, rows, err));
+    EDDY_TRY(eddy_patches_select(&hits, &self->patches, rows->demand, err));
+    return make_floats(out, self, &hits, rows, err);
 }
 
 static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
@@ -118,6 +171,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
     if (self == NULL)
         return eddy_fail_memory(err);
     self->cursor.read = self->cursor.gather = read_values;
+    self->cursor.select = select_values;
     self->patches =
         eddy_patch_reader_of(&self->cursor, state->patches, array->children + 1, NULL, lane);
     *out = &self->cursor;

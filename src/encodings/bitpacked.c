@@ -2,10 +2,13 @@
 
 #include "array/node_writer.h"
 #include "array/predicate.h"
+#include "array/reduce.h"
 #include "encodings/block_cursor.h"
 #include "encodings/integers.h"
 #include "kernels/match.h"
 #include "kernels/move.h"
+#include "kernels/numeric.h"
+#include "kernels/reduce.h"
 #include "kernels/unpack.h"
 
 static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
@@ -128,9 +131,10 @@ static eddy_status gather_packed(packed_cursor *self, const eddy_rows *rows, uin
 
 typedef struct values_cursor {
     packed_cursor packed;
-    uint64_t base;
+    eddy_i128 base;
+    bool may_wrap;      // The packed bits and the base may add up to more than the lane holds.
     eddy_bounds bounds; // Of all values, with the base and, once they are read, the patches.
-    bool bounds_cover_patches;
+    bool has_adopted_patches;
     eddy_lane narrowest;
 } values_cursor;
 
@@ -139,18 +143,37 @@ static void set_bounds(values_cursor *self, eddy_bounds bounds) {
     self->narrowest = eddy_lane_narrowest(bounds, self->packed.lane);
 }
 
-static void cover_patches(values_cursor *self) {
+// Adds the base to the patches, which have just been read, and widens the bounds to hold them.
+static void adopt_patches(values_cursor *self) {
     const eddy_vector *patches = &self->packed.patches.values;
+    eddy_isa isa = eddy_cursor_isa(&self->packed.blocks.cursor);
+    eddy_lane lane = patches->lane;
+    uint8_t *values = (uint8_t *)patches->data; // The reader's own copy.
+    if (self->base != 0)
+        eddy_numeric_kernels_for(isa)->add[eddy_lane_log2(lane)](
+            values, values, (uint64_t)self->base, patches->count);
+    const eddy_reduce_kernels *reduce = eddy_reduce_kernels_for(isa);
     eddy_bounds bounds = self->bounds;
-    bool is_unsigned = eddy_lane_is_unsigned(patches->lane);
-    for (size_t i = 0; i < patches->count; i++) {
-        uint64_t bits = eddy_integer_at(patches->data, patches->lane, i);
-        eddy_i128 value = is_unsigned ? (eddy_i128)bits : (int64_t)bits;
-        bounds.low = EDDY_MIN(bounds.low, value);
-        bounds.high = EDDY_MAX(bounds.high, value);
+    for (size_t i = 0; i < patches->count; i += EDDY_BLOCK) {
+        const void *some = values + i * eddy_lane_size(lane);
+        size_t count = EDDY_MIN(patches->count - i, EDDY_BLOCK);
+        eddy_i128 least = eddy_lane_wrap(lane, reduce->extreme(some, lane, count, false));
+        eddy_i128 greatest = eddy_lane_wrap(lane, reduce->extreme(some, lane, count, true));
+        bounds.low = EDDY_MIN(bounds.low, least);
+        bounds.high = EDDY_MAX(bounds.high, greatest);
     }
     set_bounds(self, bounds);
-    self->bounds_cover_patches = true;
+    self->has_adopted_patches = true;
+}
+
+static inline eddy_status find_patches(eddy_patch_hits *out, values_cursor *self,
+                                       const eddy_rows *rows, eddy_error *err) {
+    if (self->packed.patches.patches.count == 0)
+        return EDDY_OK;
+    EDDY_TRY(eddy_patches_find(out, &self->packed.patches, rows, err));
+    if (!self->has_adopted_patches)
+        adopt_patches(self);
+    return EDDY_OK;
 }
 
 // The target's lane saves a pass; failing that, a narrow one makes every later pass cheaper.
@@ -169,7 +192,7 @@ static eddy_status unpack_block(void *out, eddy_lane lane, eddy_cursor *cursor, 
     const uint8_t *bytes = NULL;
     EDDY_TRY(load_block(&bytes, &self->packed, block, err));
     self->packed.kernels->unpack(out, eddy_lane_log2(lane), bytes, self->packed.packing,
-                                 self->base);
+                                 (uint64_t)self->base);
     return EDDY_OK;
 }
 
@@ -178,17 +201,13 @@ static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy
     values_cursor *self = (values_cursor *)cursor;
     packed_cursor *packed = &self->packed;
     eddy_patch_hits hits = {0};
-    if (packed->patches.patches.count > 0) {
-        EDDY_TRY(eddy_patches_find(&hits, &packed->patches, rows, err));
-        if (!self->bounds_cover_patches)
-            cover_patches(self);
-    }
+    EDDY_TRY(find_patches(&hits, self, rows, err));
     eddy_lane lane = choose_lane(self, rows);
     void *values = NULL;
     if (rows->indices == NULL) {
         EDDY_TRY(eddy_block_cursor_read(&values, &packed->blocks, rows, lane, err));
     } else {
-        EDDY_TRY(gather_packed(packed, rows, self->base, err));
+        EDDY_TRY(gather_packed(packed, rows, (uint64_t)self->base, err));
         values = eddy_cursor_output(cursor, rows, lane);
         eddy_move_kernels_for(eddy_cursor_isa(cursor))
             ->convert(values, lane, packed->gathered, EDDY_LANE_U64, rows->count);
@@ -200,6 +219,52 @@ static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy
     return EDDY_OK;
 }
 
+// Adds the values of the whole packed block that starts at `row` to `*total`.
+static eddy_status add_block(eddy_i128 *total, values_cursor *self, uint64_t row, eddy_error *err) {
+    packed_cursor *packed = &self->packed;
+    EDDY_TRY(eddy_reader_tick(packed->blocks.cursor.binding->reader, err));
+    const uint8_t *bytes = NULL;
+    EDDY_TRY(load_block(&bytes, packed, (packed->blocks.offset + row) / EDDY_BLOCK, err));
+    *total += packed->kernels->total(bytes, packed->packing) + self->base * EDDY_BLOCK;
+
+    eddy_patch_hits hits = {0};
+    EDDY_TRY(find_patches(&hits, self, &(eddy_rows){.start = row, .count = EDDY_BLOCK}, err));
+    if (hits.count == 0)
+        return EDDY_OK;
+    EDDY_TRY(
+        gather_packed(packed, &(eddy_rows){.indices = hits.rows, .count = hits.count}, 0, err));
+    const eddy_reduce_kernels *reduce =
+        eddy_reduce_kernels_for(eddy_cursor_isa(&packed->blocks.cursor));
+    const uint8_t *patches = packed->patches.values.data;
+    *total += reduce->sum_integers(patches + hits.first_patch * eddy_lane_size(packed->lane),
+                                   packed->lane, hits.count);
+    *total -= reduce->sum_integers(packed->gathered, EDDY_LANE_U64, hits.count) +
+              self->base * (eddy_i128)hits.count;
+    return EDDY_OK;
+}
+
+// Whole blocks are added up while they are still packed.
+static eddy_status reduce_values(eddy_cursor *cursor, const eddy_stretch *rows,
+                                 eddy_reducer *reducer, eddy_error *err) {
+    values_cursor *self = (values_cursor *)cursor;
+    uint64_t offset = self->packed.blocks.offset;
+    uint64_t start = eddy_divide_up(offset + rows->start, EDDY_BLOCK) * EDDY_BLOCK - offset;
+    if (!reducer->needs_only_total || rows->demand != NULL || start + EDDY_BLOCK > rows->stop ||
+        self->may_wrap || !eddy_packed_can_total(self->packed.packing))
+        return eddy_reduce_blocks(cursor, rows, reducer, err);
+
+    eddy_i128 total = 0;
+    uint64_t stop = start;
+    for (; stop + EDDY_BLOCK <= rows->stop; stop += EDDY_BLOCK)
+        EDDY_TRY(add_block(&total, self, stop, err));
+    eddy_cursor_count(cursor, EDDY_COUNTER_VALUES_DECODED, stop - start);
+    EDDY_TRY(eddy_reduce_total(reducer, total, stop - start, self->packed.lane, err));
+    eddy_stretch head = {.start = rows->start, .stop = start};
+    EDDY_TRY(eddy_reduce_blocks(cursor, &head, reducer, err));
+    eddy_stretch tail = {.start = stop, .stop = rows->stop};
+    return eddy_reduce_blocks(cursor, &tail, reducer, err);
+}
+
 static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
                                eddy_error *err) {
     values_cursor *self = packed_cursor_new(array, binding, sizeof *self, NULL);
@@ -207,6 +272,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
         return eddy_fail_memory(err);
     *out = &self->packed.blocks.cursor;
     (*out)->read = (*out)->gather = read_values;
+    (*out)->reduce = reduce_values;
     self->packed.blocks.decode = unpack_block;
     set_bounds(self, packed_bounds(&self->packed));
     return EDDY_OK;
@@ -216,11 +282,12 @@ bool eddy_bitpacked_absorb(eddy_cursor *cursor, eddy_lane lane, eddy_i128 base) 
     if (cursor->read != read_values)
         return false;
     values_cursor *self = (values_cursor *)cursor;
-    if (self->packed.lane != lane || self->packed.patches.patches.count > 0)
+    if (self->packed.lane != lane)
         return false;
-    self->base += (uint64_t)base;
+    self->base += base;
     eddy_bounds moved = {self->bounds.low + base, self->bounds.high + base};
-    set_bounds(self, eddy_lane_holds(lane, moved) ? moved : eddy_lane_bounds(lane));
+    self->may_wrap |= !eddy_lane_holds(lane, moved);
+    set_bounds(self, self->may_wrap ? eddy_lane_bounds(lane) : moved);
     return true;
 }
 

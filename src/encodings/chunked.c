@@ -114,6 +114,40 @@ static eddy_status chunked_read(eddy_vector *out, eddy_cursor *base, const eddy_
     return read_across_chunks(out, cursor, rows, err);
 }
 
+static eddy_status chunked_select(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
+                                  size_t kept, eddy_error *err) {
+    chunked_cursor *cursor = (chunked_cursor *)base;
+    size_t index = chunk_of(cursor, rows->start);
+    if (rows->start + rows->count > cursor->chunks.starts[index + 1])
+        return eddy_select_by_reading(out, base, rows, kept, err);
+    eddy_cursor *chunk = NULL;
+    EDDY_TRY(enter_chunk(&chunk, cursor, index, err));
+    eddy_rows inside = *rows;
+    inside.start -= cursor->chunks.starts[index];
+    return eddy_cursor_select(out, chunk, &inside, kept, err);
+}
+
+static eddy_status chunked_sift(uint64_t *wanted, eddy_cursor *base, uint64_t start, uint64_t count,
+                                eddy_error *err) {
+    chunked_cursor *cursor = (chunked_cursor *)base;
+    const uint64_t *starts = cursor->chunks.starts;
+    for (uint64_t stop = start + count; start < stop; start += count, wanted += count / 64) {
+        size_t index = chunk_of(cursor, start);
+        count = stop - start;
+        if (starts[index + 1] < stop)
+            count = (starts[index + 1] - start) / EDDY_BLOCK * EDDY_BLOCK;
+        if (count == 0) {
+            count = EDDY_MIN(stop - start, EDDY_BLOCK); // The block that straddles the edge.
+            EDDY_TRY(eddy_sift_blocks(wanted, base, start, count, err));
+        } else if (eddy_bits_any(wanted, count)) {
+            eddy_cursor *chunk = NULL;
+            EDDY_TRY(enter_chunk(&chunk, cursor, index, err));
+            EDDY_TRY(eddy_cursor_sift(wanted, chunk, start - starts[index], count, err));
+        }
+    }
+    return EDDY_OK;
+}
+
 static eddy_status gather_across_chunks(eddy_vector *out, chunked_cursor *cursor,
                                         const eddy_rows *rows, eddy_error *err) {
     EDDY_TRY(eddy_regroup(&cursor->regrouping, &cursor->base, rows, err));
@@ -148,12 +182,13 @@ static eddy_status chunked_gather(eddy_vector *out, eddy_cursor *base, const edd
         return eddy_fail_memory(err);
     size_t index = chunk_of(cursor, rows->indices[0]);
     uint64_t start = cursor->chunks.starts[index];
-    uint64_t length = cursor->chunks.starts[index + 1] - start;
-    bool strays = false;
+    uint64_t last = cursor->chunks.starts[index + 1] - 1;
+    // Rows are below 2^63, so one that lies outside the chunk sets the top bit of a difference.
+    uint64_t differences = 0;
     for (size_t i = 0; i < rows->count; i++)
-        strays |= rows->indices[i] - start >= length;
-    return strays ? gather_across_chunks(out, cursor, rows, err)
-                  : read_in_chunk(out, cursor, index, rows, err);
+        differences |= (rows->indices[i] - start) | (last - rows->indices[i]);
+    return differences >> 63 ? gather_across_chunks(out, cursor, rows, err)
+                             : read_in_chunk(out, cursor, index, rows, err);
 }
 
 static eddy_status chunked_reduce(eddy_cursor *base, const eddy_stretch *rows,
@@ -181,6 +216,8 @@ eddy_status eddy_chunks_open(eddy_cursor **out, const eddy_array *array, eddy_ch
     cursor->base.read = chunked_read;
     cursor->base.gather = chunked_gather;
     cursor->base.reduce = chunked_reduce;
+    cursor->base.select = chunked_select;
+    cursor->base.sift = chunked_sift;
     cursor->chunks = chunks;
     cursor->predicate = predicate;
     *out = &cursor->base;

@@ -307,6 +307,18 @@ static eddy_status dict_read(eddy_vector *out, eddy_cursor *cursor, const eddy_r
                           : gather_entries(out, self, &codes, rows, err);
 }
 
+static eddy_status dict_sift(uint64_t *wanted, eddy_cursor *cursor, uint64_t start, uint64_t count,
+                             eddy_error *err) {
+    const dict_cursor *self = (dict_cursor *)cursor;
+    for (uint64_t done = 0; done < count; done += EDDY_BLOCK, wanted += EDDY_BLOCK_WORDS) {
+        if (self->codes_test != NULL)
+            return eddy_cursor_sift(wanted, self->codes_test, start + done, count - done, err);
+        size_t block_count = EDDY_MIN(count - done, EDDY_BLOCK);
+        EDDY_TRY(eddy_sift_blocks(wanted, cursor, start + done, block_count, err));
+    }
+    return EDDY_OK;
+}
+
 // Stands between the codes and an aggregate.
 typedef struct code_reducer {
     eddy_reducer base;
@@ -378,6 +390,7 @@ static eddy_status dict_open_test(eddy_cursor **out, const eddy_array *array,
     self->base.read = dict_read;
     self->base.gather = dict_read;
     self->base.reduce = dict_reduce;
+    self->base.sift = dict_sift;
     if (predicate != NULL)
         self->base.dtype = eddy_dtype_bool(false);
     self->predicate = predicate;

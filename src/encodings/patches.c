@@ -2,11 +2,19 @@
 
 #include <inttypes.h>
 
+#include "kernels/bits.h"
+#include "kernels/reduce.h"
+
 enum {
     FIELD_COUNT = 1,
     FIELD_OFFSET = 2,
     FIELD_INDEX_TYPE = 3,
     FIELD_CHUNK_OFFSETS_TYPE = 5,
+};
+
+// How many patches a search first leaps over.
+enum {
+    FIRST_STRIDE = 8
 };
 
 eddy_status eddy_patches_parse(eddy_patches *out, eddy_array *children[2], eddy_node *node,
@@ -58,9 +66,11 @@ static eddy_status load_rows(const uint64_t **out, const eddy_patch_reader *read
     uint64_t offset = reader->patches.offset;
     size_t count = indices.count;
 
+    const eddy_reduce_kernels *kernels = eddy_reduce_kernels_for(binding->reader->isa);
     bool is_ordered = true;
-    for (size_t i = 1; i < count; i++)
-        is_ordered &= stored[i - 1] < stored[i];
+    for (size_t i = 0; i < count; i += EDDY_BLOCK - 1)
+        is_ordered &= kernels->keeps_order(stored + i, EDDY_LANE_U64,
+                                           EDDY_MIN(count - i, EDDY_BLOCK), EDDY_RISES);
     if (!is_ordered)
         return eddy_fail_corrupt(err, "the patches of a %s array are out of order",
                                  reader->host->array->encoding->id);
@@ -81,13 +91,10 @@ static eddy_status load_rows(const uint64_t **out, const eddy_patch_reader *read
     return EDDY_OK;
 }
 
-static eddy_status load(eddy_patch_reader *reader, eddy_error *err) {
+eddy_status eddy_patches_load(eddy_patch_reader *reader, eddy_error *err) {
+    if (reader->rows != NULL)
+        return EDDY_OK;
     eddy_binding *binding = reader->host->binding;
-    reader->hit_at = eddy_arena_allocate(&binding->arena, sizeof(uint64_t) * 2 * EDDY_BLOCK);
-    if (reader->hit_at == NULL)
-        return eddy_fail_memory(err);
-    reader->hit_patch = reader->hit_at + EDDY_BLOCK;
-
     // The children are opened late, but lie below the host all the same.
     unsigned depth = binding->depth;
     binding->depth = reader->host->depth;
@@ -101,42 +108,54 @@ static eddy_status load(eddy_patch_reader *reader, eddy_error *err) {
     return status;
 }
 
-// The first patch at or after `row`. Most searches end where the last one did.
+// The first patch at or after `row`. Most searches end at `hint`, or soon after it.
 static size_t seek(const eddy_patch_reader *reader, size_t hint, uint64_t row) {
     const uint64_t *rows = reader->rows;
     size_t count = reader->patches.count;
     if (hint > 0 && rows[hint - 1] >= row)
         return eddy_lower_bound(rows, hint, row);
-    for (size_t stop = EDDY_MIN(hint + 4, count); hint < stop; hint++) {
-        if (rows[hint] >= row)
-            return hint;
-    }
-    return hint + eddy_lower_bound(rows + hint, count - hint, row);
+    if (hint == count || rows[hint] >= row)
+        return hint;
+    size_t step = FIRST_STRIDE;
+    for (; hint + step < count && rows[hint + step] < row; step *= 4)
+        hint += step;
+    return hint + eddy_lower_bound(rows + hint, EDDY_MIN(step, count - hint), row);
 }
 
-static size_t find_in_range(eddy_patch_reader *reader, uint64_t start, size_t count) {
-    size_t hits = 0;
-    size_t next = seek(reader, reader->next, start);
-    for (; next < reader->patches.count && reader->rows[next] - start < count; next++) {
-        reader->hit_at[hits] = reader->rows[next] - start;
-        reader->hit_patch[hits++] = next;
-    }
-    reader->next = next;
-    return hits;
+static void find_in_range(eddy_patch_hits *out, eddy_patch_reader *reader, const eddy_rows *rows) {
+    size_t first = seek(reader, reader->next, rows->start);
+    reader->next = seek(reader, first, rows->start + rows->count);
+    *out = (eddy_patch_hits){.count = reader->next - first,
+                             .rows = reader->rows + first,
+                             .origin = rows->start,
+                             .first_patch = first};
 }
 
-static size_t find_gathered(eddy_patch_reader *reader, const uint64_t *indices, size_t count) {
+static eddy_status need_lists(eddy_patch_reader *reader, eddy_error *err) {
+    if (reader->hit_rows != NULL)
+        return EDDY_OK;
+    eddy_arena *arena = &reader->host->binding->arena;
+    reader->hit_rows = eddy_arena_allocate(arena, sizeof(uint64_t) * 2 * EDDY_BLOCK);
+    if (reader->hit_rows == NULL)
+        return eddy_fail_memory(err);
+    reader->hit_patches = reader->hit_rows + EDDY_BLOCK;
+    return EDDY_OK;
+}
+
+static void find_gathered(eddy_patch_hits *out, eddy_patch_reader *reader, const eddy_rows *rows) {
     size_t hits = 0;
     size_t next = reader->next;
-    for (size_t i = 0; i < count; i++) {
-        next = seek(reader, next, indices[i]);
-        if (next < reader->patches.count && reader->rows[next] == indices[i]) {
-            reader->hit_at[hits] = i;
-            reader->hit_patch[hits++] = next;
+    for (size_t i = 0; i < rows->count; i++) {
+        uint64_t row = rows->indices[i];
+        next = seek(reader, next, row);
+        if (next < reader->patches.count && reader->rows[next] == row) {
+            reader->hit_rows[hits] = i;
+            reader->hit_patches[hits++] = next++;
         }
     }
     reader->next = next;
-    return hits;
+    *out =
+        (eddy_patch_hits){.count = hits, .rows = reader->hit_rows, .patches = reader->hit_patches};
 }
 
 eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,
@@ -144,37 +163,73 @@ eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,
     *out = (eddy_patch_hits){0};
     if (reader->patches.count == 0)
         return EDDY_OK;
-    if (reader->rows == NULL)
-        EDDY_TRY(load(reader, err));
-    out->count = rows->indices != NULL ? find_gathered(reader, rows->indices, rows->count)
-                                       : find_in_range(reader, rows->start, rows->count);
-    out->at = reader->hit_at;
-    out->patch = reader->hit_patch;
+    EDDY_TRY(eddy_patches_load(reader, err));
+    if (rows->indices == NULL) {
+        find_in_range(out, reader, rows);
+        return EDDY_OK;
+    }
+    EDDY_TRY(need_lists(reader, err));
+    find_gathered(out, reader, rows);
     return EDDY_OK;
 }
 
-static inline void scatter(uint8_t *values, size_t size, const eddy_patch_reader *reader,
-                           const eddy_patch_hits *hits) {
+eddy_status eddy_patches_list(eddy_patch_hits *hits, eddy_patch_reader *reader, eddy_error *err) {
+    if (hits->patches != NULL)
+        return EDDY_OK;
+    EDDY_TRY(need_lists(reader, err));
+    const eddy_patch_hits stretch = *hits;
+    for (size_t i = 0; i < stretch.count; i++) {
+        reader->hit_rows[i] = eddy_hit_row(&stretch, i);
+        reader->hit_patches[i] = stretch.first_patch + i;
+    }
+    *hits = (eddy_patch_hits){
+        .count = stretch.count, .rows = reader->hit_rows, .patches = reader->hit_patches};
+    return EDDY_OK;
+}
+
+eddy_status eddy_patches_select(eddy_patch_hits *hits, eddy_patch_reader *reader,
+                                const uint64_t *keep, eddy_error *err) {
+    if (hits->count == 0)
+        return EDDY_OK;
+    EDDY_TRY(need_lists(reader, err));
+    const eddy_patch_hits stretch = *hits;
+    size_t count = 0;
+    for (size_t i = 0; i < stretch.count; i++) {
+        size_t row = eddy_hit_row(&stretch, i);
+        reader->hit_rows[count] = row;
+        reader->hit_patches[count] = stretch.first_patch + i;
+        count += eddy_bit_get(keep, row);
+    }
+    eddy_bit_kernels_for(eddy_cursor_isa(reader->host))->ranks(reader->hit_rows, count, keep);
+    *hits =
+        (eddy_patch_hits){.count = count, .rows = reader->hit_rows, .patches = reader->hit_patches};
+    return EDDY_OK;
+}
+
+// The hits come by value, or each store would make the compiler load them again.
+static inline __attribute__((always_inline)) void
+scatter(uint8_t *values, size_t size, const eddy_patch_reader *reader, eddy_patch_hits hits) {
     const uint8_t *patches = reader->values.data;
     size_t stride = eddy_lane_size(reader->lane);
-    for (size_t i = 0; i < hits->count; i++)
-        memcpy(values + hits->at[i] * size, patches + hits->patch[i] * stride, size);
+    for (size_t i = 0; i < hits.count; i++)
+        memcpy(values + eddy_hit_row(&hits, i) * size, patches + eddy_hit_patch(&hits, i) * stride,
+               size);
 }
 
 void eddy_patches_apply_as(void *values, eddy_lane lane, const eddy_patch_reader *reader,
                            const eddy_patch_hits *hits) {
     switch (eddy_lane_size(lane)) {
     case 1:
-        scatter(values, 1, reader, hits);
+        scatter(values, 1, reader, *hits);
         break;
     case 2:
-        scatter(values, 2, reader, hits);
+        scatter(values, 2, reader, *hits);
         break;
     case 4:
-        scatter(values, 4, reader, hits);
+        scatter(values, 4, reader, *hits);
         break;
     default:
-        scatter(values, 8, reader, hits);
+        scatter(values, 8, reader, *hits);
     }
 }
 
@@ -185,5 +240,6 @@ void eddy_patches_apply(void *values, const eddy_patch_reader *reader,
         return;
     }
     for (size_t i = 0; i < hits->count; i++)
-        eddy_bit_put(values, hits->at[i], eddy_bit_get(reader->values.data, hits->patch[i]));
+        eddy_bit_put(values, eddy_hit_row(hits, i),
+                     eddy_bit_get(reader->values.data, eddy_hit_patch(hits, i)));
 }

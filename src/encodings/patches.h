@@ -37,8 +37,8 @@ typedef struct eddy_patch_reader {
     eddy_vector values;   // One for each patch, flat in `lane`; with a predicate, its outcomes.
     const uint64_t *rows; // Ascending rows of the host. NULL until the first use.
     size_t next;          // Where the last search ended.
-    uint64_t *hit_at;
-    uint64_t *hit_patch;
+    uint64_t *hit_rows;   // Room for a block of listed hits, made on first need.
+    uint64_t *hit_patches;
 } eddy_patch_reader;
 
 // `children` are the two of eddy_patches_parse(), and must outlive the reader. With a `predicate`,
@@ -54,13 +54,36 @@ static inline eddy_patch_reader eddy_patch_reader_of(const eddy_cursor *host, ed
                                .lane = lane};
 }
 
-// Row `at[i]` of a call takes item `patch[i]` of the reader's `values`. Lasts until the next
-// search.
+// The patches among the rows of a call, in the order of those. Lasts until the next search. For
+// consecutive rows it is just a stretch of the reader's own lists.
 typedef struct eddy_patch_hits {
     size_t count;
-    const uint64_t *at; // Ascending.
-    const uint64_t *patch;
+    const uint64_t *rows; // Counted from `origin`.
+    uint64_t origin;
+    const uint64_t *patches; // NULL if they count up from `first_patch`.
+    size_t first_patch;
 } eddy_patch_hits;
+
+// Hit `i` is this row of the call,
+static inline size_t eddy_hit_row(const eddy_patch_hits *hits, size_t i) {
+    return hits->rows[i] - hits->origin;
+}
+
+// and takes this item of the reader's `values`.
+static inline size_t eddy_hit_patch(const eddy_patch_hits *hits, size_t i) {
+    return hits->patches != NULL ? hits->patches[i] : hits->first_patch + i;
+}
+
+// Reads the reader's `rows` and `values`, unless it has. There must be patches.
+eddy_status eddy_patches_load(eddy_patch_reader *reader, eddy_error *err);
+
+// Makes `*hits` list its rows, from an origin of 0, and its patches.
+eddy_status eddy_patches_list(eddy_patch_hits *hits, eddy_patch_reader *reader, eddy_error *err);
+
+// Keeps the hits among consecutive rows that `keep` selects, as those rows are once packed
+// together.
+eddy_status eddy_patches_select(eddy_patch_hits *hits, eddy_patch_reader *reader,
+                                const uint64_t *keep, eddy_error *err);
 
 // Finds the patches among consecutive or gathered rows, wanted or not.
 eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,

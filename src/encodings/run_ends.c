@@ -158,6 +158,13 @@ eddy_status eddy_run_ends_lengths(uint64_t *lengths, size_t *count, uint64_t *fi
     return EDDY_OK;
 }
 
+eddy_status eddy_run_ends_reach(uint64_t *out, eddy_run_ends *ends, uint64_t row, eddy_error *err) {
+    uint64_t run = 0;
+    EDDY_TRY(eddy_run_ends_find(&run, ends, row, err));
+    *out = end_of(ends, page_stop(ends, run / PAGE) - 1);
+    return EDDY_OK;
+}
+
 eddy_status eddy_run_ends_cover(eddy_runs *out, uint64_t *first, eddy_run_ends *ends,
                                 uint64_t start, size_t count, eddy_error *err) {
     EDDY_TRY(eddy_run_ends_find(first, ends, start, err));

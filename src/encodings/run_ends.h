@@ -33,6 +33,10 @@ eddy_status eddy_run_ends_lengths(uint64_t *lengths, size_t *count, uint64_t *fi
                                   eddy_run_ends *ends, uint64_t start, uint64_t stop,
                                   eddy_error *err);
 
-// The runs that cover a block of rows, and the index of the first. They last until the next call.
+// How far from `row` on the runs are known without reading more: the end of the last such run.
+eddy_status eddy_run_ends_reach(uint64_t *out, eddy_run_ends *ends, uint64_t row, eddy_error *err);
+
+// The runs that cover a block of rows, or any number within reach, and the index of the first. They
+// are at most a block of runs, and last until the next call.
 eddy_status eddy_run_ends_cover(eddy_runs *out, uint64_t *first, eddy_run_ends *ends,
                                 uint64_t start, size_t count, eddy_error *err);

@@ -20,6 +20,18 @@ enum {
     LONG_RUN_UNDER_DEMAND = 32
 };
 
+// Finding a block's runs costs more than spelling them out as bits, so a scan does many at once.
+enum {
+    ROWS_AHEAD = 32 * EDDY_BLOCK
+};
+
+typedef struct bits_ahead {
+    uint64_t *words; // Made on first need.
+    uint64_t start;
+    uint64_t stop;
+    uint64_t next_row; // Where the last call stopped.
+} bits_ahead;
+
 // Serves tests too: then `values` gives the outcome for each run.
 typedef struct runend_cursor {
     eddy_cursor base;
@@ -34,6 +46,7 @@ typedef struct runend_cursor {
     uint64_t held_first;
     size_t held_count;
 
+    bits_ahead ahead;
     eddy_block_bits demand;
     eddy_block_bits valid;
 } runend_cursor;
@@ -138,6 +151,55 @@ static eddy_status runend_read(eddy_vector *out, eddy_cursor *cursor, const eddy
     return EDDY_OK;
 }
 
+// Spells out the rows from `start` on, unless they begin with a whole block of one run.
+static eddy_status read_ahead(runend_cursor *self, uint64_t start, eddy_error *err) {
+    bits_ahead *ahead = &self->ahead;
+    uint64_t row = self->offset + start;
+    uint64_t reach = 0;
+    EDDY_TRY(eddy_run_ends_reach(&reach, &self->ends, row, err));
+    size_t count = EDDY_MIN(EDDY_MIN(reach, self->ends.row_limit) - row, ROWS_AHEAD);
+    if (count < 2 * (size_t)EDDY_BLOCK || self->ends.run_stop - row >= EDDY_BLOCK)
+        return EDDY_OK;
+    if (ahead->words == NULL)
+        ahead->words = eddy_arena_allocate(&self->base.binding->arena,
+                                           ROWS_AHEAD / 8 + sizeof(eddy_block_bits));
+    if (ahead->words == NULL)
+        return eddy_fail_memory(err);
+
+    eddy_runs runs;
+    eddy_rows wanted = {0};
+    EDDY_TRY(eddy_run_ends_cover(&runs, &wanted.start, &self->ends, row, count, err));
+    wanted.count = runs.count;
+    self->held_count = 0;
+    EDDY_TRY(eddy_cursor_read(&self->held, self->values, &wanted, err));
+    eddy_run_kernels_for(eddy_cursor_isa(&self->base))
+        ->expand_bits(ahead->words, self->held.data, &runs);
+    ahead->start = start;
+    ahead->stop = start + count;
+    return EDDY_OK;
+}
+
+static bool is_ahead(const bits_ahead *ahead, const eddy_rows *rows) {
+    return rows->start >= ahead->start && rows->start + rows->count <= ahead->stop &&
+           (rows->start - ahead->start) % 64 == 0;
+}
+
+// For booleans without nulls, whose values can be read whether or not they are wanted.
+static eddy_status runend_read_bits(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
+                                    eddy_error *err) {
+    runend_cursor *self = (runend_cursor *)cursor;
+    bits_ahead *ahead = &self->ahead;
+    bool is_scan = rows->start == ahead->next_row && rows->count == EDDY_BLOCK;
+    ahead->next_row = rows->start + rows->count;
+    if (is_scan && !is_ahead(ahead, rows))
+        EDDY_TRY(read_ahead(self, rows->start, err));
+    if (!is_ahead(ahead, rows))
+        return runend_read(out, cursor, rows, err);
+    const uint64_t *words = ahead->words + (rows->start - ahead->start) / 64;
+    *out = eddy_vector_flat(EDDY_LANE_BIT, words, rows->count);
+    return EDDY_OK;
+}
+
 static eddy_status runend_gather(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
                                  eddy_error *err) {
     runend_cursor *self = (runend_cursor *)cursor;
@@ -224,7 +286,10 @@ static eddy_status runend_open_test(eddy_cursor **out, const eddy_array *array,
     runend_cursor *self = eddy_cursor_new(binding, array, sizeof *self, block_size + staging_size);
     if (self == NULL)
         return eddy_fail_memory(err);
-    self->base.read = runend_read;
+    const eddy_array *values = array->children[VALUES];
+    bool has_no_nulls = predicate != NULL || eddy_validity_has_no_nulls(values->validity_kind);
+    bool reads_ahead = dtype->lane == EDDY_LANE_BIT && has_no_nulls && values->ignores_demand;
+    self->base.read = reads_ahead ? runend_read_bits : runend_read;
     self->base.gather = runend_gather;
     self->base.reduce = runend_reduce;
     self->base.dtype = dtype;
@@ -233,7 +298,7 @@ static eddy_status runend_open_test(eddy_cursor **out, const eddy_array *array,
     EDDY_TRY(eddy_run_ends_open(&self->ends, array->children[ENDS], self->offset + array->length,
                                 binding, err));
     *out = &self->base;
-    return eddy_cursor_open_test(&self->values, array->children[VALUES], predicate, binding, err);
+    return eddy_cursor_open_test(&self->values, values, predicate, binding, err);
 }
 
 static eddy_status runend_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,

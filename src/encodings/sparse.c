@@ -37,8 +37,14 @@ static const uint64_t *patch_validity(sparse_cursor *self, const eddy_vector *fi
     if (fill->valid == NULL && patch_valid == NULL)
         return NULL;
     self->valid = fill->valid == NULL ? EDDY_ALL_BITS : EDDY_NO_BITS;
-    for (size_t i = 0; i < hits->count; i++)
-        eddy_bit_put(self->valid.words, hits->at[i], eddy_bit_or_all(patch_valid, hits->patch[i]));
+    // Only the patches that differ from the fill change a bit.
+    bool is_fill_valid = fill->valid == NULL;
+    const eddy_patch_hits found = *hits;
+    for (size_t i = 0; i < found.count; i++) {
+        size_t row = eddy_hit_row(&found, i);
+        bool differs = eddy_bit_or_all(patch_valid, eddy_hit_patch(&found, i)) != is_fill_valid;
+        self->valid.words[row / 64] ^= (uint64_t)differs << (row % 64);
+    }
     return self->valid.words;
 }
 
@@ -51,7 +57,8 @@ static eddy_status start_with(sparse_cursor *self, const eddy_vector *fill, eddy
     return eddy_builder_append(self->builder, fill, err);
 }
 
-// These three turn `*vector`, a block of the fill, into the patched block.
+// These three turn `*vector`, a block of the fill, into the patched block. The last two take
+// listed hits.
 static void patch_narrow(eddy_vector *vector, sparse_cursor *self, const eddy_patch_hits *hits,
                          const eddy_rows *rows) {
     eddy_lane lane = self->base.dtype->lane;
@@ -67,12 +74,12 @@ static eddy_status patch_coded(eddy_vector *vector, sparse_cursor *self,
                                const eddy_patch_hits *hits, eddy_error *err) {
     eddy_vector fill = eddy_vector_repeat(&self->fill, 0, hits->count + 1);
     EDDY_TRY(start_with(self, &fill, err));
-    EDDY_TRY(eddy_builder_scatter(self->builder, NULL, &self->patches.values, hits->patch,
+    EDDY_TRY(eddy_builder_scatter(self->builder, NULL, &self->patches.values, hits->patches,
                                   hits->count, err));
     self->entries = eddy_builder_vector(self->builder);
     memset(self->codes, (int)hits->count, vector->count);
     for (size_t i = 0; i < hits->count; i++)
-        self->codes[hits->at[i]] = (uint8_t)i;
+        self->codes[hits->rows[i]] = (uint8_t)i;
     *vector = eddy_vector_coded(EDDY_LANE_U8, self->codes, vector->count, &self->entries);
     vector->valid = patch_validity(self, &fill, hits);
     return EDDY_OK;
@@ -81,7 +88,7 @@ static eddy_status patch_coded(eddy_vector *vector, sparse_cursor *self,
 static eddy_status patch_wide(eddy_vector *vector, sparse_cursor *self, const eddy_patch_hits *hits,
                               eddy_error *err) {
     EDDY_TRY(start_with(self, vector, err));
-    EDDY_TRY(eddy_builder_scatter(self->builder, hits->at, &self->patches.values, hits->patch,
+    EDDY_TRY(eddy_builder_scatter(self->builder, hits->rows, &self->patches.values, hits->patches,
                                   hits->count, err));
     *vector = eddy_builder_vector(self->builder);
     return EDDY_OK;
@@ -105,12 +112,13 @@ static eddy_status sparse_read(eddy_vector *out, eddy_cursor *cursor, const eddy
     *out = eddy_vector_repeat(&self->fill, 0, rows->count);
     if (hits.count == 0)
         return EDDY_OK;
-    if (eddy_rows_take_codes(rows, hits.count + 1, cursor->dtype->lane))
-        return patch_coded(out, self, &hits, err);
-    if (!is_narrow(cursor->dtype->lane))
-        return patch_wide(out, self, &hits, err);
-    patch_narrow(out, self, &hits, rows);
-    return EDDY_OK;
+    bool takes_codes = eddy_rows_take_codes(rows, hits.count + 1, cursor->dtype->lane);
+    if (!takes_codes && is_narrow(cursor->dtype->lane)) {
+        patch_narrow(out, self, &hits, rows);
+        return EDDY_OK;
+    }
+    EDDY_TRY(eddy_patches_list(&hits, &self->patches, err));
+    return takes_codes ? patch_coded(out, self, &hits, err) : patch_wide(out, self, &hits, err);
 }
 
 // Gives the wanted patches, and then the fill for all the other wanted rows.
@@ -121,11 +129,8 @@ static eddy_status sparse_reduce(eddy_cursor *cursor, const eddy_stretch *rows,
     sparse_cursor *self = (sparse_cursor *)cursor;
     eddy_patch_reader *patches = &self->patches;
     EDDY_TRY(need_fill(self, err));
-    // Any search loads the patches, and leaves its list of hits free for the picks.
-    eddy_patch_hits hits;
-    EDDY_TRY(
-        eddy_patches_find(&hits, patches, &(eddy_rows){.start = rows->start, .count = 1}, err));
-    uint64_t *picks = patches->hit_patch;
+    EDDY_TRY(eddy_patches_load(patches, err));
+    uint64_t picks[EDDY_BLOCK];
     uint64_t unpatched = eddy_stretch_wanted(rows, eddy_cursor_isa(cursor));
     size_t stop = eddy_lower_bound(patches->rows, patches->patches.count, rows->stop);
     for (size_t next = eddy_lower_bound(patches->rows, stop, rows->start); next < stop;) {

@@ -30,10 +30,6 @@ static eddy_status read_values(eddy_vector *out, eddy_cursor *cursor, const eddy
     eddy_lane widest = cursor->array->dtype->storage->lane;
     eddy_lane encoded_lane = (eddy_lane)eddy_lane_log2(widest);
     eddy_rows asked = eddy_rows_untargeted(rows);
-    if (rows->target_lane == widest) {
-        asked.target = rows->target;
-        asked.target_lane = encoded_lane;
-    }
     EDDY_TRY(eddy_cursor_read(out, ((zigzag_cursor *)cursor)->encoded, &asked, err));
     eddy_isa isa = eddy_cursor_isa(cursor);
     if (out->form != EDDY_FORM_FLAT || out->lane > encoded_lane)

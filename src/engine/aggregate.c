@@ -136,6 +136,11 @@ static eddy_status gather(running *run, uint64_t offset, eddy_error *err) {
     return EDDY_OK;
 }
 
+static bool is_total(const eddy_aggregator *aggregator) {
+    int aggregation = aggregator->aggregation;
+    return aggregation == EDDY_SUM || aggregation == EDDY_MEAN || aggregation == EDDY_DOUBLE_MEAN;
+}
+
 static eddy_status reduce(running *run, eddy_error *err) {
     const eddy_term *term = run->pass->terms.items[0];
     const eddy_selection *selection = run->selection;
@@ -149,8 +154,12 @@ static eddy_status reduce(running *run, eddy_error *err) {
         EDDY_TRY(eddy_cursor_open_test(cursor, load->array, term->predicate, run->binding, err));
     if (selection->indices != NULL)
         return gather(run, load->offset, err);
-    for (size_t i = 0; i < run->pass->feeds.count; i++)
-        run->reducer.needs |= run->pass->feeds.items[i].aggregator->needs;
+    run->reducer.needs_only_total = true;
+    for (size_t i = 0; i < run->pass->feeds.count; i++) {
+        const eddy_aggregator *aggregator = run->pass->feeds.items[i].aggregator;
+        run->reducer.needs |= aggregator->needs;
+        run->reducer.needs_only_total &= is_total(aggregator);
+    }
     bool has_all = selection->count == selection->stop - selection->start;
     eddy_stretch rows = {selection->start + load->offset, selection->stop + load->offset,
                          has_all ? NULL : selection->bits, selection->start + load->offset};

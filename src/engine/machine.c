@@ -276,6 +276,23 @@ eddy_status eddy_machine_run(eddy_machine *machine, const eddy_rows *rows, size_
     return status;
 }
 
+bool eddy_machine_can_sift(const eddy_machine *machine) {
+    const eddy_program *program = machine->program;
+    return program->step_count == 2 && program->steps[1].op == EDDY_OP_LOAD_TEST;
+}
+
+eddy_status eddy_machine_sift(uint64_t *wanted, eddy_machine *machine, uint64_t start,
+                              uint64_t count, eddy_error *err) {
+    const eddy_term *test = machine->program->steps[1].term;
+    eddy_register *out = &machine->registers[1];
+    if (!eddy_bits_any(wanted, count))
+        return EDDY_OK;
+    if (out->state == NULL)
+        EDDY_TRY(open_load(out, machine, test->subject->array, test->predicate, err));
+    machine->binding->reader->counters.of[EDDY_COUNTER_STEPS_RUN]++;
+    return eddy_cursor_sift(wanted, out->state, start + test->subject->offset, count, err);
+}
+
 void eddy_machine_aim(eddy_machine *machine, size_t output, const eddy_rows *rows) {
     const eddy_program *program = machine->program;
     uint32_t step = program->steps[program->outputs[output]].source;

@@ -65,6 +65,43 @@ static void decodes_and_tests_with_every_exponent(void **state) {
     }
 }
 
+static void decodes_the_entries_of_a_dictionary(void **state) {
+    enum {
+        ENTRIES = 1500
+    };
+    static uint64_t entries[ENTRIES];
+    static uint64_t codes[TEST_ROWS];
+    for (int is_single = 0; is_single < 2; is_single++) {
+        eddy_ptype ptype = is_single ? EDDY_I32 : EDDY_I64;
+        for (size_t i = 0; i < ENTRIES; i++)
+            entries[i] = test_wrap(test_random(&seed), EDDY_I16);
+        for (size_t i = 0; i < TEST_ROWS; i++) {
+            codes[i] = test_random(&seed) % ENTRIES;
+            numbers.values[i] = decode((int64_t)entries[codes[i]], 3, 1, is_single);
+        }
+        eddy_array *validity = test_choose_nulls(*state, &numbers, true, &seed);
+        test_node child = {
+            .id = "vortex.dict",
+            .dtype = eddy_dtype_primitive(ptype, true),
+            .length = TEST_ROWS,
+            .children = {test_integers(*state, EDDY_U16, true, codes, TEST_ROWS, validity),
+                         test_integers(*state, ptype, true, entries, ENTRIES, NULL)},
+        };
+        test_put_varint(&child.metadata, 1, ENTRIES);
+        test_put_varint(&child.metadata, 2, EDDY_U16);
+        test_node node = {
+            .id = "vortex.alp",
+            .dtype = eddy_dtype_primitive(is_single ? EDDY_F32 : EDDY_F64, true),
+            .length = TEST_ROWS,
+            .children = {test_array(*state, &child)},
+        };
+        test_put_varint(&node.metadata, 1, 3);
+        test_put_varint(&node.metadata, 2, 1);
+        test_add_patches(&node, *state, &numbers, 3, 1, &seed);
+        test_check_numbers(test_array(*state, &node), &numbers);
+    }
+}
+
 static test_node alprd_node(eddy_context *context, bool is_single, bool has_patches,
                             bool has_nulls) {
     static const uint16_t DICTIONARY[] = {0x4041, 5, 0xc0ff};
@@ -126,6 +163,7 @@ static void refuses_a_damaged_dictionary(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(decodes_and_tests_with_every_exponent),
+        context_test(decodes_the_entries_of_a_dictionary),
         context_test(joins_left_and_right_parts),
         context_test(refuses_a_damaged_dictionary),
     };

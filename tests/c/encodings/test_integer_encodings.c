@@ -1,5 +1,6 @@
 // Sequences, timestamps in parts, and the encodings that work block by block.
 #include "array/constant.h"
+#include "engine/run.h"
 #include "support/fastlanes.h"
 #include "support/number_check.h"
 
@@ -199,6 +200,31 @@ static void applies_patches_listed_by_block(void **state) {
     assert_fails(test_read_through(test_array(*state, &node)), EDDY_ECORRUPT, "outside its block");
 }
 
+// Only the second block has a difference that its operands' own lane cannot hold.
+static void subtracts_in_a_narrow_lane_until_it_overflows(void **state) {
+    static uint64_t sides[2][TEST_ROWS];
+    eddy_array *wide[2];
+    for (size_t k = 0; k < 2; k++) {
+        for (size_t i = 0; i < TEST_ROWS; i++)
+            sides[k][i] = test_wrap(test_random(&seed), EDDY_I8);
+        sides[k][1500] = (uint64_t)(k == 0 ? INT16_MIN : 1);
+        test_node node = node_of("vortex.widen", EDDY_I64, false);
+        node.children[0] = test_integers(*state, EDDY_I16, false, sides[k], TEST_ROWS, NULL);
+        test_put_varint(&node.metadata, 1, EDDY_I16);
+        wide[k] = test_array(*state, &node);
+    }
+    eddy_array *lazy = NULL;
+    eddy_array *plain = NULL;
+    assert_ok(eddy_array_arithmetic(&lazy, wide[0], EDDY_SUBTRACT, wide[1], &test_error));
+    assert_ok(eddy_array_materialize(&plain, lazy, EDDY_STRINGS_DEFAULT, &test_error));
+    for (size_t i = 0; i < TEST_ROWS; i++)
+        assert_int_equal(((const uint64_t *)plain->buffers[0].data)[i], sides[0][i] - sides[1][i]);
+    eddy_array_release(plain);
+    eddy_array_release(lazy);
+    eddy_array_release(wide[0]);
+    eddy_array_release(wide[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(reads_sequences),
@@ -206,6 +232,7 @@ int main(void) {
         context_test(sums_differences),
         context_test(adds_a_reference_for_each_block),
         context_test(applies_patches_listed_by_block),
+        context_test(subtracts_in_a_narrow_lane_until_it_overflows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -65,6 +65,14 @@ static void finds_rows_among_very_uneven_runs(void **state) {
     test_expect_rows(array, TEST_I64, expected);
 }
 
+// The rows are more than one window of bits, and its runs are fewer than a page of ends.
+static void tests_many_blocks_at_a_time(void **state) {
+    size_t runs = fill_model(MOST_ROWS, 150, true);
+    eddy_array *array =
+        make_runend(EDDY_U32, test_shaped(*state, TEST_U8, values, runs), 9, MOST_ROWS - 9);
+    test_expect_rows(array, TEST_U8, expected + 9);
+}
+
 static void reads_rows_past_32_bits(void **state) {
     size_t runs = fill_model(3000, 9, false);
     uint64_t offset = ((uint64_t)1 << 32) - 1500;
@@ -178,6 +186,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(reads_every_shape_and_length_of_run),
         context_test(finds_rows_among_very_uneven_runs),
+        context_test(tests_many_blocks_at_a_time),
         context_test(reads_rows_past_32_bits),
         context_test(expands_coded_values),
         context_test(demands_only_wanted_runs),

@@ -248,6 +248,28 @@ static void expect_random_calls(test_probe *probe, uint64_t length, const eddy_p
     test_free(target);
 }
 
+// Sifts from a row that is in phase with the blocks, and from one that is not.
+static void expect_sifting(test_probe *probe, uint64_t length, const eddy_predicate *predicate,
+                           test_shape shape, const uint64_t *expected) {
+    uint64_t seed = length;
+    size_t words = eddy_divide_up(length, EDDY_BLOCK) * EDDY_BLOCK_WORDS;
+    uint64_t *before = test_malloc(2 * words * sizeof *before);
+    uint64_t *after = before + words;
+    for (uint64_t start = 0; start < EDDY_MIN(length, 100); start += 77) {
+        for (size_t i = 0; i < words; i++) {
+            size_t block = i / EDDY_BLOCK_WORDS;
+            before[i] = block % 5 == 3 ? 0 : test_random(&seed) | (block % 2 ? UINT64_MAX : 0);
+            after[i] = before[i];
+        }
+        assert_ok(eddy_cursor_sift(after, probe->cursor, start, length - start, &test_error));
+        for (size_t i = 0; i < length - start; i++) {
+            bool stays = eddy_bit_get(before, i) && passes(predicate, shape, expected[start + i]);
+            assert_int_equal(eddy_bit_get(after, i), stays);
+        }
+    }
+    test_free(before);
+}
+
 typedef struct ration {
     size_t allowed; // Allocations before the first refusal.
     size_t live;
@@ -303,6 +325,8 @@ void test_expect_rows(eddy_array *array, test_shape shape, const uint64_t *rows)
             test_probe probe;
             assert_ok(open_at(&probe, array->context, array, predicates[i], isa));
             expect_random_calls(&probe, array->length, predicates[i], shape, rows);
+            if (predicates[i] != NULL && isa == array->context->isa)
+                expect_sifting(&probe, array->length, predicates[i], shape, rows);
             test_probe_close(&probe);
 
             assert_ok(open_at(&probe, array->context, array, predicates[i], isa));

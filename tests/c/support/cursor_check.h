@@ -27,8 +27,9 @@ test_message test_shaped_scalar(test_shape shape, uint64_t row);
 eddy_array *test_with_garbage(eddy_context *context, eddy_ptype ptype, const uint64_t *rows,
                               size_t count, uint64_t garbage);
 
-// Reads values, validity and tests at every instruction set: in order, in random ranges and by
-// random indices, with and without demand and target, and with too little memory. Releases `array`.
+// Reads values, validity and tests at every instruction set: in order, in random ranges, by
+// random indices and by sifting, with and without demand and target, and with too little memory.
+// Releases `array`.
 void test_expect_rows(eddy_array *array, test_shape shape, const uint64_t *rows);
 
 // One cursor, with all that it needs. It must not move once it is open.

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "array/predicate.h"
+#include "array/reduce.h"
 
 uint64_t test_wrap(uint64_t value, eddy_ptype ptype) {
     return eddy_integer_at(&value, (eddy_lane)ptype, 0);
@@ -126,6 +127,60 @@ static void check_rows(checker *self, eddy_cursor *cursor, const eddy_predicate 
     }
 }
 
+// Keeps about one row in `rarity` of a block, and packs them together.
+static void check_selected(checker *self, eddy_cursor *cursor, uint64_t rarity) {
+    eddy_block_bits demand = EDDY_NO_BITS;
+    eddy_rows rows = {.start = test_random(&self->seed) % TEST_ROWS, .demand = demand.words};
+    rows.count = EDDY_MIN(EDDY_BLOCK, TEST_ROWS - rows.start);
+    size_t picks[EDDY_BLOCK];
+    size_t kept = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        if (i == 0 || test_random(&self->seed) % rarity == 0) {
+            eddy_bit_put(demand.words, i, true);
+            picks[kept++] = rows.start + i;
+        }
+    }
+    eddy_vector vector;
+    assert_ok(eddy_cursor_select(&vector, cursor, &rows, kept, &test_error));
+    assert_int_equal(vector.count, kept);
+    for (size_t i = 0; i < kept; i++) {
+        assert_int_equal(eddy_bit_or_all(vector.valid, i), self->numbers->valid[picks[i]]);
+        assert_true(!self->numbers->valid[picks[i]] || holds(self, &vector, i, picks[i]));
+    }
+}
+
+typedef struct totaller {
+    eddy_reducer reducer;
+    eddy_i128 total;
+    uint64_t count;
+} totaller;
+
+static eddy_status add_to_total(eddy_reducer *reducer, const eddy_vector *vector,
+                                const uint64_t *repeats, eddy_error *err) {
+    (void)err;
+    totaller *self = (totaller *)reducer;
+    const eddy_vector *values = eddy_vector_values(vector);
+    for (size_t i = 0; i < vector->count; i++) {
+        uint64_t times = eddy_bit_or_all(vector->valid, i) * (repeats != NULL ? repeats[i] : 1);
+        eddy_i256 value = eddy_i256_load(values->data, values->lane, eddy_vector_slot(vector, i));
+        self->total += eddy_i256_low(value) * times;
+        self->count += times;
+    }
+    return EDDY_OK;
+}
+
+static void check_total(checker *self, eddy_cursor *cursor, eddy_stretch rows) {
+    totaller found = {
+        {.needs = EDDY_NEEDS_COUNTS, .needs_only_total = true, .add = add_to_total}, 0, 0};
+    assert_ok(eddy_cursor_reduce(cursor, &rows, &found.reducer, &test_error));
+    for (size_t row = rows.start; row < rows.stop; row++) {
+        found.total -= self->numbers->valid[row] ? integer_at(self, row) : 0;
+        found.count -= self->numbers->valid[row];
+    }
+    assert_true(found.total == 0);
+    assert_int_equal(found.count, 0);
+}
+
 static void check_cursor(checker *self, const eddy_predicate *predicate) {
     eddy_cursor *cursor = NULL;
     assert_ok(eddy_cursor_open_test(&cursor, self->array, predicate, &self->binding, &test_error));
@@ -146,6 +201,12 @@ static void check_cursor(checker *self, const eddy_predicate *predicate) {
     for (size_t i = 0; i < rows.count; i++)
         indices[i] = i * TEST_ROWS / rows.count;
     check_rows(self, cursor, predicate, rows);
+    for (uint64_t rarity = 2; predicate == NULL && rarity < 100; rarity *= 5)
+        check_selected(self, cursor, rarity);
+    if (predicate == NULL && self->lane <= EDDY_LANE_I64) {
+        check_total(self, cursor, (eddy_stretch){.stop = TEST_ROWS});
+        check_total(self, cursor, (eddy_stretch){.start = 5, .stop = TEST_ROWS - 7});
+    }
     eddy_arena_reset(&self->binding.arena);
 }
 
