@@ -137,6 +137,11 @@ bool eddy_selection_next(eddy_piece *next, const eddy_selection *selection, eddy
 eddy_status eddy_selection_filter(eddy_selection *selection, eddy_machine *machine,
                                   eddy_context *context, eddy_error *err) {
     EDDY_TRY(need_bits(selection, context, err));
+    if (selection->bits != NULL && eddy_machine_can_sift(machine)) {
+        EDDY_TRY(eddy_machine_sift(selection->bits, machine, selection->start,
+                                   selection->stop - selection->start, err));
+        return eddy_selection_settle(selection, context, err);
+    }
     size_t listed = 0;
     for (eddy_piece next = {0}; eddy_selection_next(&next, selection, context->isa);) {
         EDDY_TRY(eddy_machine_run(machine, &next.rows, 0, err));
