@@ -59,6 +59,14 @@ void eddy_reader_finish(eddy_reader *reader) {
     reader->counters = (eddy_counters){0};
 }
 
+// One part of one array, compiled and bound. It is to be ended whether or not it could be started.
+typedef struct eddy_job {
+    eddy_reader reader;
+    eddy_binding binding;
+    eddy_program program;
+    eddy_machine *machine;
+} eddy_job;
+
 // A job's first half. `*terms` are in its arena.
 static eddy_status lower_job(eddy_term **out, eddy_terms *terms, eddy_job *job,
                              const eddy_array *array, eddy_part part, eddy_error *err) {
@@ -74,15 +82,7 @@ static eddy_status bind_job(eddy_job *job, eddy_terms *terms, eddy_term *term, e
     return eddy_machine_new(&job->machine, &job->program, &job->binding, err);
 }
 
-eddy_status eddy_job_start(eddy_job *out, const eddy_array *array, eddy_part part,
-                           eddy_error *err) {
-    eddy_terms terms;
-    eddy_term *term = NULL;
-    EDDY_TRY(lower_job(&term, &terms, out, array, part, err));
-    return bind_job(out, &terms, term, err);
-}
-
-// The same, but gives a circuit for `rows` rows and no machine, if one can do the work.
+// Starts a job with a circuit for `rows` rows if one can do the work, and else with a machine.
 static eddy_status start_either(eddy_circuit **circuit, eddy_job *out, const eddy_array *array,
                                 eddy_part part, uint64_t rows, eddy_error *err) {
     eddy_terms terms;
@@ -92,7 +92,8 @@ static eddy_status start_either(eddy_circuit **circuit, eddy_job *out, const edd
                             : bind_job(out, &terms, term, err);
 }
 
-eddy_status eddy_job_end(eddy_job *ended, eddy_status status) {
+// Gives back `status`.
+static eddy_status end_job(eddy_job *ended, eddy_status status) {
     eddy_arena_reset(&ended->binding.arena);
     eddy_reader_finish(&ended->reader);
     return status;
@@ -140,7 +141,7 @@ static eddy_status materialize_rows(eddy_array **out, const eddy_array *array, u
     eddy_status status = fill(&builder, &work, array, EDDY_PART_VALUE, start, stop, err);
     if (status == EDDY_OK)
         status = eddy_plain_from_builder(out, builder, array->dtype, strings, &work.binding, err);
-    return eddy_job_end(&work, status);
+    return end_job(&work, status);
 }
 
 eddy_status eddy_array_materialize(eddy_array **out, const eddy_array *array, eddy_strings strings,
@@ -182,7 +183,7 @@ eddy_status eddy_array_get(eddy_scalar **out, const eddy_array *array, uint64_t 
     if (array->dtype->lane == EDDY_LANE_SPAN)
         return get_nested(out, array, row, err);
     eddy_job work;
-    return eddy_job_end(&work, get_flat(out, &work, array, row, err));
+    return end_job(&work, get_flat(out, &work, array, row, err));
 }
 
 static eddy_status count_nulls(uint64_t *out, eddy_job *work, const eddy_array *array,
@@ -211,7 +212,7 @@ eddy_status eddy_array_null_count(uint64_t *out, const eddy_array *array, eddy_e
     if (array->validity_kind != EDDY_VALIDITY_ARRAY)
         return EDDY_OK;
     eddy_job work;
-    return eddy_job_end(&work, count_nulls(out, &work, array, err));
+    return end_job(&work, count_nulls(out, &work, array, err));
 }
 
 eddy_status eddy_array_filter(eddy_array **out, const eddy_array *array, const eddy_array *mask,
@@ -224,5 +225,5 @@ eddy_status eddy_array_filter(eddy_array **out, const eddy_array *array, const e
     eddy_status status = fill(&kept, &work, mask, EDDY_PART_TRUTH, 0, mask->length, err);
     if (status == EDDY_OK)
         status = eddy_filter_new(out, array, kept->values, err);
-    return eddy_job_end(&work, status);
+    return end_job(&work, status);
 }
