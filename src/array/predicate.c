@@ -184,14 +184,14 @@ eddy_status eddy_predicate_in_list(eddy_predicate *out, eddy_arena *arena, const
 
 eddy_predicate eddy_predicate_from_table(const uint64_t *table, size_t count) {
     // Where the bits change. With two changes or fewer they are a range, or all but one.
-    size_t changes[2] = {count, count};
+    size_t changes[3] = {count, count, count};
     size_t change_count = 0;
-    for (size_t i = 1; i < count && change_count <= 2; i++) {
-        if (eddy_bit_get(table, i) == eddy_bit_get(table, i - 1))
-            continue;
-        if (change_count < 2)
-            changes[change_count] = i;
-        change_count++;
+    uint64_t previous = count > 0 ? table[0] & 1 : 0;
+    for (size_t i = 0; i < eddy_words_for(count) && change_count <= 2; i++) {
+        uint64_t differs = (table[i] ^ (table[i] << 1 | previous)) & eddy_low_bits(count - 64 * i);
+        previous = table[i] >> 63;
+        for (; differs != 0 && change_count <= 2; differs &= differs - 1)
+            changes[change_count++] = 64 * i + (size_t)__builtin_ctzll(differs);
     }
     if (change_count > 2) {
         eddy_integer_range bounds = {eddy_i256_of(0), eddy_i256_of(count - 1)};

@@ -92,12 +92,11 @@ static eddy_status make_narrow(dict_cursor *self, eddy_error *err) {
 static bool counts_up_to_null(const eddy_vector *entries) {
     size_t last = entries->count - 1;
     if (entries->lane > EDDY_LANE_I64 || entries->valid == NULL ||
-        eddy_bit_get(entries->valid, last))
+        eddy_bit_get(entries->valid, last) || !eddy_bits_all(entries->valid, last))
         return false;
     uint64_t first = eddy_integer_at(entries->data, entries->lane, 0);
     for (size_t i = 0; i < last; i++) {
-        if (!eddy_bit_get(entries->valid, i) ||
-            eddy_integer_at(entries->data, entries->lane, i) != first + i)
+        if (eddy_integer_at(entries->data, entries->lane, i) != first + i)
             return false;
     }
     return true;

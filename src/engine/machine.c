@@ -30,13 +30,14 @@ eddy_status eddy_machine_new(eddy_machine **out, const eddy_program *program, ed
     return EDDY_OK;
 }
 
-static eddy_status open_load(eddy_register *out, eddy_machine *machine, const eddy_array *array,
-                             const eddy_predicate *predicate, eddy_error *err) {
+eddy_status eddy_machine_open_load(eddy_register *out, eddy_machine *machine, const eddy_term *term,
+                                   eddy_error *err) {
     eddy_binding *binding = machine->binding;
     unsigned depth = binding->depth;
     binding->depth = machine->depth;
     eddy_cursor *cursor = NULL;
-    eddy_status status = eddy_cursor_open_test(&cursor, array, predicate, binding, err);
+    eddy_status status = eddy_cursor_open_test(&cursor, eddy_term_source(term)->array,
+                                               term->predicate, binding, err);
     binding->depth = depth;
     out->state = cursor;
     return status;
@@ -65,9 +66,9 @@ static eddy_status run_load(eddy_register *out, eddy_machine *machine, const edd
         point_at_rows(out, machine, term);
         return EDDY_OK;
     }
-    const eddy_term *load = term->op == EDDY_OP_LOAD ? term : term->subject;
+    const eddy_term *load = eddy_term_source(term);
     if (out->state == NULL)
-        EDDY_TRY(open_load(out, machine, load->array, term->predicate, err));
+        EDDY_TRY(eddy_machine_open_load(out, machine, term, err));
     eddy_rows rows = *machine->rows;
     rows.target = out->target;
     rows.target_lane = out->target_lane;
@@ -274,23 +275,6 @@ eddy_status eddy_machine_run(eddy_machine *machine, const eddy_rows *rows, size_
     }
     machine->binding->reader->counters.of[EDDY_COUNTER_STEPS_RUN] += steps_run;
     return status;
-}
-
-bool eddy_machine_can_sift(const eddy_machine *machine) {
-    const eddy_program *program = machine->program;
-    return program->step_count == 2 && program->steps[1].op == EDDY_OP_LOAD_TEST;
-}
-
-eddy_status eddy_machine_sift(uint64_t *wanted, eddy_machine *machine, uint64_t start,
-                              uint64_t count, eddy_error *err) {
-    const eddy_term *test = machine->program->steps[1].term;
-    eddy_register *out = &machine->registers[1];
-    if (!eddy_bits_any(wanted, count))
-        return EDDY_OK;
-    if (out->state == NULL)
-        EDDY_TRY(open_load(out, machine, test->subject->array, test->predicate, err));
-    machine->binding->reader->counters.of[EDDY_COUNTER_STEPS_RUN]++;
-    return eddy_cursor_sift(wanted, out->state, start + test->subject->offset, count, err);
 }
 
 void eddy_machine_aim(eddy_machine *machine, size_t output, const eddy_rows *rows) {

@@ -15,12 +15,6 @@ eddy_status eddy_machine_new(eddy_machine **out, const eddy_program *program, ed
 eddy_status eddy_machine_run(eddy_machine *machine, const eddy_rows *rows, size_t kept,
                              eddy_error *err);
 
-// Whether the program is one test that is handed down to encodings. If so, eddy_machine_sift() runs
-// it as eddy_cursor_sift() does, with none of the work that a run has for each block.
-bool eddy_machine_can_sift(const eddy_machine *machine);
-eddy_status eddy_machine_sift(uint64_t *wanted, eddy_machine *machine, uint64_t start,
-                              uint64_t count, eddy_error *err);
-
 // Offers the target of `rows` to an output, for the next run only.
 void eddy_machine_aim(eddy_machine *machine, size_t output, const eddy_rows *rows);
 

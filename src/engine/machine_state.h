@@ -40,6 +40,7 @@ struct eddy_machine {
     eddy_slot *slots;
     eddy_record *records;
     void *spare[2 * EDDY_MAX_STRICT_ARGUMENTS];
+    uint64_t *sieve_bits;  // See sieve.h. Made on first need.
     const eddy_rows *rows; // Of this run.
     size_t kept;
     size_t count;
@@ -68,6 +69,15 @@ static inline const eddy_vector *eddy_step_argument(const eddy_machine *machine,
                                                     const eddy_step *step, size_t index) {
     return &machine->registers[step->arguments[index]].vector;
 }
+
+// The load that a LOAD or a LOAD_TEST reads.
+static inline const eddy_term *eddy_term_source(const eddy_term *term) {
+    return term->op == EDDY_OP_LOAD ? term : term->subject;
+}
+
+// Opens the cursor of such a term, as the register's state.
+eddy_status eddy_machine_open_load(eddy_register *out, eddy_machine *machine, const eddy_term *term,
+                                   eddy_error *err);
 
 // In each, `demand` is NULL for all rows, and is not empty.
 eddy_status eddy_run_call(eddy_register *out, eddy_machine *machine, const eddy_step *step,

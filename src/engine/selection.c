@@ -1,5 +1,6 @@
 #include "engine/selection.h"
 
+#include "engine/sieve.h"
 #include "kernels/bits.h"
 
 // With fewer than one row in this many, gathering the rows beats visiting their blocks.
@@ -137,8 +138,8 @@ bool eddy_selection_next(eddy_piece *next, const eddy_selection *selection, eddy
 eddy_status eddy_selection_filter(eddy_selection *selection, eddy_machine *machine,
                                   eddy_context *context, eddy_error *err) {
     EDDY_TRY(need_bits(selection, context, err));
-    if (selection->bits != NULL && eddy_machine_can_sift(machine)) {
-        EDDY_TRY(eddy_machine_sift(selection->bits, machine, selection->start,
+    if (selection->bits != NULL && eddy_machine_is_sieve(machine)) {
+        EDDY_TRY(eddy_sieve_filter(selection->bits, machine, selection->start,
                                    selection->stop - selection->start, err));
         return eddy_selection_settle(selection, context, err);
     }
@@ -163,6 +164,9 @@ eddy_status eddy_selection_filter(eddy_selection *selection, eddy_machine *machi
 eddy_status eddy_selection_compute(const eddy_selection *selection, eddy_machine *machine,
                                    eddy_builder *builders, size_t count, eddy_isa isa,
                                    eddy_error *err) {
+    bool has_all = selection->bits == NULL && selection->indices == NULL;
+    if (has_all && selection->count > EDDY_BLOCK && eddy_machine_is_sieve(machine))
+        return eddy_sieve_compute(builders, machine, selection->start, selection->count, err);
     for (eddy_piece next = {0}; eddy_selection_next(&next, selection, isa);) {
         for (size_t i = 0; i < count; i++) {
             eddy_builder_aim(&builders[i], &next.rows);

@@ -1,15 +1,16 @@
-// Circuits and direct calls, which run without a machine, against plain loops. The lengths and
-// offsets cross their edges: a word, a block, and the several blocks that a circuit takes at once.
+// Circuits, direct calls and sieves, which do not step through a program for each block, against
+// plain loops. The lengths and offsets cross their edges: a word, a block, and the several blocks
+// that a circuit or a sieve takes at once.
 #include "engine/plain_columns.h"
 
 enum {
-    ROWS = 2 * 8192 + 1500,
+    ROWS = 4 * 8192 + 1500,
     POOL = 12,
     UNKNOWN = -1
 };
 
 static const size_t STARTS[] = {0, 1, 64, 1031};
-static const size_t LENGTHS[] = {0, 1, 63, 1024, 8192, 8193, 2 * 8192 + 77};
+static const size_t LENGTHS[] = {0, 1, 63, 1024, 8192, 8193, 4 * 8192 + 77};
 
 // An array of booleans, and each of its rows as 0, 1 or UNKNOWN.
 typedef struct modelled {
@@ -98,14 +99,26 @@ static void check_bools(eddy_arena *arena, const modelled *given, uint64_t *seed
     eddy_scalar_release(one);
 }
 
-static void logic_on_bitmaps_matches_three_valued_rows(void **state) {
+// The same rows in two chunks, which only a cursor can read.
+static eddy_array *in_chunks(eddy_arena *arena, const eddy_array *array) {
+    size_t edge = array->length / 3;
+    eddy_array *chunks[] = {sliced(arena, array, 0, edge),
+                            sliced(arena, array, edge, array->length - edge)};
+    eddy_array *whole = NULL;
+    return owned(arena, &whole, eddy_array_concatenate(&whole, chunks, 2, &test_error));
+}
+
+static void check_logic(eddy_context *context, bool is_chunked) {
     static modelled pool[POOL];
     uint64_t seed = 3;
     for (size_t round = 0; round < 4 * EDDY_COUNT_OF(LENGTHS); round++) {
-        eddy_arena arena = {.context = *state};
+        eddy_arena arena = {.context = context};
         size_t length = LENGTHS[round % EDDY_COUNT_OF(LENGTHS)];
-        for (size_t made = 0; made < 3; made++)
+        for (size_t made = 0; made < 3; made++) {
             draw_leaf(&pool[made], &arena, length, &seed);
+            if (is_chunked)
+                pool[made].array = in_chunks(&arena, pool[made].array);
+        }
         for (size_t made = 3; made < POOL; made++) {
             const modelled *left = &pool[made - 1 - test_random(&seed) % 2];
             const modelled *right = &pool[test_random(&seed) % made];
@@ -118,6 +131,14 @@ static void logic_on_bitmaps_matches_three_valued_rows(void **state) {
         }
         eddy_arena_reset(&arena);
     }
+}
+
+static void logic_on_bitmaps_matches_three_valued_rows(void **state) {
+    check_logic(*state, false);
+}
+
+static void logic_on_chunks_matches_three_valued_rows(void **state) {
+    check_logic(*state, true);
 }
 
 // Row `i` is `i`, but at each multiple of `period` it is null, over INT64_MAX.
@@ -182,6 +203,7 @@ static void a_late_failure_names_its_row(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(logic_on_bitmaps_matches_three_valued_rows),
+        context_test(logic_on_chunks_matches_three_valued_rows),
         context_test(one_operation_on_plain_slices_matches_its_rows),
         context_test(a_late_failure_names_its_row),
     };
