@@ -394,8 +394,8 @@ EDDY_INLINE __m256i look_up_register(const uint8_t *table, const uint64_t *words
 #endif
 
 // Gather instructions are no faster than this on most CPUs.
-EDDY_INLINE void lookup(uint8_t *restrict out, const uint8_t *table, const void *codes,
-                        size_t count, size_t size, eddy_lane code_lane) {
+EDDY_INLINE void lookup(uint8_t *out, const uint8_t *table, const void *codes, size_t count,
+                        size_t size, eddy_lane code_lane) {
     size_t i = 0;
 #if defined(EDDY_FOR_AVX2) || defined(EDDY_FOR_AVX512)
     for (; size >= 4 && i + 8 <= count; i += 8) {
