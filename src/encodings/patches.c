@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "kernels/bits.h"
 #include "kernels/reduce.h"
 
 enum {
@@ -183,6 +184,25 @@ eddy_status eddy_patches_list(eddy_patch_hits *hits, eddy_patch_reader *reader, 
     }
     *hits = (eddy_patch_hits){
         .count = stretch.count, .rows = reader->hit_rows, .patches = reader->hit_patches};
+    return EDDY_OK;
+}
+
+eddy_status eddy_patches_select(eddy_patch_hits *hits, eddy_patch_reader *reader,
+                                const uint64_t *keep, eddy_error *err) {
+    if (hits->count == 0)
+        return EDDY_OK;
+    EDDY_TRY(need_lists(reader, err));
+    const eddy_patch_hits stretch = *hits;
+    size_t count = 0;
+    for (size_t i = 0; i < stretch.count; i++) {
+        size_t row = eddy_hit_row(&stretch, i);
+        reader->hit_rows[count] = row;
+        reader->hit_patches[count] = stretch.first_patch + i;
+        count += eddy_bit_get(keep, row);
+    }
+    eddy_bit_kernels_for(eddy_cursor_isa(reader->host))->ranks(reader->hit_rows, count, keep);
+    *hits =
+        (eddy_patch_hits){.count = count, .rows = reader->hit_rows, .patches = reader->hit_patches};
     return EDDY_OK;
 }
 

@@ -206,6 +206,22 @@ EDDY_INLINE uint8_t *compress_by_bit(uint8_t *out, const uint8_t *in, uint64_t k
     return out;
 }
 
+// The same for 64 values. Several are copied at a time, wanted or not, so that the loop's branch is
+// predictable where few are kept.
+EDDY_INLINE uint8_t *compress_sparse(uint8_t *out, const uint8_t *in, uint64_t keep, size_t size) {
+    uint8_t *end = out + (size_t)__builtin_popcountll(keep) * size;
+    size_t batch = EDDY_MIN(6, 64 / size);
+    do {
+#pragma GCC unroll 6
+        for (size_t i = 0; i < batch; i++) {
+            memcpy(out, in + (size_t)__builtin_ctzll(keep | (uint64_t)1 << 63) * size, size);
+            out += size;
+            keep &= keep - 1;
+        }
+    } while (keep != 0);
+    return end;
+}
+
 #if defined(EDDY_FOR_AVX512)
 // How many values compress_group() takes at a time, or 0 where it has no way.
 EDDY_INLINE size_t group_length(size_t size) {
@@ -279,7 +295,14 @@ EDDY_INLINE size_t compress(uint8_t *out, const uint8_t *in, const uint64_t *kee
                             size_t size) {
     uint8_t *next = out;
     size_t length = group_length(size);
+    size_t kept = 0;
+    for (size_t i = 0; length > 0 && i < count / 64; i++)
+        kept += (size_t)__builtin_popcountll(keep[i]);
+    // A group costs about as much as one value, and less if it is narrow.
+    bool is_sparse = length == 0 || kept * length < count * size / EDDY_MAX(size, 4);
     size_t done = 0;
+    for (; is_sparse && done + 64 <= count; done += 64)
+        next = compress_sparse(next, in + done * size, keep[done / 64], size);
     for (; length > 0 && done + 64 <= count; done += 64) {
         uint64_t word = keep[done / 64];
 #pragma GCC unroll 16
@@ -371,8 +394,8 @@ EDDY_INLINE __m256i look_up_register(const uint8_t *table, const uint64_t *words
 #endif
 
 // Gather instructions are no faster than this on most CPUs.
-EDDY_INLINE void lookup(uint8_t *restrict out, const uint8_t *table, const void *codes,
-                        size_t count, size_t size, eddy_lane code_lane) {
+EDDY_INLINE void lookup(uint8_t *out, const uint8_t *table, const void *codes, size_t count,
+                        size_t size, eddy_lane code_lane) {
     size_t i = 0;
 #if defined(EDDY_FOR_AVX2) || defined(EDDY_FOR_AVX512)
     for (; size >= 4 && i + 8 <= count; i += 8) {

@@ -264,12 +264,55 @@ EDDY_INLINE uint64_t load_word(const uint8_t *from, unsigned log2) {
     return word;
 }
 
+// The order of the values does not matter, so each lane just adds up its stream.
+EDDY_INLINE uint64_t total_as(const uint8_t *block, unsigned width, unsigned log2) {
+    vec mask = broadcast(eddy_low_bits(width), log2);
+    vec totals[ROW_REGISTERS] = {{0}};
+    unsigned stop = width * (8U << log2);
+#pragma GCC unroll 2
+    for (unsigned start = 0; start < stop; start += width) {
+        vec values[ROW_REGISTERS];
+        unpack_step(values, block, start, width, mask, (vec){0}, log2);
+        for (size_t i = 0; i < ROW_REGISTERS; i++)
+            totals[i] = add(totals[i], values[i], log2);
+    }
+    // Neighbouring lanes are added into ones twice as wide, until those have 64 bits.
+    eddy_vec_u64 wide = {0};
+    for (size_t i = 0; i < ROW_REGISTERS; i++) {
+        vec lanes = totals[i];
+        for (unsigned size = log2; size < 3; size++) {
+            vec low_half = broadcast(eddy_low_bits(8U << size), size + 1);
+            lanes = add(lanes & low_half, shift_down(lanes, 8U << size, size + 1), size + 1);
+        }
+        wide += (eddy_vec_u64)lanes;
+    }
+    uint64_t total = 0;
+    for (size_t i = 0; i < sizeof wide / sizeof total; i++)
+        total += wide[i];
+    return total;
+}
+
+static uint64_t total(const uint8_t *block, eddy_packing packing) {
+    switch (packing.word_log2) {
+    case 0:
+        return total_as(block, packing.width, 0);
+    case 1:
+        return total_as(block, packing.width, 1);
+    case 2:
+        return total_as(block, packing.width, 2);
+    default:
+        return total_as(block, packing.width, 3);
+    }
+}
+
 enum {
     PLACES = 16
 };
 
-// eddy_packed_locate() for several positions, with bytes counted from the start of each one's
-// block.
+// Below this position, the bytes of a value have offsets that fit 32 bits.
+static const uint64_t NEAR = (uint64_t)1 << 28;
+
+// eddy_packed_locate() for several positions.
 typedef struct places {
     uint32_t first[PLACES];
     uint32_t last[PLACES];
@@ -277,7 +320,7 @@ typedef struct places {
 } places;
 
 // Finding a value is most of the work of gathering it, and unlike loading it can be done in
-// vectors.
+// vectors. The positions are below NEAR.
 EDDY_INLINE void locate_many(places *out, const uint64_t *indices, uint64_t offset, unsigned width,
                              unsigned log2) {
     unsigned bits = 8U << log2;
@@ -288,7 +331,8 @@ EDDY_INLINE void locate_many(places *out, const uint64_t *indices, uint64_t offs
         uint32_t group = slot - lane;
         uint32_t index =
             (group & 16) << 1 | (group & 32) >> 1 | (group & 64) >> 3 | (slot >> 7 & 7);
-        uint32_t start = index * width;
+        // Blocks follow each other, so a lane's stream can be counted on through all of them.
+        uint32_t start = (slot / EDDY_BLOCK * bits + index) * width;
         out->first[i] = start / bits * EDDY_PACKED_ROW + (lane << log2);
         out->last[i] = (start + width - 1) / bits * EDDY_PACKED_ROW + (lane << log2);
         out->shift[i] = start % bits;
@@ -304,17 +348,19 @@ EDDY_INLINE void gather_as(uint64_t *restrict out, const uint8_t *blocks, unsign
                            uint64_t base, const uint64_t *indices, uint64_t offset, size_t count,
                            unsigned log2) {
     uint64_t mask = eddy_low_bits(width);
-    size_t block_size = (size_t)width * EDDY_PACKED_ROW;
+    uint64_t any_position = 0;
+    for (size_t i = 0; i < count; i++)
+        any_position |= offset + indices[i];
     size_t i = 0;
-    for (; i + PLACES <= count; i += PLACES) {
+    for (; any_position < NEAR && i + PLACES <= count; i += PLACES) {
         places at;
         locate_many(&at, indices + i, offset, width, log2);
-        for (size_t k = 0; k < PLACES; k++) {
-            const uint8_t *block = blocks + (offset + indices[i + k]) / EDDY_BLOCK * block_size;
-            uint64_t value = load_value(block + at.first[k], block + at.last[k], at.shift[k], log2);
-            out[i + k] = (value & mask) + base;
-        }
+        uint64_t *values = out + i;
+        for (size_t k = 0; k < PLACES; k++)
+            values[k] = load_value(blocks + at.first[k], blocks + at.last[k], at.shift[k], log2);
     }
+    for (size_t k = 0; k < i; k++)
+        out[k] = (out[k] & mask) + base;
     for (; i < count; i++) {
         eddy_packed_place at = eddy_packed_locate((eddy_packing){log2, width}, offset + indices[i]);
         out[i] = (load_value(blocks + at.first, blocks + at.last, at.shift, log2) & mask) + base;
@@ -346,5 +392,6 @@ static void gather(uint64_t *out, const uint8_t *blocks, eddy_packing packing, u
 const eddy_unpack_kernels EDDY_PER_ISA(eddy_unpack_kernels) = {
     .unpack = unpack,
     .test = test,
+    .total = total,
     .gather = gather,
 };
