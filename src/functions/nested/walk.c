@@ -5,7 +5,9 @@
 
 enum {
     // From this many consecutive elements on, a read of their own beats a share in a gather.
-    LONG_RUN = 64
+    LONG_RUN = 64,
+    // Reading through a gap of so many elements beats gathering those around it.
+    SHORT_GAP = 24
 };
 
 eddy_status eddy_walk_new(eddy_walk **out, eddy_binding *binding, eddy_source_view *view,
@@ -77,6 +79,8 @@ static inline __attribute__((always_inline)) size_t
 take_following(eddy_walk *walk, eddy_rows *range, size_t row, const uint64_t *live) {
     const eddy_span *spans = walk->lists->data;
     uint32_t source = spans[row - 1].source;
+    // Nobody wants the elements in a gap, so they must be harmless to read.
+    uint64_t longest_gap = walk->lists->heap[source].array->ignores_demand ? SHORT_GAP : 0;
     uint64_t start = range->start;
     size_t count = range->count;
     size_t row_count = walk->row_count;
@@ -84,11 +88,12 @@ take_following(eddy_walk *walk, eddy_rows *range, size_t row, const uint64_t *li
     for (; row < row_count; row++) {
         eddy_span span = spans[row];
         uint32_t size = span.size & (0 - (uint32_t)eddy_bit_or_all(live, row));
-        if (span.offset != start + count || span.source != source || size > EDDY_BLOCK - count)
+        uint64_t first = span.offset - start;
+        if (first - count > longest_gap || span.source != source || first + size > EDDY_BLOCK)
             break;
-        *next = (eddy_piece){(uint16_t)row, (uint16_t)count, (uint16_t)size, 0};
+        *next = (eddy_piece){(uint16_t)row, (uint16_t)first, (uint16_t)size, 0};
         next += size > 0;
-        count += size;
+        count += (first + size - count) & (0 - (uint64_t)(size > 0));
     }
     range->count = count;
     walk->piece_count = (size_t)(next - walk->pieces);
