@@ -55,9 +55,9 @@ def write(path, values):
 
 @pytest.mark.parametrize("share", [0, 0.2])
 @pytest.mark.parametrize("kind", ["struct", "vector", "list", "list of structs", "list of lists"])
-def test_filters_keep_the_right_rows(tmp_path, kind, share):
-    # Two files, so that the rows of a take come from two sources.
-    paths = [tmp_path / "a.vortex", tmp_path / "b.vortex"]
+@pytest.mark.parametrize("file_count", [1, 2])
+def test_filters_keep_the_right_rows(tmp_path, kind, share, file_count):
+    paths = [tmp_path / f"{number}.vortex" for number in range(file_count)]
     table = pa.concat_tables(write(path, column(kind, share)) for path in paths)
     values = table["value"].combine_chunks()
     for bound in (1000, 999, 500, 60, 5):

@@ -5,7 +5,7 @@
 #include "encodings/finish/parts.h"
 
 typedef struct finisher {
-    const eddy_builder *spans;
+    const eddy_builder *spans; // NULL where the plan is given.
     eddy_strings strings;
     eddy_binding binding; // Its arena holds the plan and the children.
     eddy_read_plan plan;
@@ -90,7 +90,7 @@ static bool find_shared_values(eddy_buffer *out, const eddy_read_plan *plan, edd
 
 static eddy_status make_child(eddy_array **out, finisher *self, const eddy_read_plan *plan,
                               const eddy_dtype *dtype, eddy_error *err) {
-    eddy_context *context = self->spans->context;
+    eddy_context *context = self->binding.reader->context;
     if (reads_structs_without_nulls(plan, dtype)) {
         eddy_array_parts parts = {.dtype = dtype, .length = plan->total, .is_checked = true};
         EDDY_TRY(finish_members(&parts, self, plan, err));
@@ -194,6 +194,19 @@ eddy_status eddy_finish_nested(eddy_array **out, const eddy_builder *builder,
         has_elements ? finish_lists(&parts, &self, err) : finish_rows(&parts, &self, err);
     if (status == EDDY_OK)
         status = eddy_array_make(out, builder->context, &parts, err);
+    eddy_arena_reset(&self.binding.arena);
+    return status;
+}
+
+eddy_status eddy_finish_fields(eddy_array **out, const eddy_read_plan *plan, eddy_array_parts parts,
+                               eddy_strings strings, const eddy_binding *binding, eddy_error *err) {
+    eddy_context *context = binding->reader->context;
+    finisher self = {.strings = strings};
+    self.binding = (eddy_binding){
+        .reader = binding->reader, .arena = {.context = context}, .depth = binding->depth};
+    eddy_status status = finish_members(&parts, &self, plan, err);
+    if (status == EDDY_OK)
+        status = eddy_array_make(out, context, &parts, err);
     eddy_arena_reset(&self.binding.arena);
     return status;
 }

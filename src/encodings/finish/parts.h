@@ -2,6 +2,7 @@
 #pragma once
 
 #include "encodings/finish.h"
+#include "encodings/finish/read_plan.h"
 #include "encodings/plain.h"
 
 // A checked plain array of a fixed-width `dtype`, over values in its lane. `validity` may be NULL.
@@ -16,6 +17,9 @@ eddy_status eddy_finish_strings(eddy_array **out, const eddy_builder *builder,
 eddy_status eddy_finish_nested(eddy_array **out, const eddy_builder *builder,
                                eddy_array_parts parts, eddy_strings strings,
                                const eddy_binding *binding, eddy_error *err);
+// For the rows of struct nodes that `plan` reads.
+eddy_status eddy_finish_fields(eddy_array **out, const eddy_read_plan *plan, eddy_array_parts parts,
+                               eddy_strings strings, const eddy_binding *binding, eddy_error *err);
 
 // A row of a plain array in the shape that finishing gives.
 bool eddy_plain_is_valid(const eddy_array *plain, uint64_t row);
