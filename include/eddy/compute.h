@@ -74,26 +74,16 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_array_not(eddy_array **out, const eddy_
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_is_null(eddy_array **out, const eddy_array *array,
                                                        eddy_error *err);
 
-/// `low <= array AND array <= high`, all of the same type.
+/// `low <= array AND array <= high`, all of the same type, with `<` at each `open` end.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_between(eddy_array **out, const eddy_array *array,
                                                        const eddy_array *low,
-                                                       const eddy_array *high, eddy_error *err);
-
-/// The same, with `<` in place of `<=` at each open end.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_between_with(eddy_array **out,
-                                                            const eddy_array *array,
-                                                            const eddy_array *low,
-                                                            const eddy_array *high,
-                                                            eddy_open_ends open, eddy_error *err);
+                                                       const eddy_array *high, eddy_open_ends open,
+                                                       eddy_error *err);
 
 /// SQL's IN, with `items` of the array's type: a row that matches nothing is null if an item is.
 EDDY_API EDDY_NODISCARD eddy_status eddy_array_in_list(eddy_array **out, const eddy_array *array,
                                                        eddy_scalar *const *items, size_t count,
                                                        eddy_error *err);
-
-/// SQL's LIKE: `%` matches any text, `_` one code point, and a backslash escapes.
-EDDY_API EDDY_NODISCARD eddy_status eddy_array_like(eddy_array **out, const eddy_array *array,
-                                                    const eddy_array *pattern, eddy_error *err);
 
 /// For each row, the value of the first true condition, or else `otherwise`, which may be NULL for
 /// null. There is at least one condition, and the values are of the same type. A value is wanted

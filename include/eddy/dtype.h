@@ -2,6 +2,7 @@
 #ifndef EDDY_DTYPE_H
 #define EDDY_DTYPE_H
 
+#include "eddy/bytes.h"
 #include "eddy/context.h"
 
 #ifdef __cplusplus
@@ -11,6 +12,7 @@ extern "C" {
 /// Immutable and reference-counted. Dtypes nest at most 64 deep (EDDY_ELIMIT).
 typedef struct eddy_dtype eddy_dtype;
 
+/// Dates, times, UUIDs and JSON are of EDDY_KIND_EXTENSION.
 typedef enum eddy_kind {
     EDDY_KIND_NULL = 1,
     EDDY_KIND_BOOL = 2,
@@ -27,6 +29,7 @@ typedef enum eddy_kind {
     EDDY_KIND_MAP = 13,
 } eddy_kind;
 
+/// The types of EDDY_KIND_PRIMITIVE.
 typedef enum eddy_ptype {
     EDDY_U8 = 0,
     EDDY_U16 = 1,
@@ -58,12 +61,7 @@ typedef enum eddy_temporal {
     EDDY_TEMPORAL_DURATION = 4,
 } eddy_temporal;
 
-/// Borrowed bytes or UTF-8 text, not necessarily followed by a NUL.
-typedef struct eddy_bytes {
-    const uint8_t *data;
-    size_t size;
-} eddy_bytes;
-
+/// A struct's field, or a union's alternative. Both members are borrowed.
 typedef struct eddy_field {
     eddy_bytes name;
     const eddy_dtype *dtype;
@@ -79,6 +77,7 @@ EDDY_API const eddy_dtype *eddy_dtype_binary(bool nullable);
 EDDY_API const eddy_dtype *eddy_dtype_variant(bool nullable);
 
 // These copy or retain what they are given, and fail with EDDY_EINVAL on impossible parameters.
+// eddy_dtype_parse() and eddy_dtype_from_arrow() make dtypes too.
 
 /// `precision` is 1 to 76. `scale` is at most the precision, and at least -128.
 EDDY_API EDDY_NODISCARD eddy_status eddy_dtype_decimal(const eddy_dtype **out,
@@ -137,11 +136,18 @@ EDDY_API int eddy_dtype_scale(const eddy_dtype *dtype);
 /// The fields of a struct or the alternatives of a union.
 EDDY_API size_t eddy_dtype_field_count(const eddy_dtype *dtype);
 EDDY_API eddy_field eddy_dtype_field(const eddy_dtype *dtype, size_t index);
+/// The index of the first of them with exactly this name, or SIZE_MAX.
+EDDY_API size_t eddy_dtype_find_field(const eddy_dtype *dtype, eddy_bytes name);
+/// The tag of a union's alternative.
+EDDY_API uint8_t eddy_dtype_type_id(const eddy_dtype *dtype, size_t index);
 /// The element of either list. A map's is the non-nullable struct {key, value}.
 EDDY_API const eddy_dtype *eddy_dtype_element(const eddy_dtype *dtype);
 EDDY_API uint32_t eddy_dtype_list_size(const eddy_dtype *dtype);
+EDDY_API bool eddy_dtype_keys_sorted(const eddy_dtype *dtype);
 EDDY_API eddy_bytes eddy_dtype_extension_id(const eddy_dtype *dtype);
 EDDY_API eddy_bytes eddy_dtype_extension_metadata(const eddy_dtype *dtype);
+/// What lies under one layer of extension, which may be another. It is as nullable as `dtype`.
+EDDY_API const eddy_dtype *eddy_dtype_extension_storage(const eddy_dtype *dtype);
 /// What lies under every layer of extension; any other dtype is its own storage.
 EDDY_API const eddy_dtype *eddy_dtype_storage(const eddy_dtype *dtype);
 EDDY_API eddy_temporal eddy_dtype_temporal_kind(const eddy_dtype *dtype);

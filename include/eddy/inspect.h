@@ -39,9 +39,6 @@ typedef struct eddy_column_report {
     const char *problem;
 } eddy_column_report;
 
-/// The bytes of a file, or of all the files of a table.
-EDDY_API uint64_t eddy_file_size(const eddy_file *file);
-
 /// Describes a column. The tree comes from the metadata of segments. Data is read, a batch at a
 /// time, only where the plain size or the null count needs it, as for text and nested values. A
 /// column that is damaged or foreign is no failure, but has a `problem`. Fails with EDDY_EINDEX
@@ -50,6 +47,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_file_inspect(eddy_column_report **out,
                                                       const eddy_file *file, size_t column,
                                                       eddy_error *err);
 
+/// Frees all that the report points to as well.
 EDDY_API void eddy_column_report_release(eddy_column_report *shown);
 
 typedef struct eddy_finding {
@@ -67,13 +65,6 @@ typedef struct eddy_finding {
 /// Borrows one finding. Returning false stops the check with EDDY_ECANCELED.
 typedef bool eddy_finding_sink(void *user, const eddy_finding *finding);
 
-/// Decodes every value, unused dictionary entries and zone maps included, and checks the stored
-/// statistics against the data, and every segment against its checksum if it has one. It holds a
-/// few segments at a time. Each finding goes to `sink`, and the check goes on: so EDDY_OK means
-/// that it finished, not that the file is sound. Fails with EDDY_EIO if the file cannot be read.
-EDDY_API EDDY_NODISCARD eddy_status eddy_file_verify(const eddy_file *file, eddy_finding_sink *sink,
-                                                     void *user, eddy_error *err);
-
 typedef struct eddy_verify_options {
     size_t struct_size;
     const eddy_cancel *cancel;
@@ -82,11 +73,14 @@ typedef struct eddy_verify_options {
     void *progress_user;
 } eddy_verify_options;
 
-/// The same, with options.
-EDDY_API EDDY_NODISCARD eddy_status eddy_file_verify_with(const eddy_file *file,
-                                                          const eddy_verify_options *options,
-                                                          eddy_finding_sink *sink, void *user,
-                                                          eddy_error *err);
+/// Decodes every value, unused dictionary entries and zone maps included, and checks the stored
+/// statistics against the data, and every segment against its checksum if it has one. It holds a
+/// few segments at a time. Each finding goes to `sink`, and the check goes on: so EDDY_OK means
+/// that it finished, not that the file is sound. Fails with EDDY_EIO if the file cannot be read.
+EDDY_API EDDY_NODISCARD eddy_status eddy_file_verify(const eddy_file *file,
+                                                     const eddy_verify_options *options,
+                                                     eddy_finding_sink *sink, void *user,
+                                                     eddy_error *err);
 
 #ifdef __cplusplus
 }

@@ -3,30 +3,24 @@
 from __future__ import annotations
 
 import functools
-import operator
-import os
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 from . import _core
 from ._array import Array
 from ._arrow import Batch, Strings, strings_code
-from ._dtype import Schema
-from ._expr import Expr, Selection, to_outputs
+from ._expr import Expr, Selection, output_handles, to_outputs
 from ._metadata import ColumnReport, Finding, Statistics, inspect_column, to_path, to_statistics
-from ._origin import Origin
+from ._options import at_least, size_or_default, thread_count
+from ._origin import Origin, open_local_file
 from ._rows import Rows, to_positions, to_ranges
 from ._scan import Query, Scan
+from ._schema import Schema
 from ._sources import Source
 from ._table import Table
 from ._urls import StorageOptions
 
 _NO_LIMIT = -1
-_MAX_THREADS = 1024
-
-# Finding out reads cgroup files, which takes longer than a small scan.
-_available_threads = functools.cache(_core.available_threads)
-os.register_at_fork(after_in_child=_available_threads.cache_clear)
 
 
 def open(
@@ -48,6 +42,11 @@ def open(
         unless `source` is the path of one file.
     expansion_limit: the bytes that a small file may unpack to for one batch; by default, 1 GiB.
     """
+    may_be_local = filesystem is None and storage_options is None
+    if may_be_local and partitions is None and expansion_limit is None:
+        opened = open_local_file(source)
+        if opened is not None:
+            return File(*opened)
     return File(Origin.of(source, filesystem, partitions, expansion_limit, storage_options))
 
 
@@ -56,12 +55,15 @@ class File(Table):
 
     __slots__ = ("_opened",)
 
-    def __init__(self, origin: Origin, handle: _core.FileHandle | None = None) -> None:
+    def __init__(self, origin: Origin, handle: _core.FileHandle | None = None, /) -> None:
+        if type(origin) is not Origin:
+            raise TypeError("a File is made by eddy.open(), and not by its class")
         opened = (origin, origin.open() if handle is None else handle)
         self._opened: tuple[Origin, _core.FileHandle] | None = opened
 
     @property
     def schema(self) -> Schema:
+        """The columns' names and types."""
         export = functools.partial(_arrow_schema, self._share())
         return Schema(_core.file_dtype(self._open_handle()), export)
 
@@ -105,21 +107,28 @@ class File(Table):
         pruning: if false, ignores statistics and reads every zone, for the same result.
         checksums: if false, does not compare what it reads with the file's checksums.
         """
-        origin, handle = self._open_parts()
-        text, filter = _condition(where)
+        # In a cold cache each Python call costs microseconds, so the usual arguments make few.
+        origin, handle = self._opened or self._open_parts()
+        if where is None or isinstance(where, str):
+            text, filter, filter_expr = where, None, None
+        else:
+            (text, filter), filter_expr = _condition(where), where
         if row_index is not None and not isinstance(row_index, str):
             raise TypeError(f"row_index must be a column's name, not {type(row_index).__name__}")
-        outputs = [] if select is None or isinstance(select, str) else to_outputs(select)
+        if select is None or isinstance(select, str):
+            select_text, outputs = select, []
+        else:
+            select_text, outputs = None, to_outputs(select)
         query = Query(
             handle,
-            select if isinstance(select, str) else None,
-            tuple((name, expr._handle) for name, expr in outputs),
+            select_text,
+            output_handles(outputs) if outputs else (),
             text,
             filter,
             None if rows is None else to_ranges(rows, _core.file_row_count(handle)),
             None if deleted is None else to_positions(deleted, _core.file_row_count(handle)),
             row_index,
-            _NO_LIMIT if limit is None else _clamp("limit", limit, 0, 2**63 - 1),
+            _NO_LIMIT if limit is None else at_least("limit", limit, 0, 2**63 - 1),
             pruning,
             dictionaries,
             thread_count(threads),
@@ -127,7 +136,7 @@ class File(Table):
             checksums,
             origin.calls_python,
         )
-        return Scan(query, origin, outputs, where if isinstance(where, Expr) else None)
+        return Scan(query, origin, outputs, filter_expr)
 
     def to_dataset(self) -> Any:
         """A `pyarrow.dataset.Dataset`, into which pyarrow and DuckDB push columns and filters."""
@@ -150,12 +159,14 @@ class File(Table):
         """False if statistics show that no row passes `where`. Reads no data."""
         return _core.file_can_match(self._open_handle(), *_condition(where))
 
-    def splits(self, rows: int | None = None, where: str | Expr | None = None) -> list[range]:
-        """Ranges of about so many rows, cut where the file's chunks end, for `scan(rows=...)`.
+    def splits(
+        self, target_rows: int | None = None, *, where: str | Expr | None = None
+    ) -> list[range]:
+        """Ranges of about `target_rows` rows, cut where chunks end, for `scan(rows=...)`.
 
         With `where`, rows that statistics rule out are in none of them. Reads no data.
         """
-        size = 0 if rows is None else _clamp("rows", rows, 1, 2**62)
+        size = size_or_default("target_rows", target_rows)
         splits = _core.file_splits(self._open_handle(), size, *_condition(where))
         return [range(*split) for split in splits]
 
@@ -232,14 +243,3 @@ def _condition(where: str | Expr | None) -> tuple[str | None, _core.ExprHandle |
 def _arrow_schema(file: File) -> object:
     """That of a whole scan, since the dtype alone does not say which form strings take."""
     return file.scan(threads=1).schema.__arrow_c_schema__()
-
-
-def thread_count(threads: int | None) -> int:
-    return _available_threads() if threads is None else _clamp("threads", threads, 1, _MAX_THREADS)
-
-
-def _clamp(name: str, value: int, least: int, most: int) -> int:
-    """Too little is a mistake, but too much is merely more than can be used."""
-    if operator.index(value) < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}")
-    return min(operator.index(value), most)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import io
-import operator
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,11 +12,13 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from . import _core
 from ._array import Array
 from ._arrow import Batch, strings_code
-from ._dtype import DType, Schema
-from ._file import thread_count
+from ._dtype import DType, TypeLike
 from ._filesystems import adapt
-from ._ipc import Readable, write_all
-from ._sources import HostSource, Source, check_binary, from_file, is_seekable
+from ._options import at_least, size_or_default, thread_count
+from ._schema import Schema
+from ._sinks import write_all
+from ._sources import HostSource, Readable, Source, check_binary, from_file, is_seekable
+from ._sql_types import sql_name
 from ._table import Table
 from ._urls import Storage, StorageOptions, locate, scheme_of
 
@@ -76,7 +77,7 @@ def read_csv(
     pad_rows: bool = False,
     all_text: bool = False,
     null_values: str | Iterable[str] = (),
-    column_types: Mapping[str, str] | None = None,
+    column_types: Mapping[str, TypeLike] | None = None,
     encoding: Encoding = None,
     max_row_bytes: int | None = None,
     threads: int | None = None,
@@ -94,10 +95,8 @@ def read_csv(
     pad_rows: fills a short row with nulls, in place of failing.
     all_text: every column that is not in `column_types` is text.
     null_values: if any, these and the empty field are the only spellings of null.
-    column_types: types by column, as SQL spells them, such as "DECIMAL(15, 2)".
+    column_types: types by column, in any form that `eddy.dtype()` takes.
     """
-    if skip_rows is not None and operator.index(skip_rows) < 0:
-        raise ValueError(f"skip_rows must be at least 0, not {skip_rows}")
     nulls = [null_values] if isinstance(null_values, str) else null_values
     options = _common_options(False, threads, column_types, encoding, max_row_bytes)._replace(
         delimiter=_character("delimiter", delimiter),
@@ -107,7 +106,7 @@ def read_csv(
         decimal_mark=_character("decimal_mark", decimal_mark),
         date_order=_choice("date_order", date_order, _DATE_ORDERS),
         header=_choice("header", header, _CHOICES),
-        skip_rows=-1 if skip_rows is None else skip_rows,
+        skip_rows=-1 if skip_rows is None else at_least("skip_rows", skip_rows, 0),
         keep_empty_rows=_choice("keep_empty_rows", keep_empty_rows, _CHOICES),
         trim=_choice("trim", trim, _CHOICES),
         pad_rows=pad_rows,
@@ -120,7 +119,7 @@ def read_csv(
 def read_json(
     source: Source | Readable,
     *,
-    column_types: Mapping[str, str] | None = None,
+    column_types: Mapping[str, TypeLike] | None = None,
     encoding: Encoding = None,
     max_row_bytes: int | None = None,
     threads: int | None = None,
@@ -151,10 +150,11 @@ class TextTable(Table):
 
     @property
     def schema(self) -> Schema:
+        """The columns' names and types."""
         return Schema(self._dtype, DType(self._dtype).__arrow_c_schema__)
 
-    def describe(self) -> str:
-        """Says what was detected."""
+    def explain(self) -> str:
+        """Says what was detected: the form of the text, and the columns' types."""
         return self._description
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -249,18 +249,16 @@ def _spool(stream: Readable) -> Any:
 def _common_options(
     is_json: bool,
     threads: int | None,
-    types: Mapping[str, str] | None,
+    types: Mapping[str, TypeLike] | None,
     encoding: Encoding,
     max_row_bytes: int | None,
 ) -> TextOptions:
-    if max_row_bytes is not None and operator.index(max_row_bytes) < 1:
-        raise ValueError(f"max_row_bytes must be at least 1, not {max_row_bytes}")
     return TextOptions(
         is_json,
         thread_count(threads),
-        tuple((types or {}).items()),
+        tuple((name, sql_name(dtype)) for name, dtype in (types or {}).items()),
         _choice("encoding", encoding, _ENCODINGS),
-        max_row_bytes or 0,
+        size_or_default("max_row_bytes", max_row_bytes),
     )
 
 

@@ -25,17 +25,22 @@ except ImportError as error:
 
 from . import _core
 from ._expr import Expr, sql
+from ._options import at_least
 from ._ray_files import Catalog
 from ._ray_reads import Plan, Request, Task
 from ._ray_store import Store
 from ._ray_writes import Attempt, Job
-from ._write import Options
+from ._write import WriteOptions
 
 __all__ = ["read_vortex", "write_vortex"]
 
 _Path: TypeAlias = str | os.PathLike[str]
 
 _DRIVER_ONLY = "local://"  # Ray's mark for a path that only the driver's node has.
+
+
+def __dir__() -> list[str]:
+    return __all__  # Completion would otherwise offer all that is imported here.
 
 
 def read_vortex(
@@ -98,7 +103,7 @@ def write_vortex(
     compact: bool = False,
     concurrency: int | None = None,
     ray_remote_args: Mapping[str, Any] | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[WriteOptions],
 ) -> list[str]:
     """Writes a dataset as Vortex files in the folder `path`, and gives their paths.
 
@@ -116,8 +121,8 @@ def write_vortex(
     """
     if not isinstance(dataset, ray.data.Dataset):
         raise TypeError(f"expected a Ray dataset, not {type(dataset).__name__}")
-    if min_rows_per_file is not None and operator.index(min_rows_per_file) < 1:
-        raise ValueError(f"min_rows_per_file must be at least 1, not {min_rows_per_file}")
+    if min_rows_per_file is not None:
+        at_least("min_rows_per_file", min_rows_per_file, 1)
     names, is_distributed = _to_paths([path])
     filesystem = options.pop("filesystem", None)
     store, (name,) = Store.of(names, filesystem, options.get("storage_options"))

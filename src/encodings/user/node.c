@@ -5,6 +5,7 @@
 
 #include "array/node_writer.h"
 #include "array/user_values.h"
+#include "base/options.h"
 #include "encodings/user/user.h"
 
 enum {
@@ -64,14 +65,10 @@ static eddy_status parse(eddy_children *children, const eddy_array_parts *parts,
     return eddy_user_error_finish(status, &own, err);
 }
 
-static void release_memory(void *memory) {
-    eddy_buffer_release(&(eddy_buffer){.memory = memory});
-}
-
 static eddy_status copy_buffer(eddy_buffer *out, eddy_arena *arena, eddy_bytes bytes,
                                eddy_error *err) {
     EDDY_TRY(eddy_buffer_new_copy(out, arena->context, bytes.data, bytes.size, err));
-    return eddy_arena_defer(arena, release_memory, out->memory, err);
+    return eddy_buffer_tie(arena, *out, err);
 }
 
 // The user's `parse` gets pointers, so all that they point at must be there.
@@ -185,7 +182,7 @@ eddy_status eddy_array_from_encoded(eddy_array **out, eddy_context *context, con
     const eddy_user_encoding *encoding = NULL;
     EDDY_TRY(eddy_user_encoding_named(&encoding, context, id, err));
     eddy_encoded given;
-    eddy_options_copy(&given, sizeof given, encoded);
+    EDDY_TRY(eddy_options_copy(&given, sizeof given, encoded, err));
     eddy_array_parts parts = {
         .encoding = &encoding->encoding,
         .dtype = given.dtype,

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/ascii.h"
+#include "base/options.h"
 #include "io/remote/aws_profile.h"
 #include "io/remote/texts.h"
 
@@ -47,8 +49,7 @@ bool eddy_region_is_valid(eddy_bytes region) {
     bool is_valid = region.size > 0 && region.size < EDDY_REGION_CAPACITY;
     for (size_t i = 0; is_valid && i < region.size; i++) {
         uint8_t byte = region.data[i];
-        bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
-        is_valid = is_letter || (byte >= '0' && byte <= '9') || byte == '-' || byte == '_';
+        is_valid = eddy_is_letter(byte) || eddy_is_digit(byte) || byte == '-' || byte == '_';
     }
     return is_valid;
 }
@@ -131,7 +132,7 @@ static eddy_status keep_texts(eddy_storage_options *options, eddy_arena *arena, 
                             &options->session_token};
     for (size_t i = 0; i < EDDY_COUNT_OF(texts); i++) {
         const char *text = either(*texts[i], NULL);
-        *texts[i] = text != NULL ? eddy_text_copy(arena, eddy_bytes_of(text)) : NULL;
+        *texts[i] = text != NULL ? eddy_arena_text(arena, eddy_bytes_of(text)) : NULL;
         if (text != NULL && *texts[i] == NULL)
             return eddy_fail_memory(err);
     }
@@ -158,8 +159,10 @@ eddy_status eddy_remote_settings_new(eddy_remote_settings **out, eddy_context *c
     if (settings == NULL)
         return eddy_fail_memory(err);
     *settings = (eddy_remote_settings){.refs = 1, .arena = {.context = context}};
-    eddy_options_copy(&settings->options, sizeof settings->options, given);
-    eddy_status status = complete(settings, is_s3, err);
+    eddy_status status =
+        eddy_options_copy(&settings->options, sizeof settings->options, given, err);
+    if (status == EDDY_OK)
+        status = complete(settings, is_s3, err);
     if (status == EDDY_OK)
         *out = settings;
     else

@@ -1,5 +1,6 @@
 #include "text/read/moments.h"
 
+#include "base/ascii.h"
 #include "text/read/words.h"
 #include "types/dtype.h"
 #include "types/i256.h"
@@ -17,7 +18,7 @@ typedef struct part {
 
 static eddy_bytes take_letters(eddy_bytes *rest) {
     eddy_bytes letters = {rest->data, 0};
-    for (; rest->size > 0 && (unsigned)((rest->data[0] | 0x20) - 'a') < 26; letters.size++)
+    for (; rest->size > 0 && eddy_is_letter(rest->data[0]); letters.size++)
         eddy_text_skip(rest, 1);
     return letters;
 }
@@ -30,7 +31,7 @@ static bool take_month_name(int64_t *out, eddy_bytes *rest) {
     };
     eddy_bytes name = take_letters(rest);
     for (*out = 1; *out <= 12; ++*out) {
-        if (eddy_is_word(name, NAMES[*out - 1][name.size > 3]))
+        if (eddy_spells(name, NAMES[*out - 1][name.size > 3]))
             return true;
     }
     return false;
@@ -68,8 +69,8 @@ static eddy_date_order evident_order(const part parts[3], eddy_date_order order)
         return EDDY_DATE_ORDER_YMD;
     if (parts[0].digits == 0)
         return EDDY_DATE_ORDER_MDY;
-    if (parts[1].digits == 0)
-        return order == EDDY_DATE_ORDER_YMD && parts[2].digits < 4 ? order : EDDY_DATE_ORDER_DMY;
+    if (parts[1].digits == 0 && (order != EDDY_DATE_ORDER_YMD || parts[2].digits == 4))
+        return EDDY_DATE_ORDER_DMY;
     return EDDY_DATE_ORDER_DETECT;
 }
 
@@ -77,7 +78,7 @@ static bool is_usual(const part parts[3], char separator, eddy_date_order order)
     if (separator == '/')
         return order != EDDY_DATE_ORDER_YMD;
     if (parts[2].digits < 4 && (parts[0].digits < 2 || parts[1].digits < 2))
-        return false; // 1.2.10 is a version, and 1-2-10 a code.
+        return false; // 1.2.10 is a version, 1-2-10 a code, and 24-Jan-05 starts with its day.
     return separator == '-' || order == EDDY_DATE_ORDER_DMY;
 }
 
@@ -110,8 +111,8 @@ static bool take_half_of_day(int64_t *hours, eddy_bytes *rest) {
     eddy_bytes after = *rest;
     eddy_text_take(&after, ' ');
     eddy_bytes word = take_letters(&after);
-    bool is_afternoon = eddy_is_word(word, "pm");
-    if (!is_afternoon && !eddy_is_word(word, "am"))
+    bool is_afternoon = eddy_spells(word, "pm");
+    if (!is_afternoon && !eddy_spells(word, "am"))
         return true;
     *rest = after;
     bool exists = *hours >= 1 && *hours <= 12;

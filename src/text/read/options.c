@@ -1,5 +1,6 @@
 #include "text/read/options.h"
 
+#include "base/options.h"
 #include "expr/type_names.h"
 
 enum {
@@ -27,7 +28,7 @@ static eddy_status check_characters(const eddy_text_reader_options *options, edd
 static eddy_status check(const eddy_text_reader_options *options, eddy_error *err) {
     if ((unsigned)options->format > EDDY_TEXT_JSON_LINES)
         return eddy_fail(err, EDDY_EINVAL, "text of format %d cannot be read", options->format);
-    if ((unsigned)options->encoding > EDDY_ENCODING_WINDOWS_1252 ||
+    if ((unsigned)options->encoding > EDDY_TEXT_ENCODING_WINDOWS_1252 ||
         (unsigned)options->date_order > EDDY_DATE_ORDER_YMD ||
         (unsigned)options->header > EDDY_CHOICE_NO || (unsigned)options->trim > EDDY_CHOICE_NO ||
         (unsigned)options->keep_empty_rows > EDDY_CHOICE_NO)
@@ -54,11 +55,7 @@ static eddy_status keep_string(const char **out, const char *given, eddy_arena *
 
 static eddy_status parse_type(const eddy_dtype **out, const char *text, eddy_arena *arena,
                               eddy_error *err) {
-    eddy_lexer lexer;
-    EDDY_TRY(eddy_lexer_start(&lexer, eddy_bytes_of(text), err));
-    EDDY_TRY(eddy_parse_type(out, &lexer, arena));
-    if (lexer.token.kind != EDDY_TOKEN_END)
-        return eddy_lexer_fail(&lexer, "the end of the type");
+    EDDY_TRY(eddy_parse_type_text(out, arena, text, err));
     *out = eddy_dtype_with_nullable(*out, true);
     return EDDY_OK;
 }
@@ -76,7 +73,7 @@ static eddy_status keep_type(eddy_column_type *out, const eddy_dtype **dtype,
 eddy_status eddy_text_options_keep(eddy_text_reader_options *out, const eddy_dtype ***types,
                                    const eddy_text_reader_options *given, eddy_arena *arena,
                                    eddy_error *err) {
-    eddy_options_copy(out, sizeof *out, given);
+    EDDY_TRY(eddy_options_copy(out, sizeof *out, given, err));
     EDDY_TRY(check(out, err));
     if (out->max_row_bytes == 0)
         out->max_row_bytes = DEFAULT_ROW_BYTES;

@@ -1,6 +1,7 @@
 // The public reader: detect, survey, settle the types, and convert.
 #include "eddy/text_reader.h"
 
+#include "base/options.h"
 #include "base/utf8.h"
 #include "base/watch.h"
 #include "text/read/encoding.h"
@@ -57,10 +58,10 @@ static eddy_status start_pass(eddy_text_reader *reader, bool is_survey, eddy_err
 
 // Text that is not UTF-8 is Windows-1252, unless something said otherwise.
 static void reconsider_encoding(eddy_text_reader *reader, uint64_t not_utf8_line) {
-    if (not_utf8_line == 0 || reader->options.encoding != EDDY_ENCODING_DETECT ||
+    if (not_utf8_line == 0 || reader->options.encoding != EDDY_TEXT_ENCODING_DETECT ||
         reader->mark_size > 0)
         return;
-    reader->encoding = EDDY_ENCODING_WINDOWS_1252;
+    reader->encoding = EDDY_TEXT_ENCODING_WINDOWS_1252;
     reader->not_utf8_line = not_utf8_line;
     reader->can_restart = true;
 }
@@ -165,7 +166,7 @@ static eddy_status report(eddy_text_reader *reader, eddy_status status, eddy_err
 }
 
 static eddy_status detect_encoding(eddy_text_reader *reader, eddy_error *err) {
-    eddy_text_input raw = {.source = reader->source, .encoding = EDDY_ENCODING_UTF8};
+    eddy_text_input raw = {.source = reader->source, .encoding = EDDY_TEXT_ENCODING_UTF8};
     eddy_status status = eddy_text_input_fill(&raw, 256, err);
     reader->encoding = reader->options.encoding;
     if (status == EDDY_OK)
@@ -213,7 +214,7 @@ eddy_status eddy_text_reader_open(eddy_text_reader **out, eddy_context *context,
     *out = NULL;
     eddy_source *source;
     eddy_text_reader_options chosen;
-    eddy_options_copy(&chosen, sizeof chosen, options);
+    EDDY_TRY(eddy_options_copy(&chosen, sizeof chosen, options, err));
     EDDY_TRY(eddy_source_open_in_order(&source, context, path, chosen.storage, err));
     return open_reader(out, source, options, err);
 }

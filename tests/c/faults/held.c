@@ -17,7 +17,6 @@ void release_held(void) {
         held.data.release(&held.data);
     eddy_scan_release(held.scan);
     eddy_writer_release(held.writer);
-    eddy_arrow_writer_release(held.arrow_writer);
     eddy_ipc_reader_release(held.ipc_reader);
     eddy_ipc_writer_release(held.ipc_writer);
     eddy_text_reader_release(held.text_reader);
@@ -58,12 +57,13 @@ void note_array(const eddy_array *array) {
     eddy_bytes name = eddy_bytes_of("");
     eddy_array *table = NULL;
     eddy_text_writer *writer = NULL;
-    eddy_text_options options = {.struct_size = sizeof options, .format = EDDY_TEXT_JSON_LINES};
+    eddy_text_writer_options options = {.struct_size = sizeof options,
+                                        .format = EDDY_TEXT_JSON_LINES};
     assert_ok(eddy_array_pack(&table, held.context, &name, (eddy_array *const *)&array, 1,
                               eddy_array_length(array), &test_error));
-    assert_ok(eddy_text_writer_new(&writer, held.context, eddy_array_dtype(table), faulty_text_sink,
-                                   NULL, &options, &test_error));
-    assert_ok(eddy_text_writer_write(writer, table, &test_error));
+    assert_ok(eddy_text_writer_new(&writer, held.context, faulty_sink, NULL,
+                                   eddy_array_dtype(table), &options, &test_error));
+    assert_ok(eddy_text_writer_append(writer, table, &test_error));
     assert_ok(eddy_text_writer_finish(writer, &test_error));
     eddy_text_writer_release(writer);
     eddy_array_release(table);

@@ -19,10 +19,6 @@ static int append(void *user, const void *bytes, size_t size) {
     return 0;
 }
 
-static int append_text(void *user, eddy_bytes text) {
-    return append(user, text.data, text.size);
-}
-
 void free_bytes(eddy_bytes bytes) {
     free((void *)bytes.data);
 }
@@ -73,10 +69,10 @@ eddy_bytes table_text(eddy_bytes stream, eddy_text_format format) {
     assert_ok(eddy_context_new(&held.context, NULL, &test_error));
     eddy_array *table = load_table(stream);
     eddy_bytes text = {0};
-    eddy_text_options options = {.struct_size = sizeof options, .format = format};
-    assert_ok(eddy_text_writer_new(&held.text_writer, held.context, eddy_array_dtype(table),
-                                   append_text, &text, &options, &test_error));
-    assert_ok(eddy_text_writer_write(held.text_writer, table, &test_error));
+    eddy_text_writer_options options = {.struct_size = sizeof options, .format = format};
+    assert_ok(eddy_text_writer_new(&held.text_writer, held.context, append, &text,
+                                   eddy_array_dtype(table), &options, &test_error));
+    assert_ok(eddy_text_writer_append(held.text_writer, table, &test_error));
     assert_ok(eddy_text_writer_finish(held.text_writer, &test_error));
     release_held();
     return text;
@@ -86,7 +82,7 @@ eddy_array *load_table(eddy_bytes stream) {
     pause_faults(true);
     eddy_ipc_reader *reader = NULL;
     eddy_array **table = new_array();
-    assert_ok(eddy_ipc_reader_new_memory(&reader, held.context, stream, &test_error));
+    assert_ok(eddy_ipc_reader_new_borrowed(&reader, held.context, stream, &test_error));
     assert_ok(eddy_ipc_reader_next(table, reader, &test_error));
     eddy_ipc_reader_release(reader);
     pause_faults(false);

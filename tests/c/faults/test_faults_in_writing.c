@@ -23,8 +23,9 @@ static eddy_status write_file(const void *input) {
     static const size_t FIRST_COLUMN = 0;
     const job *given = input;
     eddy_array **batches = load_batches(given);
-    MAKE(held.writer, eddy_writer_new(&held.writer, held.context, faulty_sink, NULL,
-                                      eddy_array_dtype(batches[0]), &given->options, &test_error));
+    MAKE(held.writer,
+         eddy_writer_open_sink(&held.writer, held.context, faulty_sink, NULL,
+                               eddy_array_dtype(batches[0]), &given->options, &test_error));
     for (size_t i = 0; i < 2; i++)
         STEP(eddy_writer_append(held.writer, batches[i], &test_error));
     STEP(eddy_writer_finish(held.writer, &test_error));
@@ -51,12 +52,12 @@ static eddy_status write_text(const void *input) {
     const job *given = input;
     eddy_array **batches = load_batches(given);
     const eddy_dtype *dtype = eddy_array_dtype(batches[0]);
-    eddy_text_options options = {sizeof options, .format = given->format,
-                                 .threads = given->options.threads};
-    MAKE(held.text_writer, eddy_text_writer_new(&held.text_writer, held.context, dtype,
-                                                faulty_text_sink, NULL, &options, &test_error));
+    eddy_text_writer_options options = {sizeof options, .format = given->format,
+                                        .threads = given->options.threads};
+    MAKE(held.text_writer, eddy_text_writer_new(&held.text_writer, held.context, faulty_sink, NULL,
+                                                dtype, &options, &test_error));
     for (size_t i = 0; i < 2; i++)
-        ONCE(eddy_text_writer_write(held.text_writer, batches[i], &test_error));
+        ONCE(eddy_text_writer_append(held.text_writer, batches[i], &test_error));
     ONCE(eddy_text_writer_finish(held.text_writer, &test_error));
     return EDDY_OK;
 }
@@ -116,10 +117,10 @@ static eddy_status write_arrow(const void *input) {
     assert_ok(eddy_scan_new(&scan, input, &query, &test_error));
     eddy_scan_into_stream(&held.stream, scan);
     assert_int_equal(held.stream.get_schema(&held.stream, &held.schema), 0);
-    MAKE(held.arrow_writer, eddy_arrow_writer_new(&held.arrow_writer, held.context, faulty_sink,
-                                                  NULL, &held.schema, NULL, &test_error));
-    STEP(eddy_arrow_writer_append_stream(held.arrow_writer, &held.stream, &test_error));
-    STEP(eddy_arrow_writer_finish(held.arrow_writer, &test_error));
+    MAKE(held.writer, eddy_writer_open_arrow_sink(&held.writer, held.context, faulty_sink, NULL,
+                                                  &held.schema, NULL, &test_error));
+    STEP(eddy_writer_append_stream(held.writer, &held.stream, &test_error));
+    STEP(eddy_writer_finish(held.writer, &test_error));
     return EDDY_OK;
 }
 

@@ -61,12 +61,12 @@ static written write_sample(eddy_context *context, eddy_writer_options options) 
     options.metadata = &(eddy_key_value){eddy_bytes_of("note"), eddy_bytes_of("hello")};
     options.metadata_count = 1;
     written file = {0};
-    eddy_arrow_writer *writer = NULL;
-    assert_ok(
-        eddy_arrow_writer_new(&writer, context, keep_bytes, &file, &schema, &options, &test_error));
-    assert_ok(eddy_arrow_writer_append(writer, NULL, &batch, &test_error));
-    assert_ok(eddy_arrow_writer_finish(writer, &test_error));
-    eddy_arrow_writer_release(writer);
+    eddy_writer *writer = NULL;
+    assert_ok(eddy_writer_open_arrow_sink(&writer, context, keep_bytes, &file, &schema, &options,
+                                          &test_error));
+    assert_ok(eddy_writer_append_arrow(writer, NULL, &batch, &test_error));
+    assert_ok(eddy_writer_finish(writer, &test_error));
+    eddy_writer_release(writer);
     return file;
 }
 
@@ -77,9 +77,9 @@ static void add_schema(uint64_t *digest, const eddy_file *file) {
     assert_ok(eddy_scan_schema(&schema, scan, &test_error));
     for (int64_t i = 0; i < schema.n_children; i++) {
         const struct ArrowSchema *field = schema.children[i];
-        add_to_digest(digest, eddy_bytes_of(field->name));
-        add_to_digest(digest, eddy_bytes_of(field->format));
-        add_to_digest(digest, (eddy_bytes){(const uint8_t *)&field->flags, sizeof field->flags});
+        add_to_digest(digest, field->name, strlen(field->name));
+        add_to_digest(digest, field->format, strlen(field->format));
+        add_to_digest(digest, &field->flags, sizeof field->flags);
     }
     schema.release(&schema);
     eddy_scan_release(scan);
@@ -101,8 +101,9 @@ static uint64_t digest_results(eddy_context *context, const eddy_file *file) {
     eddy_metadata *metadata = NULL;
     assert_ok(eddy_file_metadata(&metadata, file, &test_error));
     for (size_t i = 0; i < eddy_metadata_count(metadata); i++) {
-        add_to_digest(&digest, eddy_metadata_pairs(metadata)[i].key);
-        add_to_digest(&digest, eddy_metadata_pairs(metadata)[i].value);
+        eddy_key_value pair = eddy_metadata_pairs(metadata)[i];
+        add_to_digest(&digest, pair.key.data, pair.key.size);
+        add_to_digest(&digest, pair.value.data, pair.value.size);
     }
     eddy_metadata_release(metadata);
     return digest;
@@ -119,7 +120,7 @@ static bool passes(uint64_t *digest, eddy_context *context, const written *sampl
     eddy_bytes bytes = {sample_bytes->data, sample_bytes->size};
     eddy_status status = eddy_file_open_memory(&file, context, bytes, NULL, &test_error);
     if (status == EDDY_OK)
-        status = eddy_file_verify(file, stop_at_fault, NULL, &test_error);
+        status = eddy_file_verify(file, NULL, stop_at_fault, NULL, &test_error);
     if (status == EDDY_OK)
         *digest = digest_results(context, file);
     eddy_file_release(file);

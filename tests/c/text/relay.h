@@ -13,7 +13,7 @@ typedef struct relay {
     const char *input;
     size_t input_size; // The default is its length as a string.
     eddy_text_reader_options reading;
-    eddy_text_options writing;
+    eddy_text_writer_options writing;
 
     char *text; // What was written, which the caller frees.
     size_t size;
@@ -32,17 +32,17 @@ static inline eddy_status relay_read(void *user, const eddy_read_request *reques
     return EDDY_OK;
 }
 
-static inline int relay_collect(void *user, eddy_bytes text) {
+static inline int relay_collect(void *user, const void *text, size_t size) {
     relay *self = user;
-    assert_int_equal(text.data[text.size - 1], '\n');
-    char *grown = realloc(self->text, self->size + text.size + 1);
+    assert_int_equal(((const uint8_t *)text)[size - 1], '\n');
+    char *grown = realloc(self->text, self->size + size + 1);
     if (grown == NULL)
         abort();
     self->text = grown;
-    memcpy(self->text + self->size, text.data, text.size);
-    self->size += text.size;
+    memcpy(self->text + self->size, text, size);
+    self->size += size;
     self->text[self->size] = '\0';
-    self->largest_write = text.size > self->largest_write ? text.size : self->largest_write;
+    self->largest_write = size > self->largest_write ? size : self->largest_write;
     return 0;
 }
 
@@ -54,14 +54,14 @@ static inline eddy_status relay_rows(relay *self, eddy_context *context, eddy_te
     self->text = calloc(1, 1);
     self->size = 0;
     eddy_text_writer *writer;
-    eddy_status status = eddy_text_writer_new(&writer, context, dtype, relay_collect, self,
+    eddy_status status = eddy_text_writer_new(&writer, context, relay_collect, self, dtype,
                                               &self->writing, &test_error);
     for (bool has_more = true; status == EDDY_OK && has_more;) {
         eddy_array *batch;
         status = eddy_text_reader_next(&batch, reader, &test_error);
         has_more = batch != NULL;
         if (status == EDDY_OK)
-            status = has_more ? eddy_text_writer_write(writer, batch, &test_error)
+            status = has_more ? eddy_text_writer_append(writer, batch, &test_error)
                               : eddy_text_writer_finish(writer, &test_error);
         eddy_array_release(batch);
     }
