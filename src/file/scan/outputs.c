@@ -3,6 +3,7 @@
 #include "encodings/finish.h"
 #include "encodings/plain.h"
 #include "engine/run.h"
+#include "engine/struct_rows.h"
 #include "file/arrow_fields.h"
 #include "file/scan/job.h"
 #include "file/scan/plan.h"
@@ -70,7 +71,20 @@ static eddy_status compute_group(eddy_split_job *job, const eddy_group *group,
     return status;
 }
 
-static eddy_status run_group(eddy_split_job *job, size_t index) {
+// With a recorded field, a column may have to be finished twice, and that takes its spans.
+static bool is_lone_struct(const eddy_split_job *job, const eddy_group *group) {
+    const eddy_output *output = &job->query->outputs[group->items[0]];
+    return group->program.output_count == 1 && job->positions == NULL && output->field == NULL &&
+           output->item.array->encoding == &eddy_encoding_struct;
+}
+
+static eddy_status compute_struct(eddy_split_job *job, size_t item) {
+    const eddy_output *output = &job->query->outputs[item];
+    return eddy_struct_rows_compute(&job->columns[item], output->item.array, &job->selection,
+                                    output->strings, &job->scratch, job->err);
+}
+
+static eddy_status run_machine(eddy_split_job *job, size_t index) {
     const eddy_query *query = job->query;
     const eddy_group *group = &query->groups.items[index];
     eddy_binding brief = {.reader = job->scratch.reader, .arena = {.context = job->context}};
@@ -82,6 +96,14 @@ static eddy_status run_group(eddy_split_job *job, size_t index) {
     if (status == EDDY_OK)
         status = compute_group(job, group, machine);
     eddy_arena_reset(&brief.arena);
+    return status;
+}
+
+static eddy_status run_group(eddy_split_job *job, size_t index) {
+    const eddy_query *query = job->query;
+    const eddy_group *group = &query->groups.items[index];
+    eddy_status status =
+        is_lone_struct(job, group) ? compute_struct(job, group->items[0]) : run_machine(job, index);
     if (status != EDDY_OK && group->program.output_count == 1)
         eddy_error_context(job->err, "column \"%.*s\"",
                            EDDY_BYTES_ARGS(query->outputs[group->items[0]].item.name));
