@@ -26,7 +26,7 @@ void *eddy_arena_allocate_in_new_block(eddy_arena *arena, size_t size) {
     bool is_shared = eddy_pool_shares_blocks(arena->context);
     size_t wanted = EDDY_MAX(HEADER_SIZE + size + EDDY_POISON_GAP, is_shared ? usual : 0);
     eddy_loan loan;
-    eddy_arena_block *block = eddy_pool_take(&loan, arena->context, wanted);
+    eddy_arena_block *block = eddy_pool_take_block(&loan, arena->context, wanted);
     if (block == NULL)
         return NULL;
     *block = (eddy_arena_block){arena->blocks, loan};
@@ -82,7 +82,7 @@ void eddy_arena_reset(eddy_arena *arena) {
         entry->run(entry->object);
     for (eddy_arena_block *block = arena->blocks; block != NULL;) {
         eddy_arena_block *next = block->next;
-        eddy_pool_give(block->loan, block);
+        eddy_pool_give_block(block->loan, block);
         block = next;
     }
     *arena = (eddy_arena){.context = arena->context};

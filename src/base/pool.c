@@ -24,6 +24,12 @@ enum {
     LARGEST_PRIVATE = 4 << 20
 };
 
+typedef enum purpose {
+    FOR_BUFFER,
+    FOR_ARENA,
+    FOR_OBJECT
+} purpose;
+
 typedef struct idle_memory {
     struct idle_memory *next;
 } idle_memory;
@@ -104,24 +110,25 @@ static eddy_shelf *shelf_of_this_thread(eddy_pool *pool) {
 }
 
 // Called with the shelf's lock held, which it releases. It may free the context.
-static void end_loan(eddy_shelf *shelf) {
+static void end_loan(eddy_shelf *shelf, purpose use) {
     eddy_context *context = shelf->context;
-    bool was_last = --shelf->loans == 0;
+    bool was_last = use != FOR_ARENA && --shelf->loans == 0;
     eddy_lock_release(&shelf->lock);
     if (was_last)
         eddy_context_release(context);
 }
 
-static void *take(eddy_loan *out, eddy_context *context, size_t size, bool is_object) {
+static void *take(eddy_loan *out, eddy_context *context, size_t size, purpose use) {
     if (size > class_size(CLASS_COUNT - 1))
         return NULL;
+    bool is_object = use == FOR_OBJECT;
     eddy_pool *pool = context->pool;
     eddy_shelf *shelf = size > LARGEST_PRIVATE ? pool->shelves : shelf_of_this_thread(pool);
     size_t size_class = class_of(size, is_object);
     *out = (eddy_loan){shelf, class_size(size_class)};
 
     eddy_lock_acquire(&shelf->lock);
-    if (shelf->loans++ == 0)
+    if (use != FOR_ARENA && shelf->loans++ == 0)
         eddy_context_retain(context);
     idle_memory *idle = shelf->idle[size_class];
     if (idle != NULL) {
@@ -140,7 +147,7 @@ static void *take(eddy_loan *out, eddy_context *context, size_t size, bool is_ob
     void *memory = eddy_allocate_aligned(context, out->size, size_class < OBJECT_CLASSES ? 16 : 64);
     if (memory == NULL) {
         eddy_lock_acquire(&shelf->lock);
-        end_loan(shelf);
+        end_loan(shelf, use);
     }
     return memory;
 }
@@ -156,14 +163,15 @@ static bool make_room(eddy_shelf *shelf, size_t size) {
     return true;
 }
 
-static void give(eddy_loan loan, void *memory, bool is_object) {
+static void give(eddy_loan loan, void *memory, purpose use) {
+    bool is_object = use == FOR_OBJECT;
     eddy_shelf *shelf = loan.shelf;
     // The sanitizer catches more uses of a freed object than our poison would.
     if (loan.size > shelf->context->pool->room.limit || (is_object && EDDY_HAS_ASAN)) {
         eddy_unpoison(memory, loan.size);
         eddy_free(shelf->context, memory, loan.size);
         eddy_lock_acquire(&shelf->lock);
-        end_loan(shelf);
+        end_loan(shelf, use);
         return;
     }
     idle_memory *idle = memory;
@@ -180,21 +188,29 @@ static void give(eddy_loan loan, void *memory, bool is_object) {
     idle->next = shelf->idle[size_class];
     shelf->idle[size_class] = idle;
     shelf->idle_bytes += loan.size;
-    end_loan(shelf);
+    end_loan(shelf, use);
 }
 
 void *eddy_pool_take(eddy_loan *out, eddy_context *context, size_t size) {
-    return take(out, context, size, false);
+    return take(out, context, size, FOR_BUFFER);
 }
 
 void eddy_pool_give(eddy_loan loan, void *memory) {
-    give(loan, memory, false);
+    give(loan, memory, FOR_BUFFER);
+}
+
+void *eddy_pool_take_block(eddy_loan *out, eddy_context *context, size_t size) {
+    return take(out, context, size, FOR_ARENA);
+}
+
+void eddy_pool_give_block(eddy_loan loan, void *memory) {
+    give(loan, memory, FOR_ARENA);
 }
 
 void *eddy_pool_new_object(eddy_context *context, size_t size) {
     eddy_loan loan;
     size_t total = sizeof loan + size;
-    eddy_loan *header = total > size ? take(&loan, context, total, true) : NULL;
+    eddy_loan *header = total > size ? take(&loan, context, total, FOR_OBJECT) : NULL;
     if (header == NULL)
         return NULL;
     *header = loan;
@@ -206,7 +222,7 @@ void eddy_pool_free_object(void *object) {
     if (object == NULL)
         return;
     eddy_loan *header = (eddy_loan *)object - 1;
-    give(*header, header, true);
+    give(*header, header, FOR_OBJECT);
 }
 
 uint64_t eddy_pool_buffers_reused(const eddy_context *context) {

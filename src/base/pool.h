@@ -14,18 +14,21 @@ void eddy_pool_free(eddy_context *context);
 // Whoever holds all of these keeps every other thread out of the pool. NULL past the last one.
 eddy_lock *eddy_pool_lock(eddy_context *context, size_t index);
 
-// A loan keeps its context alive.
 typedef struct eddy_loan {
     struct eddy_shelf *shelf;
     size_t size; // What the memory really holds.
 } eddy_loan;
 
-// Returns at least `size` bytes aligned to 64, or NULL.
+// Returns at least `size` bytes aligned to 64, or NULL. They keep the context alive.
 void *eddy_pool_take(eddy_loan *out, eddy_context *context, size_t size);
 void eddy_pool_give(eddy_loan loan, void *memory);
 
-// The same for objects that are made for every batch. They are aligned to 16, carry their loan
-// with them, and are not counted as buffers. NULL may be freed.
+// The same for an arena. Its blocks do not keep the context alive, which may own the arena.
+void *eddy_pool_take_block(eddy_loan *out, eddy_context *context, size_t size);
+void eddy_pool_give_block(eddy_loan loan, void *memory);
+
+// As eddy_pool_take(), for objects that are made for every batch. They are aligned to 16, carry
+// their loan with them, and are not counted as buffers. NULL may be freed.
 void *eddy_pool_new_object(eddy_context *context, size_t size);
 void eddy_pool_free_object(void *object);
 
