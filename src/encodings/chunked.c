@@ -114,6 +114,19 @@ static eddy_status chunked_read(eddy_vector *out, eddy_cursor *base, const eddy_
     return read_across_chunks(out, cursor, rows, err);
 }
 
+static eddy_status chunked_select(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
+                                  size_t kept, eddy_error *err) {
+    chunked_cursor *cursor = (chunked_cursor *)base;
+    size_t index = chunk_of(cursor, rows->start);
+    if (rows->start + rows->count > cursor->chunks.starts[index + 1])
+        return eddy_select_by_reading(out, base, rows, kept, err);
+    eddy_cursor *chunk = NULL;
+    EDDY_TRY(enter_chunk(&chunk, cursor, index, err));
+    eddy_rows inside = *rows;
+    inside.start -= cursor->chunks.starts[index];
+    return eddy_cursor_select(out, chunk, &inside, kept, err);
+}
+
 static eddy_status chunked_sift(uint64_t *wanted, eddy_cursor *base, uint64_t start, uint64_t count,
                                 eddy_error *err) {
     chunked_cursor *cursor = (chunked_cursor *)base;
@@ -203,6 +216,7 @@ eddy_status eddy_chunks_open(eddy_cursor **out, const eddy_array *array, eddy_ch
     cursor->base.read = chunked_read;
     cursor->base.gather = chunked_gather;
     cursor->base.reduce = chunked_reduce;
+    cursor->base.select = chunked_select;
     cursor->base.sift = chunked_sift;
     cursor->chunks = chunks;
     cursor->predicate = predicate;

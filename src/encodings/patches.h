@@ -80,6 +80,11 @@ eddy_status eddy_patches_load(eddy_patch_reader *reader, eddy_error *err);
 // Makes `*hits` list its rows, from an origin of 0, and its patches.
 eddy_status eddy_patches_list(eddy_patch_hits *hits, eddy_patch_reader *reader, eddy_error *err);
 
+// Keeps the hits among consecutive rows that `keep` selects, as those rows are once packed
+// together.
+eddy_status eddy_patches_select(eddy_patch_hits *hits, eddy_patch_reader *reader,
+                                const uint64_t *keep, eddy_error *err);
+
 // Finds the patches among consecutive or gathered rows, wanted or not.
 eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,
                               const eddy_rows *rows, eddy_error *err);

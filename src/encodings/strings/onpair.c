@@ -9,7 +9,7 @@
 enum {
     MOST_TOKENS = 1 << 16,
     SHORT_ROW = 16,         // In codes.
-    GATHERS_PER_BLOCK = 32, // Gathering so many codes costs as much as unpacking their block.
+    GATHERS_PER_BLOCK = 12, // Gathering so many codes costs as much as unpacking their block.
     FEW_LOADS = 32          // Up to this many, tokens are fetched one by one.
 };
 
@@ -167,7 +167,10 @@ static eddy_status gather_by_index(onpair_cursor *cursor, const eddy_row_group *
         }
         end += size;
     }
-    eddy_rows rows = {.indices = indices, .count = end, .target = cursor->tokens.codes, .target_lane = EDDY_LANE_U16};
+    eddy_rows rows = {.indices = indices,
+                      .count = end,
+                      .target = cursor->tokens.codes,
+                      .target_lane = EDDY_LANE_U16};
     return read_aimed(cursor->codes, &rows, err);
 }
 
@@ -217,35 +220,21 @@ static eddy_status onpair_gather_codes(size_t *ceiling, eddy_token_cursor *base,
     return EDDY_OK;
 }
 
-static eddy_status open_tokens(eddy_token_cursor **out, const eddy_array *array,
-                               eddy_binding *binding, eddy_error *err) {
+static eddy_status onpair_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                               eddy_error *err) {
     static const eddy_token_format FORMAT = {.load_table = onpair_load_table,
                                              .read_codes = onpair_read_codes,
                                              .gather_codes = onpair_gather_codes,
                                              .expand_few = onpair_expand_few};
-    EDDY_TRY(eddy_token_cursor_open(out, array, binding, sizeof(onpair_cursor), &FORMAT, err));
-    onpair_cursor *cursor = (onpair_cursor *)*out;
-    cursor->tokens.code_count = array->children[EDDY_ONPAIR_CODES]->length;
-    cursor->tokens.token_count = array->children[EDDY_ONPAIR_TOKEN_BOUNDS]->length - 1;
+    eddy_token_cursor *tokens = NULL;
+    EDDY_TRY(eddy_token_cursor_open(&tokens, array, binding, sizeof(onpair_cursor), &FORMAT, err));
+    tokens->code_count = array->children[EDDY_ONPAIR_CODES]->length;
+    tokens->token_count = array->children[EDDY_ONPAIR_TOKEN_BOUNDS]->length - 1;
+    *out = &tokens->base;
+    onpair_cursor *cursor = (onpair_cursor *)tokens;
     EDDY_TRY(eddy_cursor_open(&cursor->token_bounds, array->children[EDDY_ONPAIR_TOKEN_BOUNDS],
                               binding, err));
     return eddy_cursor_open(&cursor->codes, array->children[EDDY_ONPAIR_CODES], binding, err);
-}
-
-static eddy_status onpair_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
-                               eddy_error *err) {
-    eddy_token_cursor *cursor = NULL;
-    EDDY_TRY(open_tokens(&cursor, array, binding, err));
-    *out = &cursor->base;
-    return EDDY_OK;
-}
-
-static eddy_status onpair_open_test(eddy_cursor **out, const eddy_array *array,
-                                    const eddy_predicate *predicate, eddy_binding *binding,
-                                    eddy_error *err) {
-    eddy_token_cursor *cursor = NULL;
-    EDDY_TRY(open_tokens(&cursor, array, binding, err));
-    return eddy_token_test_open(out, cursor, predicate, err);
 }
 
 static void onpair_describe(eddy_printer *printer, const eddy_array *array) {
@@ -259,6 +248,6 @@ const eddy_encoding eddy_encoding_onpair = {
     .deserialize = onpair_deserialize,
     .serialize = onpair_serialize,
     .open = onpair_open,
-    .open_test = onpair_open_test,
+    .open_test = eddy_token_test_open,
     .describe = onpair_describe,
 };

@@ -43,6 +43,7 @@ typedef struct eddy_token_format {
     // costly to load. Writes where each token begins in `out`, and where the last one ends.
     eddy_status (*expand_few)(uint8_t *out, uint32_t *bounds, eddy_token_cursor *cursor,
                               size_t count, eddy_error *err);
+    bool has_escapes; // EDDY_FSST_ESCAPE changes the meaning of the code after it.
 } eddy_token_format;
 
 enum {
@@ -84,7 +85,8 @@ static inline bool eddy_token_cursor_can_skip_table(const eddy_token_cursor *cur
            code_count <= EDDY_FEW_CODES - cursor->codes_without_table;
 }
 
-// Writes the next piece of a walk, from 1 to EDDY_BLOCK codes, to `out`, which has room for a block.
+// Writes the next piece of a walk, from 1 to EDDY_BLOCK codes, to `out`, which has room for a
+// block.
 static inline eddy_status eddy_code_walk_next(uint16_t *out, size_t *count, eddy_code_walk *walk,
                                               eddy_token_cursor *cursor, eddy_error *err) {
     // A piece stops where a packed block is likely to.
@@ -109,6 +111,7 @@ bool eddy_token_cursor_accepts(const eddy_token_cursor *cursor, const uint8_t *b
 eddy_status eddy_token_gather(eddy_view *views, eddy_token_cursor *cursor, const eddy_rows *rows,
                               eddy_error *err);
 
-// Opens a cursor that tests the rows of `values`, decoding as few of them as it can.
-eddy_status eddy_token_test_open(eddy_cursor **out, eddy_token_cursor *values,
-                                 const eddy_predicate *predicate, eddy_error *err);
+// The `open_test` of an encoding whose `open` gives an eddy_token_cursor.
+eddy_status eddy_token_test_open(eddy_cursor **out, const eddy_array *array,
+                                 const eddy_predicate *predicate, eddy_binding *binding,
+                                 eddy_error *err);
