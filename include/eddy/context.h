@@ -25,7 +25,8 @@ typedef struct eddy_allocator {
 typedef struct eddy_executor {
     /// Arranges for `run(job)` to be called exactly once, on any thread and however late, and
     /// returns true; or refuses, and returns false. It must not wait for the job. A job keeps the
-    /// context alive until it has run, and returns as soon as it finds nothing to do.
+    /// context alive until it has run, and returns as soon as it finds nothing to do. This
+    /// may be called from several threads at once, and from inside a job.
     bool (*submit)(void *user, void (*run)(void *job), void *job);
     void *user;
 } eddy_executor;

@@ -38,7 +38,8 @@ typedef struct eddy_scan_options {
     const char *where;
     /// The same as an expression. A row must pass both.
     const eddy_expr *filter;
-    /// The rows to read, in the order wanted, repeats included. NULL means all, in file order.
+    /// The rows to read, in the order wanted, repeats included. NULL means all, in file order,
+    /// whatever the count: for no rows, point at something and give a count of 0.
     const eddy_row_range *rows;
     size_t row_range_count;
     /// Rows to leave out, in any order.

@@ -11,8 +11,8 @@ typedef struct eddy_threads eddy_threads;
 typedef struct eddy_task {
     void (*run)(struct eddy_task *task);
     struct eddy_task *next;
-    int process;      // The one that it was last submitted in.
-    unsigned running; // These two belong to the threads' mutex.
+    atomic_int process; // The one that it was last submitted in.
+    unsigned running;   // These two belong to the threads' mutex.
     bool is_queued;
 } eddy_task;
 
