@@ -236,7 +236,8 @@ static eddy_vector apply_checked(const task *work) {
 static bool try_own_lane(eddy_vector *out, const task *work) {
     const eddy_call *call = work->call;
     eddy_lane lane = work->operands[0].lane;
-    if (lane != work->operands[1].lane || eddy_lane_is_unsigned(lane) ||
+    // Small constants can come in a lane of 128 bits, for which there is no kernel.
+    if (lane != work->operands[1].lane || eddy_lane_is_unsigned(lane) || lane > EDDY_LANE_I64 ||
         eddy_lane_size(lane) >= eddy_lane_size(work->dtype->lane))
         return false;
     void *results = call->is_final ? eddy_second_half(work->room[0]) : call->storage;

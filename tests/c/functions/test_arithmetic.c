@@ -1,5 +1,6 @@
 #include "functions/arithmetic.h"
 #include "functions/columns.h"
+#include "support/fake_node.h"
 
 static bool scale_up(eddy_i256 *value, int exponent) {
     bool overflows = false;
@@ -117,6 +118,29 @@ static void decimals_gain_digits(void **state) {
                  "scale of 100");
     assert_fails(eddy_array_arithmetic(&result, price, EDDY_ADD, rate, &test_error), EDDY_ETYPE,
                  "same type");
+}
+
+// Three rows that are one run, and so reach a function as a constant in the lane that stores it.
+static eddy_array *one_run(const eddy_dtype *dtype, eddy_lane lane, eddy_number value) {
+    uint64_t end = 3;
+    test_node node = {.id = "vortex.runend",
+                      .dtype = dtype,
+                      .length = end,
+                      .children = {test_integers(pool.context, EDDY_U8, false, &end, 1, NULL),
+                                   eddy_array_retain(numbers(dtype, lane, &value, NULL, 1))}};
+    test_put_varint(&node.metadata, 1, EDDY_U8);
+    test_put_varint(&node.metadata, 2, 1);
+    return kept(test_array(pool.context, &node));
+}
+
+static void small_constants_add_up_in_any_lane(void **state) {
+    (void)state;
+    for (unsigned log2 = 0; log2 <= 5; log2++) {
+        eddy_array *left = one_run(decimal(50, 0), eddy_lane_signed(log2), integer(100));
+        eddy_array *right = one_run(decimal(50, 0), eddy_lane_signed(log2), integer(30));
+        assert_reads(apply(left, EDDY_ADD, right), "130|130|130");
+        assert_reads(apply(left, EDDY_SUBTRACT, right), "70|70|70");
+    }
 }
 
 static void assert_computing_fails(const eddy_array *array, eddy_status status, const char *text) {
@@ -270,6 +294,7 @@ int main(void) {
         column_test(like_types_match_a_row_loop),
         column_test(unlike_decimals_match_a_row_loop),
         column_test(decimals_gain_digits),
+        column_test(small_constants_add_up_in_any_lane),
         column_test(failures_name_their_cause),
         column_test(negation_keeps_the_type),
         column_test(signs_match_a_row_loop),
