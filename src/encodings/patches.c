@@ -92,7 +92,7 @@ static eddy_status load_rows(const uint64_t **out, const eddy_patch_reader *read
 }
 
 eddy_status eddy_patches_load(eddy_patch_reader *reader, eddy_error *err) {
-    if (reader->rows != NULL)
+    if (reader->rows != NULL || reader->patches.count == 0)
         return EDDY_OK;
     eddy_binding *binding = reader->host->binding;
     // The children are opened late, but lie below the host all the same.

@@ -74,7 +74,7 @@ static inline size_t eddy_hit_patch(const eddy_patch_hits *hits, size_t i) {
     return hits->patches != NULL ? hits->patches[i] : hits->first_patch + i;
 }
 
-// Reads the reader's `rows` and `values`, unless it has. There must be patches.
+// Reads the reader's `rows` and `values`, unless it has or there are no patches.
 eddy_status eddy_patches_load(eddy_patch_reader *reader, eddy_error *err);
 
 // Makes `*hits` list its rows, from an origin of 0, and its patches.
