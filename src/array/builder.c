@@ -184,9 +184,10 @@ eddy_status eddy_builder_append(eddy_builder *builder, const eddy_vector *vector
     if (!builder->has_nulls && vector->valid != NULL &&
         !eddy_bits_all(vector->valid, vector->count))
         allow_nulls(builder);
-    if (builder->has_nulls)
-        eddy_bits_copy(valid_words(builder), start,
-                       vector->valid ? vector->valid : EDDY_ALL_BITS.words, 0, vector->count);
+    if (builder->has_nulls && vector->valid != NULL)
+        eddy_bits_copy(valid_words(builder), start, vector->valid, 0, vector->count);
+    else if (builder->has_nulls)
+        eddy_bits_fill(valid_words(builder), start, start + vector->count, true);
     builder->count += vector->count;
     return EDDY_OK;
 }

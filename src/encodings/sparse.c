@@ -205,6 +205,8 @@ static eddy_status sparse_deserialize(eddy_array **out, eddy_node *node, eddy_er
 static eddy_status sparse_serialize(eddy_node_writer *node, const eddy_array *array,
                                     eddy_error *err) {
     const eddy_patches *patches = array->state;
+    if (patches->count == 0) // They would be left out, and a reader requires them.
+        return eddy_node_decline(node);
     if (patches->offset > 0 && node->oldest_reader == EDDY_OLDEST_RELEASE)
         return eddy_node_decline(node);
     eddy_kind kind = array->dtype->kind; // Releases up to 0.40 expand only these two.
