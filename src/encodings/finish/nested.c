@@ -39,6 +39,20 @@ static eddy_status finish_tags(eddy_array **out, finisher *self, const eddy_read
     return status == EDDY_OK ? eddy_array_tie(&self->binding.arena, *out, err) : status;
 }
 
+// A plan may have a source for each row, so a member's is freed before the next is made.
+static eddy_status finish_member(eddy_array **out, finisher *self, const eddy_read_plan *plan,
+                                 const eddy_array_parts *parts, size_t index, eddy_error *err) {
+    eddy_arena brief = {.context = self->binding.reader->context};
+    eddy_read_plan member;
+    eddy_status status = eddy_plan_of_member(&member, &brief, plan, index, err);
+    if (status == EDDY_OK && parts->dtype->storage->kind == EDDY_KIND_UNION && index == 0)
+        status = finish_tags(out, self, &member, parts, err);
+    else if (status == EDDY_OK)
+        status = finish_child(out, self, &member, eddy_member_dtype(parts->dtype, index), err);
+    eddy_arena_reset(&brief);
+    return status;
+}
+
 static eddy_status finish_members(eddy_array_parts *parts, finisher *self,
                                   const eddy_read_plan *plan, eddy_error *err) {
     eddy_arena *arena = &self->binding.arena;
@@ -46,15 +60,9 @@ static eddy_status finish_members(eddy_array_parts *parts, finisher *self,
     eddy_array **children = eddy_arena_zeroed(arena, count, sizeof(eddy_array *));
     if (children == NULL)
         return eddy_fail_memory(err);
-    bool is_union = parts->dtype->storage->kind == EDDY_KIND_UNION;
-    for (size_t i = 0; i < count; i++) {
-        eddy_read_plan member;
-        EDDY_TRY(eddy_plan_of_member(&member, arena, plan, i, err));
-        const eddy_dtype *dtype = eddy_member_dtype(parts->dtype, i);
-        EDDY_TRY(is_union && i == 0 ? finish_tags(&children[i], self, &member, parts, err)
-                                    : finish_child(&children[i], self, &member, dtype, err));
-    }
-    if (is_union)
+    for (size_t i = 0; i < count; i++)
+        EDDY_TRY(finish_member(&children[i], self, plan, parts, i, err));
+    if (parts->dtype->storage->kind == EDDY_KIND_UNION)
         parts->validity = NULL;
     parts->encoding = eddy_members_encoding(parts->dtype);
     parts->children = children;

@@ -178,6 +178,55 @@ static void most_of_some_plain_elements_are_shared_and_few_are_copied(void **sta
     }
 }
 
+// A struct of one row, all of whose `count` fields hold `value`.
+static eddy_array *wide_row(eddy_context *context, size_t count, bool value) {
+    uint8_t letters[100];
+    eddy_bytes names[100];
+    eddy_array *fields[100];
+    eddy_array *field = test_bools(context, &value, 1);
+    for (size_t i = 0; i < count; i++) {
+        letters[i] = (uint8_t)(i + 1);
+        names[i] = (eddy_bytes){&letters[i], 1};
+        fields[i] = field;
+    }
+    eddy_array *row = NULL;
+    assert_ok(eddy_array_pack(&row, context, names, fields, count, 1, &test_error));
+    eddy_array_release(field);
+    return row;
+}
+
+static void memory_for_shuffled_chunks_does_not_grow_with_their_fields(void **state) {
+    (void)state;
+    enum {
+        FIELDS = 100,
+        CHUNKS = 256,
+        ROWS = 48 * 1024
+    };
+    eddy_context *context = NULL;
+    eddy_context_options options = {.struct_size = sizeof options, .memory_limit = 22 << 20};
+    assert_ok(eddy_context_new(&context, &options, &test_error));
+    eddy_array *chunks[CHUNKS];
+    for (size_t i = 0; i < CHUNKS; i++)
+        chunks[i] = wide_row(context, FIELDS, i % 2 == 1);
+    static uint8_t rows[ROWS];
+    test_random_bytes(rows, ROWS, &(uint64_t){1});
+    eddy_array *indices = test_primitive(context, EDDY_U8, false, rows, ROWS, NULL);
+    eddy_array *table = NULL;
+    eddy_array *taken = NULL;
+    assert_ok(eddy_array_concatenate(&table, chunks, CHUNKS, &test_error));
+    assert_ok(eddy_array_take(&taken, table, indices, &test_error));
+    assert_ok(compute(&taken));
+    const uint8_t *bits = taken->children[FIELDS - 1]->buffers[0].data;
+    for (size_t i = 0; i < ROWS; i++)
+        assert_int_equal(bits[i / 8] >> (i % 8) & 1, rows[i] % 2);
+    eddy_array_release(taken);
+    eddy_array_release(table);
+    eddy_array_release(indices);
+    for (size_t i = 0; i < CHUNKS; i++)
+        eddy_array_release(chunks[i]);
+    eddy_context_release(context);
+}
+
 static void a_field_is_null_where_its_struct_is(void **state) {
     eddy_array *parents[2] = {
         structs(counting(*state, 3), test_bools(*state, (bool[]){true, true, false}, 3))};
@@ -311,6 +360,7 @@ int main(void) {
         context_test(a_child_cannot_fail_under_a_null_parent),
         context_test(many_children_cannot_fail_in_null_or_dropped_rows),
         context_test(most_of_some_plain_elements_are_shared_and_few_are_copied),
+        cmocka_unit_test(memory_for_shuffled_chunks_does_not_grow_with_their_fields),
         context_test(a_field_is_null_where_its_struct_is),
         context_test(a_union_keeps_its_tags_and_nulls),
         context_test(arrow_is_not_given_rows_of_a_union_without_alternatives),
