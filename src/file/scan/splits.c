@@ -62,7 +62,7 @@ static void choose_list_rows(eddy_splitter *splitter, unsigned threads) {
     uint64_t share = is_shared ? eddy_divide_up(total, 2 * (uint64_t)threads) : total;
     // From a remote file, rows that lie together are read together, with all of their columns.
     splitter->list_rows = splitter->query->file->has_remote ? 1 : EDDY_MAX(share, MIN_LISTED_ROWS);
-    splitter->most_listed_rows = EDDY_MIN(2 * splitter->split_rows, MAX_LISTED_ROWS);
+    splitter->most_listed_rows = EDDY_MIN(4 * splitter->split_rows, MAX_LISTED_ROWS);
 }
 
 static bool is_short(const eddy_splitter *splitter, size_t index) {
