@@ -3,6 +3,7 @@
 import compileall
 import itertools
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -14,6 +15,14 @@ from support import ROOT, SHARED, write_vortex
 def pytest_configure():
     """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package."""
     compileall.compile_dir(Path(eddy.__file__).parent, quiet=2)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def signals_reach_commands():
+    """A signal that is ignored, as under nohup, stays so in a child. A handled one does not."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
