@@ -42,7 +42,7 @@ struct eddy_context {
     eddy_refs refs;
     eddy_budget memory;
     char rest_of_cache_line[64]; // Threads write to the fields above, and only read the next ones.
-    size_t memory_limit; // As it was given, with 0 for none.
+    size_t memory_limit;         // As it was given, with 0 for none.
     eddy_isa isa;
     eddy_allocator allocator;
     bool (*should_stop)(void *user);
