@@ -70,7 +70,8 @@ def node_of(file):
 
 
 def nodes(folder):
-    for path in sorted(folder.iterdir()):
+    # An earlier run of the fuzzer may have left damaged files beside the seeds.
+    for path in sorted(folder.glob("[0-9]" * 4)):
         file = FileBytes(path)
         if len(file.tables(file.part(LAYOUT), 3)) == 1:
             yield node_of(file)
