@@ -1,5 +1,6 @@
 """The GIL, Ctrl-C, forks and exits. Each case is a process, so that a deadlock fails only it."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -64,7 +65,9 @@ def path(tmp_path_factory):
 def run(path, tmp_path):
     def run(program):
         command = [sys.executable, "-c", PRELUDE + textwrap.dedent(program), path, tmp_path]
-        result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+        # In a coverage build, a child that gives up its rights could not write its profile.
+        env = os.environ | {"LLVM_PROFILE_FILE": os.devnull}
+        result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
         assert (result.returncode, result.stderr) == (0, "")
 
     return run
