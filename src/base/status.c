@@ -41,14 +41,19 @@ static void name_the_limit(eddy_error *err) {
                        ": the context's memory limit is %zu bytes", refusing_limit);
 }
 
+__attribute__((format(printf, 3, 0))) static void
+fill_error(eddy_error *err, eddy_status status, const char *format, va_list arguments) {
+    err->status = status;
+    err->os_error = 0;
+    (void)vsnprintf(err->message, sizeof err->message, format, arguments);
+}
+
 void eddy_error_set(eddy_error *err, eddy_status status, const char *format, ...) {
     if (err == NULL)
         return;
-    err->status = status;
-    err->os_error = 0;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(err->message, sizeof err->message, format, arguments);
+    fill_error(err, status, format, arguments);
     va_end(arguments);
     if (status == EDDY_ENOMEM)
         name_the_limit(err);
@@ -57,11 +62,9 @@ void eddy_error_set(eddy_error *err, eddy_status status, const char *format, ...
 eddy_status eddy_error_report(eddy_error *err, eddy_status status, const char *format, ...) {
     if (err == NULL)
         return status;
-    err->status = status;
-    err->os_error = 0;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(err->message, sizeof err->message, format, arguments);
+    fill_error(err, status, format, arguments);
     va_end(arguments);
     return status;
 }
