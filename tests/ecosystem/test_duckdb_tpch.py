@@ -9,7 +9,9 @@ from duckdb_support import connect, needs_extension
 
 pytestmark = needs_extension
 
-tpch = runpy.run_path(str(ROOT / "bench" / "tpch.py"))
+with pytest.MonkeyPatch.context() as patch:
+    patch.syspath_prepend(ROOT / "bench")
+    tpch = runpy.run_path(str(ROOT / "bench" / "tpch.py"))
 
 
 @pytest.fixture(scope="module")
