@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "base/heap.h"
 #include "base/options.h"
+#include "base/poison.h"
 #include "base/pool.h"
 #include "base/threads.h"
 
@@ -39,45 +41,23 @@ void eddy_budget_return(eddy_budget *budget, size_t amount) {
     atomic_fetch_sub_explicit(&budget->used, amount, memory_order_relaxed);
 }
 
-void *eddy_allocate_aligned(eddy_context *context, size_t size, size_t alignment) {
-    size = EDDY_MAX(size, 1);
-    if (!eddy_budget_take(&context->memory, size)) {
-        eddy_pool_drain(context);
-        if (!eddy_budget_take(&context->memory, size)) {
-            eddy_error_note_refusal(context->memory_limit);
-            return NULL;
-        }
-    }
-    void *memory = context->allocator.allocate(context->allocator.user, size, alignment);
-    if (memory == NULL) {
-        eddy_budget_return(&context->memory, size);
-        eddy_error_note_refusal(0);
-    }
-    return memory;
-}
-
-void *eddy_allocate(eddy_context *context, size_t size) {
-    return eddy_allocate_aligned(context, size, SMALL_ALIGNMENT);
-}
-
-void *eddy_allocate_zeroed(eddy_context *context, size_t size) {
-    void *memory = eddy_allocate(context, size);
-    if (memory != NULL)
-        memset(memory, 0, size);
-    return memory;
-}
-
-void eddy_free(eddy_context *context, void *memory, size_t size) {
-    if (memory == NULL)
-        return;
-    size = EDDY_MAX(size, 1);
-    context->allocator.release(context->allocator.user, memory, size);
-    eddy_budget_return(&context->memory, size);
-}
-
 static size_t default_descriptor_limit(void) {
     struct rlimit allowed;
     return getrlimit(RLIMIT_NOFILE, &allowed) == 0 ? (size_t)(allowed.rlim_cur / 4) : 0;
+}
+
+// Gives false when out of memory.
+static bool choose_allocator(eddy_allocator *out, const eddy_context_options *options) {
+    if (options->allocator != NULL) {
+        *out = *options->allocator;
+        return true;
+    }
+    // A huge page is resident however little of it is used, which a limit would not count. The
+    // sanitizer watches only the C library's allocations.
+    if (options->memory_limit == 0 && !EDDY_HAS_ASAN)
+        return eddy_heap_new(out);
+    *out = (eddy_allocator){.allocate = system_allocate, .release = system_release};
+    return true;
 }
 
 eddy_status eddy_context_new(eddy_context **out, const eddy_context_options *options,
@@ -88,11 +68,12 @@ eddy_status eddy_context_new(eddy_context **out, const eddy_context_options *opt
     eddy_isa isa = EDDY_ISA_BASELINE;
     EDDY_TRY(eddy_isa_choose(&isa, chosen.max_isa, err));
 
-    eddy_allocator allocator = {.allocate = system_allocate, .release = system_release};
-    if (chosen.allocator != NULL)
-        allocator = *chosen.allocator;
-    eddy_context *context = allocator.allocate(allocator.user, sizeof *context, SMALL_ALIGNMENT);
+    eddy_allocator allocator;
+    eddy_context *context = NULL;
+    if (choose_allocator(&allocator, &chosen))
+        context = allocator.allocate(allocator.user, sizeof *context, SMALL_ALIGNMENT);
     if (context == NULL) {
+        eddy_heap_free(eddy_heap_of(&allocator));
         eddy_error_note_refusal(0);
         return eddy_fail_memory(err);
     }
@@ -112,8 +93,9 @@ eddy_status eddy_context_new(eddy_context **out, const eddy_context_options *opt
     };
     context->pool =
         eddy_pool_new(context, chosen.pool_limit ? chosen.pool_limit : DEFAULT_POOL_LIMIT);
-    context->threads = eddy_threads_new(context, chosen.executor);
-    if (context->pool == NULL || context->threads == NULL) {
+    if (context->pool != NULL)
+        context->threads = eddy_threads_new(context, chosen.executor);
+    if (context->threads == NULL) {
         eddy_status status = eddy_fail_memory(err);
         eddy_context_release(context);
         return status;
@@ -138,7 +120,9 @@ void eddy_context_release(eddy_context *context) {
     eddy_registry_free(&context->encodings, context);
     eddy_pool_free(context);
     eddy_error_note_refusal(0);
-    context->allocator.release(context->allocator.user, context, sizeof *context);
+    eddy_allocator allocator = context->allocator;
+    allocator.release(allocator.user, context, sizeof *context);
+    eddy_heap_free(eddy_heap_of(&allocator));
 }
 
 const char *eddy_context_isa(const eddy_context *context) {
@@ -151,6 +135,7 @@ size_t eddy_context_memory_used(const eddy_context *context) {
 
 void eddy_context_trim(eddy_context *context) {
     eddy_pool_drain(context);
+    eddy_heap_trim(eddy_heap_of(&context->allocator));
 }
 
 eddy_lock *eddy_context_object_lock(eddy_context *context) {

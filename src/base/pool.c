@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/heap.h"
 #include "base/lock.h"
 #include "base/poison.h"
 
@@ -24,11 +25,17 @@ enum {
     LARGEST_PRIVATE = 4 << 20
 };
 
-typedef enum purpose {
-    FOR_BUFFER,
-    FOR_ARENA,
-    FOR_OBJECT
+// What memory is lent for.
+typedef struct purpose {
+    bool is_object;     // It may be small, and is not counted as a buffer.
+    bool keeps_context; // Alive.
+    bool is_common;     // It comes from the common shelf, whichever thread asks.
 } purpose;
+
+static const purpose FOR_BUFFER = {.keeps_context = true};
+static const purpose FOR_ARENA = {0};
+static const purpose FOR_OBJECT = {.is_object = true, .keeps_context = true};
+static const purpose FOR_ANYTHING = {.is_object = true, .is_common = true};
 
 typedef struct idle_memory {
     struct idle_memory *next;
@@ -49,7 +56,7 @@ typedef struct eddy_pool {
     size_t shelf_count;
     bool stops_sharing;
     _Alignas(64) eddy_budget room;
-    eddy_shelf shelves[];
+    eddy_shelf shelves[]; // The first is the common one, and has no owner.
 } eddy_pool;
 
 static size_t class_size(size_t size_class) {
@@ -68,6 +75,28 @@ static size_t class_of(size_t size, bool is_object) {
     return OBJECT_CLASSES + (log2 - MIN_LOG2) * STEPS + ((size - 1) >> (log2 - 2)) - STEPS + 1;
 }
 
+static void *allocate_fresh(eddy_context *context, size_t size, size_t alignment) {
+    if (!eddy_budget_take(&context->memory, size)) {
+        eddy_pool_drain(context);
+        if (!eddy_budget_take(&context->memory, size)) {
+            eddy_error_note_refusal(context->memory_limit);
+            return NULL;
+        }
+    }
+    void *memory = context->allocator.allocate(context->allocator.user, size, alignment);
+    if (memory == NULL) {
+        eddy_budget_return(&context->memory, size);
+        eddy_error_note_refusal(0);
+    }
+    return memory;
+}
+
+static void free_for_good(eddy_context *context, void *memory, size_t size) {
+    eddy_unpoison(memory, size);
+    context->allocator.release(context->allocator.user, memory, size);
+    eddy_budget_return(&context->memory, size);
+}
+
 static size_t pool_size(size_t shelf_count) {
     return sizeof(eddy_pool) + shelf_count * sizeof(eddy_shelf);
 }
@@ -75,7 +104,7 @@ static size_t pool_size(size_t shelf_count) {
 eddy_pool *eddy_pool_new(eddy_context *context, size_t idle_limit) {
     size_t count =
         EDDY_MIN(idle_limit, context->memory.limit / 8) < LEAST_DIVIDED ? 1 : MAX_SHELVES;
-    eddy_pool *pool = eddy_allocate_aligned(context, pool_size(count), 64);
+    eddy_pool *pool = allocate_fresh(context, pool_size(count), 64);
     if (pool == NULL)
         return NULL;
     memset(pool, 0, pool_size(count));
@@ -90,17 +119,20 @@ void eddy_pool_free(eddy_context *context) {
     if (context->pool == NULL)
         return;
     eddy_pool_drain(context);
-    eddy_free(context, context->pool, pool_size(context->pool->shelf_count));
+    free_for_good(context, context->pool, pool_size(context->pool->shelf_count));
 }
 
 eddy_lock *eddy_pool_lock(eddy_context *context, size_t index) {
-    return index < context->pool->shelf_count ? &context->pool->shelves[index].lock : NULL;
+    if (index < context->pool->shelf_count)
+        return &context->pool->shelves[index].lock;
+    eddy_heap *heap = eddy_heap_of(&context->allocator);
+    return index == context->pool->shelf_count && heap != NULL ? eddy_heap_lock(heap) : NULL;
 }
 
 // Once every shelf has an owner, later threads share them.
 static eddy_shelf *shelf_of_this_thread(eddy_pool *pool) {
     uintptr_t thread = (uintptr_t)pthread_self();
-    for (size_t i = 0; i < pool->shelf_count; i++) {
+    for (size_t i = 1; i < pool->shelf_count; i++) {
         uintptr_t owner = atomic_load_explicit(&pool->owners[i], memory_order_relaxed);
         if (owner == thread ||
             (owner == 0 && atomic_compare_exchange_strong(&pool->owners[i], &owner, thread)))
@@ -112,7 +144,7 @@ static eddy_shelf *shelf_of_this_thread(eddy_pool *pool) {
 // Called with the shelf's lock held, which it releases. It may free the context.
 static void end_loan(eddy_shelf *shelf, purpose use) {
     eddy_context *context = shelf->context;
-    bool was_last = use != FOR_ARENA && --shelf->loans == 0;
+    bool was_last = use.keeps_context && --shelf->loans == 0;
     eddy_lock_release(&shelf->lock);
     if (was_last)
         eddy_context_release(context);
@@ -121,21 +153,21 @@ static void end_loan(eddy_shelf *shelf, purpose use) {
 static void *take(eddy_loan *out, eddy_context *context, size_t size, purpose use) {
     if (size > class_size(CLASS_COUNT - 1))
         return NULL;
-    bool is_object = use == FOR_OBJECT;
     eddy_pool *pool = context->pool;
-    eddy_shelf *shelf = size > LARGEST_PRIVATE ? pool->shelves : shelf_of_this_thread(pool);
-    size_t size_class = class_of(size, is_object);
+    bool is_common = use.is_common || size > LARGEST_PRIVATE;
+    eddy_shelf *shelf = is_common ? pool->shelves : shelf_of_this_thread(pool);
+    size_t size_class = class_of(size, use.is_object);
     *out = (eddy_loan){shelf, class_size(size_class)};
 
     eddy_lock_acquire(&shelf->lock);
-    if (use != FOR_ARENA && shelf->loans++ == 0)
+    if (use.keeps_context && shelf->loans++ == 0)
         eddy_context_retain(context);
     idle_memory *idle = shelf->idle[size_class];
     if (idle != NULL) {
         shelf->idle[size_class] = idle->next;
         __builtin_prefetch(idle->next, 1);
         shelf->idle_bytes -= out->size;
-        shelf->buffers_reused += !is_object;
+        shelf->buffers_reused += !use.is_object;
     }
     eddy_lock_release(&shelf->lock);
     if (idle != NULL) {
@@ -143,8 +175,8 @@ static void *take(eddy_loan *out, eddy_context *context, size_t size, purpose us
         return idle;
     }
 
-    eddy_context_count(context, EDDY_COUNTER_BUFFERS_ALLOCATED, !is_object);
-    void *memory = eddy_allocate_aligned(context, out->size, size_class < OBJECT_CLASSES ? 16 : 64);
+    eddy_context_count(context, EDDY_COUNTER_BUFFERS_ALLOCATED, !use.is_object);
+    void *memory = allocate_fresh(context, out->size, size_class < OBJECT_CLASSES ? 16 : 64);
     if (memory == NULL) {
         eddy_lock_acquire(&shelf->lock);
         end_loan(shelf, use);
@@ -164,18 +196,16 @@ static bool make_room(eddy_shelf *shelf, size_t size) {
 }
 
 static void give(eddy_loan loan, void *memory, purpose use) {
-    bool is_object = use == FOR_OBJECT;
     eddy_shelf *shelf = loan.shelf;
     // The sanitizer catches more uses of a freed object than our poison would.
-    if (loan.size > shelf->context->pool->room.limit || (is_object && EDDY_HAS_ASAN)) {
-        eddy_unpoison(memory, loan.size);
-        eddy_free(shelf->context, memory, loan.size);
+    if (loan.size > shelf->context->pool->room.limit || (use.is_object && EDDY_HAS_ASAN)) {
+        free_for_good(shelf->context, memory, loan.size);
         eddy_lock_acquire(&shelf->lock);
         end_loan(shelf, use);
         return;
     }
     idle_memory *idle = memory;
-    size_t size_class = class_of(loan.size, is_object);
+    size_t size_class = class_of(loan.size, use.is_object);
     eddy_poison(idle + 1, loan.size - sizeof *idle);
     eddy_lock_acquire(&shelf->lock);
     while (!make_room(shelf, loan.size)) {
@@ -225,6 +255,29 @@ void eddy_pool_free_object(void *object) {
     give(*header, header, FOR_OBJECT);
 }
 
+void *eddy_allocate(eddy_context *context, size_t size) {
+    eddy_loan loan;
+    size = EDDY_MAX(size, 1);
+    uint8_t *memory = take(&loan, context, size, FOR_ANYTHING);
+    if (memory != NULL)
+        eddy_poison(memory + size, loan.size - size);
+    return memory;
+}
+
+void *eddy_allocate_zeroed(eddy_context *context, size_t size) {
+    void *memory = eddy_allocate(context, size);
+    if (memory != NULL)
+        memset(memory, 0, size);
+    return memory;
+}
+
+void eddy_free(eddy_context *context, void *memory, size_t size) {
+    if (memory == NULL)
+        return;
+    eddy_loan loan = {context->pool->shelves, class_size(class_of(EDDY_MAX(size, 1), true))};
+    give(loan, memory, FOR_ANYTHING);
+}
+
 uint64_t eddy_pool_buffers_reused(const eddy_context *context) {
     uint64_t total = 0;
     for (size_t i = 0; i < context->pool->shelf_count; i++) {
@@ -254,8 +307,7 @@ static void drain_shelf(eddy_shelf *shelf) {
             shelf->idle[size_class] = idle->next;
             shelf->idle_bytes -= class_size(size_class);
             eddy_lock_release(&shelf->lock);
-            eddy_unpoison(idle, class_size(size_class));
-            eddy_free(shelf->context, idle, class_size(size_class));
+            free_for_good(shelf->context, idle, class_size(size_class));
             eddy_lock_acquire(&shelf->lock);
         }
     }
