@@ -11,6 +11,7 @@ enum {
 typedef struct slot {
     eddy_split split;
     uint64_t number;
+    uint64_t kept_rows; // Once its result has been taken.
     bool is_ready;
     eddy_status status;
     eddy_split_result result;
@@ -53,6 +54,8 @@ static slot *claim(eddy_pipeline *pipeline) {
     if (!has_more(pipeline) || pipeline->started - pipeline->taken == pipeline->slot_count)
         return NULL;
     slot *next = &pipeline->slots[pipeline->started % pipeline->slot_count];
+    // Only the slot's last split is sure to have ended, so sizes never depend on timing.
+    eddy_splitter_learn(&pipeline->splitter, &next->split, next->kept_rows);
     next->number = pipeline->started++;
     next->split = eddy_splitter_next(&pipeline->splitter);
     return next;
@@ -236,6 +239,7 @@ eddy_status eddy_pipeline_next(eddy_split_result *out, eddy_pipeline *pipeline, 
     *out = next->result;
     if (status != EDDY_OK && err != NULL)
         *err = next->error;
+    next->kept_rows = out->batch != NULL ? out->batch->length : 0;
     next->result = (eddy_split_result){0};
     next->is_ready = false;
     pipeline->taken++;

@@ -2,20 +2,10 @@
 
 #include "base/bitmap.h"
 #include "file/scan/plan.h"
-#include "file/scan/row_width.h"
 
-// A batch of about this size stays in cache until its consumer has seen it, and is still large
-// enough that handing it over costs little.
+// A filter that keeps at most one row in this many is selective.
 enum {
-    BATCH_BYTES = 2 << 20
-};
-
-// Each column of a batch has a fixed cost, so many columns make for batches beyond the cache.
-enum {
-    WIDE_TABLE_ROWS = 8 << 10,
-    WIDE_TABLE_COLUMN_BYTES = 128 << 10,
-    WIDE_BATCH_BYTES = 64 << 20,
-    WIDE_BYTES_FOR_ALL_THREADS = 256 << 20
+    SELECTIVE = 16
 };
 
 enum {
@@ -23,28 +13,6 @@ enum {
     MAX_SHUFFLED_ROWS = 1 << 20,
     MIN_LISTED_ROWS = 16
 };
-
-static uint64_t least_split_rows(const eddy_query *query, uint64_t width, unsigned threads) {
-    uint64_t for_all =
-        EDDY_MIN(WIDE_BYTES_FOR_ALL_THREADS, query->file->context->memory.limit / 16);
-    uint64_t budget = EDDY_MIN(WIDE_BATCH_BYTES, for_all / threads);
-    budget = EDDY_MIN(budget, query->output_count * WIDE_TABLE_COLUMN_BYTES);
-    uint64_t rows = WIDE_TABLE_ROWS;
-    while (rows > EDDY_BLOCK && width > budget / rows)
-        rows /= 2;
-    return rows;
-}
-
-static uint64_t choose_split_rows(const eddy_query *query, unsigned threads) {
-    uint64_t width = 1;
-    for (size_t i = 0; i < query->output_count && !query->is_aggregate; i++)
-        width += eddy_guess_row_width(query->outputs[i].item.array, query->outputs[i].strings);
-    size_t budget = query->stages.count > 0 ? 4 * BATCH_BYTES : BATCH_BYTES;
-    uint64_t rows = EDDY_MAX_SPLIT_ROWS;
-    while (rows > EDDY_BLOCK && width > (budget + budget / 2) / rows)
-        rows /= 2;
-    return EDDY_MAX(rows, least_split_rows(query, width, threads));
-}
 
 // Rows in file order can be shared among threads without any segment being read twice.
 static void choose_list_rows(eddy_splitter *splitter, unsigned threads) {
@@ -91,13 +59,14 @@ void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned th
         .whole = {0, eddy_file_row_count(query->file)},
         .ranges = options->rows != NULL ? options->rows : &out->whole,
         .range_count = options->rows != NULL ? options->row_range_count : 1,
-        .split_rows = choose_split_rows(query, threads),
+        .sizes = eddy_choose_split_sizes(query, threads),
     };
     if (query->is_aggregate && query->passes.count == 0)
         out->range_count = 0;
     if (options->has_limit && query->stages.count == 0 && !query->is_aggregate &&
         options->limit < out->whole.stop)
         out->whole.stop = EDDY_MIN(out->whole.stop, options->limit + options->deleted_row_count);
+    out->split_rows = out->sizes.usual;
     choose_list_rows(out, threads);
     skip_pruned(out);
 }
@@ -179,6 +148,13 @@ static uint64_t count_rows_passed(eddy_splitter *splitter) {
         return splitter->counted_rows;
     return add_rows(splitter->counted_rows,
                     (eddy_row_range){splitter->ranges[splitter->index].start, splitter->row});
+}
+
+void eddy_splitter_learn(eddy_splitter *splitter, const eddy_split *finished, uint64_t kept_rows) {
+    if (finished->rows.start == finished->rows.stop)
+        return;
+    bool is_selective = kept_rows * SELECTIVE <= finished->rows.stop - finished->rows.start;
+    splitter->split_rows = is_selective ? splitter->sizes.selective : splitter->sizes.usual;
 }
 
 eddy_split eddy_splitter_next(eddy_splitter *splitter) {

@@ -1,7 +1,7 @@
 // Splits: the pieces of a scan that threads take in turn. Each gives at most one batch.
 #pragma once
 
-#include "file/scan/query.h"
+#include "file/scan/split_size.h"
 
 typedef struct eddy_split {
     // Consecutive rows, and the run of them that the scan goes through around these.
@@ -21,7 +21,8 @@ typedef struct eddy_splitter {
     size_t range_count;
     size_t index; // The next split starts in this range, no earlier than this row.
     uint64_t row;
-    uint64_t split_rows;
+    eddy_split_sizes sizes;
+    uint64_t split_rows; // One of those.
     uint64_t list_rows;
     uint64_t most_listed_rows;
     size_t counted_ranges; // Those before this one have `counted_rows` in all.
@@ -37,6 +38,9 @@ static inline bool eddy_splitter_is_done(const eddy_splitter *splitter) {
 
 // The rows that a query asks for, repeats included.
 uint64_t eddy_query_rows_asked(const eddy_query *query);
+
+// Sizes later splits by how many rows an earlier one kept.
+void eddy_splitter_learn(eddy_splitter *splitter, const eddy_split *finished, uint64_t kept_rows);
 
 // There must be another.
 eddy_split eddy_splitter_next(eddy_splitter *splitter);
