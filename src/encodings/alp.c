@@ -159,7 +159,7 @@ static eddy_status select_values(eddy_vector *out, eddy_cursor *cursor, const ed
     EDDY_TRY(eddy_cursor_select(out, self->integers, &asked, kept, err));
     eddy_patch_hits hits;
     EDDY_TRY(eddy_patches_find(&hits, &self->patches, rows, err));
-    EDDY_TRY(eddy_patches_select(&hits, &self->patches, rows->demand, err));
+    eddy_patches_select(&hits, &self->patches, rows->demand);
     return make_floats(out, self, &hits, rows, err);
 }
 

@@ -85,7 +85,7 @@ static eddy_status check_codes(const eddy_cursor *cursor, const eddy_vector *cod
     if (move->greatest[1](codes->data, rows->count) < limit)
         return EDDY_OK;
     for (size_t i = 0, hit = 0; i < rows->count; i++) {
-        if (hit < hits->count && eddy_hit_row(hits, hit) == i)
+        if (hit < hits->count && hits->rows[hit] == i)
             hit++;
         else if (((const uint16_t *)codes->data)[i] >= limit && eddy_bit_or_all(codes->valid, i) &&
                  eddy_bit_or_all(rows->demand, i))

@@ -144,14 +144,22 @@ static void set_bounds(values_cursor *self, eddy_bounds bounds) {
 }
 
 // Adds the base to the patches, which have just been read, and widens the bounds to hold them.
-static void adopt_patches(values_cursor *self) {
-    const eddy_vector *patches = &self->packed.patches.values;
-    eddy_isa isa = eddy_cursor_isa(&self->packed.blocks.cursor);
+static eddy_status adopt_patches(values_cursor *self, eddy_error *err) {
+    eddy_vector *patches = &self->packed.patches.values;
+    eddy_binding *binding = self->packed.blocks.cursor.binding;
+    eddy_isa isa = binding->reader->isa;
     eddy_lane lane = patches->lane;
-    uint8_t *values = (uint8_t *)patches->data; // The reader's own copy.
-    if (self->base != 0)
+    if (self->base != 0) {
+        size_t size = patches->count * eddy_lane_size(lane);
+        EDDY_TRY(eddy_binding_hold(binding, size, "the values of patches", err));
+        void *sums = eddy_arena_allocate(&binding->arena, size);
+        if (sums == NULL)
+            return eddy_fail_memory(err);
         eddy_numeric_kernels_for(isa)->add[eddy_lane_log2(lane)](
-            values, values, (uint64_t)self->base, patches->count);
+            sums, patches->data, (uint64_t)self->base, patches->count);
+        patches->data = sums;
+    }
+    const uint8_t *values = patches->data;
     const eddy_reduce_kernels *reduce = eddy_reduce_kernels_for(isa);
     eddy_bounds bounds = self->bounds;
     for (size_t i = 0; i < patches->count; i += EDDY_BLOCK) {
@@ -164,6 +172,7 @@ static void adopt_patches(values_cursor *self) {
     }
     set_bounds(self, bounds);
     self->has_adopted_patches = true;
+    return EDDY_OK;
 }
 
 static inline eddy_status find_patches(eddy_patch_hits *out, values_cursor *self,
@@ -171,9 +180,7 @@ static inline eddy_status find_patches(eddy_patch_hits *out, values_cursor *self
     if (self->packed.patches.patches.count == 0)
         return EDDY_OK;
     EDDY_TRY(eddy_patches_find(out, &self->packed.patches, rows, err));
-    if (!self->has_adopted_patches)
-        adopt_patches(self);
-    return EDDY_OK;
+    return self->has_adopted_patches ? EDDY_OK : adopt_patches(self, err);
 }
 
 // The target's lane saves a pass; failing that, a narrow one makes every later pass cheaper.
@@ -231,8 +238,9 @@ static eddy_status add_block(eddy_i128 *total, values_cursor *self, uint64_t row
     EDDY_TRY(find_patches(&hits, self, &(eddy_rows){.start = row, .count = EDDY_BLOCK}, err));
     if (hits.count == 0)
         return EDDY_OK;
-    EDDY_TRY(
-        gather_packed(packed, &(eddy_rows){.indices = hits.rows, .count = hits.count}, 0, err));
+    eddy_rows patched = {.indices = hits.rows, .count = hits.count};
+    patched = eddy_rows_shifted(&patched, row, packed->patches.hit_rows);
+    EDDY_TRY(gather_packed(packed, &patched, 0, err));
     const eddy_reduce_kernels *reduce =
         eddy_reduce_kernels_for(eddy_cursor_isa(&packed->blocks.cursor));
     const uint8_t *patches = packed->patches.values.data;

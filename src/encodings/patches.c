@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "encodings/plain.h"
 #include "kernels/bits.h"
 #include "kernels/reduce.h"
 
@@ -31,6 +32,8 @@ eddy_status eddy_patches_parse(eddy_patches *out, eddy_array *children[2], eddy_
     if (out->count > node->length)
         return eddy_fail_corrupt(err, "it has %" PRIu64 " patches for only %" PRIu64 " rows",
                                  out->count, node->length);
+    if (out->offset > UINT64_MAX - node->length)
+        return eddy_fail_corrupt(err, "the offset of its patches is too large");
     if (node->child_count < first_child + out->stored_children)
         return eddy_fail_corrupt(err, "the children that hold its patches are missing");
     uint64_t index_type = fields.field[FIELD_INDEX_TYPE].value;
@@ -57,98 +60,126 @@ void eddy_patches_describe(eddy_printer *printer, const eddy_patches *patches) {
         eddy_print(printer, " patches=%" PRIu64, patches->count);
 }
 
-static eddy_status load_rows(const uint64_t **out, const eddy_patch_reader *reader,
-                             eddy_error *err) {
-    eddy_binding *binding = reader->host->binding;
-    eddy_vector indices;
-    EDDY_TRY(eddy_array_read_all(&indices, reader->children[0], NULL, EDDY_LANE_U64, binding, err));
-    const uint64_t *stored = indices.data;
-    uint64_t offset = reader->patches.offset;
-    size_t count = indices.count;
+// Patches are nearly always stored plain, and a few rows should not pay for a copy of them all.
+static eddy_status load_child(eddy_vector *out, const eddy_array *child,
+                              const eddy_predicate *predicate, eddy_lane lane,
+                              eddy_binding *binding, eddy_error *err) {
+    if (child->encoding != &eddy_encoding_primitive || child->dtype->lane != lane ||
+        !eddy_validity_has_no_nulls(child->validity_kind))
+        return eddy_array_read_all(out, child, predicate, lane, binding, err);
+    *out = eddy_vector_flat(lane, child->buffers[0].data, child->length);
+    binding->reader->counters.of[EDDY_COUNTER_VALUES_DECODED] += child->length;
+    return eddy_buffer_load(child->buffers[0], 0, child->length * eddy_lane_size(lane), err);
+}
 
-    const eddy_reduce_kernels *kernels = eddy_reduce_kernels_for(binding->reader->isa);
+static eddy_status load_indices(eddy_vector *out, const eddy_patch_reader *reader,
+                                eddy_error *err) {
+    const eddy_cursor *host = reader->host;
+    eddy_lane lane = reader->children[0]->dtype->lane;
+    EDDY_TRY(load_child(out, reader->children[0], NULL, lane, host->binding, err));
+
+    const eddy_reduce_kernels *kernels = eddy_reduce_kernels_for(eddy_cursor_isa(host));
     bool is_ordered = true;
-    for (size_t i = 0; i < count; i += EDDY_BLOCK - 1)
-        is_ordered &= kernels->keeps_order(stored + i, EDDY_LANE_U64,
-                                           EDDY_MIN(count - i, EDDY_BLOCK), EDDY_RISES);
+    for (size_t i = 0; i < out->count; i += EDDY_BLOCK - 1)
+        is_ordered &= kernels->keeps_order((const uint8_t *)out->data + i * eddy_lane_size(lane),
+                                           lane, EDDY_MIN(out->count - i, EDDY_BLOCK), EDDY_RISES);
     if (!is_ordered)
         return eddy_fail_corrupt(err, "the patches of a %s array are out of order",
-                                 reader->host->array->encoding->id);
-    if (stored[0] < offset || stored[count - 1] - offset >= reader->host->array->length)
+                                 host->array->encoding->id);
+    uint64_t offset = reader->patches.offset;
+    if (eddy_integer_at(out->data, lane, 0) < offset ||
+        eddy_integer_at(out->data, lane, out->count - 1) - offset >= host->array->length)
         return eddy_fail_corrupt(err, "a patch lies outside its %s array",
-                                 reader->host->array->encoding->id);
-
-    *out = stored;
-    if (offset == 0)
-        return EDDY_OK;
-    EDDY_TRY(eddy_binding_hold(binding, count * sizeof(uint64_t), "the rows of patches", err));
-    uint64_t *rows = eddy_arena_allocate(&binding->arena, count * sizeof *rows);
-    if (rows == NULL)
-        return eddy_fail_memory(err);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = stored[i] - offset;
-    *out = rows;
+                                 host->array->encoding->id);
     return EDDY_OK;
 }
 
 eddy_status eddy_patches_load(eddy_patch_reader *reader, eddy_error *err) {
-    if (reader->rows != NULL || reader->patches.count == 0)
+    if (reader->indices.count == reader->patches.count)
         return EDDY_OK;
     eddy_binding *binding = reader->host->binding;
     // The children are opened late, but lie below the host all the same.
     unsigned depth = binding->depth;
     binding->depth = reader->host->depth;
-    const uint64_t *rows = NULL;
-    eddy_status status = load_rows(&rows, reader, err);
+    eddy_vector indices;
+    eddy_status status = load_indices(&indices, reader, err);
     if (status == EDDY_OK)
-        status = eddy_array_read_all(&reader->values, reader->children[1], reader->predicate,
-                                     reader->lane, binding, err);
+        status = load_child(&reader->values, reader->children[1], reader->predicate, reader->lane,
+                            binding, err);
     binding->depth = depth;
-    reader->rows = status == EDDY_OK ? rows : NULL;
+    if (status == EDDY_OK)
+        reader->indices = indices;
     return status;
 }
 
-// The first patch at or after `row`. Most searches end at `hint`, or soon after it.
-static size_t seek(const eddy_patch_reader *reader, size_t hint, uint64_t row) {
-    const uint64_t *rows = reader->rows;
-    size_t count = reader->patches.count;
-    if (hint > 0 && rows[hint - 1] >= row)
-        return eddy_lower_bound(rows, hint, row);
-    if (hint == count || rows[hint] >= row)
-        return hint;
-    size_t step = FIRST_STRIDE;
-    for (; hint + step < count && rows[hint + step] < row; step *= 4)
-        hint += step;
-    return hint + eddy_lower_bound(rows + hint, EDDY_MIN(step, count - hint), row);
+// The first patch whose index is at least `wanted`. Most searches end at `hint`, or soon after it.
+static inline __attribute__((always_inline)) size_t
+seek(const void *indices, eddy_lane lane, size_t count, size_t hint, uint64_t wanted) {
+    size_t first = 0;
+    size_t last = hint;
+    if (hint == 0 || eddy_integer_at(indices, lane, hint - 1) < wanted) {
+        first = hint;
+        for (size_t step = FIRST_STRIDE;
+             last < count && eddy_integer_at(indices, lane, last) < wanted; step *= 4) {
+            first = last + 1;
+            last = EDDY_MIN(last + step, count);
+        }
+    }
+    for (size_t choices = last - first + 1; choices > 1; choices -= choices / 2)
+        first += eddy_integer_at(indices, lane, first + choices / 2 - 1) < wanted ? choices / 2 : 0;
+    return first;
 }
 
-static void find_in_range(eddy_patch_hits *out, eddy_patch_reader *reader, const eddy_rows *rows) {
-    size_t first = seek(reader, reader->next, rows->start);
-    reader->next = seek(reader, first, rows->start + rows->count);
-    *out = (eddy_patch_hits){.count = reader->next - first,
-                             .rows = reader->rows + first,
-                             .origin = rows->start,
-                             .first_patch = first};
+size_t eddy_patches_before(const eddy_patch_reader *reader, uint64_t row) {
+    const eddy_vector *indices = &reader->indices;
+    return seek(indices->data, indices->lane, indices->count, 0, reader->patches.offset + row);
 }
 
-static eddy_status need_lists(eddy_patch_reader *reader, eddy_error *err) {
-    if (reader->hit_rows != NULL)
+static eddy_status make_room_for_hits(eddy_patch_reader *reader, size_t count, eddy_error *err) {
+    if (count <= reader->hit_capacity)
         return EDDY_OK;
-    eddy_arena *arena = &reader->host->binding->arena;
-    reader->hit_rows = eddy_arena_allocate(arena, sizeof(uint64_t) * 2 * EDDY_BLOCK);
-    if (reader->hit_rows == NULL)
+    uint64_t *room =
+        eddy_arena_allocate(&reader->host->binding->arena, 2 * count * sizeof(uint64_t));
+    if (room == NULL)
         return eddy_fail_memory(err);
-    reader->hit_patches = reader->hit_rows + EDDY_BLOCK;
+    reader->hit_rows = room;
+    reader->hit_patches = room + count;
+    reader->hit_capacity = count;
     return EDDY_OK;
 }
 
-static void find_gathered(eddy_patch_hits *out, eddy_patch_reader *reader, const eddy_rows *rows) {
+static inline __attribute__((always_inline)) void find_in_range(eddy_patch_hits *out,
+                                                                eddy_patch_reader *reader,
+                                                                eddy_lane lane,
+                                                                const eddy_rows *rows) {
+    const eddy_vector indices = reader->indices;
+    uint64_t origin = reader->patches.offset + rows->start;
+    size_t first = seek(indices.data, lane, indices.count, reader->next, origin);
+    size_t row_count = rows->count;
+    uint64_t *found = reader->hit_rows;
+    size_t next = first;
+    for (; next < indices.count; next++) {
+        uint64_t row = eddy_integer_at(indices.data, lane, next) - origin;
+        if (row >= row_count)
+            break;
+        *found++ = row;
+    }
+    reader->next = next;
+    *out = (eddy_patch_hits){.count = next - first, .rows = reader->hit_rows, .first_patch = first};
+}
+
+static inline __attribute__((always_inline)) void find_gathered(eddy_patch_hits *out,
+                                                                eddy_patch_reader *reader,
+                                                                eddy_lane lane,
+                                                                const eddy_rows *rows) {
+    const eddy_vector indices = reader->indices;
+    uint64_t offset = reader->patches.offset;
     size_t hits = 0;
     size_t next = reader->next;
     for (size_t i = 0; i < rows->count; i++) {
-        uint64_t row = rows->indices[i];
-        next = seek(reader, next, row);
-        if (next < reader->patches.count && reader->rows[next] == row) {
+        uint64_t wanted = offset + rows->indices[i];
+        next = seek(indices.data, lane, indices.count, next, wanted);
+        if (next < indices.count && eddy_integer_at(indices.data, lane, next) == wanted) {
             reader->hit_rows[hits] = i;
             reader->hit_patches[hits++] = next++;
         }
@@ -158,52 +189,54 @@ static void find_gathered(eddy_patch_hits *out, eddy_patch_reader *reader, const
         (eddy_patch_hits){.count = hits, .rows = reader->hit_rows, .patches = reader->hit_patches};
 }
 
+static inline __attribute__((always_inline)) void
+find(eddy_patch_hits *out, eddy_patch_reader *reader, eddy_lane lane, const eddy_rows *rows) {
+    if (rows->indices != NULL)
+        find_gathered(out, reader, lane, rows);
+    else
+        find_in_range(out, reader, lane, rows);
+}
+
 eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,
                               const eddy_rows *rows, eddy_error *err) {
     *out = (eddy_patch_hits){0};
     if (reader->patches.count == 0)
         return EDDY_OK;
     EDDY_TRY(eddy_patches_load(reader, err));
-    if (rows->indices == NULL) {
-        find_in_range(out, reader, rows);
-        return EDDY_OK;
-    }
-    EDDY_TRY(need_lists(reader, err));
-    find_gathered(out, reader, rows);
+    size_t most = rows->indices != NULL ? EDDY_BLOCK : EDDY_MIN(reader->patches.count, EDDY_BLOCK);
+    EDDY_TRY(make_room_for_hits(reader, most, err));
+    // Two lanes hold nearly all indices, and get loops of their own.
+    if (reader->indices.lane == EDDY_LANE_U16)
+        find(out, reader, EDDY_LANE_U16, rows);
+    else if (reader->indices.lane == EDDY_LANE_U32)
+        find(out, reader, EDDY_LANE_U32, rows);
+    else
+        find(out, reader, reader->indices.lane, rows);
     return EDDY_OK;
 }
 
-eddy_status eddy_patches_list(eddy_patch_hits *hits, eddy_patch_reader *reader, eddy_error *err) {
+void eddy_patches_list(eddy_patch_hits *hits, eddy_patch_reader *reader) {
     if (hits->patches != NULL)
-        return EDDY_OK;
-    EDDY_TRY(need_lists(reader, err));
+        return;
     const eddy_patch_hits stretch = *hits;
-    for (size_t i = 0; i < stretch.count; i++) {
-        reader->hit_rows[i] = eddy_hit_row(&stretch, i);
+    for (size_t i = 0; i < stretch.count; i++)
         reader->hit_patches[i] = stretch.first_patch + i;
-    }
-    *hits = (eddy_patch_hits){
-        .count = stretch.count, .rows = reader->hit_rows, .patches = reader->hit_patches};
-    return EDDY_OK;
+    hits->patches = reader->hit_patches;
 }
 
-eddy_status eddy_patches_select(eddy_patch_hits *hits, eddy_patch_reader *reader,
-                                const uint64_t *keep, eddy_error *err) {
+void eddy_patches_select(eddy_patch_hits *hits, eddy_patch_reader *reader, const uint64_t *keep) {
     if (hits->count == 0)
-        return EDDY_OK;
-    EDDY_TRY(need_lists(reader, err));
+        return;
     const eddy_patch_hits stretch = *hits;
     size_t count = 0;
     for (size_t i = 0; i < stretch.count; i++) {
-        size_t row = eddy_hit_row(&stretch, i);
-        reader->hit_rows[count] = row;
+        uint64_t row = reader->hit_rows[count] = stretch.rows[i];
         reader->hit_patches[count] = stretch.first_patch + i;
-        count += eddy_bit_get(keep, row);
+        count += keep[row / 64] >> (row % 64) & 1;
     }
     eddy_bit_kernels_for(eddy_cursor_isa(reader->host))->ranks(reader->hit_rows, count, keep);
     *hits =
         (eddy_patch_hits){.count = count, .rows = reader->hit_rows, .patches = reader->hit_patches};
-    return EDDY_OK;
 }
 
 // The hits come by value, or each store would make the compiler load them again.
@@ -212,8 +245,7 @@ scatter(uint8_t *values, size_t size, const eddy_patch_reader *reader, eddy_patc
     const uint8_t *patches = reader->values.data;
     size_t stride = eddy_lane_size(reader->lane);
     for (size_t i = 0; i < hits.count; i++)
-        memcpy(values + eddy_hit_row(&hits, i) * size, patches + eddy_hit_patch(&hits, i) * stride,
-               size);
+        memcpy(values + hits.rows[i] * size, patches + eddy_hit_patch(&hits, i) * stride, size);
 }
 
 void eddy_patches_apply_as(void *values, eddy_lane lane, const eddy_patch_reader *reader,
@@ -240,6 +272,6 @@ void eddy_patches_apply(void *values, const eddy_patch_reader *reader,
         return;
     }
     for (size_t i = 0; i < hits->count; i++)
-        eddy_bit_put(values, eddy_hit_row(hits, i),
+        eddy_bit_put(values, hits->rows[i],
                      eddy_bit_get(reader->values.data, eddy_hit_patch(hits, i)));
 }

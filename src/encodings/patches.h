@@ -34,10 +34,12 @@ typedef struct eddy_patch_reader {
     const eddy_predicate *predicate;
     eddy_lane lane;
 
-    eddy_vector values;   // One for each patch, flat in `lane`; with a predicate, its outcomes.
-    const uint64_t *rows; // Ascending rows of the host. NULL until the first use.
-    size_t next;          // Where the last search ended.
-    uint64_t *hit_rows;   // Room for a block of listed hits, made on first need.
+    // These two may point into the children. They are empty until the first use.
+    eddy_vector values;  // One for each patch, flat in `lane`; with a predicate, its outcomes.
+    eddy_vector indices; // Ascending, and still with their offset.
+    size_t next;         // Where the last search ended.
+    size_t hit_capacity;
+    uint64_t *hit_rows;
     uint64_t *hit_patches;
 } eddy_patch_reader;
 
@@ -54,36 +56,37 @@ static inline eddy_patch_reader eddy_patch_reader_of(const eddy_cursor *host, ed
                                .lane = lane};
 }
 
-// The patches among the rows of a call, in the order of those. Lasts until the next search. For
-// consecutive rows it is just a stretch of the reader's own lists.
+// The patches among the rows of a call, in the order of those. Lasts until the next search.
 typedef struct eddy_patch_hits {
     size_t count;
-    const uint64_t *rows; // Counted from `origin`.
-    uint64_t origin;
+    const uint64_t *rows;    // Counted from the first of the call.
     const uint64_t *patches; // NULL if they count up from `first_patch`.
     size_t first_patch;
 } eddy_patch_hits;
 
-// Hit `i` is this row of the call,
-static inline size_t eddy_hit_row(const eddy_patch_hits *hits, size_t i) {
-    return hits->rows[i] - hits->origin;
-}
-
-// and takes this item of the reader's `values`.
+// The item of the reader's `values` that hit `i` takes.
 static inline size_t eddy_hit_patch(const eddy_patch_hits *hits, size_t i) {
     return hits->patches != NULL ? hits->patches[i] : hits->first_patch + i;
 }
 
-// Reads the reader's `rows` and `values`, unless it has or there are no patches.
+// Reads the reader's `indices` and `values`, unless it has or there are no patches.
 eddy_status eddy_patches_load(eddy_patch_reader *reader, eddy_error *err);
 
-// Makes `*hits` list its rows, from an origin of 0, and its patches.
-eddy_status eddy_patches_list(eddy_patch_hits *hits, eddy_patch_reader *reader, eddy_error *err);
+// Once they are loaded: the host's row that a patch is for,
+static inline uint64_t eddy_patch_row(const eddy_patch_reader *reader, size_t patch) {
+    return eddy_integer_at(reader->indices.data, reader->indices.lane, patch) -
+           reader->patches.offset;
+}
+
+// and how many of them come before a row.
+size_t eddy_patches_before(const eddy_patch_reader *reader, uint64_t row);
+
+// Makes `*hits` list its patches.
+void eddy_patches_list(eddy_patch_hits *hits, eddy_patch_reader *reader);
 
 // Keeps the hits among consecutive rows that `keep` selects, as those rows are once packed
 // together.
-eddy_status eddy_patches_select(eddy_patch_hits *hits, eddy_patch_reader *reader,
-                                const uint64_t *keep, eddy_error *err);
+void eddy_patches_select(eddy_patch_hits *hits, eddy_patch_reader *reader, const uint64_t *keep);
 
 // Finds the patches among consecutive or gathered rows, wanted or not.
 eddy_status eddy_patches_find(eddy_patch_hits *out, eddy_patch_reader *reader,

@@ -41,7 +41,7 @@ static const uint64_t *patch_validity(sparse_cursor *self, const eddy_vector *fi
     bool is_fill_valid = fill->valid == NULL;
     const eddy_patch_hits found = *hits;
     for (size_t i = 0; i < found.count; i++) {
-        size_t row = eddy_hit_row(&found, i);
+        size_t row = found.rows[i];
         bool differs = eddy_bit_or_all(patch_valid, eddy_hit_patch(&found, i)) != is_fill_valid;
         self->valid.words[row / 64] ^= (uint64_t)differs << (row % 64);
     }
@@ -117,7 +117,7 @@ static eddy_status sparse_read(eddy_vector *out, eddy_cursor *cursor, const eddy
         patch_narrow(out, self, &hits, rows);
         return EDDY_OK;
     }
-    EDDY_TRY(eddy_patches_list(&hits, &self->patches, err));
+    eddy_patches_list(&hits, &self->patches);
     return takes_codes ? patch_coded(out, self, &hits, err) : patch_wide(out, self, &hits, err);
 }
 
@@ -132,12 +132,12 @@ static eddy_status sparse_reduce(eddy_cursor *cursor, const eddy_stretch *rows,
     EDDY_TRY(eddy_patches_load(patches, err));
     uint64_t picks[EDDY_BLOCK];
     uint64_t unpatched = eddy_stretch_wanted(rows, eddy_cursor_isa(cursor));
-    size_t stop = eddy_lower_bound(patches->rows, patches->patches.count, rows->stop);
-    for (size_t next = eddy_lower_bound(patches->rows, stop, rows->start); next < stop;) {
+    size_t stop = eddy_patches_before(patches, rows->stop);
+    for (size_t next = eddy_patches_before(patches, rows->start); next < stop;) {
         size_t count = 0;
         for (; next < stop && count < EDDY_BLOCK; next++) {
             picks[count] = next;
-            count += eddy_bit_or_all(rows->demand, patches->rows[next] - rows->origin);
+            count += eddy_bit_or_all(rows->demand, eddy_patch_row(patches, next) - rows->origin);
         }
         unpatched -= count;
         EDDY_TRY(eddy_reduce_picked(reducer, &patches->values, picks, count, err));
