@@ -44,6 +44,7 @@ static int parse_rows(query *out, const char *text) {
                 "--rows takes row numbers and rising ranges, such as 1,5,10..20, not '%.*s'",
                 (int)strcspn(item, ","), item);
     }
+    out->scan.has_rows = true;
     out->scan.rows = out->ranges;
     out->scan.row_range_count = count;
     return EDDY_EXIT_SUCCESS;

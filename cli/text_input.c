@@ -58,7 +58,8 @@ static int get_csv_options(eddy_text_reader_options *options, const eddy_cli_job
     options->trim = yes_or_no(job, EDDY_FLAG_NO_TRIM);
     options->pad_rows = eddy_cli_has(job, EDDY_FLAG_PAD_ROWS);
     options->all_text = eddy_cli_has(job, EDDY_FLAG_ALL_TEXT);
-    options->null_values = (const char *const *)nulls->items;
+    options->has_null_values = nulls->count > 0;
+    options->null_values = options->has_null_values ? (const char *const *)nulls->items : NULL;
     options->null_value_count = nulls->count;
 
     int status = eddy_cli_get_number(&options->skip_rows, job, EDDY_FLAG_SKIP_ROWS, 0, UINT64_MAX);

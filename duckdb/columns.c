@@ -130,7 +130,7 @@ static eddy_status avoid_256_bits(column *self, const eddy_file *file, const edd
                                   eddy_error *err) {
     eddy_named_expr output = {self->name, self->expr};
     eddy_scan_options options = {
-        .struct_size = sizeof options, .outputs = &output, .output_count = 1};
+        .struct_size = sizeof options, .outputs = &output, .output_count = 1, .has_outputs = true};
     eddy_scan *scan = NULL;
     struct ArrowSchema schema = {0};
     eddy_status status = eddy_scan_new(&scan, file, &options, err);
@@ -190,6 +190,7 @@ eddy_scan_options projection_scan_options(const projection *self) {
         .struct_size = sizeof(eddy_scan_options),
         .outputs = self->outputs,
         .output_count = self->count,
+        .has_outputs = true,
         .strings = EDDY_STRINGS_VIEW,
     };
 }

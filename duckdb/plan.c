@@ -171,6 +171,7 @@ void plan_finish_split(plan *self, size_t split, bool was_filtered, uint64_t row
 bool plan_open_scan(eddy_scan **out, const plan *self, eddy_row_range rows, bool is_filtered,
                     error_slot *err) {
     eddy_scan_options options = projection_scan_options(&self->columns);
+    options.has_rows = true;
     options.rows = &rows;
     options.row_range_count = 1;
     options.filter = is_filtered ? self->filter : NULL;

@@ -121,6 +121,7 @@ static void run_split(void *argument) {
         .where = owner->where,
         .rows = &part->rows,
         .row_range_count = 1,
+        .has_rows = true,
         .cancel = owner->cancel, // Any number of scans, readers, writers and checks may share it.
         .threads = 2,            // A thread of the pool that has nothing else to do will help.
     };

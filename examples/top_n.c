@@ -89,8 +89,11 @@ int main(int argc, char **argv) {
     if (status == EDDY_OK) // Until there is a bound, every row passes.
         status = eddy_expr_compare_dynamic(&filter, column, EDDY_GREATER, bound, true, &err);
     eddy_named_expr output = {name, column};
-    eddy_scan_options options = {
-        .struct_size = sizeof options, .filter = filter, .outputs = &output, .output_count = 1};
+    eddy_scan_options options = {.struct_size = sizeof options,
+                                 .filter = filter,
+                                 .outputs = &output,
+                                 .output_count = 1,
+                                 .has_outputs = true};
     if (status == EDDY_OK)
         status = eddy_scan_new(&scan, file, &options, &err);
     if (status == EDDY_OK)

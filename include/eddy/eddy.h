@@ -28,6 +28,8 @@
 ///   too, so you can release things in any order.
 /// - Options may be NULL for all the defaults. Otherwise zero the struct, which is each member's
 ///   default, and set `struct_size`. Without that the call fails with EDDY_EINVAL.
+/// - Where zero or an empty list is not the default, the member comes with a `has_` flag. Setting
+///   the member without its flag is EDDY_EINVAL. An empty list may be NULL.
 /// - Threads. Whatever can be retained may be used from any number of threads at once. Other
 ///   handles are for one thread at a time.
 /// - Names and SQL are UTF-8. Rows count from 0, and a range leaves out its end.

@@ -31,17 +31,20 @@ typedef struct eddy_scan_options {
     size_t struct_size;
     /// SQL text: columns, `*` and expressions with `AS`, or else aggregates. The default is `*`.
     const char *select;
-    /// More items for the select list, after those of `select`, which then has no default.
+    /// With `has_outputs`, more items for the select list, after those of `select`, which then has
+    /// no default. An empty list gives batches that have rows and no columns.
     const eddy_named_expr *outputs;
     size_t output_count;
+    bool has_outputs;
     /// SQL text: keeps the rows where it is true.
     const char *where;
     /// The same as an expression. A row must pass both.
     const eddy_expr *filter;
-    /// The rows to read, in the order wanted, repeats included. NULL means all, in file order,
-    /// whatever the count: for no rows, point at something and give a count of 0.
+    /// With `has_rows`, the rows to read, in the order wanted, repeats included; an empty list
+    /// gives none. The default is all of them, in file order.
     const eddy_row_range *rows;
     size_t row_range_count;
+    bool has_rows;
     /// Rows to leave out, in any order.
     const uint64_t *deleted_rows;
     size_t deleted_row_count;

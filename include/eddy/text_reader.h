@@ -91,9 +91,11 @@ typedef struct eddy_text_reader_options {
     bool pad_rows;
     /// Every column that is not in `column_types` is text.
     bool all_text;
-    /// If there are any, these and the empty field are the only spellings of null, in every column.
+    /// With `has_null_values`, these and the empty field are the only spellings of null, in every
+    /// column.
     const char *const *null_values;
     size_t null_value_count;
+    bool has_null_values;
 
     /// For any format: stops the reader, also while it detects the types. The reader retains it.
     const eddy_cancel *cancel;

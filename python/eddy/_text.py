@@ -59,7 +59,7 @@ class TextOptions(NamedTuple):
     trim: int = 0
     pad_rows: bool = False
     all_text: bool = False
-    null_values: tuple[bytes, ...] = ()
+    null_values: tuple[bytes, ...] | None = None
 
 
 def read_csv(
@@ -76,7 +76,7 @@ def read_csv(
     trim: bool | None = None,
     pad_rows: bool = False,
     all_text: bool = False,
-    null_values: str | Iterable[str] = (),
+    null_values: str | Iterable[str] | None = None,
     column_types: Mapping[str, TypeLike] | None = None,
     encoding: Encoding = None,
     max_row_bytes: int | None = None,
@@ -94,7 +94,7 @@ def read_csv(
     trim: whether spaces around a field without quotes are dropped.
     pad_rows: fills a short row with nulls, in place of failing.
     all_text: every column that is not in `column_types` is text.
-    null_values: if any, these and the empty field are the only spellings of null.
+    null_values: these and the empty field are the only spellings of null; [] leaves just that.
     column_types: types by column, in any form that `eddy.dtype()` takes.
     """
     nulls = [null_values] if isinstance(null_values, str) else null_values
@@ -111,7 +111,7 @@ def read_csv(
         trim=_choice("trim", trim, _CHOICES),
         pad_rows=pad_rows,
         all_text=all_text,
-        null_values=tuple(map(str.encode, nulls)),
+        null_values=None if nulls is None else tuple(map(str.encode, nulls)),
     )
     return TextTable(*_locate(source, filesystem, storage_options), options)
 

@@ -90,6 +90,7 @@ static bool parse_outputs(eddy_scan_options *options, PyObject *pairs) {
     }
     options->outputs = outputs;
     options->output_count = count;
+    options->has_outputs = true;
     return true;
 }
 
@@ -117,6 +118,7 @@ static const eddy_file *parse_query(eddy_scan_options *options, int *calls_pytho
         return NULL;
     if (*calls_python && eddy_py_is_exiting())
         options->threads = 1;
+    options->has_rows = rows != NULL;
     options->rows = (const eddy_row_range *)rows;
     options->row_range_count = (size_t)rows_size / sizeof *options->rows;
     options->deleted_rows = (const uint64_t *)deleted;

@@ -35,11 +35,10 @@ static bool parse_options(eddy_text_reader_options *out, PyObject *tuple) {
     int trim = 0;
     int pad_rows = 0;
     int all_text = 0;
-    if (!PyArg_ParseTuple(tuple, "pIO!inccpcciiLiippO!", &is_json, &out->threads, &PyTuple_Type,
+    if (!PyArg_ParseTuple(tuple, "pIO!inccpcciiLiippO", &is_json, &out->threads, &PyTuple_Type,
                           &types, &encoding, &max_row_bytes, &out->delimiter, &out->quote,
                           &no_quote, &out->escape, &out->decimal_mark, &date_order, &header,
-                          &skip_rows, &keep_empty_rows, &trim, &pad_rows, &all_text, &PyTuple_Type,
-                          &nulls))
+                          &skip_rows, &keep_empty_rows, &trim, &pad_rows, &all_text, &nulls))
         return false;
     out->format = is_json ? EDDY_TEXT_JSON_LINES : EDDY_TEXT_CSV;
     out->threads = eddy_py_is_exiting() ? 1 : out->threads;
@@ -54,10 +53,13 @@ static bool parse_options(eddy_text_reader_options *out, PyObject *tuple) {
     out->trim = (eddy_text_choice)trim;
     out->pad_rows = pad_rows;
     out->all_text = all_text;
-    out->null_values = eddy_py_c_strings(nulls);
-    out->null_value_count = (size_t)PyTuple_Size(nulls);
-    if (out->null_values == NULL)
-        return false;
+    out->has_null_values = PyTuple_Check(nulls);
+    if (out->has_null_values) {
+        out->null_values = eddy_py_c_strings(nulls);
+        out->null_value_count = (size_t)PyTuple_Size(nulls);
+        if (out->null_values == NULL)
+            return false;
+    }
     out->column_type_count = (size_t)PyTuple_Size(types);
     eddy_column_type *pairs = PyMem_Calloc(out->column_type_count, sizeof *pairs);
     out->column_types = pairs;

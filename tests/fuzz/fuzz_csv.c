@@ -86,10 +86,11 @@ static eddy_text_reader_options options_from(uint64_t bits) {
         .header = (eddy_text_choice)((bits >> 4 & 3) % 3),
         .date_order = (eddy_date_order)(bits >> 6 & 3),
         .decimal_mark = "\0.,"[bits >> 8 & 3],
-        .null_values = NULLS,
+        .has_null_values = bits >> 10 & 1,
+        .null_values = bits >> 10 & 1 ? NULLS : NULL,
         .null_value_count = bits >> 10 & 1,
         .has_skip_rows = bits >> 11 & 1,
-        .skip_rows = 1,
+        .skip_rows = bits >> 11 & 1,
         .column_types = &TYPES[type % 3],
         .column_type_count = type > 0,
     };

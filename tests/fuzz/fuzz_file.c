@@ -95,6 +95,7 @@ static void read_file(eddy_context *context, const eddy_file *file) {
         eddy_row_range ranges[] = {{rows - 1, rows}, {0, 1}, {rows / 2, rows / 2 + 1}};
         scan(file, (eddy_scan_options){.rows = ranges,
                                        .row_range_count = EDDY_COUNT_OF(ranges),
+                                       .has_rows = true,
                                        .strings = EDDY_STRINGS_VIEW});
     }
     // The rest takes time in proportion to the rows that the file claims.

@@ -338,6 +338,8 @@ def test_csv_from_each_kind_of_source(tmp_path):
         (b"a,b\n x ,1\n", {"trim": True}, [{"a": "x", "b": 1}]),
         (b"a,b\n1,2\n3\n", {"pad_rows": True}, [{"a": 1, "b": 2}, {"a": 3, "b": None}]),
         (b"a,b\n1,2\n", {"all_text": True, "column_types": {"b": "u8"}}, [{"a": "1", "b": 2}]),
+        (b"a\n1\nNA\n", {"null_values": None}, [{"a": 1}, {"a": None}]),
+        (b"a\n1\nNA\n", {"null_values": [], "header": True}, [{"a": "1"}, {"a": "NA"}]),
         (b"a\n1\n-9\n", {"null_values": "-9"}, [{"a": 1}, {"a": None}]),
         (b"a\n\xc3\xa9\n", {"encoding": "windows-1252", "header": True}, [{"a": "Ã©"}]),
     ],

@@ -64,17 +64,32 @@ static eddy_status refuse_row(const eddy_query *query, uint64_t row, eddy_error 
                      eddy_file_row_count(query->file));
 }
 
+static eddy_status check_options(const eddy_scan_options *options, eddy_error *err) {
+    if (!options->has_outputs && (options->outputs != NULL || options->output_count > 0))
+        return eddy_fail(err, EDDY_EINVAL, "outputs is set, but has_outputs is not");
+    if (!options->has_rows && (options->rows != NULL || options->row_range_count > 0))
+        return eddy_fail(err, EDDY_EINVAL, "rows is set, but has_rows is not");
+    if (!options->has_limit && options->limit > 0)
+        return eddy_fail(err, EDDY_EINVAL, "limit is set, but has_limit is not");
+    if ((options->output_count > 0 && options->outputs == NULL) ||
+        (options->row_range_count > 0 && options->rows == NULL) ||
+        (options->deleted_row_count > 0 && options->deleted_rows == NULL))
+        return eddy_fail(err, EDDY_EINVAL, "an option has a count but no items");
+    return EDDY_OK;
+}
+
+// Afterwards `rows` is NULL exactly if all rows are wanted.
 static eddy_status copy_row_lists(eddy_query *query, eddy_error *err) {
     eddy_scan_options *options = &query->options;
     uint64_t row_count = eddy_file_row_count(query->file);
-    eddy_row_range *ranges = eddy_arena_zeroed(
-        &query->arena, options->rows ? options->row_range_count : 0, sizeof *ranges);
+    eddy_row_range *ranges =
+        eddy_arena_zeroed(&query->arena, options->row_range_count, sizeof *ranges);
     uint64_t *deleted =
         eddy_arena_zeroed(&query->arena, options->deleted_row_count, sizeof *deleted);
     if (ranges == NULL || deleted == NULL)
         return eddy_fail_memory(err);
     size_t count = 0;
-    for (size_t i = 0; options->rows != NULL && i < options->row_range_count; i++) {
+    for (size_t i = 0; i < options->row_range_count; i++) {
         eddy_row_range range = options->rows[i];
         if (range.start > range.stop)
             return eddy_fail(err, EDDY_EINVAL,
@@ -87,7 +102,7 @@ static eddy_status copy_row_lists(eddy_query *query, eddy_error *err) {
         else if (range.start < range.stop)
             ranges[count++] = range;
     }
-    options->rows = options->rows != NULL ? ranges : NULL;
+    options->rows = options->has_rows ? ranges : NULL;
     options->row_range_count = count;
 
     eddy_copy(deleted, options->deleted_rows, options->deleted_row_count * sizeof *deleted);
@@ -167,8 +182,7 @@ static eddy_status compile_filter(eddy_query *query, const eddy_columns *columns
 static eddy_status bind_outputs(eddy_query *query, const eddy_columns *columns, eddy_error *err) {
     const eddy_scan_options *options = &query->options;
     eddy_select_list list = {0};
-    const char *text =
-        options->select == NULL && options->output_count == 0 ? "*" : options->select;
+    const char *text = options->select == NULL && !options->has_outputs ? "*" : options->select;
     EDDY_TRY(eddy_bind_outputs(&list, &query->arena, text, options->outputs, options->output_count,
                                columns, err));
     query->outputs = eddy_arena_zeroed(&query->arena, list.count, sizeof *query->outputs);
@@ -225,6 +239,7 @@ eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file,
                         .arena = {.context = file->context},
                         .terms = {.arena = &out->arena}};
     EDDY_TRY(eddy_options_copy(&out->options, sizeof out->options, options, err));
+    EDDY_TRY(check_options(&out->options, err));
     EDDY_TRY(copy_row_lists(out, err));
     out->uses_column = eddy_arena_zeroed(&out->arena, file->dtype->field_count + 1, sizeof(bool));
     if (out->uses_column == NULL)

@@ -48,7 +48,7 @@ static inline eddy_survey eddy_csv_blank_survey(const eddy_csv_column *column,
     return (eddy_survey){.readings = column->readings,
                          .is_given = column->given_type != NULL,
                          .has_given_order = options->date_order != EDDY_DATE_ORDER_DETECT,
-                         .knows_null_words = options->null_value_count == 0};
+                         .knows_null_words = !options->has_null_values};
 }
 
 // The first rows of a table, without the titles above it.

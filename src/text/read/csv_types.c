@@ -148,7 +148,7 @@ static eddy_status settle_column(eddy_csv_column *column, const eddy_csv *csv, e
         .is_given = given != NULL,
     };
     if (given != NULL) {
-        bool knows_words = options->null_value_count == 0 && !eddy_dtype_is_string(given->storage);
+        bool knows_words = !options->has_null_values && !eddy_dtype_is_string(given->storage);
         // A word that a sample has not shown among numbers or dates may change the file's text.
         if (!job->is_sampled || column->readings == 0)
             column->form.null_words = knows_words ? EDDY_ALL_NULL_WORDS : 0;

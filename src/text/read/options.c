@@ -38,6 +38,11 @@ static eddy_status check(const eddy_text_reader_options *options, eddy_error *er
     if ((options->column_type_count > 0 && options->column_types == NULL) ||
         (options->null_value_count > 0 && options->null_values == NULL))
         return eddy_fail(err, EDDY_EINVAL, "an option has a count but no items");
+    if (!options->has_skip_rows && options->skip_rows > 0)
+        return eddy_fail(err, EDDY_EINVAL, "skip_rows is set, but has_skip_rows is not");
+    if (!options->has_null_values &&
+        (options->null_values != NULL || options->null_value_count > 0))
+        return eddy_fail(err, EDDY_EINVAL, "null_values is set, but has_null_values is not");
     return check_characters(options, err);
 }
 
@@ -89,6 +94,6 @@ eddy_status eddy_text_options_keep(eddy_text_reader_options *out, const eddy_dty
     for (size_t i = 0; i < out->null_value_count; i++)
         EDDY_TRY(keep_string(&nulls[i], out->null_values[i], arena, err));
     out->column_types = columns;
-    out->null_values = nulls;
+    out->null_values = out->has_null_values ? nulls : NULL;
     return EDDY_OK;
 }

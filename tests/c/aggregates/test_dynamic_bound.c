@@ -190,7 +190,8 @@ static void scans_reduce_runs_under_a_filter(void **state) {
                                                            .deleted_rows = deleted,
                                                            .deleted_row_count = 3,
                                                            .outputs = &output,
-                                                           .output_count = 1});
+                                                           .output_count = 1,
+                                                           .has_outputs = true});
     eddy_expr_release(sum);
     const eddy_array *batch = next_batch(scan);
     assert_true(eddy_bytes_are(batch->dtype->fields[1].name, "rest"));

@@ -338,8 +338,10 @@ static void a_writer_can_ask_the_encoder(void **state) {
     assert_rows(MADE(scan_for, context, file, "b.a"), ROWS, data.valid, numbers, NULL);
     assert_rows(MADE(scan_for, stranger, file, "a"), ROWS, data.valid, numbers, NULL);
     assert_fails(scan_for(hold(), stranger, file, "b.a", &test_error), EDDY_EUNSUPPORTED, XOR.id);
-    eddy_scan_options declined = {
-        .select = "b.a", .rows = &(eddy_row_range){0, 1024}, .row_range_count = 1};
+    eddy_scan_options declined = {.select = "b.a",
+                                  .rows = &(eddy_row_range){0, 1024},
+                                  .row_range_count = 1,
+                                  .has_rows = true};
     assert_rows(MADE(scan_column, stranger, file, declined), 1024, data.valid, numbers, NULL);
 
     assert_fails(write_batches(&file, stranger, &table, 1, options, &test_error), EDDY_EINVAL,

@@ -61,7 +61,8 @@ eddy_bytes all_types_stream(table_form form) {
     eddy_row_range rows[40];
     for (size_t i = 0; i < EDDY_COUNT_OF(rows); i++)
         rows[i] = (eddy_row_range){2, i % 3 == 0 ? 4 : 3};
-    eddy_scan_options options = {.rows = rows, .row_range_count = EDDY_COUNT_OF(rows)};
+    eddy_scan_options options = {
+        .rows = rows, .row_range_count = EDDY_COUNT_OF(rows), .has_rows = true};
     return table_stream("tests/fuzz/all_types.vortex", options, form);
 }
 

@@ -171,7 +171,9 @@ static void check_file(const char *name, const sample *source) {
         eddy_scan_options options;
     } cases[] = {
         {"scan", scan, {.limit = 50, .has_limit = true}},
-        {"take", scan, {.rows = ROWS, .row_range_count = 3, .strings = EDDY_STRINGS_VIEW}},
+        {"take",
+         scan,
+         {.rows = ROWS, .row_range_count = 3, .has_rows = true, .strings = EDDY_STRINGS_VIEW}},
         {"filter", scan, {.where = where, .limit = 30, .has_limit = true}},
         {"sparse filter", scan, {.where = "at % 97 = 2", .keep_dictionaries = true}},
         {"aggregate",

@@ -365,7 +365,9 @@ static void any_number_of_rows_can_be_claimed(void **state) {
     open_node(self, eddy_dtype_utf8(false), node, HUGE_COUNT, 0);
     eddy_row_range last = {HUGE_COUNT - 3, HUGE_COUNT};
     uint64_t rows = 0;
-    assert_ok(scan_rows(&rows, self, (eddy_scan_options){.rows = &last, .row_range_count = 1}, 9));
+    assert_ok(scan_rows(&rows, self,
+                        (eddy_scan_options){.rows = &last, .row_range_count = 1, .has_rows = true},
+                        9));
     assert_int_equal(rows, 3);
     assert_ok(scan_rows(&rows, self, (eddy_scan_options){.select = "count(*)"}, 9));
     assert_int_equal(rows, 1);

@@ -88,7 +88,8 @@ static void far_rows_are_counted_taken_filtered_and_deleted(void **state) {
     expect_values(&far, (eddy_scan_options){.select = "count(*)"}, &rows, 1);
 
     eddy_row_range taken[] = {{rows - 1, rows}, {5, 6}, {FAR + 5, FAR + 6}, {FAR - 1, FAR + 1}};
-    eddy_scan_options take = {.rows = taken, .row_range_count = EDDY_COUNT_OF(taken)};
+    eddy_scan_options take = {
+        .rows = taken, .row_range_count = EDDY_COUNT_OF(taken), .has_rows = true};
     expect_values(&far, take, (uint64_t[]){3 * (rows - 1), 15, 3 * FAR + 15, 3 * FAR - 3, 3 * FAR},
                   5);
     take.select = "place";
@@ -100,6 +101,7 @@ static void far_rows_are_counted_taken_filtered_and_deleted(void **state) {
     eddy_row_range across = {FAR - 200000, FAR + 200000};
     eddy_scan_options filter = {.rows = &across,
                                 .row_range_count = 1,
+                                .has_rows = true,
                                 .select = "place",
                                 .where = "value BETWEEN 12884901885 AND 12884901894",
                                 .deleted_rows = (uint64_t[]){0, FAR + 1},

@@ -20,7 +20,10 @@ static eddy_status run_query(uint64_t *digest, eddy_context *context, const eddy
     const eddy_row_range rows[] = {{last, count}, {count / 3, last / 3 + 1}, {last, count}};
     const eddy_scan_options queries[QUERY_COUNT] = {
         {.where = where, .limit = 40, .has_limit = true, .keep_dictionaries = true},
-        {.rows = rows, .row_range_count = EDDY_COUNT_OF(rows), .strings = EDDY_STRINGS_VIEW},
+        {.rows = rows,
+         .row_range_count = EDDY_COUNT_OF(rows),
+         .has_rows = true,
+         .strings = EDDY_STRINGS_VIEW},
         {.select = "count(*), max(at + 1)",
          .where = where,
          .deleted_rows = &last,

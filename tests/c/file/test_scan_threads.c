@@ -63,8 +63,6 @@ static eddy_status run_query(uint64_t *digest, const fixture *made, const eddy_f
     }
     eddy_scan_options options = {
         .where = which % 3 == 0 ? where : NULL,
-        .rows = which % 6 == 0 ? NULL : rows,
-        .row_range_count = which < QUERY_COUNT / 2 ? EDDY_COUNT_OF(rows) : 3,
         .row_index_name = "at",
         .limit = 700,
         .has_limit = true,
@@ -72,6 +70,11 @@ static eddy_status run_query(uint64_t *digest, const fixture *made, const eddy_f
         .strings = which % 5 < 2 ? EDDY_STRINGS_VIEW : EDDY_STRINGS_PLAIN,
         .threads = threads,
     };
+    if (which % 6 != 0) {
+        options.has_rows = true;
+        options.rows = rows;
+        options.row_range_count = which < QUERY_COUNT / 2 ? EDDY_COUNT_OF(rows) : 3;
+    }
     return digest_of(digest, made->context, file, options, NULL);
 }
 
@@ -178,6 +181,7 @@ static void a_batch_outlives_its_scan_and_file(void **state) {
     for (int i = 0; i < 4; i++) {
         eddy_scan_options options = {.rows = rows,
                                      .row_range_count = EDDY_COUNT_OF(rows),
+                                     .has_rows = true,
                                      .strings = i & 1 ? EDDY_STRINGS_VIEW : EDDY_STRINGS_PLAIN,
                                      .keep_dictionaries = i & 2};
         eddy_file *file = NULL;

@@ -85,7 +85,8 @@ static eddy_status call_take(uint64_t *out, fixture *made) {
     eddy_row_range rows[300];
     for (size_t i = 0; i < EDDY_COUNT_OF(rows); i++)
         rows[i] = (eddy_row_range){scrambled(i) % ROWS, scrambled(i) % ROWS + 1};
-    eddy_scan_options options = {.rows = rows, .row_range_count = EDDY_COUNT_OF(rows)};
+    eddy_scan_options options = {
+        .rows = rows, .row_range_count = EDDY_COUNT_OF(rows), .has_rows = true};
     return scan_total(out, made->file, options, &test_error);
 }
 
@@ -307,7 +308,7 @@ static void progress_reaches_the_end(void **state) {
         {0},
         {.select = "sum(c1)", .threads = 3},
         {.where = "c0 >= 200000"},
-        {.rows = rows, .row_range_count = 3},
+        {.rows = rows, .row_range_count = 3, .has_rows = true},
     };
     for (size_t i = 0; i < EDDY_COUNT_OF(scans); i++) {
         onlooker seen = {0};

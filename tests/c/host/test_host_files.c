@@ -113,8 +113,8 @@ static void short_and_interrupted_calls_lose_nothing(void **state) {
 }
 
 static const eddy_row_range TAKEN[] = {{90000, 90001}, {3, 4}, {40000, 40001}};
-static const eddy_scan_options SCAN_AND_TAKE[] = {{.where = "c0 >= 0 AND c1 % 2 < 2"},
-                                                  {.rows = TAKEN, .row_range_count = 3}};
+static const eddy_scan_options SCAN_AND_TAKE[] = {
+    {.where = "c0 >= 0 AND c1 % 2 < 2"}, {.rows = TAKEN, .row_range_count = 3, .has_rows = true}};
 
 static uint64_t expected_total(const eddy_scan_options *options) {
     return options->rows == NULL ? noise_total(ROWS, 0)
@@ -322,7 +322,8 @@ static void a_table_has_more_files_than_descriptors_or_cache(void **state) {
 
     assert_int_equal(chdir("/"), 0); // The files were named from elsewhere.
     uint64_t total = 0;
-    eddy_scan_options take = {.select = "c1, c2", .rows = rows, .row_range_count = FILE_COUNT};
+    eddy_scan_options take = {
+        .select = "c1, c2", .rows = rows, .row_range_count = FILE_COUNT, .has_rows = true};
     assert_ok(scan_total(&total, table, take, &test_error));
     assert_int_equal(total, expected);
     assert_in_range(context->cached_bytes.used, options.cache_limit / 2, options.cache_limit);

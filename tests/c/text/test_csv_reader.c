@@ -222,7 +222,7 @@ static void columns_settle_each_others_doubts(void **state) {
         {.text = "a,b\n1,x\n2,NULL\n", "a: i64, b: utf8 / 1,\"x\" / 2,\"NULL\""},
         {.text = "a,b\n1,NA\n-,-\n2,1\n",
          "a: i64, b: utf8 / 1,\"NA\" / null,null / 2,\"1\"",
-         {.null_values = dash, .null_value_count = 1}},
+         {.null_values = dash, .null_value_count = 1, .has_null_values = true}},
         {.text = "a,b\n1,007\n2,NA\n",
          "a: utf8, b: i8 / \"1\",7 / \"2\",null",
          {.all_text = true, TYPED("b", "TINYINT")}},

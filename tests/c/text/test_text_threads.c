@@ -171,7 +171,8 @@ static void any_allocation_may_fail(void **state) {
                                             .column_types = &type,
                                             .column_type_count = 1,
                                             .null_values = nulls,
-                                            .null_value_count = 1};
+                                            .null_value_count = 1,
+                                            .has_null_values = true};
         eddy_context *context = NULL;
         char *shown = NULL;
         test_text text = text_of(csv, sizeof csv - 1);
