@@ -12,7 +12,7 @@ extern "C" {
 typedef struct eddy_array eddy_array;
 
 /// What metadata alone says about an array's nulls.
-typedef enum eddy_validity_kind {
+typedef enum eddy_validity_kind EDDY_MAY_GROW {
     EDDY_NON_NULLABLE = 0,
     EDDY_ALL_VALID = 1,
     EDDY_ALL_INVALID = 2,

@@ -58,7 +58,7 @@ typedef struct eddy_context_options {
 } eddy_context_options;
 
 /// Kinds of work that a context and a scan count. A count never decreases.
-typedef enum eddy_counter {
+typedef enum eddy_counter EDDY_MAY_GROW {
     EDDY_COUNTER_STEPS_RUN = 0,         ///< Program steps run, each on one block of rows.
     EDDY_COUNTER_VALUES_DECODED = 1,    ///< Values read from any encoding; booleans do not count.
     EDDY_COUNTER_VALUES_TESTED = 2,     ///< Values that a predicate was tested on.

@@ -13,7 +13,7 @@ extern "C" {
 typedef struct eddy_dtype eddy_dtype;
 
 /// Dates, times, UUIDs and JSON are of EDDY_KIND_EXTENSION.
-typedef enum eddy_kind {
+typedef enum eddy_kind EDDY_MAY_GROW {
     EDDY_KIND_NULL = 1,
     EDDY_KIND_BOOL = 2,
     EDDY_KIND_PRIMITIVE = 3,
@@ -30,7 +30,7 @@ typedef enum eddy_kind {
 } eddy_kind;
 
 /// The types of EDDY_KIND_PRIMITIVE.
-typedef enum eddy_ptype {
+typedef enum eddy_ptype EDDY_MAY_GROW {
     EDDY_U8 = 0,
     EDDY_U16 = 1,
     EDDY_U32 = 2,
@@ -44,7 +44,7 @@ typedef enum eddy_ptype {
     EDDY_F64 = 10,
 } eddy_ptype;
 
-typedef enum eddy_time_unit {
+typedef enum eddy_time_unit EDDY_MAY_GROW {
     EDDY_NANOSECONDS = 0,
     EDDY_MICROSECONDS = 1,
     EDDY_MILLISECONDS = 2,
@@ -53,7 +53,7 @@ typedef enum eddy_time_unit {
 } eddy_time_unit;
 
 /// The extension types that count time.
-typedef enum eddy_temporal {
+typedef enum eddy_temporal EDDY_MAY_GROW {
     EDDY_TEMPORAL_NONE = 0,
     EDDY_TEMPORAL_DATE = 1,
     EDDY_TEMPORAL_TIME = 2,

@@ -48,7 +48,7 @@ EDDY_API EDDY_NODISCARD eddy_status eddy_file_inspect(eddy_column_report **out,
                                                       eddy_error *err);
 
 /// Frees all that the report points to as well.
-EDDY_API void eddy_column_report_release(eddy_column_report *shown);
+EDDY_API void eddy_column_report_release(eddy_column_report *report);
 
 typedef struct eddy_finding {
     /// EDDY_OK for a warning: a flaw in something that Eddy does not rely on. Otherwise it is a

@@ -14,12 +14,20 @@
 #define EDDY_API __attribute__((visibility("default")))
 #define EDDY_NODISCARD __attribute__((warn_unused_result))
 
+/// Marks an enum of which a later library may give values that these headers lack. In C++ such a
+/// value would otherwise be out of the type's range.
+#ifdef __cplusplus
+#define EDDY_MAY_GROW : int
+#else
+#define EDDY_MAY_GROW
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /// Later releases may add more, so treat any that is not EDDY_OK as a failure.
-typedef enum eddy_status {
+typedef enum eddy_status EDDY_MAY_GROW {
     EDDY_OK = 0,
     EDDY_EINVAL = 1,       ///< An argument is wrong: a length, an option, a name, SQL text.
     EDDY_ETYPE = 2,        ///< An operation does not apply to these dtypes.

@@ -19,7 +19,7 @@ def declarations(include):
     """The text of all the headers on one line, without comments, directives or attributes."""
     text = "".join(path.read_text() for path in sorted(include.glob("eddy/*.h")))
     text = re.sub(r"//.*|^#(.*\\\n)*.*", "", text, flags=re.MULTILINE)
-    text = re.sub(r"EDDY_NODISCARD|__attribute__\(\(format\(.*?\)\)\)", "", text)
+    text = re.sub(r"EDDY_NODISCARD|EDDY_MAY_GROW|__attribute__\(\(format\(.*?\)\)\)", "", text)
     return " ".join(text.split()).replace("( ", "(")
 
 
