@@ -26,6 +26,8 @@
 ///   yours, and returns its argument.
 /// - Inputs are borrowed, and are not NULL. An object retains what it needs of them, its context
 ///   too, so you can release things in any order.
+/// - A `release` callback that you hand over is called exactly once: when Eddy is done with its
+///   `user`, or before the call returns if that fails. Only a wrong `struct_size` can hide it.
 /// - Options may be NULL for all the defaults. Otherwise zero the struct, which is each member's
 ///   default, and set `struct_size`. Without that the call fails with EDDY_EINVAL.
 /// - Where zero or an empty list is not the default, the member comes with a `has_` flag. Setting

@@ -89,12 +89,12 @@ typedef struct eddy_encoding_table {
 
     /// It must not own an object of the same context, or neither would ever be freed.
     void *user;
-    void (*release)(void *user); ///< Called when the context is freed.
+    void (*release)(void *user); ///< Called when the context is freed, or if registering fails.
 } eddy_encoding_table;
 
 /// Adds an encoding to the context for the rest of its life, copying the table and its id. Other
 /// threads may be using the context. Fails with EDDY_EINVAL if the id is taken, or starts with
-/// "vortex.", "fastlanes." or "eddy.". On failure `release` is not called.
+/// "vortex.", "fastlanes." or "eddy.".
 EDDY_API EDDY_NODISCARD eddy_status eddy_encoding_register(eddy_context *context,
                                                            const eddy_encoding_table *table,
                                                            eddy_error *err);

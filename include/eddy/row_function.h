@@ -75,13 +75,14 @@ typedef struct eddy_row_function {
 
     /// It must not own an object of the same context, or neither would ever be freed.
     void *user;
-    void (*release)(void *user); ///< Optional: called when the context is freed.
+    /// Optional: called when the context is freed, or if registering fails.
+    void (*release)(void *user);
 } eddy_row_function;
 
 /// Adds a function to the context for the rest of its life, copying `function` and what it points
 /// at. Other threads may be using the context. A name may be registered again with other argument
 /// types. Fails with EDDY_EINVAL if the name is Eddy's own or is taken for these types, and with
-/// EDDY_ETYPE if a dtype does not match its C type. On failure `release` is not called.
+/// EDDY_ETYPE if a dtype does not match its C type.
 EDDY_API EDDY_NODISCARD eddy_status eddy_row_function_register(eddy_context *context,
                                                                const eddy_row_function *function,
                                                                eddy_error *err);

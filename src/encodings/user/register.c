@@ -65,30 +65,39 @@ static bool clashes(const eddy_entry *present, const eddy_entry *added) {
                   ((const eddy_user_encoding *)added)->id) == 0;
 }
 
-eddy_status eddy_encoding_register(eddy_context *context, const eddy_encoding_table *table,
-                                   eddy_error *err) {
-    eddy_encoding_table given;
-    EDDY_TRY(eddy_options_copy(&given, sizeof given, table, err));
-    EDDY_TRY(check_table(&given, err));
-    eddy_user_encoding *added = eddy_allocate(context, size_with_id(given.id));
+static eddy_status add_encoding(eddy_context *context, const eddy_encoding_table *given,
+                                eddy_error *err) {
+    EDDY_TRY(check_table(given, err));
+    eddy_user_encoding *added = eddy_allocate(context, size_with_id(given->id));
     if (added == NULL)
         return eddy_fail_memory(err);
     added->entry.destroy = destroy;
-    added->table = given;
-    added->table.id = memcpy(added->id, given.id, strlen(given.id) + 1);
+    added->table = *given;
+    added->table.id = memcpy(added->id, given->id, strlen(given->id) + 1);
     added->encoding = (eddy_encoding){
         .struct_size = sizeof(eddy_encoding),
         .id = added->id,
-        .mask_rule = given.mask_rule,
+        .mask_rule = given->mask_rule,
         .deserialize = eddy_user_deserialize,
         .serialize = eddy_user_serialize,
         .open = eddy_user_open,
-        .open_test = given.test_range != NULL ? eddy_user_open_test : NULL,
+        .open_test = given->test_range != NULL ? eddy_user_open_test : NULL,
     };
     if (eddy_registry_add(&context->encodings, &added->entry, clashes))
         return EDDY_OK;
-    eddy_free(context, added, size_with_id(given.id));
-    return eddy_fail(err, EDDY_EINVAL, "the encoding \"%s\" is registered already", given.id);
+    eddy_free(context, added, size_with_id(given->id));
+    return eddy_fail(err, EDDY_EINVAL, "the encoding \"%s\" is registered already", given->id);
+}
+
+eddy_status eddy_encoding_register(eddy_context *context, const eddy_encoding_table *table,
+                                   eddy_error *err) {
+    eddy_encoding_table given;
+    eddy_status status = eddy_options_copy(&given, sizeof given, table, err);
+    if (status == EDDY_OK)
+        status = add_encoding(context, &given, err);
+    if (status != EDDY_OK && given.release != NULL)
+        given.release(given.user);
+    return status;
 }
 
 eddy_status eddy_user_error_finish(eddy_status status, const eddy_error *own, eddy_error *err) {

@@ -1,5 +1,6 @@
 // Row functions in SQL: registering a name, and choosing among the functions that share one.
 #include "base/ascii.h"
+#include "base/options.h"
 #include "expr/coerce.h"
 #include "expr/fit.h"
 #include "expr/lexer.h"
@@ -143,10 +144,17 @@ static eddy_status publish(eddy_context *context, eddy_user_function *function, 
 
 eddy_status eddy_row_function_register(eddy_context *context, const eddy_row_function *function,
                                        eddy_error *err) {
+    eddy_row_function given;
     eddy_user_function *copy = NULL;
-    EDDY_TRY(eddy_user_function_new(&copy, context, function, err));
-    eddy_status status = publish(context, copy, err);
-    if (status != EDDY_OK)
-        eddy_user_function_free(copy, context);
+    eddy_status status = eddy_options_copy(&given, sizeof given, function, err);
+    if (status == EDDY_OK)
+        status = eddy_user_function_new(&copy, context, &given, err);
+    if (status == EDDY_OK)
+        status = publish(context, copy, err);
+    if (status == EDDY_OK)
+        return EDDY_OK;
+    eddy_user_function_free(copy, context);
+    if (given.release != NULL)
+        given.release(given.user);
     return status;
 }

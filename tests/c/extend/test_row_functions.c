@@ -411,6 +411,7 @@ static void registering_checks_the_definition(void **state) {
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         bad.name = NAMES[i][0];
         assert_fails(add(context, bad), EDDY_EINVAL, NAMES[i][1]);
+        assert_int_equal(releases, i + 1);
     }
     bad = good;
     bad.arguments[0] = NUMBER(I16);
@@ -429,6 +430,7 @@ static void registering_checks_the_definition(void **state) {
     assert_fails(add(context, bad), EDDY_EINVAL, "no kernel");
 
     // An array keeps the function alive.
+    releases = 0;
     eddy_array *c = column(context, "c", data.c, NULL);
     MADE(eddy_row_function_call, "odd", &c, 1);
     eddy_context_release(context);

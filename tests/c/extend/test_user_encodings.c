@@ -210,7 +210,9 @@ static void tables_and_parts_are_checked(void **state) {
     for (size_t i = 0; i < COUNT_OF(IDS); i++) {
         table.id = IDS[i][0];
         assert_fails(eddy_encoding_register(context, &table, &test_error), EDDY_EINVAL, IDS[i][1]);
+        assert_int_equal(seen.releases, i + 1);
     }
+    seen.releases = 0;
     // The table of an older program ends early.
     table.id = "test.short";
     table.struct_size = offsetof(eddy_encoding_table, read);
