@@ -75,6 +75,9 @@ static eddy_status check_options(const eddy_scan_options *options, eddy_error *e
         (options->row_range_count > 0 && options->rows == NULL) ||
         (options->deleted_row_count > 0 && options->deleted_rows == NULL))
         return eddy_fail(err, EDDY_EINVAL, "an option has a count but no items");
+    if ((unsigned)options->strings > EDDY_STRINGS_VIEW)
+        return eddy_fail(err, EDDY_EINVAL, "there is no form of strings number %d",
+                         (int)options->strings);
     return EDDY_OK;
 }
 

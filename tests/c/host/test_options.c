@@ -114,7 +114,7 @@ static void an_empty_list_is_not_the_default(void **state) {
     eddy_file_release(file);
 }
 
-static void a_value_without_its_flag_is_refused(void **state) {
+static void an_option_that_cannot_be_heeded_is_refused(void **state) {
     const eddy_row_range first = {0, 1};
     const eddy_named_expr output = {0};
     const struct {
@@ -128,6 +128,7 @@ static void a_value_without_its_flag_is_refused(void **state) {
         {{.has_rows = true, .row_range_count = 1}, "a count but no items"},
         {{.has_outputs = true, .output_count = 1}, "a count but no items"},
         {{.deleted_row_count = 1}, "a count but no items"},
+        {{.strings = EDDY_STRINGS_VIEW + 1}, "no form of strings"},
     };
     eddy_file *file = open_example(*state);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -163,7 +164,7 @@ int main(void) {
         context_test(options_without_a_size_are_refused),
         context_test(a_scan_never_loses_its_filter),
         context_test(an_empty_list_is_not_the_default),
-        context_test(a_value_without_its_flag_is_refused),
+        context_test(an_option_that_cannot_be_heeded_is_refused),
         cmocka_unit_test(the_headers_have_the_version_of_the_project),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
