@@ -8,6 +8,8 @@
 
 extern const eddy_encoding eddy_encoding_sparse;
 
+size_t decimal_width;
+
 const recipe *recipe_at(size_t index) {
     static const recipe *all[64];
     const recipe *lists[] = {PLAIN_RECIPES,   NESTED_RECIPES, GENERIC_RECIPES,

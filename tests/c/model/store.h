@@ -22,6 +22,10 @@ const recipe *recipe_at(size_t index);
 // A cascade of up to `depth` encodings above the plain ones.
 eddy_array *store(column rows, unsigned depth);
 
+// The bytes that each decimal takes in the arrays that are stored next, which must be enough for
+// its values; or 0 for any.
+extern size_t decimal_width;
+
 // What follows is for the recipes. Each list ends with an empty one.
 extern const recipe GENERIC_RECIPES[], INTEGER_RECIPES[], PLAIN_RECIPES[], NESTED_RECIPES[],
     PART_RECIPES[], ENCODER_RECIPES[];

@@ -29,23 +29,31 @@ static eddy_array *write_datetimeparts(column rows, unsigned depth) {
     return finish_node(&node);
 }
 
+static void add_top_part(test_node *node, column part, unsigned depth) {
+    part.dtype = decimal_width > 0
+                     ? integer_type(true, smaller(decimal_width, 8), is_nullable(part.dtype))
+                     : draw_holding_type(part, -1);
+    test_put_varint(&node->metadata, 1, eddy_dtype_ptype(part.dtype));
+    add_child(node, store(part, depth));
+}
+
 static eddy_array *write_byte_parts(column rows, unsigned depth) {
     if (draw_holding_type(rows, -1) == NULL)
         return NULL;
     test_node node = node_for("vortex.decimal_byte_parts", rows);
-    add_integers(&node, 1, rows, -1, depth);
+    add_top_part(&node, rows, depth);
     return finish_node(&node);
 }
 
 static eddy_array *write_byte_parts_v2(column rows, unsigned depth) {
-    unsigned lower = (unsigned)draw(4);
+    unsigned lower = (unsigned)(decimal_width > 0 ? (decimal_width - 1) / 8 : draw(4));
     for (size_t i = 0; i < rows.length; i++) {
         while (!is_null(rows.cells[i]) && big_width(rows.cells[i].value->integer) > 64 * lower + 63)
             lower++;
     }
     test_node node = node_for("vortex.decimal_byte_parts.v2", rows);
-    add_integers(&node, 1, part_of(rows, big_power_of_two(64 * lower), big_of(0), big_divide_down),
-                 -1, depth);
+    add_top_part(&node, part_of(rows, big_power_of_two(64 * lower), big_of(0), big_divide_down),
+                 depth);
     uint8_t ptypes[3];
     for (unsigned i = 0; i < lower; i++) {
         column part = part_of(rows, big_power_of_two(64 * (lower - 1 - i)), big_power_of_two(64),

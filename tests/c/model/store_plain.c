@@ -75,6 +75,8 @@ static eddy_array *write_primitive(column rows, unsigned depth) {
 
 static eddy_array *write_decimal(column rows, unsigned depth) {
     size_t log2 = one_in(2) ? 0 : draw(6);
+    if (decimal_width > 0)
+        log2 = (size_t)__builtin_ctzll(decimal_width);
     for (size_t i = 0; i < rows.length; i++) {
         while (!is_null(rows.cells[i]) && big_width(rows.cells[i].value->integer) >= 8U << log2)
             log2++;
