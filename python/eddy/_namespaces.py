@@ -115,6 +115,22 @@ class Strings(Namespace[Owner]):
         lengths = [] if length is None else [length]
         return self._call("substring", self._from_one(start), *lengths)
 
+    def trim(self, characters: Operand = None) -> Owner:
+        """Without any of `characters` at its ends. By default spaces, but not tabs or line ends."""
+        return self._trim("trim", characters)
+
+    def ltrim(self, characters: Operand = None) -> Owner:
+        """As trim(), at the start alone."""
+        return self._trim("ltrim", characters)
+
+    def rtrim(self, characters: Operand = None) -> Owner:
+        """As trim(), at the end alone."""
+        return self._trim("rtrim", characters)
+
+    def replace(self, old: Operand, new: Operand) -> Owner:
+        """`new` in place of each `old`, which is plain text, not a pattern."""
+        return self._call("replace", old, new)
+
     def concat(self, *others: Operand) -> Owner:
         """SQL's `||`: each row, followed by that of each of the others."""
         joined = self._owner
@@ -124,6 +140,9 @@ class Strings(Namespace[Owner]):
 
     def json_to_variant(self) -> Owner:
         return self._call("json_to_variant")
+
+    def _trim(self, name: str, characters: Operand) -> Owner:
+        return self._call(name) if characters is None else self._call(name, characters)
 
 
 class Times(Namespace[Owner]):
@@ -147,6 +166,10 @@ class Times(Namespace[Owner]):
     def week(self) -> Owner:
         """ISO 8601's."""
         return self.part("week")
+
+    def iso_year(self) -> Owner:
+        """The year that week() belongs to."""
+        return self.part("isoyear")
 
     def day(self) -> Owner:
         return self.part("day")

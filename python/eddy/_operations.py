@@ -75,6 +75,21 @@ class Operations(HasNamespaces, Generic[Total]):
     def abs(self) -> Self:
         return self._call("abs", self)
 
+    def round(self, decimals: int = 0) -> Self:
+        """To so many digits after the point, or before it if negative. Halves go away from zero."""
+        return self._call("round", self, operator.index(decimals))
+
+    def floor(self) -> Self:
+        """Like ceil(), it gives f64 for an integer, as SQL does."""
+        return self._call("floor", self)
+
+    def ceil(self) -> Self:
+        return self._call("ceil", self)
+
+    def sqrt(self) -> Self:
+        """As f64. A negative number gives NaN."""
+        return self._call("sqrt", self)
+
     def storage(self) -> Self:
         """What an extension type is stored as, such as the days of a date."""
         return self._call("storage", self)
@@ -217,6 +232,9 @@ class Operations(HasNamespaces, Generic[Total]):
 
     def __abs__(self) -> Self:
         return self._call("abs", self)
+
+    def __round__(self, ndigits: int = 0) -> Self:
+        return self.round(ndigits)
 
     def __and__(self, other: Operand) -> Self:
         return self._call("and", self, other)

@@ -29,6 +29,18 @@ ROWS = eddy.array(TABLE)
 # Each function takes a way to name columns, which gives either arrays or expressions.
 CASES = {
     "n % 4 + abs(n)": lambda c: c("n") % 4 + c("n").abs(),
+    "round(f) + round(n / 3e0, 1)": lambda c: c("f").round() + (c("n") / 3.0).round(1),
+    "round(n * 5, -1) + round(f)": lambda c: round(c("n") * 5, np.int8(-1)) + round(c("f")),
+    "[floor(-f), ceil(f), floor(n)]": lambda c: eddy.list_value(
+        (-c("f")).floor(), c("f").ceil(), c("n").floor()
+    ),
+    "sqrt(abs(n))": lambda c: c("n").abs().sqrt(),
+    "[trim(s, 'Sse'), ltrim(s, 'Sse'), rtrim(s, 'Sse')]": lambda c: eddy.list_value(
+        c("s").str.trim("Sse"), c("s").str.ltrim("Sse"), c("s").str.rtrim("Sse")
+    ),
+    "trim(s || '  ')": lambda c: c("s").str.concat("  ").str.trim(),
+    "replace(s, 't', '%')": lambda c: c("s").str.replace("t", "%"),
+    "isoyear(t)": lambda c: c("at").dt.iso_year(),
     "10 - n > f": lambda c: 10 - c("n") > c("f"),
     "n IS NULL OR NOT f < 1": lambda c: c("n").is_null() | ~(c("f") < 1),
     "n BETWEEN 1 AND 4 AND n IN (4, 7)": lambda c: c("n").between(1, 4) & c("n").is_in([4, 7]),
