@@ -26,12 +26,14 @@ static int start_scan(eddy_cli_rows *rows, const eddy_cli_job *job, const eddy_f
     return EDDY_EXIT_SUCCESS;
 }
 
-// Without a descriptor, `input` is a glob or a folder.
+// Without a descriptor, `input` is a URL, a glob or a folder. One file is converted as it is, so
+// that OUT may be IN.
 static int open_vortex(eddy_cli_rows *rows, const eddy_cli_job *job, eddy_cli_input *input,
                        const eddy_cli_output *output) {
     eddy_paths_options options = {.struct_size = sizeof options,
                                   .file_options = &job->file_options,
-                                  .no_partitions = eddy_cli_has(job, EDDY_FLAG_NO_PARTITIONS)};
+                                  .no_partitions = !input->is_many ||
+                                                   eddy_cli_has(job, EDDY_FLAG_NO_PARTITIONS)};
     eddy_file *file = NULL;
     int status = input->descriptor >= 0
                      ? eddy_cli_open_input(&file, job, input)
@@ -93,10 +95,9 @@ static int open_input(eddy_cli_input *input, const eddy_cli_job *job) {
     input->format = given != EDDY_FORMAT_UNKNOWN ? given : eddy_cli_format_by_ending(name.text);
     bool is_other = input->format != EDDY_FORMAT_UNKNOWN && input->format != EDDY_FORMAT_VORTEX;
     // Vortex is read where it is, and anything else at a URL is downloaded.
-    bool is_table = eddy_cli_names_many(path);
-    if (eddy_path_is_url(path))
-        is_table = !is_other && (is_table || input->format == EDDY_FORMAT_VORTEX);
-    if (!is_table)
+    bool is_url = eddy_path_is_url(path);
+    input->is_many = !(is_url && is_other) && eddy_cli_names_many(job, path);
+    if (!input->is_many && !(is_url && input->format == EDDY_FORMAT_VORTEX))
         return eddy_cli_input_open(input, job, path, given);
     if (is_other)
         return eddy_cli_fail(EDDY_EXIT_USAGE,

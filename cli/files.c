@@ -1,18 +1,18 @@
 #include "files.h"
 
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "progress.h"
 #include "streams.h"
 
-bool eddy_cli_names_many(const char *path) {
-    if (eddy_path_is_url(path))
-        return strncasecmp(path, "s3:", 3) == 0 &&
-               (strpbrk(path, "*?[") != NULL || strchr(strrchr(path, '/'), '.') == NULL);
-    struct stat facts;
-    return stat(path, &facts) == 0 ? S_ISDIR(facts.st_mode) : strpbrk(path, "*?[") != NULL;
+static bool is_same_path(void *given, const char *found) {
+    return strcmp(given, found) == 0;
+}
+
+bool eddy_cli_names_many(const eddy_cli_job *job, const char *path) {
+    return eddy_path_list_files(job->context, path, NULL, is_same_path, (void *)path, NULL) !=
+           EDDY_OK;
 }
 
 // Only a name proves that a file is text; anything unknown is guessed to be.
@@ -62,7 +62,7 @@ static bool is_stream(const char *path) {
 
 // Says what a file is, if it is plainly something other than Vortex.
 static bool explain_format(const eddy_cli_job *job, const char *path) {
-    if (eddy_cli_names_many(path) || eddy_path_is_url(path))
+    if (eddy_path_is_url(path) || eddy_cli_names_many(job, path))
         return false;
     eddy_cli_input input;
     bool has_explained =

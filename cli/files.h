@@ -3,8 +3,8 @@
 
 #include "input.h"
 
-// Whether a path is a folder, or a glob that names no file as it stands.
-bool eddy_cli_names_many(const char *path);
+// Whether a path is a folder or a glob, even an empty one. On S3 that takes a listing.
+bool eddy_cli_names_many(const eddy_cli_job *job, const char *path);
 
 // Opens an input that must be Vortex.
 int eddy_cli_open_input(eddy_file **out, const eddy_cli_job *job, eddy_cli_input *input);

@@ -10,6 +10,7 @@ typedef struct eddy_cli_input {
     eddy_cli_name url; // What `name` points to, if the input is one.
     int descriptor;    // Of a regular file, or -1.
     bool is_named;     // Opening `name` gives that file.
+    bool is_many;      // It is a glob or a folder, and has not been opened.
     uint64_t size;
     eddy_cli_format format;
 } eddy_cli_input;

@@ -47,7 +47,7 @@ typedef struct eddy_paths_options {
 /// of each path come in the byte order of their names.
 ///
 /// - A glob has `*`, `?` or `[a-z]` within a name, or `**` for any number of folders. A local file
-///   that has exactly that path is taken as it is.
+///   or S3 object that has exactly that path is taken as it is.
 /// - A folder, named or matched, stands for the files at any depth below it: those that end with
 ///   ".vortex" or ".vx", in any case, or all of them if none does.
 /// - In an s3:// URL, the keys under a prefix that ends with a slash are a folder. An http:// or

@@ -52,6 +52,17 @@ EDDY_API bool eddy_path_is_url(const char *path);
 /// The buffer is used as by eddy_dtype_format().
 EDDY_API size_t eddy_path_redact(char *out, size_t capacity, const char *path);
 
+/// Borrows the settings for the call. They hold the keys, so do not log them.
+typedef void eddy_storage_options_sink(void *user, const eddy_storage_options *options);
+
+/// Gives `sink` the settings that `url` would be reached with: `options`, completed from the
+/// environment and the profile. It is for a host that points another client at the same store.
+/// There are no keys if requests are anonymous. Fails as opening does on a bad URL or setting.
+EDDY_API EDDY_NODISCARD eddy_status eddy_storage_resolve(eddy_context *context, const char *url,
+                                                         const eddy_storage_options *options,
+                                                         eddy_storage_options_sink *sink,
+                                                         void *user, eddy_error *err);
+
 /// Gives all the bytes at `url` to `sink`, in order.
 EDDY_API EDDY_NODISCARD eddy_status eddy_download(eddy_context *context, const char *url,
                                                   const eddy_storage_options *options,

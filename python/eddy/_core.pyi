@@ -148,7 +148,6 @@ def open_bytes(contents: bytes, expansion_limit: int, /) -> FileHandle: ...
 def open_paths(
     paths: tuple[bytes, ...],
     partitions: bool,
-    system: FileSystem | None,
     expansion_limit: int,
     storage: Storage | None,
     /,
@@ -159,6 +158,7 @@ def list_files(path: bytes, system: FileSystem | None, storage: Storage | None, 
 def join_files(
     paths: tuple[bytes, ...], partitions: bool, opener: object, filter: ExprHandle | None, /
 ) -> FileHandle: ...
+def resolve_storage(url: bytes, storage: Storage | None, /) -> tuple[Any, ...]: ...
 def file_fingerprint(file: FileHandle, /) -> int: ...
 
 # ipc.c

@@ -46,6 +46,10 @@ class FileSystem:
     def remove(self, path: str) -> None:
         raise NotImplementedError
 
+    def list_files(self, path: str) -> list[str]:
+        """Those that a path, a glob or a folder names."""
+        return [path] if self.is_file(path) else _core.list_files(os.fsencode(path), self, None)
+
     def open_file(self, path: str) -> _core.FileHandle:
         return _core.open_source(self.source(path), self._expansion_limit)
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from . import _core
-from ._filesystems import WILDCARDS, adapt
+from ._filesystems import adapt
 from ._options import size_or_default
 from ._sources import from_file
 from ._urls import Storage, StorageOptions, locate, scheme_of
@@ -17,9 +16,8 @@ from ._urls import Storage, StorageOptions, locate, scheme_of
 
 class Origin(NamedTuple):
     sources: tuple[Any, ...]  # Paths as text, bytes, and file objects.
-    is_list: bool
     filesystem: Any
-    partitions: bool | None
+    partitions: bool
     folder: str  # The working folder that relative paths start from, if there are any.
     expansion_limit: int  # 0 for the default.
     storage: Storage | None
@@ -29,7 +27,7 @@ class Origin(NamedTuple):
     def of(
         source: Any,
         filesystem: Any,
-        partitions: bool | None,
+        partitions: bool,
         expansion_limit: int | None,
         storage_options: StorageOptions = None,
     ) -> Origin:
@@ -47,17 +45,20 @@ class Origin(NamedTuple):
         is_relative = filesystem is None and any(map(_is_relative, paths))
         folder = os.getcwd() if is_relative else ""
         calls_python = filesystem is not None or _has_file_object(sources)
-        return Origin(
-            sources, is_list, filesystem, partitions, folder, limit, storage, calls_python
-        )
+        return Origin(sources, filesystem, partitions, folder, limit, storage, calls_python)
 
     def open(self) -> _core.FileHandle:
         handles = []
         for is_path, group in itertools.groupby(self.sources, lambda s: isinstance(s, str)):
-            if is_path:
-                handles.append(self._open_paths(list(group)))
-            else:
+            if not is_path:
                 handles += map(self._open_contents, group)
+                continue
+            try:
+                handles.append(self._open_paths(list(group)))
+            except TypeError as error:
+                if "partition" in str(error):
+                    error.add_note("partitions=False makes no columns of folders")
+                raise
         return handles[0] if len(handles) == 1 else _core.concatenate_files(*handles)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -65,24 +66,28 @@ class Origin(NamedTuple):
             raise TypeError("a table that reads a file object cannot be pickled: open it by path")
         return Origin, tuple(self)
 
+    def open_file(self, path: str) -> _core.FileHandle:
+        """Exactly one file, whatever the working folder now is."""
+        return _core.open_path(self._start_of(path) + path, self.expansion_limit, self.storage)
+
     def _open_paths(self, paths: list[str]) -> _core.FileHandle:
-        may_be_one_file = not self.is_list and not self.partitions
-        system = None
         if self.filesystem is not None:
             system = adapt(self.filesystem, self.expansion_limit)
-            paths = list(map(system.normalize, paths))
-            if may_be_one_file and system.is_file(paths[0]):
-                return system.open_file(paths[0])
-        else:
-            if self.folder and self.folder != os.getcwd():
-                paths = [os.path.join(self.folder, p) if _is_relative(p) else p for p in paths]
-            if may_be_one_file and not _is_s3_table(paths[0]):
-                with contextlib.suppress(*_signs_of_many_files(paths[0])):
-                    return _core.open_path(paths[0], self.expansion_limit, self.storage)
-        encoded = tuple(map(os.fsencode, paths))
-        return _core.open_paths(
-            encoded, self.partitions is not False, system, self.expansion_limit, self.storage
-        )
+            files = [file for path in paths for file in system.list_files(system.normalize(path))]
+            return _core.join_files(_encode(files), self.partitions, system, None)
+        if self.folder and self.folder != os.getcwd():
+            files = [file for path in paths for file in self._list_files(path)]
+            return _core.join_files(_encode(files), self.partitions, self, None)
+        return _core.open_paths(_encode(paths), self.partitions, self.expansion_limit, self.storage)
+
+    def _list_files(self, path: str) -> list[str]:
+        """A relative path gives relative ones, so that the folders above give no columns."""
+        start = self._start_of(path)
+        found = _core.list_files(os.fsencode(start + path), None, self.storage)
+        return [file.removeprefix(start) for file in found]
+
+    def _start_of(self, path: str) -> str:
+        return os.path.join(self.folder, "") if _is_relative(path) else ""
 
     def _open_contents(self, source: Any) -> _core.FileHandle:
         if isinstance(source, bytes):
@@ -93,20 +98,20 @@ class Origin(NamedTuple):
 def open_local_file(source: Any) -> tuple[Origin, _core.FileHandle] | None:
     """The usual case, for which the general way takes longer than the library's own work.
 
-    None if `source` is anything but the path of one local file.
+    None if `source` is anything but the path of one local file, outside any partition folder.
     """
     if not isinstance(source, str):
         if not hasattr(source, "__fspath__") or hasattr(source, "read"):
             return None
         source = os.fsdecode(source)
-    if "://" in source:
+    if "://" in source or "=" in source:
         return None
     try:
         handle = _core.open_path(source, 0, None)
     except (IsADirectoryError, FileNotFoundError):
         return None
     folder = "" if source.startswith("/") else os.getcwd()
-    return Origin((source,), False, None, None, folder, 0, None, False), handle
+    return Origin((source,), None, True, folder, 0, None, False), handle
 
 
 def _has_file_object(sources: Iterable[Any]) -> bool:
@@ -117,18 +122,8 @@ def _is_relative(path: str) -> bool:
     return not os.path.isabs(path) and scheme_of(path) is None
 
 
-def _is_s3_table(path: str) -> bool:
-    """Whether the path is so plainly a glob, a folder or a bucket that no request need ask."""
-    is_folder = path.endswith("/") or path.count("/") == 2
-    return scheme_of(path) == "s3" and (is_folder or "*" in path)
-
-
-def _signs_of_many_files(path: str) -> tuple[type[OSError], ...]:
-    """The errors from opening the path as one file that leave it a folder or a glob."""
-    scheme = scheme_of(path)
-    if scheme == "s3" or (scheme is None and not WILDCARDS.isdisjoint(path)):
-        return IsADirectoryError, FileNotFoundError
-    return (IsADirectoryError,)
+def _encode(paths: Iterable[str]) -> tuple[bytes, ...]:
+    return tuple(map(os.fsencode, paths))
 
 
 def _is_source(source: object) -> bool:

@@ -15,7 +15,7 @@ from ._arrow import is_instance
 from ._filesystems import adapt
 from ._ray_s3 import s3_system
 from ._ray_store import Store
-from ._urls import Storage, scheme_of
+from ._urls import scheme_of
 
 # These have no folders, only keys.
 _OBJECT_STORES = ("s3", "gcs")
@@ -33,7 +33,7 @@ class Folder:
     def __init__(self, path: str, store: Store) -> None:
         system = store.filesystem
         if system is None and scheme_of(path):
-            system, path = s3_system(path, store.options or Storage())
+            system, path = s3_system(path, store.options)
         elif system is None or is_instance(system, *_FSSPEC_LOCAL):
             system, path = pyarrow.fs.LocalFileSystem(), store.locate(path)
         self._store = store

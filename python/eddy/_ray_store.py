@@ -50,10 +50,9 @@ class Store(NamedTuple):
         return os.path.join(self.working_folder, path)
 
     def list_files(self, path: str) -> list[str]:
-        system = None if self.filesystem is None else adapt(self.filesystem)
-        if system is not None and system.is_file(path):
-            return [path]
-        return _core.list_files(os.fsencode(path), system, self.options)
+        if self.filesystem is not None:
+            return adapt(self.filesystem).list_files(path)
+        return _core.list_files(os.fsencode(path), None, self.options)
 
     def open(self, path: str) -> _core.FileHandle:
         if self.filesystem is not None:
@@ -63,7 +62,7 @@ class Store(NamedTuple):
     def wrap(self, handle: _core.FileHandle) -> File:
         """For scans in this process only: the result does not know its paths."""
         calls_python = self.filesystem is not None
-        return File(Origin((), True, self.filesystem, False, "", 0, None, calls_python), handle)
+        return File(Origin((), self.filesystem, False, "", 0, None, calls_python), handle)
 
     def stamp(self, path: str) -> object:
         """Changes when the file does. None without a file system, where its fingerprint does."""

@@ -57,6 +57,26 @@ static PyObject *join_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return eddy_py_open_table(names, &options);
 }
 
+static void storage_to_tuple(void *out, const eddy_storage_options *options) {
+    *(PyObject **)out = Py_BuildValue(
+        "(zIIzzzzzzNN)", options->ca_bundle, options->timeout_ms, options->tries, options->endpoint,
+        options->region, options->profile, options->access_key_id, options->secret_access_key,
+        options->session_token, PyBool_FromLong(options->anonymous),
+        PyBool_FromLong(options->virtual_hosted));
+}
+
+static PyObject *resolve_storage(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *url = NULL;
+    eddy_storage_options given;
+    if (!PyArg_ParseTuple(arguments, "yO&", &url, eddy_py_storage, &given))
+        return NULL;
+    eddy_error err;
+    PyObject *resolved = NULL;
+    eddy_status status = eddy_storage_resolve(eddy_py_context, url, &given, storage_to_tuple,
+                                              (void *)&resolved, &err);
+    return status == EDDY_OK ? resolved : eddy_py_raise(&err);
+}
+
 static PyObject *file_fingerprint(PyObject *Py_UNUSED(module), PyObject *handle) {
     const eddy_file *file = eddy_py_unwrap(&EDDY_PY_FILE, handle);
     return file == NULL ? NULL : PyLong_FromUnsignedLongLong(eddy_file_fingerprint(file));
@@ -65,6 +85,7 @@ static PyObject *file_fingerprint(PyObject *Py_UNUSED(module), PyObject *handle)
 PyMethodDef eddy_py_planning_functions[] = {
     {"list_files", list_files, METH_VARARGS, NULL},
     {"join_files", join_files, METH_VARARGS, NULL},
+    {"resolve_storage", resolve_storage, METH_VARARGS, NULL},
     {"file_fingerprint", file_fingerprint, METH_O, NULL},
     {0},
 };

@@ -185,20 +185,14 @@ PyObject *eddy_py_open_table(PyObject *names, const eddy_paths_options *options)
 static PyObject *open_paths(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *names = NULL;
     int partitions = 0;
-    PyObject *system = NULL;
     eddy_file_options file_options;
     eddy_storage_options storage;
-    if (!PyArg_ParseTuple(arguments, "O!pOO&O&", &PyTuple_Type, &names, &partitions, &system,
+    if (!PyArg_ParseTuple(arguments, "O!pO&O&", &PyTuple_Type, &names, &partitions,
                           eddy_py_file_options, &file_options, eddy_py_storage, &storage))
         return NULL;
     file_options.storage = &storage;
     eddy_paths_options options = {
         .struct_size = sizeof options, .file_options = &file_options, .no_partitions = !partitions};
-    if (system != Py_None) {
-        options.list = eddy_py_list_folder;
-        options.open = eddy_py_open_file;
-        options.user = system;
-    }
     return eddy_py_open_table(names, &options);
 }
 

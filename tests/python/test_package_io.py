@@ -227,14 +227,46 @@ def test_file_systems(system, tmp_path):
     for city in ("Oslo", "Rome"):
         (tmp_path / "trips" / f"city={city}").mkdir(parents=True)
         eddy.write(SMALL, f"trips/city={city}/0.vortex", filesystem=system)
-    assert eddy.open(tmp_path / "trips/city=Oslo/0.vortex").to_arrow() == SMALL
-    assert eddy.open("trips/city=Oslo/0.vortex", filesystem=system).to_arrow() == SMALL
+    oslo = "trips/city=Oslo/0.vortex"
+    assert eddy.open(tmp_path / oslo, partitions=False).to_arrow() == SMALL
+    assert eddy.open(oslo, filesystem=system, partitions=False).to_arrow() == SMALL
+    eddy.write(SMALL[:1], "[t].vx", filesystem=system)
+    assert len(eddy.open(["[t].vx", oslo], filesystem=system)) == 4
+    (tmp_path / "[t].vx").unlink()
     for pattern in ("trips", "trips/*/*.vortex", "**/0.vortex"):
         cities = eddy.open(pattern, filesystem=system).to_arrow()["city"]
         assert cities.to_pylist() == ["Oslo"] * 3 + ["Rome"] * 3
     assert eddy.open("trips", filesystem=system, partitions=False).schema.names == ["n", "text"]
     with pytest.raises(FileNotFoundError):
         eddy.open("trips/none.vortex", filesystem=system)
+
+
+def test_a_path_gives_the_same_table_alone_and_in_a_list(system, tmp_path):
+    name = "year=2024/t.vortex"
+    (tmp_path / name).parent.mkdir()
+    eddy.write(SMALL, tmp_path / name)
+    for path, filesystem in [(tmp_path / name, None), (name, system)]:
+        for source in (path, [path]):
+            table = eddy.open(source, filesystem=filesystem).to_arrow()
+            assert table.to_pydict() == SMALL.to_pydict() | {"year": [2024] * 3}
+            assert eddy.open(source, filesystem=filesystem, partitions=False).to_arrow() == SMALL
+
+
+def test_a_folder_that_contradicts_its_file_says_how_to_open_it(tmp_path):
+    (tmp_path / "n=99").mkdir()
+    eddy.write(SMALL, tmp_path / "n=99/t.vortex")
+    with pytest.raises(TypeError, match="partitions=False"):
+        eddy.open(tmp_path / "n=99/t.vortex")
+
+
+@pytest.mark.parametrize("source", ["year=2024/t.vortex", "*/*.vortex", "."])
+def test_a_pickle_gains_no_columns_from_its_working_folder(source, tmp_path, monkeypatch):
+    (tmp_path / "run=7/year=2024").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "run=7")
+    eddy.write(SMALL, "year=2024/t.vortex")
+    saved = pickle.dumps(eddy.open(source))
+    monkeypatch.chdir("/")
+    assert pickle.loads(saved).to_arrow().to_pydict() == SMALL.to_pydict() | {"year": [2024] * 3}
 
 
 def test_a_failed_write_leaves_a_file_system_as_it_was(system, tmp_path, table):

@@ -15,7 +15,7 @@ import pyarrow.fs
 import pytest
 import vortex
 from eddy._ray_folders import Folder
-from eddy._ray_s3 import client_settings
+from eddy._ray_s3 import s3_system
 from eddy._ray_store import Store
 from eddy._ray_writes import Job
 from eddy._urls import Storage
@@ -351,27 +351,32 @@ def test_an_s3_url_starts_with_a_bucket(url, tmp_path, monkeypatch):
     web_servers.isolate(monkeypatch, tmp_path)
     monkeypatch.setattr(pyarrow.fs, "S3FileSystem", None)  # No request may be made.
     monkeypatch.setattr(pyarrow.fs, "resolve_s3_region", None)
-    with pytest.raises(ValueError, match="must start with a bucket's name") as caught:
+    with pytest.raises(
+        ValueError, match="no host or bucket|not in the URL|a bucket's name"
+    ) as caught:
         write(url, numbers(0, 1), mode="overwrite")
     assert "hush" not in str(caught.value)
 
 
-def test_pyarrows_client_gets_settings_in_the_order_of_the_librarys(tmp_path, monkeypatch):
+def test_pyarrows_client_gets_the_settings_of_the_librarys(tmp_path, monkeypatch):
     web_servers.isolate(monkeypatch, tmp_path)
-    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+    monkeypatch.setattr(pyarrow.fs, "S3FileSystem", dict)  # No request may be made.
+    monkeypatch.setattr(pyarrow.fs, "resolve_s3_region", {"lake": "found-1"}.get)
 
-    def chosen(**options):
-        settings = client_settings("bucket", Storage(**options))
-        return settings.get("anonymous") or settings["access_key"], settings["region"]
+    def chosen(*names, **options):
+        settings, path = s3_system("s3://lake/out", Storage(**options))
+        assert path == "lake/out"
+        return [settings[name] for name in names]
 
-    assert chosen() == (True, "us-east-1")
-    (tmp_path / "config").write_text("[profile work]\nregion = eu-north-1\n")
-    (tmp_path / "credentials").write_text(
-        "[default]\naws_access_key_id = usual\n[work]\naws_access_key_id = working\n"
+    assert chosen("anonymous", "access_key", "region") == [True, None, "found-1"]
+    (tmp_path / "config").write_text(
+        "[profile work]\nregion = eu-north-1\naws_session_token = stale\n"
+        "s3 =\n  endpoint_url = http://127.0.0.1:1\n  addressing_style = virtual\n"
     )
-    assert chosen() == ("usual", "us-east-1")
-    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "variable")
-    assert chosen() == ("variable", "us-east-1")
-    assert chosen(profile="work") == ("working", "eu-north-1")
-    assert chosen(profile="work", access_key_id="given", region="here") == ("given", "here")
-    assert chosen(anonymous=True) == (True, "us-east-1")
+    (tmp_path / "credentials").write_text("[work]\naws_access_key_id=ID\naws_secret_access_key=s")
+    keys = ["anonymous", "access_key", "secret_key", "session_token"]
+    assert chosen(*keys, profile="work") == [False, "ID", "s", None]
+    assert chosen(*keys, profile="work", anonymous=True) == [True, None, None, None]
+    place = ["endpoint_override", "region", "force_virtual_addressing"]
+    assert chosen(*place, profile="work") == ["http://127.0.0.1:1", "eu-north-1", True]
+    assert chosen("request_timeout", timeout_ms=1500) == [1.5]

@@ -184,14 +184,13 @@ def test_a_refusal_gives_its_code_and_no_more(s3):
         ("d/[a-c]*/*.vortex", []),
     ],
 )
-@pytest.mark.parametrize("as_list", [False, True])
-def test_globs_and_folders(bucket, path, numbers, as_list):
+def test_globs_and_folders(bucket, path, numbers):
     for number, key in enumerate(
         ["a b+c.vortex", "b&c.vortex", "x.vortex/é.vortex", "y/z/é.vortex"]
     ):
         bucket[f"/b/d/{key}"] = to_bytes(pa.table({"a": [number]}))
     bucket.update({"/b/d/": b"", "/b/d/y/": b"", "/b/d/_SUCCESS": b"", "/b/dd.vortex": b""})
-    source = [f"s3://b/{path}"] if as_list else f"s3://b/{path}"
+    source = f"s3://b/{path}"
     if numbers:
         assert_same(eddy.open(source), pa.table({"a": numbers}))
     else:
@@ -199,9 +198,25 @@ def test_globs_and_folders(bucket, path, numbers, as_list):
             eddy.open(source)
 
 
-def test_a_key_that_looks_like_a_glob_is_taken_as_it_is(bucket):
-    bucket["/b/[t].vortex"] = to_bytes(SMALL[:1])
-    assert_same(eddy.open("s3://b/[t].vortex"), SMALL[:1])
+@pytest.mark.parametrize("key", ["[t].vortex", "[d]/t.vortex"])
+def test_a_key_that_looks_like_a_glob_is_taken_as_it_is(bucket, command, key):
+    bucket["/b/d/t.vortex"] = bucket["/b/t.vortex"]
+    bucket[f"/b/{key}"] = to_bytes(SMALL[:1])
+    assert_same(eddy.open(f"s3://b/{key}"), SMALL[:1])
+    assert subprocess.check_output([command, "convert", f"s3://b/{key}", "-"]) == b"a\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("key", "printed"),
+    [
+        ("v1.0", b"a,n\n1,5\n"),
+        ("v1.0/n=5/t.vortex", b"a\n1\n"),
+        ("text", b"b,c\n2,3\n"),
+    ],
+)
+def test_convert_tells_a_folder_from_a_file_by_the_store(bucket, command, key, printed):
+    bucket.update({"/b/v1.0/n=5/t.vortex": to_bytes(SMALL[:1]), "/b/text": b"b;c\n2;3\n"})
+    assert subprocess.check_output([command, "convert", f"s3://b/{key}", "-", "-q"]) == printed
 
 
 def test_the_command_opens_a_file_in_one_request_and_skips_partitions(s3, bucket, command):

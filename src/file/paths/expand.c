@@ -34,6 +34,8 @@ struct eddy_listing {
     EDDY_LIST(found_file) files;
     bool has_vortex_member;
     eddy_remote_settings *s3; // NULL for any other kind of path.
+    const char *pattern;      // The end of the path, from its first name with a wildcard.
+    bool has_exact_key;       // An object has the glob itself as its key.
 };
 
 // The caller's `start`, then `rest`, and for a folder a slash if it lacks one.
@@ -96,6 +98,13 @@ static eddy_status add_entry(void *listing, const char *name, bool is_folder, ed
     return eddy_listing_add(listing, name, is_folder, err);
 }
 
+static eddy_status add_key(void *user, const char *name, bool is_folder, eddy_error *err) {
+    eddy_listing *listing = user;
+    listing->has_exact_key |=
+        listing->current == 0 && !is_folder && strcmp(name, listing->pattern) == 0;
+    return eddy_listing_add(listing, name, is_folder, err);
+}
+
 // A link back to a folder above would give its files again and again.
 static eddy_status list_local(eddy_listing *listing, eddy_error *err) {
     folder *folders = listing->folders.items;
@@ -118,7 +127,7 @@ static eddy_status list_s3(eddy_listing *listing, const char *path, eddy_error *
     EDDY_TRY(eddy_address_new(&address, listing->s3, path, err));
     eddy_s3_listing request = {.folder = address,
                                .is_deep = !is_first || listing->glob.count != 1,
-                               .sink = add_entry,
+                               .sink = add_key,
                                .user = listing};
     if (is_first && listing->glob.count > 0) {
         request.start = listing->glob.names[0];
@@ -131,6 +140,7 @@ static eddy_status list_s3(eddy_listing *listing, const char *path, eddy_error *
 
 static eddy_status walk(eddy_listing *listing, eddy_bytes start, const char *pattern,
                         const eddy_paths_options *options, eddy_error *err) {
+    listing->pattern = pattern;
     EDDY_TRY(eddy_glob_parse(&listing->glob, pattern, err));
     folder first = {.state = eddy_glob_start(&listing->glob), .parent = SIZE_MAX};
     EDDY_TRY(join(&first.path, listing->arena, start, "", true, err));
@@ -183,9 +193,9 @@ static eddy_status expand_s3(eddy_path_list *into, eddy_arena *arena, const char
     eddy_status status = walk(&listing, start, path + start.size, options, err);
     // One may be allowed to read an object, and not to list its bucket.
     bool is_denied = status == EDDY_EIO && err->os_error == EACCES;
-    if (status == EDDY_OK && listing.files.count > 0)
+    if (status == EDDY_OK && listing.files.count > 0 && !listing.has_exact_key)
         status = append_sorted(into, &listing, err);
-    else if (may_be_file && (status == EDDY_OK || is_denied))
+    else if ((may_be_file || listing.has_exact_key) && (status == EDDY_OK || is_denied))
         status = eddy_list_push(arena, into, err, path);
     else if (status == EDDY_OK)
         status = fail_empty(address->name, is_glob, err);

@@ -70,6 +70,20 @@ eddy_status eddy_address_resolve(eddy_address **out, eddy_context *context, cons
     return status;
 }
 
+eddy_status eddy_storage_resolve(eddy_context *context, const char *url,
+                                 const eddy_storage_options *options,
+                                 eddy_storage_options_sink *sink, void *user, eddy_error *err) {
+    if (!eddy_path_is_url(url))
+        return eddy_fail(err, EDDY_EINVAL, "%s is not a URL", url);
+    eddy_address *address = NULL;
+    EDDY_TRY(eddy_address_resolve(&address, context, url, options, err));
+    eddy_storage_options resolved = address->settings->options;
+    resolved.anonymous = resolved.access_key_id == NULL;
+    sink(user, &resolved);
+    eddy_address_release(address);
+    return EDDY_OK;
+}
+
 void eddy_address_release(eddy_address *address) {
     if (address == NULL)
         return;
