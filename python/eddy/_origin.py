@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from . import _core
@@ -53,12 +54,9 @@ class Origin(NamedTuple):
             if not is_path:
                 handles += map(self._open_contents, group)
                 continue
-            try:
-                handles.append(self._open_paths(list(group)))
-            except TypeError as error:
-                if "partition" in str(error):
-                    error.add_note("partitions=False makes no columns of folders")
-                raise
+            paths = list(group)
+            with _errors_in_pythons_terms(paths):
+                handles.append(self._open_paths(paths))
         return handles[0] if len(handles) == 1 else _core.concatenate_files(*handles)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -112,6 +110,21 @@ def open_local_file(source: Any) -> tuple[Origin, _core.FileHandle] | None:
         return None
     folder = "" if source.startswith("/") else os.getcwd()
     return Origin((source,), None, True, folder, 0, None, False), handle
+
+
+@contextlib.contextmanager
+def _errors_in_pythons_terms(paths: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except TypeError as error:
+        if "partition" in str(error):
+            error.add_note("partitions=False makes no columns of folders")
+        raise
+    except OSError as error:
+        for path in paths:
+            if error.errno and not scheme_of(path) and f"cannot open {path}: " in str(error):
+                raise OSError(error.errno, os.strerror(error.errno), path) from None
+        raise
 
 
 def _has_file_object(sources: Iterable[Any]) -> bool:

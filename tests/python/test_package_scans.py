@@ -241,9 +241,11 @@ def test_errors_while_reading(file):
 
 
 def test_errors_while_opening(path, tmp_path):
-    with pytest.raises(FileNotFoundError) as caught:
-        eddy.open(tmp_path / "absent.vortex")
-    assert caught.value.filename == str(tmp_path / "absent.vortex")
+    absent = tmp_path / "absent.vortex"
+    for source in (absent, [path, absent]):
+        with pytest.raises(FileNotFoundError) as caught:
+            eddy.open(source)
+        assert caught.value.filename == str(absent)
     with pytest.raises(FileNotFoundError):  # The folder is empty.
         eddy.open(tmp_path)
     for contents in (b"", b"not a Vortex file, but some text", path.read_bytes()[:-1]):
