@@ -49,7 +49,7 @@ class Origin(NamedTuple):
         return Origin(sources, filesystem, partitions, folder, limit, storage, calls_python)
 
     def open(self) -> _core.FileHandle:
-        handles = []
+        handles: list[_core.FileHandle] = []
         for is_path, group in itertools.groupby(self.sources, lambda s: isinstance(s, str)):
             if not is_path:
                 handles += map(self._open_contents, group)

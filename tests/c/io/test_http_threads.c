@@ -231,9 +231,13 @@ static void a_refusal_reaches_every_scan(void **state) {
     eddy_file_release(table);
 }
 
-// The fixture checks that nothing is left behind.
-static void a_scan_can_be_released_with_requests_under_way(void **state) {
+// A request that waits for its next try may still be under way at the release. The fixture checks
+// that nothing is left behind.
+static void a_scan_can_be_released_while_another_goes_on(void **state) {
     eddy_file *table = open_table(*state);
+    server.drops_some = true;
+    reader other = {.table = table};
+    assert_int_equal(pthread_create(&other.thread, NULL, read_table, &other), 0);
     eddy_scan_options options = {.struct_size = sizeof options, .threads = SCAN_THREADS};
     for (int i = 0; i < 6; i++) {
         eddy_scan *scan = NULL;
@@ -244,6 +248,9 @@ static void a_scan_can_be_released_with_requests_under_way(void **state) {
         eddy_array_release(batch);
         eddy_scan_release(scan);
     }
+    assert_int_equal(pthread_join(other.thread, NULL), 0);
+    assert_int_equal(other.status, EDDY_OK);
+    assert_int_equal(other.total, COPIES * noise_total(ROWS, 1));
     eddy_file_release(table);
 }
 
@@ -254,7 +261,7 @@ int main(void) {
         http_test(scans_share_the_connections),
         http_test(replies_that_break_off_are_taken_up_again),
         http_test(a_refusal_reaches_every_scan),
-        http_test(a_scan_can_be_released_with_requests_under_way),
+        http_test(a_scan_can_be_released_while_another_goes_on),
     };
     return cmocka_run_group_tests(tests, start_server, stop_server);
 }
