@@ -28,7 +28,7 @@ def open(
     *,
     filesystem: Any = None,
     storage_options: StorageOptions = None,
-    partitions: bool = True,
+    partitions: bool | None = None,
     expansion_limit: int | None = None,
 ) -> File:
     """Opens a Vortex file, or several as one table, and reads only their footers.
@@ -38,11 +38,12 @@ def open(
     storage_options: for http://, https:// and s3://, any of endpoint, region, profile,
         access_key_id, secret_access_key, session_token, anonymous, virtual_hosted, ca_bundle,
         timeout (in seconds) and tries. With other schemes they go to fsspec.
-    partitions: whether folders such as `year=2024` in the paths give columns.
+    partitions: whether folders such as `year=2024` in the paths give columns. By default they do,
+        unless `source` is the path of one file.
     expansion_limit: the bytes that a small file may unpack to for one batch; by default, 1 GiB.
     """
     may_be_local = filesystem is None and storage_options is None
-    if may_be_local and expansion_limit is None:
+    if may_be_local and partitions is None and expansion_limit is None:
         opened = open_local_file(source)
         if opened is not None:
             return File(*opened)

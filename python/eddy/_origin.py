@@ -28,7 +28,7 @@ class Origin(NamedTuple):
     def of(
         source: Any,
         filesystem: Any,
-        partitions: bool,
+        partitions: bool | None,
         expansion_limit: int | None,
         storage_options: StorageOptions = None,
     ) -> Origin:
@@ -46,7 +46,10 @@ class Origin(NamedTuple):
         is_relative = filesystem is None and any(map(_is_relative, paths))
         folder = os.getcwd() if is_relative else ""
         calls_python = filesystem is not None or _has_file_object(sources)
-        return Origin(sources, filesystem, partitions, folder, limit, storage, calls_python)
+        origin = Origin(sources, filesystem, bool(partitions), folder, limit, storage, calls_python)
+        if partitions is None and (is_list or not origin._is_one_file_of_a_partition()):
+            return origin._replace(partitions=True)
+        return origin
 
     def open(self) -> _core.FileHandle:
         handles: list[_core.FileHandle] = []
@@ -67,6 +70,16 @@ class Origin(NamedTuple):
     def open_file(self, path: str) -> _core.FileHandle:
         """Exactly one file, whatever the working folder now is."""
         return _core.open_path(self._start_of(path) + path, self.expansion_limit, self.storage)
+
+    def _is_one_file_of_a_partition(self) -> bool:
+        [path] = self.sources
+        if not isinstance(path, str) or "=" not in path:
+            return False
+        with _errors_in_pythons_terms([path]):
+            if self.filesystem is None:
+                return self._list_files(path) == [path]
+            system = adapt(self.filesystem, self.expansion_limit)
+            return system.is_file(system.normalize(path))
 
     def _open_paths(self, paths: list[str]) -> _core.FileHandle:
         if self.filesystem is not None:
@@ -96,20 +109,20 @@ class Origin(NamedTuple):
 def open_local_file(source: Any) -> tuple[Origin, _core.FileHandle] | None:
     """The usual case, for which the general way takes longer than the library's own work.
 
-    None if `source` is anything but the path of one local file, outside any partition folder.
+    None if `source` is anything but the path of one local file.
     """
     if not isinstance(source, str):
         if not hasattr(source, "__fspath__") or hasattr(source, "read"):
             return None
         source = os.fsdecode(source)
-    if "://" in source or "=" in source:
+    if "://" in source:
         return None
     try:
         handle = _core.open_path(source, 0, None)
     except (IsADirectoryError, FileNotFoundError):
         return None
     folder = "" if source.startswith("/") else os.getcwd()
-    return Origin((source,), None, True, folder, 0, None, False), handle
+    return Origin((source,), None, False, folder, 0, None, False), handle
 
 
 @contextlib.contextmanager

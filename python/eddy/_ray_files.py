@@ -68,10 +68,12 @@ class Catalog:
     """
 
     def __init__(
-        self, paths: Sequence[str], store: Store, partitions: bool, where: Expr | None
+        self, paths: Sequence[str], store: Store, partitions: bool | None, where: Expr | None
     ) -> None:
         self.store = store
         found = [file for path in paths for file in store.list_files(path)]
+        if partitions is None:
+            partitions = len(paths) > 1 or found != list(paths)
         opener = _CachingOpener(store)
         if where is not None and partitions:
             opener.fetch(_likely_kept(found, where))

@@ -50,7 +50,7 @@ def read_vortex(
     where: Any = None,
     filesystem: Any = None,
     storage_options: Mapping[str, Any] | None = None,
-    partitions: bool = True,
+    partitions: bool | None = None,
     expansion_limit: int | None = None,
     **ray_options: Any,
 ) -> ray.data.Dataset:

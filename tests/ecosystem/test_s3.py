@@ -115,7 +115,7 @@ def test_odd_keys(other, name, tmp_path):
     eddy.write(SMALL, f"s3://data/{folder}/{name}/{name}.vortex")
     assert_same(read_with_vortex(other, f"{folder}/{name}/{name}.vortex", tmp_path), SMALL)
     put_with_vortex(other, f"{folder}/{name}/theirs.vortex", SMALL[:1], tmp_path)
-    assert_same(eddy.open(f"s3://data/{folder}/{name}/{name}.vortex", partitions=False), SMALL)
+    assert_same(eddy.open(f"s3://data/{folder}/{name}/{name}.vortex"), SMALL)
     for path in (f"{folder}", f"{folder}/{name}/", f"{folder}/**/*.vortex"):
         assert len(eddy.open(f"s3://data/{path}")) == 4
 

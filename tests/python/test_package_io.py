@@ -228,8 +228,8 @@ def test_file_systems(system, tmp_path):
         (tmp_path / "trips" / f"city={city}").mkdir(parents=True)
         eddy.write(SMALL, f"trips/city={city}/0.vortex", filesystem=system)
     oslo = "trips/city=Oslo/0.vortex"
-    assert eddy.open(tmp_path / oslo, partitions=False).to_arrow() == SMALL
-    assert eddy.open(oslo, filesystem=system, partitions=False).to_arrow() == SMALL
+    assert eddy.open(tmp_path / oslo).to_arrow() == SMALL
+    assert eddy.open(oslo, filesystem=system).to_arrow() == SMALL
     eddy.write(SMALL[:1], "[t].vx", filesystem=system)
     assert len(eddy.open(["[t].vx", oslo], filesystem=system)) == 4
     (tmp_path / "[t].vx").unlink()
@@ -241,22 +241,23 @@ def test_file_systems(system, tmp_path):
         eddy.open("trips/none.vortex", filesystem=system)
 
 
-def test_a_path_gives_the_same_table_alone_and_in_a_list(system, tmp_path):
+def test_a_file_named_alone_is_what_was_written_whatever_its_folder(system, tmp_path):
     name = "year=2024/t.vortex"
     (tmp_path / name).parent.mkdir()
     eddy.write(SMALL, tmp_path / name)
     for path, filesystem in [(tmp_path / name, None), (name, system)]:
-        for source in (path, [path]):
-            table = eddy.open(source, filesystem=filesystem).to_arrow()
+        assert eddy.open(path, filesystem=filesystem).to_arrow() == SMALL
+        assert eddy.open([path], filesystem=filesystem, partitions=False).to_arrow() == SMALL
+        for source, partitions in [(path, True), ([path], None), (os.path.dirname(path), None)]:
+            table = eddy.open(source, filesystem=filesystem, partitions=partitions).to_arrow()
             assert table.to_pydict() == SMALL.to_pydict() | {"year": [2024] * 3}
-            assert eddy.open(source, filesystem=filesystem, partitions=False).to_arrow() == SMALL
 
 
 def test_a_folder_that_contradicts_its_file_says_how_to_open_it(tmp_path):
     (tmp_path / "n=99").mkdir()
     eddy.write(SMALL, tmp_path / "n=99/t.vortex")
     with pytest.raises(TypeError, match="partitions=False"):
-        eddy.open(tmp_path / "n=99/t.vortex")
+        eddy.open(tmp_path / "n=99")
 
 
 @pytest.mark.parametrize("source", ["year=2024/t.vortex", "*/*.vortex", "."])
@@ -264,7 +265,7 @@ def test_a_pickle_gains_no_columns_from_its_working_folder(source, tmp_path, mon
     (tmp_path / "run=7/year=2024").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "run=7")
     eddy.write(SMALL, "year=2024/t.vortex")
-    saved = pickle.dumps(eddy.open(source))
+    saved = pickle.dumps(eddy.open(source, partitions=True))
     monkeypatch.chdir("/")
     assert pickle.loads(saved).to_arrow().to_pydict() == SMALL.to_pydict() | {"year": [2024] * 3}
 

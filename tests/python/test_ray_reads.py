@@ -39,7 +39,7 @@ def numbers(start, stop):
     return pa.table({"id": ids, "text": ids.cast(pa.string())})
 
 
-def plan_of(*paths, where=None, columns=None, filesystem=None, partitions=True):
+def plan_of(*paths, where=None, columns=None, filesystem=None, partitions=None):
     store, names = Store.of(list(map(str, paths)), filesystem)
     where = None if where is None else eddy.sql(where)
     catalog = Catalog(names, store, partitions, where)
@@ -254,7 +254,8 @@ def test_a_file_alone_has_the_columns_and_types_of_the_whole_table(tmp_path):
 
 def test_partitions_are_columns_as_in_open(tmp_path):
     path = put(numbers(0, 1), tmp_path / "k=1" / "t.vortex")
-    assert run(plan_of(path).tasks(1)).column_names == ["id", "text", "k"]
+    assert run(plan_of(path).tasks(1)).column_names == ["id", "text"]
+    assert run(plan_of(path, partitions=True).tasks(1)).column_names == ["id", "text", "k"]
     assert run(plan_of(tmp_path, partitions=False).tasks(1)).column_names == ["id", "text"]
     assert run(plan_of(path, path).tasks(2))["k"].to_pylist() == [1, 1]
 
