@@ -66,10 +66,10 @@ struct eddy_context {
 // Other objects may have the same one: take no second lock under it, other than the pool's.
 eddy_lock *eddy_context_object_lock(eddy_context *context);
 
-// Uninitialised memory aligned to 16, or NULL. Free it with the same size; NULL may be freed.
+// Uninitialised memory from the pool, aligned to 16, or NULL. It does not keep the context alive.
+// Free it with the same size; NULL may be freed.
 void *eddy_allocate(eddy_context *context, size_t size);
 void *eddy_allocate_zeroed(eddy_context *context, size_t size);
-void *eddy_allocate_aligned(eddy_context *context, size_t size, size_t alignment);
 void eddy_free(eddy_context *context, void *memory, size_t size);
 
 void eddy_context_count(eddy_context *context, eddy_counter counter, uint64_t amount);

@@ -30,7 +30,7 @@ static void improve_ranking(ranked_stage *ranking, const eddy_query *query) {
     for (size_t i = query->stages.count - 1; i > 0; i--) {
         const eddy_stage *earlier = &query->stages.items[ranking[i - 1].index];
         const eddy_stage *later = &query->stages.items[ranking[i].index];
-        if (!earlier->can_move || !later->can_move || earlier->cost_class != later->cost_class ||
+        if (!eddy_stages_may_swap(earlier, later) ||
             !passes_far_fewer(&ranking[i], &ranking[i - 1]))
             continue;
         ranked_stage rising = ranking[i];

@@ -183,18 +183,15 @@ static bool is_worth_sharing(const eddy_split_job *job) {
 
 static eddy_status run_groups(eddy_split_result *out, eddy_split_job *job) {
     size_t count = job->query->groups.count;
-    // Threads that work through the same segments share the reading of a batch, too.
-    if (job->query->file->prefers_batches ||
-        (job->worker->fetcher.exchange != NULL && !is_worth_sharing(job))) {
-        EDDY_TRY(fetch_groups(job, 0, count));
-        for (size_t i = 0; i < count; i++)
-            EDDY_TRY(run_group(job, i));
-        return EDDY_OK;
-    }
-    if (is_worth_sharing(job))
+    bool prefers_batches = job->query->file->prefers_batches;
+    if (!prefers_batches && is_worth_sharing(job))
         return share_groups(&out->counters, job);
+    // Threads that work through the same segments share the reading of a batch, too.
+    bool fetches_at_once = prefers_batches || job->worker->fetcher.exchange != NULL;
+    if (fetches_at_once)
+        EDDY_TRY(fetch_groups(job, 0, count));
     for (size_t i = 0; i < count; i++)
-        EDDY_TRY(fetch_and_run_group(job, i));
+        EDDY_TRY(fetches_at_once ? run_group(job, i) : fetch_and_run_group(job, i));
     return EDDY_OK;
 }
 

@@ -137,6 +137,11 @@ static int cost_class(const eddy_term *term) {
     return term->op == EDDY_OP_LOAD_TEST ? 0 : 1;
 }
 
+bool eddy_stages_may_swap(const eddy_stage *left, const eddy_stage *right) {
+    return can_move(left->term) && can_move(right->term) &&
+           cost_class(left->term) == cost_class(right->term);
+}
+
 // A conjunct that can fail stays behind all of its guards. The others may pass it.
 static eddy_status add_stage(eddy_query *query, eddy_term *term, eddy_error *err) {
     if (query->stages.count == MAX_STAGES) {
@@ -175,8 +180,6 @@ static eddy_status compile_filter(eddy_query *query, const eddy_columns *columns
     }
     for (size_t i = 0; i < query->stages.count; i++) {
         eddy_stage *stage = &query->stages.items[i];
-        stage->can_move = can_move(stage->term);
-        stage->cost_class = cost_class(stage->term);
         EDDY_TRY(eddy_schedule(&stage->program, &query->terms, &stage->term, 1, err));
     }
     return EDDY_OK;

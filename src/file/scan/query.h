@@ -13,8 +13,6 @@ typedef struct eddy_stage {
     eddy_program program;
     eddy_row_ranges doubtful; // Elsewhere statistics show that every row passes.
     bool has_bound;           // A dynamic one, so each split is pruned again.
-    bool can_move;            // It cannot fail, so it needs no guard.
-    int cost_class;           // Higher is dearer.
 } eddy_stage;
 
 // Items that are computed together. A bare column is alone, so that its cursors stay in cache.
@@ -66,6 +64,9 @@ typedef struct eddy_query {
 eddy_status eddy_query_compile(eddy_query *out, const eddy_file *file,
                                const eddy_scan_options *options, eddy_error *err);
 void eddy_query_release(eddy_query *query);
+
+// Whether two conjuncts cost about the same, and neither can fail.
+bool eddy_stages_may_swap(const eddy_stage *left, const eddy_stage *right);
 
 // The reading that comes before any split: zone maps, and dictionaries that are kept. The query is
 // constant afterwards.
