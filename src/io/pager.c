@@ -3,6 +3,11 @@
 #include "base/bitmap.h"
 #include "base/pool.h"
 
+enum {
+    LEAST_PAGES_AHEAD = (2 << 10) / EDDY_PAGE_SIZE,
+    MOST_PAGES_AHEAD = (64 << 10) / EDDY_PAGE_SIZE
+};
+
 // Pages are numbered from the end, where a segment keeps its metadata.
 typedef struct pager {
     eddy_memory base;
@@ -50,9 +55,16 @@ static eddy_status load(eddy_memory *memory, const uint8_t *from, size_t size, e
     size_t from_end = (size_t)(paged->bytes.data + paged->bytes.size - from);
     size_t first = (from_end - size) / EDDY_PAGE_SIZE;
     size_t stop = (from_end - 1) / EDDY_PAGE_SIZE + 1;
+    if (eddy_bits_next(paged->missing, first, stop) == stop)
+        return EDDY_OK;
     // Once small reads have cost as much as one large one would, more of them is a bad bet.
-    if (paged->spent > paged->bytes.size && eddy_bits_next(paged->missing, first, stop) < stop)
+    if (paged->spent > paged->bytes.size)
         return load_pages(paged, 0, paged->page_count, err);
+    // A reader that has come a long way in order is likely to go as far again.
+    size_t horizon = EDDY_MIN(stop + MOST_PAGES_AHEAD, paged->page_count);
+    size_t behind = eddy_bits_next(paged->missing, stop, horizon) - stop;
+    if (behind >= LEAST_PAGES_AHEAD)
+        first -= EDDY_MIN(first, behind);
     return load_pages(paged, first, stop, err);
 }
 

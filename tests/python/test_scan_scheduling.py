@@ -124,3 +124,34 @@ def test_a_dictionary_at_the_start_does_not_make_batches_of_long_views_large(tmp
     batches = list(pa.RecordBatchReader.from_stream(eddy.open(paths).scan(strings="view")))
     assert [s for batch in batches for s in batch["s"].to_pylist()] == parts[0] + parts[1]
     assert max(batch.nbytes for batch in batches) < 6 << 20
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_splits_grow_while_a_filter_keeps_few_rows_and_shrink_when_it_keeps_many(tmp_path, threads):
+    row = np.arange(2 << 20)
+    keep = (row % 1_000 == 0) | (row >= 1 << 20)
+    file = written(pa.table({"row": row, "keep": keep}), tmp_path)
+    wide_rows = ", ".join(f"row AS copy{i}" for i in range(32))
+
+    def batches():
+        scan = file.scan(wide_rows, "keep", threads=threads)
+        return [batch[31].to_numpy().copy() for batch in pa.RecordBatchReader.from_stream(scan)]
+
+    found = batches()
+    assert np.array_equal(np.concatenate(found), row[keep])
+    spans = [batch[-1] - batch[0] for batch in found]
+    longest_when_sparse = max(span for span, b in zip(spans, found, strict=True) if len(b) < 1_000)
+    assert longest_when_sparse > 3 * max(spans[0], spans[-1])
+    assert list(map(len, batches())) == list(map(len, found))
+
+
+def test_parts_that_are_read_in_order_take_ever_larger_requests(tmp_path):
+    sizes = np.random.default_rng(4).integers(0, 40, 100_000)
+    offsets = np.concatenate([[0], np.cumsum(sizes)]).astype("i4")
+    items = np.random.default_rng(5).integers(0, 256, offsets[-1], dtype="u1")
+    path = str(tmp_path / "table.vortex")
+    vortex.io.write(pa.table({"list": pa.ListArray.from_arrays(offsets, items)}), path)
+    file = eddy.open(path)
+    result, reads = counted("reads", lambda: pa.table(file.scan("len(list)", threads=1)))
+    assert result[0].to_pylist() == sizes.tolist()
+    assert reads < len(sizes) / 1_024 / 2
