@@ -33,7 +33,9 @@ typedef struct eddy_executor {
 
 typedef struct eddy_context_options {
     size_t struct_size;
-    const eddy_allocator *allocator; ///< Copied. The default is the C library's.
+    /// Copied. By default Eddy maps memory itself, in huge pages where the system has them; with a
+    /// `memory_limit` it uses the C library's allocator.
+    const eddy_allocator *allocator;
     /// Most bytes held at once; the default is no limit. A call that needs more fails with
     /// EDDY_ENOMEM, and a message that names the limit.
     size_t memory_limit;
@@ -85,7 +87,7 @@ EDDY_API const char *eddy_context_isa(const eddy_context *context);
 /// The bytes that the context and its objects hold from the allocator, idle ones included.
 EDDY_API size_t eddy_context_memory_used(const eddy_context *context);
 
-/// Gives the idle bytes of the pool back to the allocator.
+/// Gives the idle bytes of the pool back to the allocator, and Eddy's own pages to the system.
 EDDY_API void eddy_context_trim(eddy_context *context);
 
 /// For a process that forks while other threads may be using the context, and goes on using it in

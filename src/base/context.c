@@ -5,7 +5,6 @@
 
 #include "base/heap.h"
 #include "base/options.h"
-#include "base/poison.h"
 #include "base/pool.h"
 #include "base/threads.h"
 
@@ -46,15 +45,18 @@ static size_t default_descriptor_limit(void) {
     return getrlimit(RLIMIT_NOFILE, &allowed) == 0 ? (size_t)(allowed.rlim_cur / 4) : 0;
 }
 
+// Not NULL in a process that has AddressSanitizer or LeakSanitizer, whoever brought it in.
+extern void __lsan_do_leak_check(void) __attribute__((weak, visibility("default")));
+
 // Gives false when out of memory.
 static bool choose_allocator(eddy_allocator *out, const eddy_context_options *options) {
     if (options->allocator != NULL) {
         *out = *options->allocator;
         return true;
     }
-    // A huge page is resident however little of it is used, which a limit would not count. The
-    // sanitizer watches only the C library's allocations.
-    if (options->memory_limit == 0 && !EDDY_HAS_ASAN)
+    // A huge page is resident however little of it is used, which a limit would not count.
+    // Sanitizers see only the C library's memory, and would take what ours points to for leaks.
+    if (options->memory_limit == 0 && __lsan_do_leak_check == NULL)
         return eddy_heap_new(out);
     *out = (eddy_allocator){.allocate = system_allocate, .release = system_release};
     return true;
