@@ -12,9 +12,16 @@ EDDY_INLINE uint64_t word_at(const uint64_t *words, size_t index, size_t count) 
 }
 
 static size_t count_bits(const uint64_t *words, size_t count) {
-    size_t total = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count / 64; i++)
+    // With one total, each word would wait for the one before.
+    size_t totals[4] = {0};
+    size_t i = 0;
+#pragma GCC unroll 2
+    for (; i + 4 <= count / 64; i += 4) {
+        for (size_t k = 0; k < 4; k++)
+            totals[k] += (size_t)__builtin_popcountll(words[i + k]);
+    }
+    size_t total = totals[0] + totals[1] + totals[2] + totals[3];
+    for (; i < count / 64; i++)
         total += (size_t)__builtin_popcountll(words[i]);
     if (count % 64 != 0)
         total += (size_t)__builtin_popcountll(word_at(words, count / 64, count));
