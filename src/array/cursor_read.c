@@ -22,8 +22,9 @@ static eddy_status need_extras(eddy_cursor *cursor, eddy_error *err) {
     return cursor->extras != NULL ? EDDY_OK : eddy_fail_memory(err);
 }
 
-static eddy_status gather_by_blocks(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows,
-                                    eddy_error *err) {
+// Inlined, it would give every read its large frame.
+__attribute__((noinline)) static eddy_status
+gather_by_blocks(eddy_vector *out, eddy_cursor *cursor, const eddy_rows *rows, eddy_error *err) {
     EDDY_TRY(need_extras(cursor, err));
     EDDY_TRY(eddy_regroup(&cursor->extras->regrouping, cursor, rows, err));
     eddy_regrouping *groups = cursor->extras->regrouping;
