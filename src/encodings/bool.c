@@ -3,6 +3,7 @@
 #include "array/node.h"
 #include "array/node_writer.h"
 #include "encodings/plain.h"
+#include "kernels/logic.h"
 
 static eddy_status deserialize(eddy_array **out, eddy_node *node, eddy_error *err) {
     EDDY_TRY(eddy_node_expect_dtype(node, node->dtype->storage->kind == EDDY_KIND_BOOL, err));
@@ -67,6 +68,21 @@ static eddy_status gather_bits(eddy_vector *out, eddy_cursor *cursor, const eddy
     return EDDY_OK;
 }
 
+// Whole blocks that are in memory and aligned take one pass.
+static eddy_status sift_bits(uint64_t *wanted, eddy_cursor *cursor, uint64_t start, uint64_t count,
+                             eddy_error *err) {
+    eddy_buffer bits = cursor->array->buffers[0];
+    uint64_t bit = offset_of(cursor->array) + start;
+    const uint8_t *first = bits.data + bit / 8;
+    uint64_t done = 0;
+    if (!eddy_buffer_is_partial(bits) && bit % 8 == 0 && (uintptr_t)first % sizeof(uint64_t) == 0) {
+        done = count / EDDY_BLOCK * EDDY_BLOCK;
+        eddy_logic_kernels_for(eddy_cursor_isa(cursor))
+            ->combine(wanted, wanted, (const uint64_t *)first, 0, done / 64);
+    }
+    return eddy_sift_blocks(wanted + done / 64, cursor, start + done, count - done, err);
+}
+
 static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
                                eddy_error *err) {
     eddy_cursor *cursor = eddy_cursor_new(binding, array, sizeof *cursor, sizeof(eddy_block_bits));
@@ -74,6 +90,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
         return eddy_fail_memory(err);
     cursor->read = read_bits;
     cursor->gather = gather_bits;
+    cursor->sift = sift_bits;
     *out = cursor;
     return EDDY_OK;
 }
