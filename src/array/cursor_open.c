@@ -1,6 +1,7 @@
 // Opening cursors, and what is wrapped around an encoding's own: its validity, and a default test.
-#include "array/predicate.h"
+#include "array/cursor_open.h"
 
+#include "array/predicate.h"
 #include "array/reduce.h"
 
 void *eddy_cursor_new(eddy_binding *binding, const eddy_array *array, size_t size,
@@ -90,6 +91,10 @@ static eddy_status sift_with_validity(uint64_t *wanted, eddy_cursor *base, uint6
     const validity_cursor *cursor = (validity_cursor *)base;
     EDDY_TRY(eddy_cursor_sift(wanted, cursor->validity, start, count, err));
     return eddy_cursor_sift(wanted, cursor->inner, start, count, err);
+}
+
+eddy_cursor *eddy_cursor_beneath_validity(eddy_cursor *cursor) {
+    return cursor->read == read_with_validity ? ((validity_cursor *)cursor)->inner : cursor;
 }
 
 // Puts the array's own validity, if it has one, around `*inner`.

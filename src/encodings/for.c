@@ -1,4 +1,5 @@
 // fastlanes.for: integers as their distance from a frame of reference, wrapping at their width.
+#include "array/cursor_open.h"
 #include "array/node.h"
 #include "array/node_writer.h"
 #include "array/predicate.h"
@@ -59,7 +60,7 @@ static eddy_status open_values(eddy_cursor **out, const eddy_array *array, eddy_
                                eddy_error *err) {
     eddy_lane lane = array->dtype->storage->lane;
     EDDY_TRY(eddy_cursor_open(out, array->children[0], binding, err));
-    if (eddy_bitpacked_absorb(*out, lane, reference_of(array)))
+    if (eddy_bitpacked_absorb(eddy_cursor_beneath_validity(*out), lane, reference_of(array)))
         return EDDY_OK;
     for_cursor *self = eddy_cursor_new(binding, array, sizeof *self, eddy_block_size(lane));
     if (self == NULL)
