@@ -8,7 +8,8 @@
 #include "kernels/pack.h"
 
 enum {
-    LOOKUP_CHARGE = 2, // In eighths of a bit for each row.
+    LOOKUP_CHARGE = 2,    // In eighths of a bit for each row.
+    WIDE_NULL_CHARGE = 8, // For finding nulls among codes of two bytes, which is another full pass.
     RARE_CODE_COST = 5
 };
 
@@ -50,8 +51,9 @@ static eddy_status absorb_nulls(eddy_plan *plan, eddy_vector *codes, eddy_vector
     size_t null = entries->count;
     uint64_t apart =
         eddy_codes_cost(codes->count, eddy_bit_width(null - 1)) + plan->survey.validity_cost;
+    unsigned charge = null > UINT8_MAX ? WIDE_NULL_CHARGE : LOOKUP_CHARGE;
     uint64_t within = eddy_codes_cost(codes->count, eddy_bit_width(null)) + EDDY_LEAF_COST +
-                      null / 8 + eddy_plan_charge(plan, LOOKUP_CHARGE);
+                      null / 8 + eddy_plan_charge(plan, charge);
     if (codes->valid == NULL || within >= apart)
         return EDDY_OK;
     uint64_t *valid = eddy_encode_bitmap(&plan->chooser.encoder, null + 1);
