@@ -1,13 +1,15 @@
 #include "engine/circuit.h"
 
+#include "engine/flat_rows.h"
 #include "engine/in_place.h"
 #include "kernels/bits.h"
-#include "kernels/logic.h"
-#include "kernels/match.h"
 
 enum {
-    MOST_WORDS = 8 * EDDY_BLOCK_WORDS, // Of a bitmap in one run: a few dozen fit the first cache.
-    MOST_BYTES = 256 << 10             // Of all slots together, unless each is down to a block.
+    // Of a bitmap in one run. More than the usual are taken if all slots still fit the first cache.
+    MOST_WORDS = 32 * EDDY_BLOCK_WORDS,
+    USUAL_WORDS = 8 * EDDY_BLOCK_WORDS,
+    CACHED_BYTES = 28 << 10,
+    MOST_BYTES = 256 << 10 // Of all slots together, unless each is down to a block.
 };
 
 // A term's place in a circuit.
@@ -67,10 +69,6 @@ static void wire(wiring *state, eddy_term *output) {
     }
 }
 
-static size_t padded_words(uint64_t rows) {
-    return eddy_align_up(eddy_words_for(rows), EDDY_LOGIC_WORDS);
-}
-
 eddy_status eddy_circuit_new(eddy_circuit **out, eddy_terms *terms, eddy_term *output,
                              uint64_t rows, eddy_reader *reader, eddy_error *err) {
     eddy_circuit *circuit = eddy_arena_allocate(terms->arena, sizeof *circuit);
@@ -86,9 +84,11 @@ eddy_status eddy_circuit_new(eddy_circuit **out, eddy_terms *terms, eddy_term *o
 
     size_t bytes_per_word = (1 + 2 * circuit->slot_count) * sizeof(uint64_t);
     size_t words = MOST_WORDS;
+    while (words > USUAL_WORDS && words * bytes_per_word > CACHED_BYTES)
+        words /= 2;
     while (words > EDDY_BLOCK_WORDS && words * bytes_per_word > MOST_BYTES)
         words /= 2;
-    circuit->words = EDDY_MIN(words, padded_words(rows));
+    circuit->words = EDDY_MIN(words, eddy_padded_words(rows));
     circuit->storage = eddy_arena_allocate(terms->arena, circuit->words * bytes_per_word);
     if (circuit->storage == NULL)
         return eddy_fail_memory(err);
@@ -113,11 +113,6 @@ static void load(eddy_gate *gate, uint64_t *values, uint64_t *valid, const stret
         gate->valid = eddy_in_place_bits(valid, rows->words, array->validity, start, rows->count);
 }
 
-static const void *numbers_of(const eddy_term *load, const stretch *rows) {
-    return load->array->buffers[0].data +
-           ((rows->start + load->offset) << eddy_lane_log2(load->lane));
-}
-
 // Clears the rows of `bits` that are null in a load. `spare` has room for a bitmap.
 static void clear_nulls(uint64_t *bits, uint64_t *spare, const eddy_term *load,
                         const stretch *rows) {
@@ -129,46 +124,24 @@ static void clear_nulls(uint64_t *bits, uint64_t *spare, const eddy_term *load,
     eddy_logic_kernels_for(rows->isa)->combine(bits, bits, valid, 0, rows->words);
 }
 
-static void test_range(uint64_t *out, const eddy_term *test, const stretch *rows) {
-    const eddy_match_kernels *match = eddy_match_kernels_for(rows->isa);
-    const void *numbers = numbers_of(test->subject, rows);
-    const eddy_float_range *floats = &test->predicate->floats;
-    eddy_lane lane = test->subject->lane;
-    eddy_i128 low = 0;
-    eddy_i128 high = 0;
-    if (lane == EDDY_LANE_F64)
-        match->range_f64(out, numbers, rows->count, floats->low, floats->high, floats->with_nan);
-    else if (eddy_integer_range_clamp(&low, &high, &test->predicate->integers, lane))
-        match->range[eddy_lane_log2(lane)](out, numbers, rows->count, (uint64_t)low,
-                                           (uint64_t)(high - low));
-    else
-        memset(out, 0, rows->words * sizeof *out);
-    if (test->predicate->is_negated)
-        eddy_bit_kernels_for(rows->isa)->invert(out, out, rows->count);
-}
-
 // A test or a call, whose kernels take any number of rows.
 static void compare(eddy_gate *gate, uint64_t *values, uint64_t *valid, const stretch *rows,
                     uint64_t *counters) {
     const eddy_term *term = gate->term;
     gate->values = values;
     if (term->op == EDDY_OP_LOAD_TEST) {
-        test_range(values, term, rows);
+        eddy_flat_test(values, term, rows->start, rows->count, rows->isa);
         clear_nulls(values, valid, term->subject, rows);
         counters[EDDY_COUNTER_VALUES_DECODED] += rows->count;
         counters[EDDY_COUNTER_VALUES_TESTED] += rows->count;
         return;
     }
-    const eddy_term *left = term->arguments[0];
-    const eddy_term *right = term->arguments[1];
-    if (term->has_nulls) {
-        gate->valid = memset(valid, 0xff, rows->words * sizeof *valid);
-        clear_nulls(valid, values, left, rows);
-        clear_nulls(valid, values, right, rows);
-    }
+    if (eddy_flat_validity(valid, term->arguments, 2, rows->start, rows->count, rows->isa))
+        gate->valid = valid;
+    const void *left = eddy_flat_numbers(term->arguments[0], rows->start);
+    const void *right = eddy_flat_numbers(term->arguments[1], rows->start);
     eddy_array_function(term->array)
-        ->run_flat(values, term->array, numbers_of(left, rows), numbers_of(right, rows),
-                   rows->count, rows->isa);
+        ->run_flat(values, term->array, left, right, rows->count, rows->isa);
     counters[EDDY_COUNTER_VALUES_DECODED] += 2 * rows->count;
     counters[EDDY_COUNTER_VALUES_COMPUTED] += rows->count;
 }
@@ -205,23 +178,60 @@ static void run_gate(eddy_gate *gate, uint64_t *values, uint64_t *valid, const s
         gate->valid = valid;
 }
 
-eddy_vector eddy_circuit_run(eddy_circuit *circuit, uint64_t start, uint64_t stop) {
+static uint64_t *slot_of(const eddy_circuit *circuit, const eddy_gate *gate) {
+    return circuit->storage + (1 + 2 * gate->slot) * circuit->words;
+}
+
+// The output gate is offered `values` and `valid`, and the others have their slots.
+static size_t run_gates(eddy_circuit *circuit, uint64_t *values, uint64_t *valid, uint64_t start,
+                        uint64_t stop) {
     size_t count = EDDY_MIN(stop - start, 64 * circuit->words);
-    stretch rows = {start, count, padded_words(count), circuit->reader->isa};
+    stretch rows = {start, count, eddy_padded_words(count), circuit->reader->isa};
+    uint64_t *counters = circuit->reader->counters.of;
     for (eddy_gate *gate = circuit->first; gate != NULL; gate = gate->next) {
-        uint64_t *values = circuit->storage + (1 + 2 * gate->slot) * circuit->words;
+        uint64_t *own_values = gate == circuit->output ? values : slot_of(circuit, gate);
+        uint64_t *own_valid = gate == circuit->output ? valid : own_values + circuit->words;
         gate->valid = circuit->storage;
         if (gate->term->op == EDDY_OP_LOAD)
-            load(gate, values, values + circuit->words, &rows);
+            load(gate, own_values, own_valid, &rows);
         else if (gate->term->op == EDDY_OP_LOAD_TEST || gate->term->op == EDDY_OP_CALL)
-            compare(gate, values, values + circuit->words, &rows, circuit->reader->counters.of);
+            compare(gate, own_values, own_valid, &rows, counters);
         else
-            run_gate(gate, values, values + circuit->words, &rows);
+            run_gate(gate, own_values, own_valid, &rows);
     }
-    circuit->reader->counters.of[EDDY_COUNTER_STEPS_RUN] +=
-        circuit->gate_count * eddy_divide_up(count, EDDY_BLOCK);
+    counters[EDDY_COUNTER_STEPS_RUN] += circuit->gate_count * eddy_divide_up(count, EDDY_BLOCK);
+    return count;
+}
+
+eddy_vector eddy_circuit_run(eddy_circuit *circuit, uint64_t start, uint64_t stop) {
+    uint64_t *values = slot_of(circuit, circuit->output);
+    size_t count = run_gates(circuit, values, values + circuit->words, start, stop);
     eddy_vector result = eddy_vector_flat(EDDY_LANE_BIT, circuit->output->values, count);
     if (circuit->output->term->has_nulls)
         result.valid = circuit->output->valid;
     return result;
+}
+
+// A gate may point at its input instead of using the room that it was offered.
+static void settle(uint64_t *place, const uint64_t *bits, size_t count) {
+    if (bits != place)
+        memcpy(place, bits, eddy_words_for(count) * sizeof *place);
+    eddy_flat_trim(place, count);
+}
+
+eddy_status eddy_circuit_fill(eddy_builder *out, eddy_circuit *circuit, uint64_t start,
+                              uint64_t stop, eddy_error *err) {
+    const eddy_gate *output = circuit->output;
+    out->has_nulls = output->term->has_nulls;
+    while (start + out->count < stop) {
+        EDDY_TRY(eddy_reader_tick(circuit->reader, err));
+        uint64_t *values = (uint64_t *)out->values.data + out->count / 64;
+        uint64_t *valid = (uint64_t *)out->valid.data + out->count / 64;
+        size_t count = run_gates(circuit, values, valid, start + out->count, stop);
+        settle(values, output->values, count);
+        if (out->has_nulls)
+            settle(valid, output->valid, count);
+        out->count += count;
+    }
+    return EDDY_OK;
 }

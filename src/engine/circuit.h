@@ -6,6 +6,7 @@
 // and takes several blocks at a time.
 #pragma once
 
+#include "array/builder.h"
 #include "engine/term.h"
 
 typedef struct eddy_circuit eddy_circuit;
@@ -18,3 +19,7 @@ eddy_status eddy_circuit_new(eddy_circuit **out, eddy_terms *terms, eddy_term *o
 // Computes the first of the rows from `start` up to `stop`: at least one, and maybe more than a
 // block. The result lasts until the next run, and has a validity if the term `has_nulls`.
 eddy_vector eddy_circuit_run(eddy_circuit *circuit, uint64_t start, uint64_t stop);
+
+// Computes all of those rows straight into an empty builder.
+eddy_status eddy_circuit_fill(eddy_builder *out, eddy_circuit *circuit, uint64_t start,
+                              uint64_t stop, eddy_error *err);

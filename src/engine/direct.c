@@ -1,8 +1,8 @@
 #include "engine/direct.h"
 
+#include "engine/flat_rows.h"
 #include "engine/in_place.h"
-#include "kernels/bits.h"
-#include "kernels/match.h"
+#include "functions/user/row_function.h"
 
 // The test in a term that is one, or that is one under the validity of its own subject; or NULL.
 static const eddy_term *test_in(const eddy_term *term) {
@@ -34,7 +34,6 @@ bool eddy_term_is_direct(const eddy_term *term) {
 
 // An argument's vector, which for a column moves on from block to block.
 typedef struct input {
-    const eddy_term *term;
     eddy_vector vector;
     eddy_block_bits bits;
 } input;
@@ -43,9 +42,11 @@ typedef struct runner {
     eddy_builder *out;
     const eddy_predicate *predicate; // NULL for a call.
     const eddy_function *function;
+    eddy_term *const *terms;
     input inputs[EDDY_MAX_STRICT_ARGUMENTS];
     size_t input_count;
     size_t decoded_inputs; // Those that count as values decoded.
+    bool has_validity;     // Some input has one, and so has the output.
     void *storage;         // For a block that cannot be made in its final place.
     void *state;
     eddy_block_bits added_valid;
@@ -54,7 +55,6 @@ typedef struct runner {
 
 static eddy_status add_input(runner *self, const eddy_term *term, eddy_error *err) {
     input *added = &self->inputs[self->input_count++];
-    added->term = term;
     added->vector = eddy_vector_flat(term->lane, NULL, 0);
     self->decoded_inputs += term->is_in_place && term->lane != EDDY_LANE_BIT;
     if (term->is_in_place)
@@ -67,6 +67,7 @@ static eddy_status add_input(runner *self, const eddy_term *term, eddy_error *er
 static eddy_status prepare_call(runner *self, const eddy_term *term, eddy_error *err) {
     eddy_call *call = &self->call;
     self->function = eddy_array_function(term->array);
+    self->terms = term->arguments;
     call->node = term->array;
     call->state = &self->state;
     call->valid_storage = self->added_valid.words;
@@ -80,49 +81,55 @@ static eddy_status prepare_call(runner *self, const eddy_term *term, eddy_error 
     return EDDY_OK;
 }
 
-// Sets the call's arguments and live rows. The validity goes into the output as it is found.
-static void pass_block(runner *self, uint64_t start, size_t count) {
-    uint64_t *all_valid = (uint64_t *)self->out->valid.data + self->out->count / 64;
+static uint64_t *next_valid(const eddy_builder *out) {
+    return (uint64_t *)out->valid.data + out->count / 64;
+}
+
+static uint8_t *next_values(const eddy_builder *out) {
+    return out->values.data + eddy_size_of_values(out->count, out->lane);
+}
+
+// Sets the call's arguments and live rows, whose validity is in the output already.
+static void pass_rows(runner *self, uint64_t start, size_t count) {
     eddy_call *call = &self->call;
     call->count = count;
-    call->live = NULL;
+    call->live = self->has_validity ? next_valid(self->out) : NULL;
     for (size_t i = 0; i < self->input_count; i++) {
-        input *source = &self->inputs[i];
+        const eddy_term *term = self->terms[i];
         eddy_vector *argument = &call->arguments[i];
-        *argument = source->vector;
+        *argument = self->inputs[i].vector;
         argument->count = count;
-        if (!source->term->is_in_place)
+        if (!term->is_in_place)
             continue;
-        const eddy_array *array = source->term->array;
-        uint64_t row = start + source->term->offset;
-        argument->data = eddy_in_place_values(&source->bits, array, row, count);
-        if (array->validity == NULL)
-            continue;
-        eddy_block_bits copy;
-        const uint64_t *valid =
-            eddy_in_place_bits(copy.words, EDDY_BLOCK_WORDS, array->validity, row, count);
-        if (call->live == NULL)
-            memcpy(all_valid, valid, sizeof copy);
-        else
-            eddy_block_and(all_valid, all_valid, valid);
-        call->live = argument->valid = all_valid;
+        argument->data =
+            eddy_in_place_values(&self->inputs[i].bits, term->array, start + term->offset, count);
+        argument->valid = term->array->validity != NULL ? call->live : NULL;
     }
+}
+
+static void count_steps(const runner *self) {
+    size_t steps = self->input_count + (self->predicate == NULL);
+    self->call.binding->reader->counters.of[EDDY_COUNTER_STEPS_RUN] +=
+        steps * eddy_divide_up(self->call.count, EDDY_BLOCK);
+}
+
+static void count_values(const runner *self) {
+    uint64_t *counters = self->call.binding->reader->counters.of;
+    counters[EDDY_COUNTER_VALUES_DECODED] += self->decoded_inputs * self->call.count;
+    counters[self->predicate != NULL ? EDDY_COUNTER_VALUES_TESTED : EDDY_COUNTER_VALUES_COMPUTED] +=
+        self->call.count;
 }
 
 static eddy_status run_kernel(eddy_vector *result, runner *self, eddy_error *err) {
     eddy_call *call = &self->call;
-    uint64_t *counters = call->binding->reader->counters.of;
-    counters[EDDY_COUNTER_STEPS_RUN] += self->input_count + (self->predicate == NULL);
+    count_steps(self);
     if (call->live != NULL && !eddy_bits_any(call->live, call->count)) {
         *result = eddy_vector_all_null(self->out->lane, call->count);
         return EDDY_OK;
     }
-    counters[EDDY_COUNTER_VALUES_DECODED] += self->decoded_inputs * call->count;
-    if (self->predicate == NULL) {
-        counters[EDDY_COUNTER_VALUES_COMPUTED] += call->count;
+    count_values(self);
+    if (self->predicate == NULL)
         return self->function->run(result, call, err);
-    }
-    counters[EDDY_COUNTER_VALUES_TESTED] += call->count;
     eddy_predicate_test(call->storage, self->predicate, &call->arguments[0], NULL, call->isa);
     *result = eddy_vector_flat(EDDY_LANE_BIT, call->storage, call->count);
     return EDDY_OK;
@@ -143,11 +150,10 @@ static bool has_failed(eddy_call *call) {
 static eddy_status run_blocks(runner *self, uint64_t start, uint64_t stop, eddy_error *err) {
     eddy_builder *out = self->out;
     eddy_call *call = &self->call;
-    size_t block_bytes = out->lane == EDDY_LANE_BIT ? sizeof(eddy_block_bits)
-                                                    : EDDY_BLOCK * eddy_lane_size(out->lane);
-    for (uint8_t *place = out->values.data; start < stop; start += call->count) {
+    for (; start < stop; start += call->count) {
         EDDY_TRY(eddy_reader_tick(call->binding->reader, err));
-        pass_block(self, start, EDDY_MIN(stop - start, EDDY_BLOCK));
+        pass_rows(self, start, EDDY_MIN(stop - start, EDDY_BLOCK));
+        uint8_t *place = next_values(out);
         call->is_final = call->count == EDDY_BLOCK;
         call->storage = call->is_final ? place : self->storage;
         eddy_vector result;
@@ -162,44 +168,65 @@ static eddy_status run_blocks(runner *self, uint64_t start, uint64_t stop, eddy_
             result.valid = NULL;
             EDDY_TRY(eddy_builder_append(out, &result, err));
         }
-        place += call->is_final ? block_bytes : 0;
     }
     return EDDY_OK;
 }
 
-// The commonest test needs no blocks at all: its kernel takes any number of rows. If `term` is not
-// one, `out` stays empty. It tests what lies under a null too, so it is not for where a null must
-// give false.
-static eddy_status run_range(eddy_builder *out, const eddy_term *term, uint64_t start, size_t count,
+// A row function's loop takes many blocks at once. It leaves the rows alone if it declines them.
+static eddy_status run_at_once(runner *self, uint64_t start, size_t count, eddy_error *err) {
+    pass_rows(self, start, count);
+    self->call.storage = next_values(self->out);
+    bool is_done = false;
+    EDDY_TRY(eddy_user_function_run_stretch(&is_done, &self->call, err));
+    if (!is_done)
+        return EDDY_OK;
+    count_steps(self);
+    count_values(self);
+    self->out->count += count;
+    return EDDY_OK;
+}
+
+static bool takes_stretches(const runner *self) {
+    if (self->function == NULL || self->function->run != eddy_user_function_run)
+        return false;
+    for (size_t i = 0; i < self->input_count; i++) {
+        if (self->terms[i]->lane == EDDY_LANE_BIT)
+            return false;
+    }
+    return true;
+}
+
+static eddy_status run_stretches(runner *self, uint64_t start, uint64_t stop, eddy_error *err) {
+    eddy_builder *out = self->out;
+    for (uint64_t row = start; row < stop && row == start + out->count; row += EDDY_STRETCH) {
+        if (row > start)
+            EDDY_TRY(eddy_poll(out->context, err));
+        size_t count = EDDY_MIN(stop - row, EDDY_STRETCH);
+        self->has_validity = eddy_flat_validity(next_valid(out), self->terms, self->input_count,
+                                                row, count, self->call.isa);
+        if (count >= EDDY_BLOCK && takes_stretches(self))
+            EDDY_TRY(run_at_once(self, row, count / EDDY_BLOCK * EDDY_BLOCK, err));
+        EDDY_TRY(run_blocks(self, start + out->count, row + count, err));
+    }
+    return EDDY_OK;
+}
+
+// The commonest test needs no blocks at all: its kernel takes any number of rows.
+static eddy_status run_range(eddy_builder *out, const eddy_term *test, uint64_t start, size_t count,
                              eddy_reader *reader, eddy_error *err) {
     const size_t rows_per_poll = (size_t)512 * EDDY_BLOCK;
-    const eddy_term *test = test_in(term);
-    const eddy_array *array = test->subject->array;
-    eddy_lane lane = test->subject->lane;
-    eddy_i128 low = 0;
-    eddy_i128 high = 0;
-    if (test->predicate->kind != EDDY_PREDICATE_INTEGER_RANGE || lane > EDDY_LANE_I64 ||
-        (array->validity != NULL && !term->has_nulls) || count == 0 ||
-        !eddy_integer_range_clamp(&low, &high, &test->predicate->integers, lane))
-        return EDDY_OK;
-    start += test->subject->offset;
-    uint64_t *passes = (uint64_t *)out->values.data;
-    for (size_t done = 0; done < count; done += rows_per_poll) {
-        if (done > 0)
+    while (out->count < count) {
+        if (out->count > 0)
             EDDY_TRY(eddy_poll(reader->context, err));
-        const uint8_t *values = array->buffers[0].data + (start + done) * eddy_lane_size(lane);
-        eddy_match_kernels_for(reader->isa)
-            ->range[eddy_lane_log2(lane)](passes + done / 64, values,
-                                          EDDY_MIN(count - done, rows_per_poll), (uint64_t)low,
-                                          (uint64_t)(high - low));
+        uint64_t row = start + out->count;
+        size_t rows = EDDY_MIN(count - out->count, rows_per_poll);
+        uint64_t *passes = (uint64_t *)next_values(out);
+        eddy_flat_test(passes, test, row, rows, reader->isa);
+        eddy_flat_trim(passes, rows);
+        out->has_nulls =
+            eddy_flat_validity(next_valid(out), &test->subject, 1, row, rows, reader->isa);
+        out->count += rows;
     }
-    if (test->predicate->is_negated)
-        eddy_bit_kernels_for(reader->isa)->invert(passes, passes, count);
-    passes[(count - 1) / 64] &= eddy_low_bits((count - 1) % 64 + 1);
-    out->count = count;
-    out->has_nulls = array->validity != NULL;
-    if (out->has_nulls)
-        eddy_in_place_copy((uint64_t *)out->valid.data, array->validity, start, count);
     reader->counters.of[EDDY_COUNTER_STEPS_RUN] += eddy_divide_up(count, EDDY_BLOCK);
     reader->counters.of[EDDY_COUNTER_VALUES_DECODED] += count;
     reader->counters.of[EDDY_COUNTER_VALUES_TESTED] += count;
@@ -208,10 +235,11 @@ static eddy_status run_range(eddy_builder *out, const eddy_term *term, uint64_t 
 
 eddy_status eddy_run_direct(eddy_builder *out, const eddy_term *term, uint64_t start, uint64_t stop,
                             eddy_binding *binding, eddy_error *err) {
-    if (term->op != EDDY_OP_CALL)
-        EDDY_TRY(run_range(out, term, start, stop - start, binding->reader, err));
-    if (out->count > 0)
-        return EDDY_OK;
+    const eddy_term *test = test_in(term);
+    // That tests what lies under a null too, so it is not for where a null must give false.
+    if (test != NULL && test->is_bitwise &&
+        (term->has_nulls || test->subject->array->validity == NULL))
+        return run_range(out, test, start, stop - start, binding->reader, err);
     runner *self = eddy_arena_zeroed(&binding->arena, 1, sizeof *self);
     if (self == NULL)
         return eddy_fail_memory(err);
@@ -221,13 +249,14 @@ eddy_status eddy_run_direct(eddy_builder *out, const eddy_term *term, uint64_t s
     self->storage = eddy_arena_allocate(&binding->arena, eddy_block_size(out->lane));
     if (self->storage == NULL)
         return eddy_fail_memory(err);
-    if (term->op == EDDY_OP_CALL) {
+    if (test == NULL) {
         EDDY_TRY(prepare_call(self, term, err));
     } else {
-        self->predicate = test_in(term)->predicate;
-        EDDY_TRY(add_input(self, test_in(term)->subject, err));
+        self->predicate = test->predicate;
+        self->terms = &test->subject;
+        EDDY_TRY(add_input(self, test->subject, err));
     }
-    EDDY_TRY(run_blocks(self, start, stop, err));
-    out->has_nulls = term->has_nulls && self->call.live != NULL;
+    EDDY_TRY(run_stretches(self, start, stop, err));
+    out->has_nulls = term->has_nulls && self->has_validity;
     return EDDY_OK;
 }

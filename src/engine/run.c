@@ -99,16 +99,6 @@ static eddy_status end_job(eddy_job *ended, eddy_status status) {
     return status;
 }
 
-static eddy_status fill_bits(eddy_builder *out, eddy_circuit *circuit, uint64_t start,
-                             uint64_t stop, eddy_reader *reader, eddy_error *err) {
-    while (start + out->count < stop) {
-        EDDY_TRY(eddy_reader_tick(reader, err));
-        eddy_vector bits = eddy_circuit_run(circuit, start + out->count, stop);
-        EDDY_TRY(eddy_builder_append(out, &bits, err));
-    }
-    return EDDY_OK;
-}
-
 // Starts a job, which is to be ended whether or not this succeeds, and computes some rows with it.
 static eddy_status fill(eddy_builder **out, eddy_job *work, const eddy_array *array, eddy_part part,
                         uint64_t start, uint64_t stop, eddy_error *err) {
@@ -122,7 +112,7 @@ static eddy_status fill(eddy_builder **out, eddy_job *work, const eddy_array *ar
     if (term->is_bitwise && (!is_direct || term->op == EDDY_OP_CALL)) {
         eddy_circuit *circuit = NULL;
         EDDY_TRY(eddy_circuit_new(&circuit, &terms, term, stop - start, &work->reader, err));
-        return fill_bits(*out, circuit, start, stop, &work->reader, err);
+        return eddy_circuit_fill(*out, circuit, start, stop, err);
     }
     if (is_direct)
         EDDY_TRY(eddy_run_direct(*out, term, start, stop, &work->binding, err));

@@ -48,6 +48,14 @@ static void combine(uint64_t *out, const uint64_t *left, const uint64_t *right, 
     }
 }
 
+static bool overlap(const uint64_t *left, const uint64_t *right, size_t words) {
+    eddy_vec_u64 both = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < words; i += REGISTER_WORDS)
+        both |= load(left + i) & load(right + i);
+    return eddy_lanes_to_bits((eddy_vec_u8)((eddy_vec_u8)both != 0), 1) != 0;
+}
+
 static eddy_coverage narrow(uint64_t *out, const uint64_t *demand, const uint64_t *values,
                             const uint64_t *valid, uint64_t flip, uint64_t invert, size_t count) {
     eddy_vec_u64 any = {0};
@@ -73,5 +81,6 @@ static eddy_coverage narrow(uint64_t *out, const uint64_t *demand, const uint64_
 const eddy_logic_kernels EDDY_PER_ISA(eddy_logic_kernels) = {
     .kleene = kleene,
     .combine = combine,
+    .overlap = overlap,
     .narrow = narrow,
 };

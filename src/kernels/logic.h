@@ -24,6 +24,8 @@ typedef struct eddy_logic_kernels {
     // The same where there are no nulls.
     void (*combine)(uint64_t *out, const uint64_t *left, const uint64_t *right, uint64_t flip,
                     size_t words);
+    // Whether any bit is set in both.
+    bool (*overlap)(const uint64_t *left, const uint64_t *right, size_t words);
     // `demand & (((values ^ flip) & valid) ^ invert)`, and how many of `count` rows that leaves.
     eddy_coverage (*narrow)(uint64_t *out, const uint64_t *demand, const uint64_t *values,
                             const uint64_t *valid, uint64_t flip, uint64_t invert, size_t count);

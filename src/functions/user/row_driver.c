@@ -1,8 +1,9 @@
-// Running a row function on one block.
+// Running a row function on one block, or on a stretch of them.
 #include "array/constant.h"
 #include "array/user_values.h"
 #include "functions/user/row_function.h"
 #include "kernels/bits.h"
+#include "kernels/logic.h"
 #include "kernels/move.h"
 
 // With fewer than one row in this many to run, visiting them beats a vector loop over all.
@@ -158,16 +159,26 @@ static void report_failures(eddy_call *call, const eddy_vector *results,
         call->failed.words[i] |= bad.words[i];
 }
 
-eddy_status eddy_user_function_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
+static const eddy_user_function *function_of(const eddy_call *call) {
     const char *table = (const char *)eddy_array_function(call->node);
-    const eddy_user_function *function =
-        (const eddy_user_function *)(table - offsetof(eddy_user_function, function));
-    const eddy_row_function *given = &function->given;
+    return (const eddy_user_function *)(table - offsetof(eddy_user_function, function));
+}
+
+// Leaves the driver in the call's state.
+static eddy_status pass_arguments(eddy_call *call, const eddy_user_function *function,
+                                  eddy_error *err) {
     if (*call->state == NULL)
         EDDY_TRY(open_driver(call, function, err));
-    driver *self = *call->state;
     for (size_t i = 0; i < function->kernel.argument_count; i++)
-        EDDY_TRY(pass_argument(self, call, i, given->arguments[i]->lane, err));
+        EDDY_TRY(pass_argument(*call->state, call, i, function->given.arguments[i]->lane, err));
+    return EDDY_OK;
+}
+
+eddy_status eddy_user_function_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
+    const eddy_user_function *function = function_of(call);
+    const eddy_row_function *given = &function->given;
+    EDDY_TRY(pass_arguments(call, function, err));
+    driver *self = *call->state;
 
     eddy_lane lane = given->result->lane;
     // Rows that are left out must not show what the memory held before.
@@ -187,4 +198,44 @@ eddy_status eddy_user_function_run(eddy_vector *out, eddy_call *call, eddy_error
     if (status == EDDY_OK)
         report_failures(call, out, given);
     return status;
+}
+
+// Whether the loop can run on all rows where they lie, and whatever it gives is a valid result.
+static bool needs_only_loop(const eddy_call *call, const eddy_user_function *function) {
+    for (size_t i = 0; i < function->kernel.argument_count; i++) {
+        const eddy_vector *argument = &call->arguments[i];
+        if (argument->form == EDDY_FORM_FLAT &&
+            argument->lane != function->given.arguments[i]->lane)
+            return false;
+    }
+    eddy_kind kind = function->given.result->storage->kind;
+    return (kind == EDDY_KIND_PRIMITIVE || kind == EDDY_KIND_BOOL) &&
+           (call->live == NULL || (!function->skips_rows && !is_sparse(call)));
+}
+
+eddy_status eddy_user_function_run_stretch(bool *is_done, eddy_call *call, eddy_error *err) {
+    const eddy_user_function *function = function_of(call);
+    *is_done = false;
+    if (!needs_only_loop(call, function))
+        return EDDY_OK;
+    EDDY_TRY(pass_arguments(call, function, err));
+    driver *self = *call->state;
+    size_t words = call->count / EDDY_ROW_GROUP;
+    uint64_t rows[EDDY_STRETCH / EDDY_ROW_GROUP];
+    uint64_t failed[EDDY_STRETCH / EDDY_ROW_GROUP];
+    self->block.rows = memset(rows, 0xff, words * sizeof *rows);
+    self->block.group_count = words;
+    self->block.results = call->storage;
+    self->block.failed = failed;
+    self->is_out_of_memory = false;
+    function->loop(&self->block);
+
+    self->block.rows = self->rows;
+    self->block.failed = NULL;
+    self->has_all_rows = false;
+    if (self->scratch.blocks != NULL)
+        eddy_arena_reset(&self->scratch);
+    const uint64_t *live = call->live != NULL ? call->live : rows;
+    *is_done = !eddy_logic_kernels_for(call->isa)->overlap(failed, live, words);
+    return self->is_out_of_memory ? eddy_fail_memory(err) : EDDY_OK;
 }

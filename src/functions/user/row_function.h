@@ -42,3 +42,12 @@ __attribute__((cold)) void eddy_user_function_mismatch(eddy_error *err, const ed
 
 // row_driver.c
 eddy_status eddy_user_function_run(eddy_vector *out, eddy_call *call, eddy_error *err);
+
+enum {
+    EDDY_STRETCH = 16 * EDDY_BLOCK
+};
+
+// The same for whole blocks, up to EDDY_STRETCH rows, whose results go flat into the storage. No
+// argument is boolean. It declines a call that needs more than the loop, or in which a live row
+// fails, and that is then to run block by block.
+eddy_status eddy_user_function_run_stretch(bool *is_done, eddy_call *call, eddy_error *err);

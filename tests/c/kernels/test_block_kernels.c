@@ -224,6 +224,11 @@ static void check_logic(trial *data) {
     const eddy_block_bits *in = (const eddy_block_bits *)data->in;
     eddy_block_bits out;
     eddy_block_bits valid;
+    eddy_block_bits one = EDDY_NO_BITS;
+    size_t row = data->count % EDDY_BLOCK;
+    eddy_bit_put(one.words, row, true);
+    assert_int_equal(kernels->overlap(one.words, in[0].words, EDDY_BLOCK_WORDS),
+                     eddy_bit_get(&in[0], row));
     for (int decisive = 0; decisive < 2; decisive++) {
         uint64_t flip = decisive ? UINT64_MAX : 0;
         kernels->kleene(out.words, valid.words, in[0].words, in[1].words, in[2].words, in[3].words,
