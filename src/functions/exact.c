@@ -5,6 +5,7 @@
 #include "functions/exact.h"
 
 #include "functions/operands.h"
+#include "kernels/wide.h"
 
 // Values lie below 2^bits, and are at least -2^bits if signed or else 0.
 typedef struct extent {
@@ -103,7 +104,7 @@ static eddy_vector store(const task *work, const void *results, eddy_lane lane) 
     return stored_result(work);
 }
 
-static eddy_vector apply_unchecked(const task *work, extent results) {
+static eddy_vector apply_unchecked(const task *work, extent results, bool has_half_factors) {
     const eddy_call *call = work->call;
     eddy_lane lane = narrowest_lane(results);
     if (eddy_lane_size(lane) == eddy_lane_size(work->dtype->lane))
@@ -112,7 +113,11 @@ static eddy_vector apply_unchecked(const task *work, extent results) {
     void *out = must_widen ? eddy_second_half(work->room[0]) : call->storage;
     eddy_operands operands = operands_in(lane, work);
     const eddy_arithmetic_kernels *kernels = eddy_arithmetic_kernels_for(call->isa);
-    kernels->wrapping[work->operation][eddy_lane_log2(lane)](out, &operands);
+    // The checked kernel multiplies factors of 32 bits in one instruction, and this one in three.
+    if (has_half_factors && eddy_lane_size(lane) == sizeof(uint64_t))
+        kernels->checked[EDDY_MULTIPLY][lane](out, &operands);
+    else
+        kernels->wrapping[work->operation][eddy_lane_log2(lane)](out, &operands);
     return must_widen ? store(work, out, lane) : eddy_vector_flat(lane, out, call->count);
 }
 
@@ -162,16 +167,16 @@ static eddy_vector multiply_widening(const task *work) {
     return stored_result(work);
 }
 
-// For a decimal of 128 bits that holds every sum or difference.
-static eddy_vector add_unchecked_128(const task *work) {
+// For a decimal of 128 bits, and operands that fit them. Returns whether it holds every result.
+static bool sum_128(const task *work) {
+    const eddy_wide_kernels *kernels = eddy_wide_kernels_for(work->call->isa);
     eddy_operands operands = operands_in(EDDY_LANE_I128, work);
-    const eddy_i128 *left = operands.left, *right = operands.right;
-    size_t left_step = !operands.is_left_constant, right_step = !operands.is_right_constant;
-    bool is_sum = work->operation == EDDY_ADD;
-    eddy_i128 *out = work->call->storage;
-    for (size_t row = 0; row < operands.count; row++, left += left_step, right += right_step)
-        out[row] = is_sum ? *left + *right : *left - *right;
-    return stored_result(work);
+    unsigned bits = kernels->sum[work->operation](work->call->storage, &operands);
+    return dtype_holds(work->dtype, (extent){bits, true});
+}
+
+static bool is_flat_128(const eddy_vector *vector) {
+    return vector->lane == EDDY_LANE_I128 && vector->form == EDDY_FORM_FLAT;
 }
 
 // For a decimal dtype, when operands and results are known to fit 128 bits.
@@ -262,26 +267,31 @@ eddy_vector eddy_exact_apply(eddy_call *call, const eddy_vector operands[2],
     if (dtype_holds(dtype, results) && results.bits < (is_product ? 32 : 64)) {
         eddy_vector narrow;
         bool is_done = !is_product && try_own_lane(&narrow, &work);
-        return is_done ? narrow : apply_unchecked(&work, results);
+        return is_done ? narrow : apply_unchecked(&work, results, false);
     }
     bool has_wide_operand = EDDY_MAX(left.bits, right.bits) >= lane_extent(dtype->lane).bits;
-    if (!is_decimal && (!is_product || has_wide_operand))
+    // Nor does a narrow product pay if it is to be widened at once.
+    if (!is_decimal &&
+        (!is_product || has_wide_operand || (call->is_final && dtype->lane == EDDY_LANE_I64)))
         return apply_checked(&work);
+    // Narrowing a sum's operands, only to widen it again at once, would cost more than it saves.
+    bool is_sum_128 =
+        !is_product && dtype->lane == EDDY_LANE_I128 && EDDY_MAX(left.bits, right.bits) < 128;
+    if (is_sum_128 && call->is_final && (is_flat_128(&operands[0]) || is_flat_128(&operands[1])) &&
+        sum_128(&work))
+        return stored_result(&work);
 
     left = measured_extent(&operands[0], call);
     right = measured_extent(&operands[1], call);
     results = combine(left, operation, right);
-    // Narrowing a sum's operands, only to widen it again at once, would cost more than it saves.
-    bool stays_wide = call->is_final && !is_product && dtype->lane == EDDY_LANE_I128 &&
-                      operands[0].lane == EDDY_LANE_I128 && operands[0].form == EDDY_FORM_FLAT;
-    if (dtype_holds(dtype, results) && results.bits < 64 && !stays_wide)
-        return apply_unchecked(&work, results);
+    if (dtype_holds(dtype, results) && results.bits < 64)
+        return apply_unchecked(&work, results, is_product && EDDY_MAX(left.bits, right.bits) < 32);
     if (!is_decimal)
         return apply_checked(&work);
     if (dtype->lane == EDDY_LANE_I128 && dtype_holds(dtype, results)) {
-        if (!is_product)
-            return add_unchecked_128(&work);
-        if (EDDY_MAX(left.bits, right.bits) <= 63)
+        if (!is_product && sum_128(&work))
+            return stored_result(&work);
+        if (is_product && EDDY_MAX(left.bits, right.bits) <= 63)
             return multiply_widening(&work);
     }
     return results.bits < 128 ? apply_rows_128(&work) : apply_rows_256(&work);

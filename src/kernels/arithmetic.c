@@ -262,20 +262,25 @@ EDDY_FOR_EACH_UINT(DEFINE_MAGNITUDE)
 // The same across limbs. The lowest bit of a value is compared with the value before, and ignored.
 EDDY_INLINE unsigned magnitude_wide(const uint64_t *limbs, size_t count, unsigned width) {
     enum {
-        STRIDE = 8
+        STRIDE = 8,
+        PER_REGISTER = EDDY_VECTOR_BYTES / 8
     };
-    uint64_t lanes[STRIDE] = {0};
+    eddy_vec_u64 lanes[STRIDE / PER_REGISTER] = {{0}};
     size_t total = count * width;
     size_t done = 1;
     for (; done + STRIDE <= total; done += STRIDE) {
-        for (size_t k = 0; k < STRIDE; k++)
-            lanes[k] |= limbs[done + k] ^ (limbs[done + k] << 1 | limbs[done + k - 1] >> 63);
+#pragma GCC unroll 4
+        for (size_t k = 0; k < STRIDE; k += PER_REGISTER) {
+            eddy_vec_u64 own = *(const eddy_vec_u64 *)(limbs + done + k);
+            eddy_vec_u64 below = *(const eddy_vec_u64 *)(limbs + done + k - 1);
+            lanes[k / PER_REGISTER] |= own ^ ((own + own) | below >> 63);
+        }
     }
     uint64_t seen[4] = {total > 0 ? limbs[0] ^ limbs[0] << 1 : 0};
     for (; done < total; done++)
         seen[done % width] |= limbs[done] ^ (limbs[done] << 1 | limbs[done - 1] >> 63);
     for (size_t k = 0; k < STRIDE; k++)
-        seen[(k + 1) % width] |= lanes[k];
+        seen[(k + 1) % width] |= lanes[k / PER_REGISTER][k % PER_REGISTER];
     seen[0] |= 1;
     unsigned top = width - 1;
     while (top > 0 && seen[top] == 0)
