@@ -4,6 +4,7 @@
 #include "functions/exact.h"
 #include "functions/operands.h"
 #include "kernels/divide.h"
+#include "kernels/match.h"
 
 typedef struct division {
     eddy_call *call;
@@ -28,10 +29,13 @@ static int64_t side_at(const void *values, bool is_constant, eddy_lane lane, siz
 static void find_failures(const division *work, const eddy_operands *sides, eddy_lane lane) {
     bool can_overflow = !work->is_remainder && work->dtype->kind != EDDY_KIND_DECIMAL;
     int64_t least = can_overflow ? (int64_t)eddy_lane_min(work->dtype->lane) : 0;
-    const uint64_t *live = work->call->live;
-    for (size_t row = 0; row < sides->count; row++) {
-        if (!eddy_bit_or_all(live, row))
-            continue;
+    eddy_block_bits special = EDDY_ALL_BITS;
+    // They often lie under every null, so a kernel finds them.
+    if (!sides->is_right_constant)
+        eddy_match_kernels_for(work->call->isa)
+            ->range[eddy_lane_log2(lane)](special.words, sides->right, sides->count, UINT64_MAX, 1);
+    const uint64_t *rows = eddy_block_and(special.words, special.words, work->call->live);
+    for (size_t row = 0; (row = eddy_bits_next(rows, row, sides->count)) < sides->count; row++) {
         int64_t divisor = side_at(sides->right, sides->is_right_constant, lane, row);
         if (divisor == 0)
             fail_zero(work->call, row);
@@ -154,6 +158,23 @@ static unsigned bits_of(const eddy_vector *vector, const eddy_call *call) {
     return eddy_lane_size(vector->lane) < 4 ? 16 : eddy_magnitude_bits(vector, call);
 }
 
+// For i64. Operands that come in 64 bits are seldom that large, and one pass then does it all.
+static bool try_moderate(const division *work) {
+    eddy_call *call = work->call;
+    eddy_operands sides = eddy_operands_in(EDDY_LANE_I64, call->arguments, call->spare, call);
+    bool has_zero = false;
+    if (!eddy_divide_kernels_for(call->isa)->moderate[work->is_remainder](call->storage, &has_zero,
+                                                                          &sides))
+        return false;
+    if (has_zero)
+        find_failures(work, &sides, EDDY_LANE_I64);
+    return true;
+}
+
+static bool is_flat_64(const eddy_vector *vector) {
+    return vector->lane == EDDY_LANE_I64 && vector->form == EDDY_FORM_FLAT;
+}
+
 eddy_vector eddy_exact_divide(eddy_call *call, int exponent, bool is_remainder) {
     division work = {call, call->node->dtype->storage, exponent, is_remainder};
     eddy_lane lane = work.dtype->lane;
@@ -161,6 +182,9 @@ eddy_vector eddy_exact_divide(eddy_call *call, int exponent, bool is_remainder) 
         return divide_decimals(&work);
     if (lane == EDDY_LANE_I32 || eddy_lane_size(lane) < 4)
         return divide_in(EDDY_LANE_I32, &work);
+    bool comes_wide = is_flat_64(&call->arguments[0]) || is_flat_64(&call->arguments[1]);
+    if (lane == EDDY_LANE_I64 && comes_wide && try_moderate(&work))
+        return eddy_vector_flat(lane, call->storage, call->count);
     unsigned bits =
         EDDY_MAX(bits_of(&call->arguments[0], call), bits_of(&call->arguments[1], call));
     if (bits > 63)

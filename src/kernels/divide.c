@@ -94,6 +94,86 @@ EDDY_INLINE int64_t quotient_u64(int64_t dividend, int64_t divisor) {
 DEFINE_DIVISION(u32, uint32_t, int32_t)
 DEFINE_DIVISION(u64, uint64_t, int64_t)
 
+// Added to this double, an integer from -2^51 up to 2^51 is added to its bits, and leaves the
+// exponent alone. That converts either way without the instructions that only AVX-512 has.
+static const double PIVOT = 0x1.8p52;
+static const uint64_t PIVOT_BITS = 0x4338000000000000;
+
+EDDY_INLINE eddy_vec_f64 to_doubles(eddy_vec_u64 integers, eddy_vec_u64 *changed) {
+    eddy_vec_u64 shifted = integers + PIVOT_BITS;
+    *changed |= shifted ^ PIVOT_BITS;
+    return (eddy_vec_f64)shifted - PIVOT;
+}
+
+// For magnitudes up to 2^51.
+EDDY_INLINE eddy_vec_f64 toward_zero(eddy_vec_f64 values) {
+#ifdef EDDY_FOR_AVX2
+    return (eddy_vec_f64)_mm256_round_pd((__m256d)values, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+#else
+    eddy_vec_u64 signs = (eddy_vec_u64)values >> 63 << 63;
+    eddy_vec_f64 magnitudes = (eddy_vec_f64)((eddy_vec_u64)values ^ signs);
+    eddy_vec_f64 nearest = magnitudes + 0x1p52 - 0x1p52;
+    eddy_vec_u64 ones = (eddy_vec_u64)((eddy_vec_f64){0} + 1.0);
+    nearest -= (eddy_vec_f64)((eddy_vec_u64)(nearest > magnitudes) & ones);
+    return (eddy_vec_f64)((eddy_vec_u64)nearest | signs);
+#endif
+}
+
+typedef struct findings {
+    eddy_vec_u64 changed; // The bits of PIVOT that some operand has changed.
+    eddy_vec_u64 zeros;
+} findings;
+
+// A quotient that is not whole lies over 2^-52 of itself from one that is, so truncating is exact.
+EDDY_INLINE eddy_vec_u64 divide_register(findings *found, const void *left, const void *right,
+                                         bool is_remainder) {
+    eddy_vec_f64 dividends = to_doubles(*(const eddy_vec_u64 *)left, &found->changed);
+    eddy_vec_f64 divisors = to_doubles(*(const eddy_vec_u64 *)right, &found->changed);
+    found->zeros |= (eddy_vec_u64)(divisors == 0);
+    eddy_vec_f64 results = toward_zero(dividends / divisors);
+    if (is_remainder)
+        results = dividends - results * divisors;
+    return (eddy_vec_u64)(results + PIVOT) - PIVOT_BITS;
+}
+
+// A register that starts with `count` values, and then repeats the first.
+EDDY_INLINE eddy_vec_u64 padded(const uint64_t *values, size_t count) {
+    eddy_vec_u64 lanes = (eddy_vec_u64){0} + values[0];
+    memcpy(&lanes, values, count * sizeof *values);
+    return lanes;
+}
+
+EDDY_INLINE bool moderate(uint64_t *out, bool *has_zero, const eddy_operands *in,
+                          bool is_remainder) {
+    const size_t step = EDDY_VECTOR_BYTES / sizeof *out;
+    eddy_vec_u64 firsts[2] = {padded(in->left, 1), padded(in->right, 1)};
+    findings found = {0};
+    divide_register(&found, &firsts[0], &firsts[1], is_remainder);
+    // The first row tells whether the rest are worth a try.
+    size_t rest = found.changed[0] >> 52 == 0 ? in->count : 0;
+    const uint64_t *left = in->is_left_constant ? (const void *)&firsts[0] : in->left;
+    const uint64_t *right = in->is_right_constant ? (const void *)&firsts[1] : in->right;
+    size_t left_step = in->is_left_constant ? 0 : step;
+    size_t right_step = in->is_right_constant ? 0 : step;
+    for (; rest >= step; rest -= step, out += step, left += left_step, right += right_step)
+        *(eddy_vec_u64 *)out = divide_register(&found, left, right, is_remainder);
+    if (rest > 0) {
+        eddy_vec_u64 lasts[2] = {padded(left, rest), padded(right, rest)};
+        eddy_vec_u64 results = divide_register(&found, &lasts[0], &lasts[1], is_remainder);
+        memcpy(out, &results, rest * sizeof *out);
+    }
+    *has_zero = eddy_lanes_to_bits((eddy_vec_u8)found.zeros, 1) != 0;
+    return eddy_lanes_to_bits((eddy_vec_u8)(found.changed >> 52 != 0), 1) == 0;
+}
+
+static bool divide_moderate(void *out, bool *has_zero, const eddy_operands *operands) {
+    return moderate(out, has_zero, operands, false);
+}
+
+static bool remainder_moderate(void *out, bool *has_zero, const eddy_operands *operands) {
+    return moderate(out, has_zero, operands, true);
+}
+
 // For a negative n, rounding down gives the complement of ~n / d.
 static void down(int64_t *restrict quotients, int64_t *restrict rests,
                  const int64_t *restrict values, size_t count, int64_t divisor) {
@@ -114,5 +194,6 @@ static void down(int64_t *restrict quotients, int64_t *restrict rests,
 
 const eddy_divide_kernels EDDY_PER_ISA(eddy_divide_kernels) = {
     .truncating = {{divide_u32, divide_u64}, {remainder_u32, remainder_u64}},
+    .moderate = {divide_moderate, remainder_moderate},
     .down = down,
 };
