@@ -6,19 +6,30 @@ enum {
     BYTES_BEFORE_CALL = 32 // Most strings differ this early, and then a call of memcmp costs most.
 };
 
-static inline bool passes(eddy_bytes left, eddy_bytes right, bool is_less) {
-    size_t shared = EDDY_MIN(left.size, right.size);
-    size_t at = 0;
-    for (; at + 8 <= EDDY_MIN(shared, BYTES_BEFORE_CALL); at += 8) {
-        uint64_t a = eddy_load_u64(left.data + at);
-        uint64_t b = eddy_load_u64(right.data + at);
-        if (a != b)
-            return is_less && __builtin_bswap64(a) < __builtin_bswap64(b);
+// Negative, zero or positive, for eight bytes of each.
+static inline int order_at(const uint8_t *left, const uint8_t *right, size_t at) {
+    uint64_t a = __builtin_bswap64(eddy_load_u64(left + at));
+    uint64_t b = __builtin_bswap64(eddy_load_u64(right + at));
+    return (a > b) - (a < b);
+}
+
+static inline int order_of(const uint8_t *left, const uint8_t *right, size_t size) {
+    if (size < 8)
+        return memcmp(left, right, size);
+    for (size_t at = 0; at + 8 < size; at += 8) {
+        if (at == BYTES_BEFORE_CALL)
+            return memcmp(left + at, right + at, size - at);
+        int order = order_at(left, right, at);
+        if (order != 0)
+            return order;
     }
-    int order = memcmp(left.data + at, right.data + at, shared - at);
-    if (order != 0)
-        return is_less && order < 0;
-    return is_less ? left.size < right.size : left.size == right.size;
+    return order_at(left, right, size - 8); // What it reads again is equal.
+}
+
+static inline bool passes(eddy_bytes left, eddy_bytes right, bool is_less) {
+    int order = order_of(left.data, right.data, EDDY_MIN(left.size, right.size));
+    bool sizes_pass = is_less ? left.size < right.size : left.size == right.size;
+    return (is_less & (order < 0)) | ((order == 0) & sizes_pass);
 }
 
 void eddy_strings_compare(uint64_t *out, const eddy_vector *left, const eddy_vector *right,

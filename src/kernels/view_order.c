@@ -2,7 +2,7 @@
 // comparison of 16 views fills a word with a nibble for each, and the logic runs on those.
 #include "kernels/view_order.h"
 
-#include "kernels/simd.h"
+#include "kernels/masks.h"
 
 enum {
     GROUP = 16,
@@ -11,11 +11,15 @@ enum {
 
 // Packs the lowest bits of the nibbles.
 EDDY_INLINE uint64_t every_fourth(uint64_t bits) {
+#ifdef __BMI2__
+    return _pext_u64(bits, 0x1111111111111111);
+#else
     bits &= 0x1111111111111111;
     bits = (bits | bits >> 3) & 0x0303030303030303;
     bits = (bits | bits >> 6) & 0x000f000f000f000f;
     bits = (bits | bits >> 12) & 0x000000ff000000ff;
     return (bits | bits >> 24) & 0xffff;
+#endif
 }
 
 // Lanes then order as their bytes do.
@@ -32,23 +36,29 @@ EDDY_INLINE eddy_vec_u32 big_endian(eddy_vec_u32 lanes) {
 #endif
 }
 
-EDDY_INLINE uint64_t nibbles(eddy_vec_i32 lanes, size_t first_view) {
-    return eddy_lanes_to_bits((eddy_vec_u8)lanes, 4) << (4 * first_view);
-}
-
 EDDY_INLINE void compare_group(uint64_t *passes, uint64_t *unsure, const eddy_view *left,
                                const eddy_view *right, bool is_less) {
     uint64_t equal = 0;
     uint64_t less = 0;
     uint64_t has_long = 0;
-#pragma GCC unroll 16
-    for (size_t i = 0; i < GROUP; i += VIEWS_PER_REGISTER) {
-        eddy_vec_u32 a = *(const eddy_vec_u32 *)(left + i);
-        eddy_vec_u32 b = *(const eddy_vec_u32 *)(right + i);
-        equal |= nibbles(a == b, i);
-        has_long |= nibbles((a > EDDY_INLINE_SIZE) | (b > EDDY_INLINE_SIZE), i);
+#pragma GCC unroll 4
+    for (size_t first = 0; first < GROUP; first += 4 * VIEWS_PER_REGISTER) {
+        eddy_vec_u8 are_equal[4], are_less[4], are_long[4];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            eddy_vec_u32 a = *(const eddy_vec_u32 *)(left + first + i * VIEWS_PER_REGISTER);
+            eddy_vec_u32 b = *(const eddy_vec_u32 *)(right + first + i * VIEWS_PER_REGISTER);
+            are_equal[i] = (eddy_vec_u8)(a == b);
+            are_less[i] = (eddy_vec_u8)(big_endian(a) < big_endian(b));
+            // Only strings of one size can be equal.
+            are_long[i] = (eddy_vec_u8)(a > EDDY_INLINE_SIZE);
+            if (is_less)
+                are_long[i] |= (eddy_vec_u8)(b > EDDY_INLINE_SIZE);
+        }
+        equal |= eddy_masks_to_bits(are_equal, 4) << (4 * first);
+        has_long |= eddy_masks_to_bits(are_long, 4) << (4 * first);
         if (is_less)
-            less |= nibbles(big_endian(a) < big_endian(b), i);
+            less |= eddy_masks_to_bits(are_less, 4) << (4 * first);
     }
     uint64_t is_tied = is_less ? equal >> 1 : equal & equal >> 1;
     *unsure = every_fourth(is_tied & has_long);
