@@ -9,6 +9,11 @@ enum {
     SPARE_SHIFTED = 1
 };
 
+enum {
+    CACHE_LINE = 64,
+    LINES_PER_STEP = 24
+};
+
 eddy_status eddy_machine_new(eddy_machine **out, const eddy_program *program, eddy_binding *binding,
                              eddy_error *err) {
     eddy_arena *arena = &binding->arena;
@@ -64,6 +69,12 @@ static eddy_status run_load(eddy_register *out, eddy_machine *machine, const edd
                             const uint64_t *demand, eddy_error *err) {
     if (term->is_in_place && machine->kept == 0 && machine->rows->indices == NULL) {
         point_at_rows(out, machine, term);
+        return EDDY_OK;
+    }
+    // A literal is still in its register, unless a block that skipped it left nulls there.
+    if (term->is_literal && !term->has_nulls && out->state != NULL && out->vector.valid == NULL &&
+        out->vector.form == EDDY_FORM_CONSTANT) {
+        out->vector.count = machine->count;
         return EDDY_OK;
     }
     const eddy_term *load = eddy_term_source(term);
@@ -164,10 +175,23 @@ static void run_mask(eddy_register *out, const eddy_machine *machine, const eddy
         out->vector.valid = eddy_block_and(out->valid.words, out->vector.valid, keep);
 }
 
+// The branch that is written in every row, before the others are blended in. A constant number is
+// best, as it would have to be spelt out to be blended.
+static size_t first_branch(const eddy_machine *machine, const eddy_step *step) {
+    for (size_t i = 0; i < step->argument_count && step->lane < EDDY_LANE_BIT; i += 2) {
+        if (eddy_step_argument(machine, step, i)->data != EDDY_NO_BITS.words &&
+            eddy_step_argument(machine, step, i + 1)->form == EDDY_FORM_CONSTANT)
+            return i;
+    }
+    return 0;
+}
+
 static eddy_status merge_branches(eddy_builder *builder, const eddy_machine *machine,
                                   const eddy_step *step, eddy_error *err) {
     eddy_builder_clear(builder);
-    for (size_t i = 0; i < step->argument_count; i += 2) {
+    size_t first = first_branch(machine, step);
+    for (size_t turn = 0; turn < step->argument_count; turn += 2) {
+        size_t i = (first + turn) % step->argument_count;
         const uint64_t *take = eddy_step_argument(machine, step, i)->data;
         const eddy_vector *value = eddy_step_argument(machine, step, i + 1);
         if (take == EDDY_NO_BITS.words)
@@ -243,6 +267,20 @@ static eddy_status run_step(eddy_register *out, eddy_machine *machine, const edd
     return EDDY_OK;
 }
 
+// The target is seldom in cache, and the step that writes it would do little but wait. So each slow
+// step before that one starts as many fetches as the CPU can have under way.
+static void warm_target(eddy_machine *machine, const eddy_step *step) {
+    if ((step->op != EDDY_OP_LOAD && step->op != EDDY_OP_LOAD_TEST && step->op != EDDY_OP_CALL) ||
+        step->term->is_free)
+        return;
+    eddy_bytes *cold = &machine->cold_target;
+    size_t size = EDDY_MIN(cold->size, (size_t)LINES_PER_STEP * CACHE_LINE);
+#pragma GCC unroll 8
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch(cold->data + at, 0, 2);
+    *cold = (eddy_bytes){cold->data + size, cold->size - size};
+}
+
 eddy_status eddy_machine_run(eddy_machine *machine, const eddy_rows *rows, size_t kept,
                              eddy_error *err) {
     EDDY_TRY(eddy_reader_tick(machine->binding->reader, err));
@@ -263,6 +301,8 @@ eddy_status eddy_machine_run(eddy_machine *machine, const eddy_rows *rows, size_
         const eddy_step *step = &program->steps[i];
         const uint64_t *demand = registers[step->demand].vector.data;
         if (demand != EDDY_NO_BITS.words) {
+            if (machine->cold_target.size > 0 && registers[i].target == NULL)
+                warm_target(machine, step);
             status = run_step(&registers[i], machine, step,
                               demand == EDDY_ALL_BITS.words ? NULL : demand, err);
             steps_run++;
@@ -273,11 +313,14 @@ eddy_status eddy_machine_run(eddy_machine *machine, const eddy_rows *rows, size_
         }
         registers[i].target = NULL;
     }
+    machine->cold_target.size = 0;
     machine->binding->reader->counters.of[EDDY_COUNTER_STEPS_RUN] += steps_run;
     return status;
 }
 
 void eddy_machine_aim(eddy_machine *machine, size_t output, const eddy_rows *rows) {
+    if (rows->target == NULL)
+        return;
     const eddy_program *program = machine->program;
     uint32_t step = program->steps[program->outputs[output]].source;
     eddy_register *source = &machine->registers[step];
@@ -287,6 +330,8 @@ void eddy_machine_aim(eddy_machine *machine, size_t output, const eddy_rows *row
     is_safe &= program->steps[step].lane != EDDY_LANE_VIEW || rows->target_lane == EDDY_LANE_VIEW;
     source->target = is_safe ? rows->target : NULL;
     source->target_lane = rows->target_lane;
+    machine->cold_target =
+        (eddy_bytes){rows->target, rows->count << eddy_lane_log2(rows->target_lane)};
 }
 
 const eddy_vector *eddy_machine_output(const eddy_machine *machine, size_t output) {

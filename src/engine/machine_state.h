@@ -40,8 +40,9 @@ struct eddy_machine {
     eddy_slot *slots;
     eddy_record *records;
     void *spare[2 * EDDY_MAX_STRICT_ARGUMENTS];
-    uint64_t *sieve_bits;  // See sieve.h. Made on first need.
-    const eddy_rows *rows; // Of this run.
+    uint64_t *sieve_bits;   // See sieve.h. Made on first need.
+    const eddy_rows *rows;  // Of this run.
+    eddy_bytes cold_target; // What this run has not yet prefetched of the latest target.
     size_t kept;
     size_t count;
     eddy_call
