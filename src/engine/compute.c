@@ -3,9 +3,13 @@
 #include "array/function.h"
 #include "array/slice.h"
 #include "array/take.h"
+#include "encodings/finish/parts.h"
 #include "encodings/nested/nested.h"
 #include "encodings/plain.h"
+#include "engine/flat_rows.h"
+#include "engine/in_place.h"
 #include "engine/run.h"
+#include "kernels/bits.h"
 
 // Some rows of the node that lies under an array's slices and masks.
 typedef struct window {
@@ -183,6 +187,30 @@ static eddy_status share(eddy_array **out, eddy_arena *arena, const eddy_array *
     return eddy_array_make(out, array->context, &parts, err);
 }
 
+static bool is_inverted_bitmap(const eddy_array *array) {
+    const eddy_function *function = eddy_array_function(array);
+    return function != NULL && function->null_class == EDDY_CLASS_NOT &&
+           eddy_array_is_in_place(array->children[0]);
+}
+
+// The result shares its argument's validity, a copy of which would be half of the work. Other
+// functions do not, or a few bits could keep all of an imported column alive.
+static eddy_status invert_bitmap(eddy_array **out, const eddy_array *array, eddy_error *err) {
+    const eddy_array *bitmap = array->children[0];
+    size_t count = array->length, words = eddy_words_for(count);
+    EDDY_TRY(eddy_poll_for(array->context, words, err));
+    eddy_buffer values;
+    EDDY_TRY(eddy_buffer_new_items(&values, array->context, words, sizeof(uint64_t), err));
+    uint64_t *bits = (uint64_t *)values.data;
+    eddy_bit_kernels_for(array->context->isa)
+        ->invert(bits, eddy_in_place_bits(bits, words, bitmap, 0, count), count);
+    eddy_flat_trim(bits, count);
+    eddy_status status =
+        eddy_plain_fixed(out, array->context, array->dtype, count, values, bitmap->validity, err);
+    eddy_buffer_release(&values);
+    return status;
+}
+
 // Whether the array only picks rows from string views that a caller gave us.
 static bool came_as_views(const eddy_array *array) {
     for (;;) {
@@ -205,6 +233,8 @@ eddy_status eddy_array_compute(eddy_array **out, const eddy_array *array, eddy_s
         *out = eddy_array_retain(array);
         return EDDY_OK;
     }
+    if (array->length > 0 && is_inverted_bitmap(array))
+        return invert_bitmap(out, array, err);
     window view = look_through(array);
     if (!can_share(view.node, strings) || !can_compute_children(array, view, strings)) {
         if (strings == EDDY_STRINGS_DEFAULT && came_as_views(array))

@@ -200,12 +200,98 @@ static void a_late_failure_names_its_row(void **state) {
     eddy_arena_reset(&arena);
 }
 
+static void a_late_zero_divisor_counts_only_where_it_is_valid(void **state) {
+    static int64_t dividends[ROWS], divisors[ROWS];
+    static bool valid[ROWS];
+    eddy_arena arena = {.context = *state};
+    for (size_t i = 0; i < ROWS; i++) {
+        // One block has a dividend that no double holds.
+        dividends[i] = i == 20001 ? INT64_MAX - 1 : ((int64_t)i - 9000) * 1000003;
+        valid[i] = i % 9 != 0;
+        divisors[i] = valid[i] ? (int64_t)(i % 100) * 2 - 101 : 0;
+    }
+    divisors[ROWS - 2] = 0;
+    valid[ROWS - 2] = true;
+    const eddy_array *left = plain_integers(&arena, dividends, ROWS, NULL);
+    const eddy_array *right =
+        plain_integers(&arena, divisors, ROWS, plain_bools(&arena, valid, ROWS, NULL));
+    for (eddy_arithmetic operation = EDDY_DIVIDE; operation <= EDDY_REMAINDER; operation++) {
+        eddy_array *lazy = NULL, *none = NULL;
+        owned(&arena, &lazy, eddy_array_arithmetic(&lazy, left, operation, right, &test_error));
+        assert_fails(eddy_array_compute(&none, lazy, EDDY_STRINGS_DEFAULT, &test_error),
+                     EDDY_EDIVISION, "in row 34266");
+        const eddy_array *plain = computed(&arena, sliced(&arena, lazy, 5, ROWS - 7));
+        for (size_t i = 5; i < ROWS - 2; i++) {
+            int64_t value = 0, a = dividends[i], b = divisors[i];
+            assert_int_equal(plain_row(&value, plain, i - 5), valid[i]);
+            assert_true(!valid[i] || value == (operation == EDDY_DIVIDE ? a / b : a % b));
+        }
+    }
+    eddy_arena_reset(&arena);
+}
+
+// The same rows, in a bitmap that starts `start` bits into its buffer.
+static eddy_array *at_bit_offset(eddy_arena *arena, const eddy_array *array, size_t start) {
+    return computed(arena, sliced(arena, array, start, array->length - start));
+}
+
+static void inverting_a_bitmap_shares_its_validity(void **state) {
+    static bool values[ROWS], valid[ROWS];
+    static modelled inverted;
+    eddy_arena arena = {.context = *state};
+    uint64_t seed = 7;
+    for (size_t i = 0; i < ROWS; i++) {
+        values[i] = test_random(&seed) % 2;
+        valid[i] = i % 7 != 0;
+    }
+    for (size_t round = 0; round < 2 * EDDY_COUNT_OF(STARTS); round++) {
+        size_t start = STARTS[round / 2], stop = start + 8192 + round % 2 * 13;
+        const eddy_array *bitmap = at_bit_offset(
+            &arena, plain_bools(&arena, values, stop, plain_bools(&arena, valid, stop, NULL)),
+            start);
+        owned(&arena, &inverted.array, eddy_array_not(&inverted.array, bitmap, &test_error));
+        for (size_t i = start; i < stop; i++)
+            inverted.rows[i - start] = (int8_t)(valid[i] ? !values[i] : UNKNOWN);
+        check_bools(&arena, &inverted, &seed);
+        assert_ptr_equal(computed(&arena, inverted.array)->validity, bitmap->validity);
+    }
+    eddy_arena_reset(&arena);
+}
+
+// A machine keeps a literal from block to block, and starts a CASE with its constant branch.
+static void a_literal_returns_after_blocks_that_skip_it(void **state) {
+    static int64_t values[ROWS];
+    static bool picks[ROWS];
+    eddy_arena arena = {.context = *state};
+    for (size_t i = 0; i < ROWS; i++) {
+        values[i] = (int64_t)i;
+        picks[i] = i / EDDY_BLOCK % 4 == 1 || (i / EDDY_BLOCK % 4 != 2 && i % 3 == 0);
+    }
+    eddy_array *sum = NULL, *chosen = NULL;
+    owned(&arena, &sum,
+          eddy_array_arithmetic(&sum, plain_integers(&arena, values, ROWS, NULL), EDDY_ADD,
+                                constant_integer(&arena, 5, ROWS), &test_error));
+    owned(&arena, &chosen,
+          eddy_array_zip(&chosen, plain_bools(&arena, picks, ROWS, NULL), sum,
+                         constant_integer(&arena, -1, ROWS), &test_error));
+    chosen = computed(&arena, chosen);
+    for (size_t i = 0; i < ROWS; i++) {
+        int64_t value = 0;
+        assert_true(plain_row(&value, chosen, i));
+        assert_int_equal(value, picks[i] ? (int64_t)i + 5 : -1);
+    }
+    eddy_arena_reset(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(logic_on_bitmaps_matches_three_valued_rows),
         context_test(logic_on_chunks_matches_three_valued_rows),
         context_test(one_operation_on_plain_slices_matches_its_rows),
         context_test(a_late_failure_names_its_row),
+        context_test(a_late_zero_divisor_counts_only_where_it_is_valid),
+        context_test(inverting_a_bitmap_shares_its_validity),
+        context_test(a_literal_returns_after_blocks_that_skip_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
