@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import datetime as dt
+import decimal
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import EllipsisType
@@ -28,7 +30,7 @@ ValidityKind: TypeAlias = Literal["non_nullable", "all_valid", "all_invalid", "a
 _VALIDITY_KINDS: tuple[ValidityKind, ...] = ("non_nullable", "all_valid", "all_invalid", "array")
 _ROWS_PER_STEP = 4096  # Of an iteration.
 _MAX_DTYPE_TEXT = 200
-_SIMPLE_VALUES = frozenset((int, float, str, bool, bytes))
+_SIMPLE_VALUES = frozenset((int, float, str, bool, bytes, decimal.Decimal, dt.date, dt.datetime))
 
 
 def array(data: Column | Mapping[str, Column], dtype: TypeLike | None = None) -> Array:
@@ -324,7 +326,13 @@ class Array(HoldsArray, Operations[Any]):
     def _call(self, name: str, *operands: Any) -> Array:
         if type(operands[-1]) is Bound:
             return array(Expr(Form.ARRAY, self)._call(name, *operands))
-        return Array(_core.call(name, tuple(map(self._operand, operands))))
+        # On a small array each Python call costs as much as the work, so this makes few.
+        handles = []
+        for value in operands:
+            handles.append(value._handle if type(value) is Array else self._operand(value))
+        result = object.__new__(Array)
+        result._handle = _core.call(name, tuple(handles))
+        return result
 
     def _inner(self, name: str, *operands: Any) -> Expr:
         given = (array(o) if isinstance(o, (list, tuple, range)) else o for o in operands)
@@ -335,10 +343,10 @@ class Array(HoldsArray, Operations[Any]):
 
     def _operand(self, value: Any) -> Any:
         """A list is a column, unless it nests no deeper than one of this array's rows."""
-        if isinstance(value, (Array, Expr)):
-            return value._handle
         if type(value) in _SIMPLE_VALUES:
             return to_literal(value)
+        if isinstance(value, (Array, Expr)):
+            return value._handle
         if not isinstance(value, (list, tuple, range)) and not is_column(value):
             return to_literal(value)
         column = array(value)

@@ -36,6 +36,9 @@ class HoldsArray:
 
 
 def to_literal(value: Any) -> _core.ExprHandle:
+    found = type(value)
+    if found is float or found is str or (found is int and -(2**63) <= value < 2**63):
+        return _core.literal(value)
     value = plain(value)
     found = type(value)
     if found is decimal.Decimal or (found is int and not -(2**63) <= value < 2**63):
