@@ -1,0 +1,145 @@
+// Functions of two bit-packed columns with nulls, which stay as narrow as their encodings allow.
+#include "array/cursor.h"
+#include "encodings/alp.h"
+#include "engine/plain_columns.h"
+#include "engine/run.h"
+
+enum {
+    ROWS = 8 * EDDY_BLOCK,
+    SPREAD = 500,
+    START = 1031 // Of a slice that is out of phase with the packed blocks.
+};
+
+typedef struct packed {
+    eddy_array *array;
+    int64_t values[ROWS];
+    bool valid[ROWS];
+} packed;
+
+static void pack(packed *out, eddy_arena *arena, int64_t base, uint64_t seed) {
+    for (size_t i = 0; i < ROWS; i++) {
+        out->values[i] = base + (int64_t)(test_random(&seed) % SPREAD);
+        out->valid[i] = test_random(&seed) % 10 != 0;
+    }
+    const eddy_array *validity = plain_bools(arena, out->valid, ROWS, NULL);
+    const eddy_array *plain = plain_integers(arena, out->values, ROWS, validity);
+    owned(arena, &out->array, eddy_array_compress(&out->array, plain, NULL, &test_error));
+    assert_string_equal(out->array->encoding->id, "fastlanes.for");
+}
+
+static eddy_array *rows_from_start(eddy_arena *arena, const eddy_array *array) {
+    eddy_array *slice = NULL, *plain = NULL;
+    owned(arena, &slice, eddy_array_slice(&slice, array, START, ROWS, &test_error));
+    return owned(arena, &plain,
+                 eddy_array_compute(&plain, slice, EDDY_STRINGS_DEFAULT, &test_error));
+}
+
+static void a_base_is_added_while_unpacking_under_nulls_too(void **state) {
+    static packed column;
+    eddy_arena arena = {.context = *state};
+    pack(&column, &arena, -8000, 1);
+    eddy_reader reader = eddy_reader_start(*state);
+    eddy_binding binding = {.reader = &reader, .arena = {.context = *state}};
+    eddy_cursor *cursor = NULL;
+    eddy_vector block;
+    assert_ok(eddy_cursor_open(&cursor, column.array, &binding, &test_error));
+    eddy_rows rows = {.start = START, .count = EDDY_BLOCK};
+    assert_ok(eddy_cursor_read(&block, cursor, &rows, &test_error));
+    assert_int_equal(block.lane, EDDY_LANE_I16);
+    for (size_t i = 0; i < EDDY_BLOCK; i++) {
+        assert_int_equal(eddy_bit_get(block.valid, i), column.valid[START + i]);
+        if (column.valid[START + i])
+            assert_int_equal(((const int16_t *)block.data)[i], column.values[START + i]);
+    }
+    eddy_arena_reset(&binding.arena);
+    eddy_arena_reset(&arena);
+}
+
+static void products_of_narrow_factors_are_exact(void **state) {
+    static const int64_t BASES[] = {-8000, INT32_MIN, INT32_MAX - SPREAD, 3000000000};
+    static packed left, right;
+    for (size_t round = 0; round < EDDY_COUNT_OF(BASES) * EDDY_COUNT_OF(BASES); round++) {
+        eddy_arena arena = {.context = *state};
+        pack(&left, &arena, BASES[round % EDDY_COUNT_OF(BASES)], 1);
+        pack(&right, &arena, BASES[round / EDDY_COUNT_OF(BASES)], 2);
+        // The product is first the result, and then an operand.
+        eddy_array *results[2] = {0};
+        owned(&arena, &results[0],
+              eddy_array_arithmetic(&results[0], left.array, EDDY_MULTIPLY, right.array,
+                                    &test_error));
+        owned(&arena, &results[1],
+              eddy_array_arithmetic(&results[1], results[0], EDDY_ADD,
+                                    constant_integer(&arena, 1, ROWS), &test_error));
+        for (int added = 0; added < 2; added++) {
+            const eddy_array *plain = rows_from_start(&arena, results[added]);
+            for (size_t i = START; i < ROWS; i++) {
+                int64_t value = 0;
+                bool is_valid = left.valid[i] && right.valid[i];
+                assert_int_equal(plain_row(&value, plain, i - START), is_valid);
+                assert_true(!is_valid || value == left.values[i] * right.values[i] + added);
+            }
+        }
+        eddy_arena_reset(&arena);
+    }
+}
+
+// Each integer over 10^e, which is 1 or 100.
+static eddy_array *as_floats(eddy_arena *arena, packed *integers, unsigned e) {
+    eddy_alp_state state = {.e = e};
+    eddy_array_parts parts = {.encoding = &eddy_encoding_alp,
+                              .dtype = eddy_dtype_primitive(EDDY_F64, true),
+                              .length = ROWS,
+                              .children = &integers->array,
+                              .child_count = 1,
+                              .state = &state,
+                              .state_size = sizeof state};
+    eddy_array *floats = NULL;
+    return owned(arena, &floats, eddy_array_make(&floats, arena->context, &parts, &test_error));
+}
+
+static void floats_compare_as_integers_only_where_that_is_exact(void **state) {
+    static const struct {
+        int64_t bases[2];
+        unsigned exponents[2];
+        bool uses_integers;
+    } CASES[] = {
+        {{-250, -200}, {2, 2}, true},
+        {{(1LL << 49) - 512, (1LL << 49) - 512}, {2, 2}, true},
+        {{1000, 1000}, {0, 2}, false},
+        {{1LL << 58, 1LL << 58}, {0, 0}, false}, // Neighbours round to one double.
+        {{-(1LL << 58), -(1LL << 58)}, {0, 0}, false},
+    };
+    static packed sides[2];
+    for (size_t round = 0; round < 2 * EDDY_COUNT_OF(CASES); round++) {
+        eddy_arena arena = {.context = *state};
+        const unsigned *exponents = CASES[round / 2].exponents;
+        eddy_array *floats[2], *lazy = NULL;
+        for (size_t side = 0; side < 2; side++) {
+            pack(&sides[side], &arena, CASES[round / 2].bases[side], side + 1);
+            floats[side] = as_floats(&arena, &sides[side], exponents[side]);
+        }
+        eddy_comparison comparison = round % 2 == 0 ? EDDY_EQUAL : EDDY_LESS;
+        owned(&arena, &lazy,
+              eddy_array_compare(&lazy, floats[0], comparison, floats[1], &test_error));
+        assert_int_equal(lazy->children[0] == sides[0].array, CASES[round / 2].uses_integers);
+        const eddy_array *plain = rows_from_start(&arena, lazy);
+        for (size_t i = START; i < ROWS; i++) {
+            double a = (double)sides[0].values[i] * (exponents[0] == 2 ? 0.01 : 1);
+            double b = (double)sides[1].values[i] * (exponents[1] == 2 ? 0.01 : 1);
+            int64_t passes = 0;
+            bool is_valid = sides[0].valid[i] && sides[1].valid[i];
+            assert_int_equal(plain_row(&passes, plain, i - START), is_valid);
+            assert_true(!is_valid || passes == (comparison == EDDY_EQUAL ? a == b : a < b));
+        }
+        eddy_arena_reset(&arena);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        context_test(a_base_is_added_while_unpacking_under_nulls_too),
+        context_test(products_of_narrow_factors_are_exact),
+        context_test(floats_compare_as_integers_only_where_that_is_exact),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
