@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from . import _core
-from ._filesystems import WILDCARDS, adapt
+from ._filesystems import adapt
 from ._options import size_or_default
 from ._sources import from_file
 from ._urls import Storage, StorageOptions, locate, scheme_of
@@ -17,9 +17,8 @@ from ._urls import Storage, StorageOptions, locate, scheme_of
 
 class Origin(NamedTuple):
     sources: tuple[Any, ...]  # Paths as text, bytes, and file objects.
-    is_list: bool
     filesystem: Any
-    partitions: bool | None
+    partitions: bool
     folder: str  # The working folder that relative paths start from, if there are any.
     expansion_limit: int  # 0 for the default.
     storage: Storage | None
@@ -47,17 +46,20 @@ class Origin(NamedTuple):
         is_relative = filesystem is None and any(map(_is_relative, paths))
         folder = os.getcwd() if is_relative else ""
         calls_python = filesystem is not None or _has_file_object(sources)
-        return Origin(
-            sources, is_list, filesystem, partitions, folder, limit, storage, calls_python
-        )
+        origin = Origin(sources, filesystem, bool(partitions), folder, limit, storage, calls_python)
+        if partitions is None and (is_list or not origin._is_one_file_of_a_partition()):
+            return origin._replace(partitions=True)
+        return origin
 
     def open(self) -> _core.FileHandle:
-        handles = []
+        handles: list[_core.FileHandle] = []
         for is_path, group in itertools.groupby(self.sources, lambda s: isinstance(s, str)):
-            if is_path:
-                handles.append(self._open_paths(list(group)))
-            else:
+            if not is_path:
                 handles += map(self._open_contents, group)
+                continue
+            paths = list(group)
+            with _errors_in_pythons_terms(paths):
+                handles.append(self._open_paths(paths))
         return handles[0] if len(handles) == 1 else _core.concatenate_files(*handles)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -65,24 +67,38 @@ class Origin(NamedTuple):
             raise TypeError("a table that reads a file object cannot be pickled: open it by path")
         return Origin, tuple(self)
 
+    def open_file(self, path: str) -> _core.FileHandle:
+        """Exactly one file, whatever the working folder now is."""
+        return _core.open_path(self._start_of(path) + path, self.expansion_limit, self.storage)
+
+    def _is_one_file_of_a_partition(self) -> bool:
+        [path] = self.sources
+        if not isinstance(path, str) or "=" not in path:
+            return False
+        with _errors_in_pythons_terms([path]):
+            if self.filesystem is None:
+                return self._list_files(path) == [path]
+            system = adapt(self.filesystem, self.expansion_limit)
+            return system.is_file(system.normalize(path))
+
     def _open_paths(self, paths: list[str]) -> _core.FileHandle:
-        may_be_one_file = not self.is_list and not self.partitions
-        system = None
         if self.filesystem is not None:
             system = adapt(self.filesystem, self.expansion_limit)
-            paths = list(map(system.normalize, paths))
-            if may_be_one_file and system.is_file(paths[0]):
-                return system.open_file(paths[0])
-        else:
-            if self.folder and self.folder != os.getcwd():
-                paths = [os.path.join(self.folder, p) if _is_relative(p) else p for p in paths]
-            if may_be_one_file and not _is_s3_table(paths[0]):
-                with contextlib.suppress(*_signs_of_many_files(paths[0])):
-                    return _core.open_path(paths[0], self.expansion_limit, self.storage)
-        encoded = tuple(map(os.fsencode, paths))
-        return _core.open_paths(
-            encoded, self.partitions is not False, system, self.expansion_limit, self.storage
-        )
+            files = [file for path in paths for file in system.list_files(system.normalize(path))]
+            return _core.join_files(_encode(files), self.partitions, system, None)
+        if self.folder and self.folder != os.getcwd():
+            files = [file for path in paths for file in self._list_files(path)]
+            return _core.join_files(_encode(files), self.partitions, self, None)
+        return _core.open_paths(_encode(paths), self.partitions, self.expansion_limit, self.storage)
+
+    def _list_files(self, path: str) -> list[str]:
+        """A relative path gives relative ones, so that the folders above give no columns."""
+        start = self._start_of(path)
+        found = _core.list_files(os.fsencode(start + path), None, self.storage)
+        return [file.removeprefix(start) for file in found]
+
+    def _start_of(self, path: str) -> str:
+        return os.path.join(self.folder, "") if _is_relative(path) else ""
 
     def _open_contents(self, source: Any) -> _core.FileHandle:
         if isinstance(source, bytes):
@@ -106,7 +122,22 @@ def open_local_file(source: Any) -> tuple[Origin, _core.FileHandle] | None:
     except (IsADirectoryError, FileNotFoundError):
         return None
     folder = "" if source.startswith("/") else os.getcwd()
-    return Origin((source,), False, None, None, folder, 0, None, False), handle
+    return Origin((source,), None, False, folder, 0, None, False), handle
+
+
+@contextlib.contextmanager
+def _errors_in_pythons_terms(paths: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except TypeError as error:
+        if "partition" in str(error):
+            error.add_note("partitions=False makes no columns of folders")
+        raise
+    except OSError as error:
+        for path in paths:
+            if error.errno and not scheme_of(path) and f"cannot open {path}: " in str(error):
+                raise OSError(error.errno, os.strerror(error.errno), path) from None
+        raise
 
 
 def _has_file_object(sources: Iterable[Any]) -> bool:
@@ -117,18 +148,8 @@ def _is_relative(path: str) -> bool:
     return not os.path.isabs(path) and scheme_of(path) is None
 
 
-def _is_s3_table(path: str) -> bool:
-    """Whether the path is so plainly a glob, a folder or a bucket that no request need ask."""
-    is_folder = path.endswith("/") or path.count("/") == 2
-    return scheme_of(path) == "s3" and (is_folder or "*" in path)
-
-
-def _signs_of_many_files(path: str) -> tuple[type[OSError], ...]:
-    """The errors from opening the path as one file that leave it a folder or a glob."""
-    scheme = scheme_of(path)
-    if scheme == "s3" or (scheme is None and not WILDCARDS.isdisjoint(path)):
-        return IsADirectoryError, FileNotFoundError
-    return (IsADirectoryError,)
+def _encode(paths: Iterable[str]) -> tuple[bytes, ...]:
+    return tuple(map(os.fsencode, paths))
 
 
 def _is_source(source: object) -> bool:
