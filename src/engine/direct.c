@@ -57,6 +57,7 @@ static eddy_status add_input(runner *self, const eddy_term *term, eddy_error *er
     input *added = &self->inputs[self->input_count++];
     added->vector = eddy_vector_flat(term->lane, NULL, 0);
     self->decoded_inputs += term->is_in_place && term->lane != EDDY_LANE_BIT;
+    self->has_validity |= term->is_in_place && term->array->validity != NULL;
     if (term->is_in_place)
         return EDDY_OK;
     eddy_cursor *cursor = NULL;
@@ -90,7 +91,7 @@ static uint8_t *next_values(const eddy_builder *out) {
 }
 
 // Sets the call's arguments and live rows, whose validity is in the output already.
-static void pass_rows(runner *self, uint64_t start, size_t count) {
+static inline void pass_rows(runner *self, uint64_t start, size_t count) {
     eddy_call *call = &self->call;
     call->count = count;
     call->live = self->has_validity ? next_valid(self->out) : NULL;
@@ -107,13 +108,13 @@ static void pass_rows(runner *self, uint64_t start, size_t count) {
     }
 }
 
-static void count_steps(const runner *self) {
+static inline void count_steps(const runner *self) {
     size_t steps = self->input_count + (self->predicate == NULL);
     self->call.binding->reader->counters.of[EDDY_COUNTER_STEPS_RUN] +=
         steps * eddy_divide_up(self->call.count, EDDY_BLOCK);
 }
 
-static void count_values(const runner *self) {
+static inline void count_values(const runner *self) {
     uint64_t *counters = self->call.binding->reader->counters.of;
     counters[EDDY_COUNTER_VALUES_DECODED] += self->decoded_inputs * self->call.count;
     counters[self->predicate != NULL ? EDDY_COUNTER_VALUES_TESTED : EDDY_COUNTER_VALUES_COMPUTED] +=
@@ -202,8 +203,9 @@ static eddy_status run_stretches(runner *self, uint64_t start, uint64_t stop, ed
         if (row > start)
             EDDY_TRY(eddy_poll(out->context, err));
         size_t count = EDDY_MIN(stop - row, EDDY_STRETCH);
-        self->has_validity = eddy_flat_validity(next_valid(out), self->terms, self->input_count,
-                                                row, count, self->call.isa);
+        if (self->has_validity)
+            eddy_flat_validity(next_valid(out), self->terms, self->input_count, row, count,
+                               self->call.isa);
         if (count >= EDDY_BLOCK && takes_stretches(self))
             EDDY_TRY(run_at_once(self, row, count / EDDY_BLOCK * EDDY_BLOCK, err));
         EDDY_TRY(run_blocks(self, start + out->count, row + count, err));
