@@ -1,4 +1,4 @@
-// Functions of two bit-packed columns with nulls, which stay as narrow as their encodings allow.
+// Functions of bit-packed columns with nulls, which stay as narrow as their encodings allow.
 #include "array/cursor.h"
 #include "encodings/alp.h"
 #include "engine/plain_columns.h"
@@ -52,6 +52,27 @@ static void a_base_is_added_while_unpacking_under_nulls_too(void **state) {
             assert_int_equal(((const int16_t *)block.data)[i], column.values[START + i]);
     }
     eddy_arena_reset(&binding.arena);
+    eddy_arena_reset(&arena);
+}
+
+static void a_test_takes_its_nulls_from_a_bitmap_in_any_phase(void **state) {
+    static const size_t STARTS[] = {0, 8, 64, START};
+    static packed column;
+    eddy_arena arena = {.context = *state};
+    pack(&column, &arena, -8000, 1);
+    for (size_t round = 0; round < EDDY_COUNT_OF(STARTS); round++) {
+        size_t start = STARTS[round], stop = ROWS - 5;
+        eddy_array *slice = NULL, *lazy = NULL, *plain = NULL;
+        owned(&arena, &slice, eddy_array_slice(&slice, column.array, start, stop, &test_error));
+        const eddy_array *limit = constant_integer(&arena, -7700, stop - start);
+        owned(&arena, &lazy, eddy_array_compare(&lazy, slice, EDDY_LESS, limit, &test_error));
+        owned(&arena, &plain, eddy_array_compute(&plain, lazy, EDDY_STRINGS_DEFAULT, &test_error));
+        for (size_t i = start; i < stop; i++) {
+            int64_t passes = 0;
+            assert_int_equal(plain_row(&passes, plain, i - start), column.valid[i]);
+            assert_true(!column.valid[i] || passes == (column.values[i] < -7700));
+        }
+    }
     eddy_arena_reset(&arena);
 }
 
@@ -138,6 +159,7 @@ static void floats_compare_as_integers_only_where_that_is_exact(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(a_base_is_added_while_unpacking_under_nulls_too),
+        context_test(a_test_takes_its_nulls_from_a_bitmap_in_any_phase),
         context_test(products_of_narrow_factors_are_exact),
         context_test(floats_compare_as_integers_only_where_that_is_exact),
     };

@@ -259,7 +259,7 @@ static void inverting_a_bitmap_shares_its_validity(void **state) {
 }
 
 // A machine keeps a literal from block to block, and starts a CASE with its constant branch.
-static void a_literal_returns_after_blocks_that_skip_it(void **state) {
+static void literals_hold_whichever_branches_a_block_takes(void **state) {
     static int64_t values[ROWS];
     static bool picks[ROWS];
     eddy_arena arena = {.context = *state};
@@ -291,7 +291,7 @@ int main(void) {
         context_test(a_late_failure_names_its_row),
         context_test(a_late_zero_divisor_counts_only_where_it_is_valid),
         context_test(inverting_a_bitmap_shares_its_validity),
-        context_test(a_literal_returns_after_blocks_that_skip_it),
+        context_test(literals_hold_whichever_branches_a_block_takes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
