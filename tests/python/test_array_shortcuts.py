@@ -35,12 +35,12 @@ def test_an_inverted_slice_keeps_its_nulls(start):
 
 
 def test_a_wide_sum_overflows_only_in_a_valid_row():
-    greatest = Decimal(10**38 - 1)
-    values = pa.array([Decimal(2**64 - 1)] * 2000 + [greatest], pa.decimal128(38))
+    # The last row ends a whole block, which is added straight into the output.
+    values = pa.array([Decimal(2**64 - 1)] * 2047 + [Decimal(10**38 - 1)], pa.decimal128(38))
     column = eddy.array(values)
-    assert (column[:2000] + column[:2000]).to_pylist() == [2**65 - 2] * 2000
-    with pytest.raises(OverflowError, match="row 2000"):
+    assert (column[:2047] + column[:2047]).to_pylist() == [2**65 - 2] * 2047
+    with pytest.raises(OverflowError, match="row 2047"):
         (column + 1).compute()
-    valid = pa.array([True] * 2000 + [False]).buffers()[1]
-    hidden = eddy.array(pa.Array.from_buffers(values.type, 2001, [valid, values.buffers()[1]]))
-    assert (hidden + hidden).to_pylist() == [2**65 - 2] * 2000 + [None]
+    valid = pa.array([True] * 2047 + [False]).buffers()[1]
+    hidden = eddy.array(pa.Array.from_buffers(values.type, 2048, [valid, values.buffers()[1]]))
+    assert (hidden + hidden).to_pylist() == [2**65 - 2] * 2047 + [None]
