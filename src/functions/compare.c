@@ -2,7 +2,6 @@
 #include "kernels/compare.h"
 #include "array/constant.h"
 #include "array/string_order.h"
-#include "encodings/order_keys.h"
 #include "functions/nested/order.h"
 #include "functions/rows.h"
 #include "kernels/bits.h"
@@ -150,7 +149,6 @@ eddy_status eddy_array_compare(eddy_array **out, const eddy_array *left, eddy_co
     if ((unsigned)comparison > EDDY_GREATER_EQUAL)
         return eddy_fail(err, EDDY_EINVAL, "unknown comparison %d", (int)comparison);
     EDDY_TRY(eddy_check_comparable(left->dtype, right->dtype, err));
-    eddy_use_order_keys(&left, &right);
     eddy_array *arguments[] = {(eddy_array *)left, (eddy_array *)right};
     eddy_function_parts parts = {.function = &COMPARE,
                                  .dtype = eddy_dtype_bool(false),

@@ -1,6 +1,5 @@
 // Functions of bit-packed columns with nulls, which stay as narrow as their encodings allow.
 #include "array/cursor.h"
-#include "encodings/alp.h"
 #include "engine/plain_columns.h"
 #include "engine/run.h"
 
@@ -104,64 +103,11 @@ static void products_of_narrow_factors_are_exact(void **state) {
     }
 }
 
-// Each integer over 10^e, which is 1 or 100.
-static eddy_array *as_floats(eddy_arena *arena, packed *integers, unsigned e) {
-    eddy_alp_state state = {.e = e};
-    eddy_array_parts parts = {.encoding = &eddy_encoding_alp,
-                              .dtype = eddy_dtype_primitive(EDDY_F64, true),
-                              .length = ROWS,
-                              .children = &integers->array,
-                              .child_count = 1,
-                              .state = &state,
-                              .state_size = sizeof state};
-    eddy_array *floats = NULL;
-    return owned(arena, &floats, eddy_array_make(&floats, arena->context, &parts, &test_error));
-}
-
-static void floats_compare_as_integers_only_where_that_is_exact(void **state) {
-    static const struct {
-        int64_t bases[2];
-        unsigned exponents[2];
-        bool uses_integers;
-    } CASES[] = {
-        {{-250, -200}, {2, 2}, true},
-        {{(1LL << 49) - 512, (1LL << 49) - 512}, {2, 2}, true},
-        {{1000, 1000}, {0, 2}, false},
-        {{1LL << 58, 1LL << 58}, {0, 0}, false}, // Neighbours round to one double.
-        {{-(1LL << 58), -(1LL << 58)}, {0, 0}, false},
-    };
-    static packed sides[2];
-    for (size_t round = 0; round < 2 * EDDY_COUNT_OF(CASES); round++) {
-        eddy_arena arena = {.context = *state};
-        const unsigned *exponents = CASES[round / 2].exponents;
-        eddy_array *floats[2], *lazy = NULL;
-        for (size_t side = 0; side < 2; side++) {
-            pack(&sides[side], &arena, CASES[round / 2].bases[side], side + 1);
-            floats[side] = as_floats(&arena, &sides[side], exponents[side]);
-        }
-        eddy_comparison comparison = round % 2 == 0 ? EDDY_EQUAL : EDDY_LESS;
-        owned(&arena, &lazy,
-              eddy_array_compare(&lazy, floats[0], comparison, floats[1], &test_error));
-        assert_int_equal(lazy->children[0] == sides[0].array, CASES[round / 2].uses_integers);
-        const eddy_array *plain = rows_from_start(&arena, lazy);
-        for (size_t i = START; i < ROWS; i++) {
-            double a = (double)sides[0].values[i] * (exponents[0] == 2 ? 0.01 : 1);
-            double b = (double)sides[1].values[i] * (exponents[1] == 2 ? 0.01 : 1);
-            int64_t passes = 0;
-            bool is_valid = sides[0].valid[i] && sides[1].valid[i];
-            assert_int_equal(plain_row(&passes, plain, i - START), is_valid);
-            assert_true(!is_valid || passes == (comparison == EDDY_EQUAL ? a == b : a < b));
-        }
-        eddy_arena_reset(&arena);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(a_base_is_added_while_unpacking_under_nulls_too),
         context_test(a_test_takes_its_nulls_from_a_bitmap_in_any_phase),
         context_test(products_of_narrow_factors_are_exact),
-        context_test(floats_compare_as_integers_only_where_that_is_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
