@@ -23,6 +23,7 @@ typedef struct sum_state {
     union {
         double doubles[EDDY_BLOCK];
         eddy_i128 running[EDDY_BLOCK + 1]; // The sum of a batch's integers before each of them.
+        int64_t narrow_running[EDDY_BLOCK + 1]; // The same, if they have at most 32 bits.
     };
 } sum_state;
 
@@ -30,6 +31,7 @@ typedef struct summer {
     const eddy_call *call;
     sum_state *state;
     eddy_vector values; // The batch, flat.
+    bool is_narrow;     // It came without nulls, in at most 32 bits.
     // For each row: a double, an eddy_i256 for decimals, or else an eddy_i128, which 2^32 values of
     // 64 bits cannot overflow.
     void *totals;
@@ -82,12 +84,25 @@ static inline __attribute__((always_inline)) void accumulate(eddy_i128 *restrict
     }
 }
 
+static void accumulate_narrow(int64_t *restrict running, const int64_t *restrict integers,
+                              size_t count) {
+    int64_t total = 0;
+    running[0] = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        total += integers[i];
+        running[i + 1] = total;
+    }
+}
+
 // With running sums, a list takes one subtraction, and no loop whose end is hard to foresee.
 static void find_running_sums(const summer *self) {
     const eddy_vector *values = &self->values;
     eddy_i128 *running = self->state->running;
     bool is_signed = values->lane == EDDY_LANE_I64;
-    if (values->valid != NULL)
+    if (self->is_narrow)
+        accumulate_narrow(self->state->narrow_running, values->data, values->count);
+    else if (values->valid != NULL)
         accumulate(running, values->data, values->valid, values->count, is_signed);
     else if (is_signed)
         accumulate(running, values->data, NULL, values->count, true);
@@ -96,6 +111,10 @@ static void find_running_sums(const summer *self) {
 }
 
 static inline eddy_i128 sum_integers(const summer *self, const eddy_piece *piece) {
+    if (self->is_narrow) {
+        const int64_t *narrow = self->state->narrow_running + piece->first;
+        return narrow[piece->count] - narrow[0];
+    }
     const eddy_i128 *running = self->state->running + piece->first;
     return running[piece->count] - running[0];
 }
@@ -134,6 +153,8 @@ static void add_batch(summer *self, const eddy_walk *walk) {
     const eddy_dtype *result = self->call->node->dtype;
     self->values = flatten_batch(walk->values, self->call->spare[0], self->call->isa);
     const uint64_t *valid = self->values.valid;
+    self->is_narrow =
+        valid == NULL && eddy_lane_size(eddy_vector_values(&walk->values)->lane) <= sizeof(int32_t);
     const eddy_piece *end = walk->pieces + walk->piece_count;
     uint8_t *has_value = self->state->has_value;
     for (const eddy_piece *piece = walk->pieces; piece < end; piece++)
