@@ -24,8 +24,9 @@ typedef struct eddy_reader {
                                 eddy_error *err);
     // Its way to spell out a nested scalar as a plain array of one row.
     eddy_status (*expand_scalar)(eddy_array **out, const eddy_scalar *scalar, eddy_error *err);
-    void *fetcher;            // A scan's, for the segments of a file.
-    eddy_allowance allowance; // Only a file's reader has a limit.
+    void *fetcher;                          // A scan's, for the segments of a file.
+    eddy_allowance allowance;               // Only a file's reader has a limit.
+    struct eddy_kept_cursors *kept_cursors; // A scan's, while it makes a batch that others follow.
 } eddy_reader;
 
 enum {

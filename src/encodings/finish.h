@@ -8,7 +8,7 @@
 // Nested values are read from the arrays that their spans point into, with cursors below `binding`.
 eddy_status eddy_plain_from_builder(eddy_array **out, const eddy_builder *builder,
                                     const eddy_dtype *dtype, eddy_strings strings,
-                                    eddy_binding *binding, eddy_error *err);
+                                    const eddy_binding *binding, eddy_error *err);
 
 // A plain array of one row.
 eddy_status eddy_plain_from_scalar(eddy_array **out, const eddy_scalar *scalar, eddy_error *err);

@@ -283,8 +283,8 @@ void eddy_machine_aim(eddy_machine *machine, size_t output, const eddy_rows *row
     eddy_register *source = &machine->registers[step];
     // A builder changes views and spans in place, which another output may still need.
     bool is_safe = program->output_count == 1 || rows->target_lane < EDDY_LANE_BIT;
-    // A string cursor takes a target of integers as a request for sizes alone.
-    is_safe &= program->steps[step].lane != EDDY_LANE_VIEW || rows->target_lane == EDDY_LANE_VIEW;
+    // A cursor of strings or nested values takes a target of integers as a wish for another answer.
+    is_safe &= program->steps[step].lane < EDDY_LANE_VIEW || rows->target_lane >= EDDY_LANE_VIEW;
     source->target = is_safe ? rows->target : NULL;
     source->target_lane = rows->target_lane;
 }

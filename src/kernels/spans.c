@@ -51,6 +51,31 @@ static void sizes(uint64_t *restrict out, const eddy_span *restrict spans, size_
         out[i] = words[2 * i + 1] >> SIZE_SHIFT;
 }
 
+static bool are_bounds(const uint32_t *bounds, size_t count, uint32_t limit) {
+    uint32_t signs = bounds[0];
+    for (size_t i = 0; i < count; i++)
+        signs |= bounds[i + 1] | (bounds[i + 1] - bounds[i]);
+    return signs <= INT32_MAX && bounds[count] <= limit;
+}
+
+static bool find_ends(uint32_t *restrict out, const uint32_t *starts, const uint32_t *sizes,
+                      size_t count) {
+    uint32_t gaps = 0;
+    for (size_t i = 0; i + 1 < count; i++) {
+        out[i] = starts[i] + sizes[i];
+        gaps |= out[i] ^ starts[i + 1];
+    }
+    out[count - 1] = starts[count - 1] + sizes[count - 1];
+    return gaps == 0;
+}
+
+static void continue_offsets(uint32_t *restrict offsets, const uint32_t *restrict bounds,
+                             size_t count) {
+    uint32_t shift = offsets[0] - bounds[0];
+    for (size_t i = 1; i <= count; i++)
+        offsets[i] = bounds[i] + shift;
+}
+
 // Swaps the two words of each span.
 EDDY_INLINE eddy_vec_u64 swap_words(eddy_vec_u64 words) {
     eddy_vec_u64 swapped = {0};
@@ -149,6 +174,9 @@ const eddy_span_kernels EDDY_PER_ISA(eddy_span_kernels) = {
     .even = even,
     .from_limits = from_limits,
     .sizes = sizes,
+    .are_bounds = are_bounds,
+    .find_ends = find_ends,
+    .continue_offsets = continue_offsets,
     .survey = survey,
     .mark = mark,
     .mark_rows = mark_rows,

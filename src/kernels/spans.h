@@ -22,6 +22,12 @@ typedef struct eddy_span_kernels {
     bool (*from_limits)(eddy_span *out, const uint64_t *starts, const uint64_t *limits,
                         bool are_sizes, uint64_t length, size_t count);
     void (*sizes)(uint64_t *out, const eddy_span *spans, size_t count);
+    // Whether `count + 1` bounds ascend from 0 or more to at most `limit`, which is below 2^31.
+    bool (*are_bounds)(const uint32_t *bounds, size_t count, uint32_t limit);
+    // Writes each start plus its size, which wraps. Returns whether each is the next start.
+    bool (*find_ends)(uint32_t *out, const uint32_t *starts, const uint32_t *sizes, size_t count);
+    // Writes `count` offsets after `offsets[0]`, as far apart as the `count + 1` bounds. Sums wrap.
+    void (*continue_offsets)(uint32_t *offsets, const uint32_t *bounds, size_t count);
     eddy_span_survey (*survey)(const eddy_span *spans, size_t count);
     // Sets the bit of each row of some ordered spans, counted from row `base`. The words must be
     // zero up to and including the one where the last span ends.

@@ -13,7 +13,7 @@ EDDY_INLINE eddy_vec_u8 load(const uint8_t *from) {
 }
 
 EDDY_INLINE bool has_high_bit(eddy_vec_u8 bytes) {
-    return eddy_lanes_to_bits((eddy_vec_u8)(bytes >= 0x80), 1) != 0;
+    return eddy_lanes_to_bits((eddy_vec_u8)((eddy_vec_i8)bytes < 0), 1) != 0;
 }
 
 EDDY_INLINE eddy_vec_u8 merge_stride(const uint8_t *from) {
@@ -133,14 +133,24 @@ EDDY_INLINE eddy_vec_u8 look_up_nibbles(const uint8_t *table, eddy_vec_u8 bytes,
     return eddy_shuffle((eddy_vec_u8)repeated, (eddy_vec_u8)((eddy_vec_u16)bytes >> shift) & 15);
 }
 
+// The top bit of each lane says whether its byte is `least`, which is above 0x80, or more.
+EDDY_INLINE eddy_vec_u8 flag_from(eddy_vec_u8 bytes, uint8_t least) {
+#ifdef EDDY_FOR_AVX2
+    // An unsigned comparison would take three instructions.
+    return (eddy_vec_u8)_mm256_subs_epu8((__m256i)bytes, _mm256_set1_epi8((char)(least - 0x80)));
+#else
+    return (eddy_vec_u8)(bytes >= least);
+#endif
+}
+
 // Not zero in the lanes whose byte cannot follow the three before it.
 EDDY_INLINE eddy_vec_u8 utf8_faults(const uint8_t *at) {
     eddy_vec_u8 before = load(at - 1);
     eddy_vec_u8 found = look_up_nibbles(BY_FIRST_HIGH, before, 4) &
                         look_up_nibbles(BY_FIRST_LOW, before, 0) &
                         look_up_nibbles(BY_SECOND_HIGH, load(at), 4);
-    eddy_vec_i8 is_late = (load(at - 2) >= 0xe0) | (load(at - 3) >= 0xf0);
-    return found ^ ((eddy_vec_u8)is_late & CONTINUED);
+    eddy_vec_u8 is_late = flag_from(load(at - 2), 0xe0) | flag_from(load(at - 3), 0xf0);
+    return found ^ (is_late & CONTINUED);
 }
 #endif
 
@@ -161,6 +171,7 @@ static bool is_utf8(const uint8_t *bytes, size_t size) {
     for (; at + ASCII_STRIDE <= size; at += ASCII_STRIDE) {
         if (!has_high_bit(merge_stride(bytes + at) | load(bytes + at - UTF8_LOOKBACK)))
             continue;
+#pragma GCC unroll 2 // More would run out of registers.
         for (size_t i = 0; i < ASCII_STRIDE; i += STEP)
             faults |= utf8_faults(bytes + at + i);
     }
@@ -406,6 +417,52 @@ static bool view_sized_strings(eddy_view *restrict out, uint8_t *bytes, size_t s
     return at == size;
 }
 
+static void locate_entries(uint32_t *restrict codes, uint32_t *restrict sizes,
+                           const uint32_t *restrict bounds, const uint64_t *valid, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t pair = eddy_load_u64(bounds + codes[i]);
+        codes[i] = (uint32_t)pair;
+        sizes[i] = (uint32_t)(pair >> 32);
+    }
+    for (size_t i = 0; i < count; i++)
+        sizes[i] -= codes[i];
+    for (size_t first = 0; valid != NULL && first < count; first += 64) {
+        uint64_t nulls = ~valid[first / 64] & eddy_low_bits(count - first);
+        for (; nulls != 0; nulls &= nulls - 1)
+            sizes[first + (size_t)__builtin_ctzll(nulls)] = 0;
+    }
+}
+
+// Copies `reach` bytes for each row, whatever its size, and the next row overwrites the excess.
+EDDY_INLINE void copy_reach(uint8_t *restrict out, const uint32_t *offsets, const uint8_t *entries,
+                            const uint32_t *starts, size_t count, size_t reach, bool do_all_fit) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *to = out + offsets[i];
+        const uint8_t *from = entries + starts[i];
+        size_t size = offsets[i + 1] - offsets[i];
+        __builtin_prefetch(to + 1024, 1);
+        if (do_all_fit || size <= reach)
+            memcpy(to, from, reach);
+        else
+            memcpy(to, from, size);
+    }
+}
+
+static void copy_entries(uint8_t *out, const uint32_t *offsets, const uint8_t *entries,
+                         const uint32_t *starts, size_t count, uint32_t longest) {
+    size_t total = offsets[count] - offsets[0];
+    if (longest <= 16)
+        copy_reach(out, offsets, entries, starts, count, 16, true);
+    else if (total <= 6 * count)
+        copy_reach(out, offsets, entries, starts, count, 16, false);
+    else if (longest <= 32 || total <= 16 * count)
+        copy_reach(out, offsets, entries, starts, count, 32, false);
+    else
+        copy_reach(out, offsets, entries, starts, count, EDDY_ENTRY_OVERRUN, false);
+}
+
 // Bit `i` of the result says whether bits `2i` and `2i + 1` are both set.
 EDDY_INLINE uint64_t both_of_pairs(uint64_t bits) {
     bits = bits & (bits >> 1) & 0x5555555555555555;
@@ -452,5 +509,7 @@ const eddy_text_kernels EDDY_PER_ISA(eddy_text_kernels) = {
     .bounds_from_zero = bounds_from_zero,
     .make_views = make_views,
     .view_sized_strings = view_sized_strings,
+    .locate_entries = locate_entries,
+    .copy_entries = copy_entries,
     .match_views = match_views,
 };

@@ -5,7 +5,8 @@
 #include "types/lane.h"
 
 enum {
-    EDDY_VIEW_OVERREAD = 16
+    EDDY_VIEW_OVERREAD = 16,
+    EDDY_ENTRY_OVERRUN = 64
 };
 
 // A view as two words, for comparing.
@@ -36,6 +37,14 @@ typedef struct eddy_text_kernels {
     // sizes, and returns whether the strings fill `size` exactly. EDDY_VIEW_OVERREAD bytes must be
     // readable past it.
     bool (*view_sized_strings)(eddy_view *out, uint8_t *bytes, size_t size, size_t count);
+    // Turns codes, for entries between `bounds`, into where those start, and writes their sizes.
+    // Those are 0 in null rows. `valid` may be NULL.
+    void (*locate_entries)(uint32_t *codes, uint32_t *sizes, const uint32_t *bounds,
+                           const uint64_t *valid, size_t count);
+    // Fills the rows between `offsets` in `out`, none above `longest`, from `starts` in `entries`.
+    // EDDY_ENTRY_OVERRUN bytes may be read and written from the start of each.
+    void (*copy_entries)(uint8_t *out, const uint32_t *offsets, const uint8_t *entries,
+                         const uint32_t *starts, size_t count, uint32_t longest);
     // A bit for each view: whether its bits under `mask` equal `value`. Writes whole words.
     void (*match_views)(uint64_t *out, const eddy_view *views, size_t count, eddy_view_words value,
                         eddy_view_words mask);

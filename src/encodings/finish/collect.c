@@ -1,10 +1,12 @@
 #include "encodings/finish/collect.h"
 
 #include "encodings/finish/copy.h"
+#include "encodings/finish/kept_cursors.h"
 #include "kernels/bits.h"
 
 typedef struct collector {
     eddy_builder *out;
+    eddy_block_sink *sink; // If set, `out` is its builder.
     bool is_nullable;
     eddy_binding binding;
     void *packed; // Room for a block; made on first use.
@@ -38,28 +40,57 @@ static void clear_blanks(eddy_builder *builder, const uint64_t *filled, size_t c
         clear_rows(values, filled, count, size);
 }
 
+eddy_status eddy_append_validity(eddy_builder *out, const uint64_t *valid, size_t count,
+                                 eddy_error *err) {
+    const uint64_t *bits = valid != NULL ? valid : EDDY_ALL_BITS.words;
+    return eddy_builder_append(out, &eddy_vector_flat(EDDY_LANE_BIT, bits, count), err);
+}
+
+// Gives the sink, if there is one, the block's validity, and the block too if it takes that form.
+static eddy_status offer(bool *is_taken, eddy_block_sink *sink, const eddy_vector *block,
+                         bool has_blanks, eddy_error *err) {
+    if (sink == NULL)
+        return EDDY_OK;
+    EDDY_TRY(eddy_append_validity(&sink->valid, block->valid, block->count, err));
+    if (block->form == EDDY_FORM_CODED && sink->add_codes != NULL && !has_blanks)
+        return sink->add_codes(is_taken, sink, block, err);
+    *is_taken = eddy_vector_is_bounds(block);
+    return *is_taken ? sink->add(sink, block, err) : EDDY_OK;
+}
+
+// `block` has just been appended.
+static eddy_status feed_sink(const collector *self, const eddy_vector *block, eddy_error *err) {
+    eddy_vector appended = eddy_builder_vector(self->out);
+    size_t first = appended.count - block->count;
+    appended.data = self->out->values.data + first * eddy_lane_size(appended.lane);
+    appended.count = block->count;
+    appended.valid = block->valid;
+    return self->sink->add(self->sink, &appended, err);
+}
+
 // Rows that are not `filled` are blank. NULL means that all are filled.
-static eddy_status append(const collector *self, eddy_vector *vector, const uint64_t *filled,
+static eddy_status append(const collector *self, eddy_vector block, const uint64_t *filled,
                           eddy_error *err) {
     if (!self->is_nullable)
-        vector->valid = NULL;
-    if (filled == NULL)
-        return eddy_builder_append(self->out, vector, err);
-    eddy_vector block = *vector;
+        block.valid = NULL;
     eddy_block_bits valid;
     eddy_block_bits truth;
-    if (block.valid != NULL) {
+    if (filled != NULL && block.valid != NULL) {
         // Blanks are always valid, or the result would depend on how the rows were divided.
         for (size_t word = 0; word < EDDY_BLOCK_WORDS; word++)
             valid.words[word] = block.valid[word] | ~filled[word];
         block.valid = valid.words;
     }
-    if (block.lane == EDDY_LANE_BIT)
+    bool is_taken = false;
+    EDDY_TRY(offer(&is_taken, self->sink, &block, filled != NULL, err));
+    if (is_taken)
+        return EDDY_OK;
+    if (filled != NULL && block.lane == EDDY_LANE_BIT)
         block.data = eddy_block_and(truth.words, block.data, filled);
     EDDY_TRY(eddy_builder_append(self->out, &block, err));
-    if (block.lane != EDDY_LANE_BIT)
+    if (filled != NULL && block.lane != EDDY_LANE_BIT)
         clear_blanks(self->out, filled, block.count);
-    return EDDY_OK;
+    return self->sink != NULL ? feed_sink(self, &block, err) : EDDY_OK;
 }
 
 static eddy_status collect_blanks(const collector *self, uint64_t count, eddy_error *err) {
@@ -67,9 +98,18 @@ static eddy_status collect_blanks(const collector *self, uint64_t count, eddy_er
         eddy_vector zeros =
             eddy_vector_all_null(self->out->lane, EDDY_MIN(count - done, EDDY_BLOCK));
         zeros.valid = NULL;
-        EDDY_TRY(eddy_builder_append(self->out, &zeros, err));
+        EDDY_TRY(append(self, zeros, NULL, err));
     }
     return EDDY_OK;
+}
+
+static void aim(const collector *self, eddy_rows *rows, bool are_consecutive) {
+    if (self->sink != NULL && are_consecutive) {
+        rows->target = self->sink->target;
+        rows->target_lane = EDDY_BOUNDS_LANE;
+    } else {
+        eddy_builder_aim(self->out, rows);
+    }
 }
 
 static eddy_status collect_range(const collector *self, eddy_cursor *cursor,
@@ -79,10 +119,10 @@ static eddy_status collect_range(const collector *self, eddy_cursor *cursor,
         // A short first piece brings the rest into phase with packed blocks.
         eddy_rows rows = {.start = start,
                           .count = EDDY_MIN(stop - start, EDDY_BLOCK - start % EDDY_BLOCK)};
-        eddy_builder_aim(self->out, &rows);
+        aim(self, &rows, true);
         eddy_vector vector;
         EDDY_TRY(eddy_cursor_read(&vector, cursor, &rows, err));
-        EDDY_TRY(append(self, &vector, NULL, err));
+        EDDY_TRY(append(self, vector, NULL, err));
         start += rows.count;
     }
     return EDDY_OK;
@@ -103,7 +143,7 @@ static eddy_status collect_selected_with_blanks(collector *self, eddy_cursor *cu
     eddy_block_bits filled = EDDY_NO_BITS;
     eddy_vector_compress(&vector, read->selection, read->selected, self->packed, &valid, isa);
     eddy_bit_kernels_for(isa)->compress(filled.words, read->demand, read->selection, read->count);
-    return append(self, &vector, filled.words, err);
+    return append(self, vector, filled.words, err);
 }
 
 static eddy_status collect_block(collector *self, eddy_cursor *cursor,
@@ -116,15 +156,25 @@ static eddy_status collect_block(collector *self, eddy_cursor *cursor,
         .count = read->count,
         .demand = read->selection != NULL ? read->selection : read->demand,
     };
-    eddy_builder_aim(self->out, &rows);
+    aim(self, &rows, read->indices == NULL && read->selection == NULL);
     eddy_vector vector;
     EDDY_TRY(read->selection != NULL
                  ? eddy_cursor_select(&vector, cursor, &rows, read->selected, err)
                  : eddy_cursor_read(&vector, cursor, &rows, err));
-    return append(self, &vector, read->demand, err);
+    return append(self, vector, read->demand, err);
 }
 
-static eddy_status collect(collector *self, const eddy_read_plan *plan, eddy_error *err) {
+// Whether the plan's last read is from `source`, and leaves rows of it for the next batch.
+static bool ends_inside(const eddy_read_plan *plan, size_t source) {
+    const eddy_planned_read *last = &plan->reads.items[plan->reads.count - 1];
+    while (last->source == EDDY_BLANK_SOURCE)
+        last--;
+    uint64_t stop =
+        last->indices != NULL ? last->indices[last->count - 1] + 1 : last->start + last->count;
+    return last->source == source && stop < plan->sources[source]->length;
+}
+
+static eddy_status collect_reads(collector *self, const eddy_read_plan *plan, eddy_error *err) {
     eddy_cursor **cursors =
         eddy_arena_zeroed(&self->binding.arena, plan->source_count, sizeof(eddy_cursor *));
     if (cursors == NULL)
@@ -142,22 +192,45 @@ static eddy_status collect(collector *self, const eddy_read_plan *plan, eddy_err
         }
         eddy_cursor **cursor = &cursors[read->source];
         if (*cursor == NULL)
-            EDDY_TRY(eddy_cursor_open(cursor, source, &self->binding, err));
+            EDDY_TRY(eddy_kept_cursor_open(cursor, source, ends_inside(plan, read->source),
+                                           &self->binding, err));
         EDDY_TRY(eddy_read_is_range(read) ? collect_range(self, *cursor, read, err)
                                           : collect_block(self, *cursor, read, err));
     }
     return EDDY_OK;
 }
 
+static eddy_status collect(eddy_builder *out, eddy_block_sink *sink, const eddy_read_plan *plan,
+                           const eddy_dtype *dtype, const eddy_binding *binding, eddy_error *err) {
+    collector self = {.out = out, .sink = sink, .is_nullable = dtype->is_nullable};
+    self.binding = (eddy_binding){
+        .reader = binding->reader, .arena = {.context = out->context}, .depth = binding->depth + 1};
+    if (sink != NULL) {
+        sink->target = eddy_bounds_target_new(&self.binding.arena);
+        if (sink->target == NULL)
+            return eddy_fail_memory(err);
+    }
+    eddy_status status = collect_reads(&self, plan, err);
+    eddy_arena_reset(&self.binding.arena);
+    return status;
+}
+
 eddy_status eddy_plan_collect(eddy_builder *out, const eddy_read_plan *plan,
                               const eddy_dtype *dtype, const eddy_binding *binding,
                               eddy_error *err) {
+    EDDY_TRY(eddy_builder_init(out, binding->reader->context, dtype->lane, plan->total, err));
+    return collect(out, NULL, plan, dtype, binding, err);
+}
+
+eddy_status eddy_plan_feed(eddy_block_sink *sink, uint64_t capacity, const eddy_read_plan *plan,
+                           const eddy_dtype *dtype, const eddy_binding *binding, eddy_error *err) {
     eddy_context *context = binding->reader->context;
-    EDDY_TRY(eddy_builder_init(out, context, dtype->lane, plan->total, err));
-    collector self = {.out = out, .is_nullable = dtype->is_nullable};
-    self.binding = (eddy_binding){
-        .reader = binding->reader, .arena = {.context = context}, .depth = binding->depth + 1};
-    eddy_status status = collect(&self, plan, err);
-    eddy_arena_reset(&self.binding.arena);
-    return status;
+    EDDY_TRY(eddy_builder_init(&sink->rows, context, dtype->lane, capacity, err));
+    EDDY_TRY(eddy_builder_init(&sink->valid, context, EDDY_LANE_BIT, plan->total, err));
+    return collect(&sink->rows, sink, plan, dtype, binding, err);
+}
+
+void eddy_block_sink_release(eddy_block_sink *sink) {
+    eddy_builder_release(&sink->rows);
+    eddy_builder_release(&sink->valid);
 }

@@ -5,7 +5,8 @@
 
 enum {
     SAMPLED_LISTS = 128,
-    SHORT_LIST_BYTES = 32
+    SHORT_LIST_BYTES = 32,
+    LONG_SPAN_BYTES = 4 << 10
 };
 
 bool eddy_is_plain_numbers(const eddy_array *array, eddy_lane lane) {
@@ -45,7 +46,7 @@ static bool suit_a_plan(const eddy_builder *spans, eddy_lane lane) {
 bool eddy_elements_are_best_copied(uint64_t *total, const eddy_builder *spans, uint32_t blank_size,
                                    eddy_lane lane) {
     // With at most 2^30 rows, the total cannot pass the limit on an array's length.
-    if (spans->heap_count == 0 || spans->count > EDDY_MAX_ROWS >> 32)
+    if (spans->heap_count == 0 || spans->count == 0 || spans->count > EDDY_MAX_ROWS >> 32)
         return false;
     for (size_t i = 0; i < spans->heap_count; i++) {
         if (!eddy_is_plain_numbers(spans->heap[i].array, lane))
@@ -58,7 +59,8 @@ bool eddy_elements_are_best_copied(uint64_t *total, const eddy_builder *spans, u
     for (size_t i = 0; i < lists.count; i++)
         sum += is_blank(&lists, i) ? blank_size : ((const eddy_span *)lists.data)[i].size;
     *total = sum;
-    return true;
+    // Long spans may be whole blocks of lists, whose elements a plan can share.
+    return sum / spans->count < LONG_SPAN_BYTES / eddy_lane_size(lane);
 }
 
 eddy_status eddy_copy_elements(eddy_builder *out, const eddy_builder *spans, uint32_t blank_size,

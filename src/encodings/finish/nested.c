@@ -3,15 +3,32 @@
 #include "encodings/finish/collect.h"
 #include "encodings/finish/copy.h"
 #include "encodings/finish/parts.h"
+#include "encodings/finish/struct_nulls.h"
+#include "kernels/spans.h"
 
 typedef struct finisher {
-    const eddy_builder *spans; // NULL where the plan is given.
+    // NULL where the plan is given. Except in a union, one span may stand for many rows.
+    const eddy_builder *spans;
+    eddy_buffer offsets; // Of lists and maps.
     eddy_strings strings;
     eddy_binding binding; // Its arena holds the plan and the children.
     eddy_read_plan plan;
     bool is_copied; // The elements need no plan, which then has only its total.
     uint32_t blank_size;
 } finisher;
+
+static finisher start_finisher(eddy_strings strings, const eddy_binding *binding) {
+    eddy_reader *reader = binding->reader;
+    return (finisher){
+        .strings = strings,
+        .binding = {.reader = reader, .arena.context = reader->context, .depth = binding->depth},
+    };
+}
+
+static void release_finisher(finisher *self) {
+    eddy_buffer_release(&self->offsets);
+    eddy_arena_reset(&self->binding.arena);
+}
 
 // In what follows, `*out` belongs to the finisher.
 
@@ -70,48 +87,13 @@ static eddy_status finish_members(eddy_array_parts *parts, finisher *self,
     return EDDY_OK;
 }
 
-// The fields of such structs are in the same rows as they are, so no spans need be made for them.
-static bool reads_structs_without_nulls(const eddy_read_plan *plan, const eddy_dtype *dtype) {
-    if (dtype->storage->kind != EDDY_KIND_STRUCT)
-        return false;
-    for (size_t i = 0; i < plan->source_count; i++) {
-        const eddy_array *source = plan->sources[i];
-        if (source != NULL &&
-            (source->encoding != &eddy_encoding_struct || source->validity != NULL))
-            return false;
-    }
-    return true;
-}
-
-// Whether the plan is one range of plain numbers, which is large enough to keep the rest alive.
-static bool find_shared_values(eddy_buffer *out, const eddy_read_plan *plan, eddy_lane lane) {
-    const eddy_planned_read *read = plan->reads.items;
-    if (plan->reads.count != 1 || !eddy_read_is_range(read))
-        return false;
-    const eddy_array *source = plan->sources[read->source];
-    if (!eddy_is_plain_numbers(source, lane) || read->count < source->length / 2)
-        return false;
-    size_t size = eddy_lane_size(lane);
-    *out = eddy_buffer_slice(source->buffers[0], read->start * size, read->count * size);
-    return (uintptr_t)out->data % size == 0;
-}
-
 static eddy_status make_child(eddy_array **out, finisher *self, const eddy_read_plan *plan,
                               const eddy_dtype *dtype, eddy_error *err) {
-    eddy_context *context = self->binding.reader->context;
-    if (reads_structs_without_nulls(plan, dtype)) {
-        eddy_array_parts parts = {.dtype = dtype, .length = plan->total, .is_checked = true};
-        EDDY_TRY(finish_members(&parts, self, plan, err));
-        return eddy_array_make(out, context, &parts, err);
-    }
-    eddy_buffer shared;
-    if (find_shared_values(&shared, plan, dtype->lane))
-        return eddy_plain_fixed(out, context, dtype, plan->total, shared, NULL, err);
+    if (!self->is_copied)
+        return eddy_plain_from_plan(out, plan, dtype, self->strings, &self->binding, err);
     eddy_builder builder = {0};
-    eddy_status status =
-        self->is_copied ? eddy_copy_elements(&builder, self->spans, self->blank_size, plan->total,
-                                             dtype->lane, self->binding.reader, err)
-                        : eddy_plan_collect(&builder, plan, dtype, &self->binding, err);
+    eddy_status status = eddy_copy_elements(&builder, self->spans, self->blank_size, plan->total,
+                                            dtype->lane, self->binding.reader, err);
     if (status == EDDY_OK)
         status = eddy_plain_from_builder(out, &builder, dtype, self->strings, &self->binding, err);
     eddy_builder_release(&builder);
@@ -132,8 +114,7 @@ static inline __attribute__((always_inline)) void add_up_sizes(uint32_t *restric
                                                                const eddy_span *spans,
                                                                const uint64_t *valid,
                                                                size_t count) {
-    uint32_t end = 0;
-    offsets[0] = 0;
+    uint32_t end = offsets[0];
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         end += spans[i].size & (0 - (uint32_t)eddy_bit_or_all(valid, i));
@@ -141,26 +122,36 @@ static inline __attribute__((always_inline)) void add_up_sizes(uint32_t *restric
     }
 }
 
-static eddy_status finish_offsets(eddy_array **out, finisher *self, eddy_error *err) {
+// Writes where each list ends, after the offset that `offsets` points at. Sums wrap.
+static void add_offsets(uint32_t *offsets, const eddy_vector *lists) {
+    if (lists->valid != NULL)
+        add_up_sizes(offsets, lists->data, lists->valid, lists->count);
+    else
+        add_up_sizes(offsets, lists->data, NULL, lists->count);
+}
+
+// Makes room for them, unless the dtype has none.
+static eddy_status start_offsets(finisher *self, const eddy_dtype *dtype, uint64_t length,
+                                 eddy_error *err) {
+    if (dtype->storage->element == NULL || dtype->storage->kind == EDDY_KIND_FIXED_SIZE_LIST)
+        return EDDY_OK;
+    EDDY_TRY(eddy_buffer_new_items(&self->offsets, self->binding.reader->context, length + 1,
+                                   sizeof(uint32_t), err));
+    *(uint32_t *)self->offsets.data = 0;
+    return EDDY_OK;
+}
+
+static eddy_status finish_offsets(eddy_array **out, finisher *self, uint64_t length,
+                                  eddy_error *err) {
     if (self->plan.total > INT32_MAX) {
         return eddy_fail(err, EDDY_ELIMIT,
                          "%llu elements pass the 2^31 that one array of lists holds; ask for fewer "
                          "rows at a time",
                          (unsigned long long)self->plan.total);
     }
-    const eddy_vector lists = eddy_builder_vector(self->spans);
-    const eddy_span *spans = lists.data;
-    eddy_context *context = self->spans->context;
-    eddy_buffer buffer;
-    EDDY_TRY(eddy_buffer_new_items(&buffer, context, lists.count + 1, sizeof(uint32_t), err));
-    if (lists.valid != NULL)
-        add_up_sizes((uint32_t *)buffer.data, spans, lists.valid, lists.count);
-    else
-        add_up_sizes((uint32_t *)buffer.data, spans, NULL, lists.count);
-    eddy_status status = eddy_plain_fixed(out, context, eddy_dtype_primitive(EDDY_I32, false),
-                                          lists.count + 1, buffer, NULL, err);
-    eddy_buffer_release(&buffer);
-    return status == EDDY_OK ? eddy_array_tie(&self->binding.arena, *out, err) : status;
+    EDDY_TRY(eddy_plain_fixed(out, self->spans->context, eddy_dtype_primitive(EDDY_I32, false),
+                              length + 1, self->offsets, NULL, err));
+    return eddy_array_tie(&self->binding.arena, *out, err);
 }
 
 static eddy_status finish_lists(eddy_array_parts *parts, finisher *self, eddy_error *err) {
@@ -179,7 +170,7 @@ static eddy_status finish_lists(eddy_array_parts *parts, finisher *self, eddy_er
         parts->encoding = &eddy_encoding_fixed_size_list;
         parts->child_count = 1;
     } else {
-        EDDY_TRY(finish_offsets(&children[1], self, err));
+        EDDY_TRY(finish_offsets(&children[1], self, parts->length, err));
         parts->encoding = dtype->kind == EDDY_KIND_MAP ? &eddy_encoding_map : &eddy_encoding_list;
         parts->child_count = 2;
     }
@@ -191,30 +182,106 @@ static eddy_status finish_rows(eddy_array_parts *parts, finisher *self, eddy_err
     return finish_members(parts, self, &self->plan, err);
 }
 
+static eddy_status finish_spans(eddy_array **out, finisher *self, eddy_array_parts parts,
+                                eddy_error *err) {
+    bool has_elements = parts.dtype->storage->element != NULL;
+    EDDY_TRY(has_elements ? finish_lists(&parts, self, err) : finish_rows(&parts, self, err));
+    return eddy_array_make(out, self->spans->context, &parts, err);
+}
+
 eddy_status eddy_finish_nested(eddy_array **out, const eddy_builder *builder,
                                eddy_array_parts parts, eddy_strings strings,
                                const eddy_binding *binding, eddy_error *err) {
-    finisher self = {.spans = builder, .strings = strings};
-    self.binding = (eddy_binding){
-        .reader = binding->reader, .arena = {.context = builder->context}, .depth = binding->depth};
-    bool has_elements = parts.dtype->storage->element != NULL;
-    eddy_status status =
-        has_elements ? finish_lists(&parts, &self, err) : finish_rows(&parts, &self, err);
+    finisher self = start_finisher(strings, binding);
+    self.spans = builder;
+    eddy_status status = start_offsets(&self, parts.dtype, parts.length, err);
+    if (self.offsets.data != NULL) {
+        const eddy_vector lists = eddy_builder_vector(builder);
+        add_offsets((uint32_t *)self.offsets.data, &lists);
+    }
     if (status == EDDY_OK)
-        status = eddy_array_make(out, builder->context, &parts, err);
-    eddy_arena_reset(&self.binding.arena);
+        status = finish_spans(out, &self, parts, err);
+    release_finisher(&self);
     return status;
 }
 
-eddy_status eddy_finish_fields(eddy_array **out, const eddy_read_plan *plan, eddy_array_parts parts,
-                               eddy_strings strings, const eddy_binding *binding, eddy_error *err) {
-    eddy_context *context = binding->reader->context;
-    finisher self = {.strings = strings};
-    self.binding = (eddy_binding){
-        .reader = binding->reader, .arena = {.context = context}, .depth = binding->depth};
-    eddy_status status = finish_members(&parts, &self, plan, err);
+// Writes offsets as the blocks come, and keeps one span for all the rows of a block of bounds.
+typedef struct span_sink {
+    eddy_block_sink base;
+    uint32_t *last_offset; // NULL if there are none.
+} span_sink;
+
+static eddy_status add_block(eddy_block_sink *base, const eddy_vector *block, eddy_error *err) {
+    span_sink *self = (span_sink *)base;
+    uint32_t *offsets = self->last_offset;
+    if (offsets != NULL)
+        self->last_offset += block->count;
+    if (!eddy_vector_is_bounds(block)) {
+        if (offsets != NULL)
+            add_offsets(offsets, block);
+        return EDDY_OK;
+    }
+    const uint32_t *bounds = block->data;
+    if (offsets != NULL)
+        eddy_span_kernels_for(base->rows.context->isa)
+            ->continue_offsets(offsets, bounds, block->count);
+    eddy_span all = {.offset = bounds[0], .size = bounds[block->count] - bounds[0]};
+    eddy_vector joined = eddy_vector_flat(EDDY_LANE_SPAN, &all, 1);
+    joined.heap = block->heap;
+    joined.heap_count = 1;
+    return eddy_builder_append(&base->rows, &joined, err);
+}
+
+eddy_status eddy_finish_planned_nested(eddy_array **out, const eddy_read_plan *plan,
+                                       const eddy_dtype *dtype, eddy_strings strings,
+                                       const eddy_binding *binding, eddy_error *err) {
+    EDDY_TRY(eddy_spend_on_values(&binding->reader->allowance, plan->total, dtype->lane, err));
+    finisher self = start_finisher(strings, binding);
+    eddy_array *validity = NULL;
+    eddy_status status = start_offsets(&self, dtype, plan->total, err);
+    span_sink sink = {.base.add = add_block, .last_offset = (uint32_t *)self.offsets.data};
+    self.spans = &sink.base.rows;
     if (status == EDDY_OK)
-        status = eddy_array_make(out, context, &parts, err);
-    eddy_arena_reset(&self.binding.arena);
+        status = eddy_plan_feed(&sink.base, plan->total, plan, dtype, binding, err);
+    if (status == EDDY_OK)
+        status = eddy_finish_validity(&validity, &sink.base.valid, err);
+    if (status == EDDY_OK)
+        status = finish_spans(out, &self, eddy_plain_parts(dtype, plan->total, validity), err);
+    eddy_array_release(validity);
+    release_finisher(&self);
+    eddy_block_sink_release(&sink.base);
+    return status;
+}
+
+static bool may_have_nulls(const eddy_read_plan *plan, const eddy_dtype *dtype) {
+    for (size_t i = 0; i < plan->source_count && dtype->is_nullable; i++) {
+        if (plan->sources[i] != NULL && plan->sources[i]->validity != NULL)
+            return true;
+    }
+    return false;
+}
+
+eddy_status eddy_finish_struct_nodes(eddy_array **out, const eddy_read_plan *plan,
+                                     const eddy_dtype *dtype, eddy_strings strings,
+                                     const eddy_binding *binding, eddy_error *err) {
+    finisher self = start_finisher(strings, binding);
+    self.plan = *plan;
+    eddy_array *validity = NULL;
+    eddy_status status = EDDY_OK;
+    if (may_have_nulls(plan, dtype)) {
+        eddy_builder *valid = NULL;
+        status = eddy_builder_new(&valid, &self.binding, EDDY_LANE_BIT, plan->total, err);
+        if (status == EDDY_OK)
+            status = eddy_plan_without_nulls(&self.plan, valid, plan, &self.binding, err);
+        if (status == EDDY_OK)
+            status = eddy_finish_validity(&validity, valid, err);
+    }
+    eddy_array_parts parts = eddy_plain_parts(dtype, plan->total, validity);
+    if (status == EDDY_OK)
+        status = finish_members(&parts, &self, &self.plan, err);
+    if (status == EDDY_OK)
+        status = eddy_array_make(out, binding->reader->context, &parts, err);
+    eddy_array_release(validity);
+    release_finisher(&self);
     return status;
 }

@@ -68,14 +68,26 @@ static eddy_status keep_words(uint64_t **out, planner *self, size_t count, eddy_
     return *out != NULL ? EDDY_OK : eddy_fail_memory(err);
 }
 
-static eddy_status push(planner *self, eddy_planned_read read, eddy_error *err) {
-    eddy_read_plan *plan = self->plan;
-    plan->total += read.selection != NULL ? read.selected : read.count;
+eddy_status eddy_plan_add(eddy_read_plan *plan, eddy_arena *arena, eddy_planned_read read,
+                          eddy_error *err) {
+    plan->total += eddy_read_size(&read);
     if (plan->total > EDDY_MAX_ROWS)
         return eddy_fail(err, EDDY_ELIMIT, "the lists have more than 2^62 elements");
+    if (plan->reads.count > 0 && eddy_read_is_range(&read)) {
+        eddy_planned_read *last = &plan->reads.items[plan->reads.count - 1];
+        if (eddy_read_is_range(last) && last->source == read.source &&
+            last->start + last->count == read.start) {
+            last->count += read.count;
+            return EDDY_OK;
+        }
+    }
+    return eddy_list_push(arena, &plan->reads, err, read);
+}
+
+static eddy_status push(planner *self, eddy_planned_read read, eddy_error *err) {
     if (read.source != EDDY_BLANK_SOURCE)
-        plan->sources[read.source] = self->spans.heap[read.source].array;
-    return eddy_list_push(self->arena, &plan->reads, err, read);
+        self->plan->sources[read.source] = self->spans.heap[read.source].array;
+    return eddy_plan_add(self->plan, self->arena, read, err);
 }
 
 static eddy_status flush(planner *self, eddy_error *err) {

@@ -32,6 +32,15 @@ eddy_status eddy_plan_reads(eddy_read_plan *out, eddy_binding *binding, const ed
 eddy_status eddy_plan_of_member(eddy_read_plan *out, eddy_arena *arena, const eddy_read_plan *plan,
                                 size_t member, eddy_error *err);
 
+// Adds a read to a plan whose sources are set. A range that continues the last one joins it.
+eddy_status eddy_plan_add(eddy_read_plan *plan, eddy_arena *arena, eddy_planned_read read,
+                          eddy_error *err);
+
+// How many rows come out.
+static inline uint64_t eddy_read_size(const eddy_planned_read *read) {
+    return read->selection != NULL ? read->selected : read->count;
+}
+
 // Whether a read is of consecutive rows that all come out as they are.
 static inline bool eddy_read_is_range(const eddy_planned_read *read) {
     return read->source != EDDY_BLANK_SOURCE && read->indices == NULL && read->selection == NULL &&

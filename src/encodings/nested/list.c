@@ -2,6 +2,7 @@
 #include "encodings/nested/list.h"
 #include "array/cursor.h"
 #include "array/node.h"
+#include "encodings/bounds.h"
 #include "encodings/plain.h"
 #include "kernels/spans.h"
 
@@ -65,15 +66,56 @@ static eddy_status make_spans(eddy_vector *out, list_cursor *cursor, const eddy_
     return EDDY_OK;
 }
 
+// Answers with `first` and `ends` as bounds, if those are welcome and nothing is amiss in any row,
+// wanted or not.
+static bool give_bounds(eddy_vector *out, const list_cursor *cursor, const eddy_rows *rows,
+                        uint64_t first, const eddy_vector *ends) {
+    eddy_bounds_target *target = eddy_rows_bounds_target(rows);
+    uint64_t length = cursor->elements.array->length;
+    if (target == NULL || length > INT32_MAX || first > length ||
+        eddy_lane_size(eddy_vector_values(ends)->lane) > sizeof(uint32_t))
+        return false;
+    eddy_isa isa = eddy_cursor_isa(&cursor->base);
+    uint32_t *bounds = target->bounds;
+    bounds[0] = (uint32_t)first;
+    eddy_vector_write(bounds + 1, EDDY_LANE_U32, ends, isa);
+    *out = eddy_vector_of_bounds(bounds, rows->count, &cursor->elements);
+    return eddy_unwanted_rows_are_empty(rows, bounds) &&
+           eddy_span_kernels_for(isa)->are_bounds(bounds, rows->count, (uint32_t)length);
+}
+
+// The same for a list view, whose rows must also lie end to end.
+static bool give_view_bounds(eddy_vector *out, const list_cursor *cursor, const eddy_rows *rows,
+                             const eddy_vector *starts, const eddy_vector *sizes) {
+    if (eddy_rows_bounds_target(rows) == NULL ||
+        eddy_lane_size(eddy_vector_values(starts)->lane) > sizeof(uint32_t) ||
+        eddy_lane_size(eddy_vector_values(sizes)->lane) > sizeof(uint32_t))
+        return false;
+    eddy_isa isa = eddy_cursor_isa(&cursor->base);
+    eddy_vector narrow_starts = *starts;
+    eddy_vector narrow_sizes = *sizes;
+    eddy_vector_flatten(&narrow_starts, EDDY_LANE_U32, cursor->starts, isa);
+    eddy_vector_flatten(&narrow_sizes, EDDY_LANE_U32, cursor->integers, isa);
+    uint32_t *ends = (uint32_t *)cursor->next_indices;
+    return eddy_span_kernels_for(isa)->find_ends(ends, narrow_starts.data, narrow_sizes.data,
+                                                 rows->count) &&
+           give_bounds(out, cursor, rows, *(const uint32_t *)narrow_starts.data,
+                       &eddy_vector_flat(EDDY_LANE_U32, ends, rows->count));
+}
+
 static eddy_status list_view_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
                                   eddy_error *err) {
     list_cursor *cursor = (list_cursor *)base;
     eddy_rows untargeted = eddy_rows_untargeted(rows);
-    const uint64_t *starts = NULL;
-    const uint64_t *sizes = NULL;
-    EDDY_TRY(read_integers(&starts, cursor->offsets, &untargeted, cursor->starts, err));
-    EDDY_TRY(read_integers(&sizes, cursor->sizes, &untargeted, cursor->integers, err));
-    return make_spans(out, cursor, rows, starts, sizes, err);
+    eddy_vector starts;
+    eddy_vector sizes;
+    EDDY_TRY(eddy_cursor_read(&starts, cursor->offsets, &untargeted, err));
+    EDDY_TRY(eddy_cursor_read(&sizes, cursor->sizes, &untargeted, err));
+    if (give_view_bounds(out, cursor, rows, &starts, &sizes))
+        return EDDY_OK;
+    eddy_vector_flatten(&starts, EDDY_LANE_U64, cursor->starts, eddy_cursor_isa(base));
+    eddy_vector_flatten(&sizes, EDDY_LANE_U64, cursor->integers, eddy_cursor_isa(base));
+    return make_spans(out, cursor, rows, starts.data, sizes.data, err);
 }
 
 static eddy_status list_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
@@ -86,15 +128,19 @@ static eddy_status list_read(eddy_vector *out, eddy_cursor *base, const eddy_row
         cursor->next_row = rows->start;
         cursor->next_offset = offsets[0];
     }
-    eddy_rows ends = {.start = rows->start + 1, .count = rows->count};
+    eddy_rows following = {.start = rows->start + 1, .count = rows->count};
+    eddy_vector ends;
+    EDDY_TRY(eddy_cursor_read(&ends, cursor->offsets, &following, err));
+    cursor->next_row = rows->start + rows->count;
+    if (give_bounds(out, cursor, rows, cursor->next_offset, &ends)) {
+        cursor->next_offset = ((const uint32_t *)out->data)[rows->count];
+        return EDDY_OK;
+    }
     // Each start is the end before it, so they share their memory.
     uint64_t *bounds = cursor->integers - 1;
-    EDDY_TRY(read_integers(&offsets, cursor->offsets, &ends, bounds + 1, err));
-    if (offsets != bounds + 1)
-        memcpy(bounds + 1, offsets, rows->count * sizeof *offsets);
     bounds[0] = cursor->next_offset;
-    cursor->next_row = rows->start + rows->count;
-    cursor->next_offset = offsets[rows->count - 1];
+    eddy_vector_write(bounds + 1, EDDY_LANE_U64, &ends, eddy_cursor_isa(base));
+    cursor->next_offset = bounds[rows->count];
     return make_spans(out, cursor, rows, bounds, bounds + 1, err);
 }
 

@@ -1,5 +1,6 @@
 #include "encodings/nested/nested.h"
 
+#include "encodings/bounds.h"
 #include "encodings/plain.h"
 #include "kernels/spans.h"
 
@@ -9,10 +10,24 @@ typedef struct even_cursor {
     uint32_t size;
 } even_cursor;
 
+static eddy_vector make_even_bounds(uint32_t *bounds, const even_cursor *cursor,
+                                    const eddy_rows *rows) {
+    uint32_t size = cursor->size;
+    uint32_t next = (uint32_t)rows->start * size;
+    for (size_t i = 0, count = rows->count; i <= count; i++, next += size)
+        bounds[i] = next;
+    return eddy_vector_of_bounds(bounds, rows->count, &cursor->source);
+}
+
 static eddy_status read_even_spans(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
                                    eddy_error *err) {
     (void)err;
     even_cursor *cursor = (even_cursor *)base;
+    eddy_bounds_target *target = eddy_rows_bounds_target(rows);
+    if (target != NULL && rows->demand == NULL && cursor->source.array->length <= INT32_MAX) {
+        *out = make_even_bounds(target->bounds, cursor, rows);
+        return EDDY_OK;
+    }
     eddy_span *spans = eddy_cursor_output(base, rows, EDDY_LANE_SPAN);
     const eddy_rows wanted = *rows;
     uint32_t size = cursor->size;

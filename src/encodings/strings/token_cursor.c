@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "encodings/bounds.h"
 #include "kernels/move.h"
 
 enum {
@@ -50,60 +51,96 @@ bool eddy_token_cursor_accepts(const eddy_token_cursor *cursor, const uint8_t *b
            eddy_strings_are_utf8(bytes, cursor->bounds, count, eddy_cursor_isa(&cursor->base));
 }
 
+// Sets the cursor's `bounds` by the rows' lengths. `*size` is SIZE_MAX if those are too great.
+static eddy_status bound_by_lengths(size_t *size, eddy_token_cursor *cursor, const eddy_rows *rows,
+                                    uint32_t first, eddy_error *err) {
+    eddy_isa isa = eddy_cursor_isa(&cursor->base);
+    eddy_vector lengths;
+    eddy_rows all = {.start = rows->start, .count = rows->count};
+    EDDY_TRY(
+        eddy_cursor_read_as(&lengths, cursor->lengths, &all, EDDY_LANE_U32, cursor->sizes, err));
+    *size = SIZE_MAX;
+    if (eddy_move_kernels_for(isa)->greatest[2](lengths.data, rows->count) > LONGEST_IN_RUN)
+        return EDDY_OK;
+    eddy_text_kernels_for(isa)->bounds_from_sizes(cursor->bounds, lengths.data, rows->count, first);
+    *size = cursor->bounds[rows->count] - first;
+    return EDDY_OK;
+}
+
+// Decodes a walk into `bytes`, at the cursor's `bounds`. Says whether it gave just those strings.
+static eddy_status expand_run(bool *is_sound, uint8_t *bytes, eddy_token_cursor *cursor,
+                              eddy_code_walk walk, size_t row_count, eddy_error *err) {
+    eddy_isa isa = eddy_cursor_isa(&cursor->base);
+    EDDY_TRY(eddy_token_cursor_need_table(cursor, err));
+    if (cursor->ascii_count == 0 && eddy_array_needs_utf8_check(cursor->base.array))
+        cursor->ascii_count = count_leading_ascii(&cursor->table, isa);
+    size_t end = cursor->bounds[0];
+    size_t expected_end = cursor->bounds[row_count];
+    while (walk.next < walk.stop && end <= expected_end) {
+        size_t count = 0;
+        EDDY_TRY(eddy_code_walk_next(cursor->codes, &count, &walk, cursor, err));
+        if (!eddy_code_walk_is_sound(&walk, cursor))
+            return EDDY_OK;
+        end +=
+            eddy_token_kernels_for(isa)->expand(bytes + end, &cursor->table, cursor->codes, count);
+    }
+    *is_sound =
+        end == expected_end && eddy_token_cursor_accepts(cursor, bytes, row_count, walk.ceiling);
+    return EDDY_OK;
+}
+
+// Makes room in the cursor's heap for a run, and moves the cursor's `bounds` there.
+static eddy_status reserve_run(eddy_string_room *out, eddy_token_cursor *cursor,
+                               const eddy_rows *rows, size_t size, eddy_error *err) {
+    cursor->heap.expects_more =
+        cursor->base.array->length - rows->start >= 4 * EDDY_BLOCK && rows->count >= EDDY_BLOCK / 2;
+    EDDY_TRY(eddy_string_heap_reserve(out, &cursor->heap, size, err));
+    uint32_t *bounds = cursor->bounds;
+    uint32_t shift = out->offset - bounds[0];
+    for (size_t i = 0, count = rows->count; shift != 0 && i <= count; i++)
+        bounds[i] += shift;
+    return EDDY_OK;
+}
+
 // Decodes all the rows' codes in one run and cuts it by their lengths, unless something is amiss in
 // any row, wanted or not.
-static eddy_status read_run(bool *is_done, eddy_view *views, eddy_token_cursor *cursor,
+static eddy_status read_run(bool *is_done, eddy_vector *out, eddy_token_cursor *cursor,
                             const eddy_rows *rows, eddy_error *err) {
-    eddy_isa isa = eddy_cursor_isa(&cursor->base);
-    const eddy_text_kernels *text = eddy_text_kernels_for(isa);
     EDDY_TRY(eddy_extents_read_ends(cursor->extents, rows, err));
     eddy_code_walk walk = {.next = cursor->extents->pairs[0], .stop = cursor->extents->pairs[1]};
     uint64_t code_count = walk.stop - walk.next;
     if (walk.next > walk.stop || walk.stop > cursor->code_count ||
         eddy_token_cursor_can_skip_table(cursor, code_count))
         return EDDY_OK;
-
-    eddy_vector lengths;
-    eddy_rows all = {.start = rows->start, .count = rows->count};
-    EDDY_TRY(
-        eddy_cursor_read_as(&lengths, cursor->lengths, &all, EDDY_LANE_U32, cursor->sizes, err));
-    if (eddy_move_kernels_for(isa)->greatest[2](lengths.data, rows->count) > LONGEST_IN_RUN)
-        return EDDY_OK;
-    uint32_t *bounds = cursor->bounds;
-    uint32_t likely_offset = (uint32_t)cursor->heap.used;
-    text->bounds_from_sizes(bounds, lengths.data, rows->count, likely_offset);
-    size_t expected = bounds[rows->count] - likely_offset;
-    if (expected / EDDY_LONGEST_TOKEN > code_count)
+    const eddy_bounds_target *target = eddy_rows_bounds_target(rows);
+    size_t likely_offset = target != NULL ? target->used : cursor->heap.used;
+    size_t size = 0;
+    EDDY_TRY(bound_by_lengths(&size, cursor, rows, (uint32_t)likely_offset, err));
+    if (size == SIZE_MAX || size / EDDY_LONGEST_TOKEN > code_count)
         return EDDY_OK;
 
     // The lengths may lie, so there is room for one piece to overshoot them.
-    EDDY_TRY(eddy_token_cursor_need_table(cursor, err));
-    if (cursor->ascii_count == 0 && eddy_array_needs_utf8_check(cursor->base.array))
-        cursor->ascii_count = count_leading_ascii(&cursor->table, isa);
-    size_t overshoot = EDDY_MIN(code_count, EDDY_BLOCK) * EDDY_LONGEST_TOKEN;
-    eddy_string_room room;
-    cursor->heap.expects_more =
-        cursor->base.array->length - rows->start >= 4 * EDDY_BLOCK && rows->count >= EDDY_BLOCK / 2;
-    EDDY_TRY(eddy_string_heap_reserve(&room, &cursor->heap, expected + overshoot, err));
-    size_t size = 0;
-    while (walk.next < walk.stop && size <= expected) {
-        size_t count = 0;
-        EDDY_TRY(eddy_code_walk_next(cursor->codes, &count, &walk, cursor, err));
-        if (!eddy_code_walk_is_sound(&walk, cursor))
-            return EDDY_OK;
-        size += eddy_token_kernels_for(isa)->expand(room.bytes + room.offset + size, &cursor->table,
-                                                    cursor->codes, count);
+    size_t needed = size + EDDY_MIN(code_count, EDDY_BLOCK) * EDDY_LONGEST_TOKEN;
+    bool gives_bounds = target != NULL && eddy_unwanted_rows_are_empty(rows, cursor->bounds);
+    if (gives_bounds && target->room.bytes.size > target->used + needed) {
+        *out = eddy_vector_of_bounds(cursor->bounds, rows->count, &target->room);
+        return expand_run(is_done, target->room.bytes.data, cursor, walk, rows->count, err);
     }
-    if (size != expected)
-        return EDDY_OK;
-    if (room.offset != likely_offset)
-        text->bounds_from_sizes(bounds, lengths.data, rows->count, room.offset);
-    if (!eddy_token_cursor_accepts(cursor, room.bytes, rows->count, walk.ceiling))
+    eddy_string_room room;
+    EDDY_TRY(reserve_run(&room, cursor, rows, needed, err));
+    EDDY_TRY(expand_run(is_done, room.bytes, cursor, walk, rows->count, err));
+    if (!*is_done)
         return EDDY_OK;
     eddy_string_heap_commit(&cursor->heap, size);
-    text->make_views(views, room.bytes, bounds, rows->count, room.source);
-    eddy_cursor_count(&cursor->base, EDDY_COUNTER_VALUES_DECODED, rows->count);
-    *is_done = true;
+    if (gives_bounds) {
+        *out = eddy_vector_of_bounds(cursor->bounds, rows->count,
+                                     &cursor->heap.entries.items[room.source]);
+        return EDDY_OK;
+    }
+    eddy_view *views = eddy_cursor_output(&cursor->base, rows, EDDY_LANE_VIEW);
+    eddy_text_kernels_for(eddy_cursor_isa(&cursor->base))
+        ->make_views(views, room.bytes, cursor->bounds, rows->count, room.source);
+    *out = eddy_string_heap_vector(&cursor->heap, views, rows->count);
     return EDDY_OK;
 }
 
@@ -140,18 +177,20 @@ static eddy_status token_read(eddy_vector *out, eddy_cursor *base, const eddy_ro
     eddy_token_cursor *cursor = (eddy_token_cursor *)base;
     if (eddy_rows_want_sizes(rows))
         return eddy_cursor_read_as(out, cursor->lengths, rows, EDDY_SIZES_LANE, rows->target, err);
-    eddy_view *views = eddy_cursor_output(base, rows, EDDY_LANE_VIEW);
     bool is_dense = eddy_rows_are_dense(rows, eddy_cursor_isa(base));
     bool is_done = false;
     eddy_string_heap_restart(&cursor->heap);
     if (is_dense)
-        EDDY_TRY(read_run(&is_done, views, cursor, rows, err));
-    if (!is_done) {
-        EDDY_TRY(eddy_token_gather(views, cursor, rows, err));
-        spread_views(views, rows->count, cursor->extents);
+        EDDY_TRY(read_run(&is_done, out, cursor, rows, err));
+    if (is_done) {
+        eddy_cursor_count(base, EDDY_COUNTER_VALUES_DECODED, rows->count);
+        return EDDY_OK;
     }
+    eddy_view *views = eddy_cursor_output(base, rows, EDDY_LANE_VIEW);
+    EDDY_TRY(eddy_token_gather(views, cursor, rows, err));
+    spread_views(views, rows->count, cursor->extents);
     // Rows read one by one need no lengths, but those may be what was amiss.
-    if (is_dense && !is_done)
+    if (is_dense)
         EDDY_TRY(check_lengths(views, cursor, rows, err));
     *out = eddy_string_heap_vector(&cursor->heap, views, rows->count);
     return EDDY_OK;

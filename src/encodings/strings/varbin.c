@@ -1,9 +1,11 @@
 // vortex.varbin: strings end to end, with their offsets.
 #include "array/node.h"
 #include "array/node_writer.h"
+#include "encodings/bounds.h"
 #include "encodings/plain.h"
 #include "encodings/strings/heap.h"
 #include "encodings/strings/rows.h"
+#include "kernels/spans.h"
 
 typedef struct varbin_cursor {
     eddy_cursor base;
@@ -55,46 +57,57 @@ static void make_views(eddy_view *out, eddy_buffer bytes, const uint32_t *bounds
     eddy_text_kernels_for(isa)->make_views(out, bytes.data, bounds, count, source);
 }
 
-// Reads all the rows at once, unless something is amiss in any of them, wanted or not.
-static eddy_status read_run(bool *is_done, eddy_view *views, varbin_cursor *cursor,
-                            const eddy_rows *rows, eddy_error *err) {
-    const eddy_array *array = cursor->base.array;
-    eddy_isa isa = eddy_cursor_isa(&cursor->base);
-    eddy_buffer bytes = array->buffers[0];
+// The usual case of read_run(), in which the offsets serve as bounds just as they are.
+static eddy_status read_in_place(bool *is_done, varbin_cursor *cursor, const eddy_rows *rows,
+                                 eddy_error *err) {
+    eddy_buffer bytes = cursor->base.array->buffers[0];
+    bool do_fit = false;
+    uint32_t source = 0;
+    EDDY_TRY(eddy_extents_read_narrow(&do_fit, cursor->bounds, cursor->extents, rows, err));
+    *is_done = do_fit && eddy_span_kernels_for(eddy_cursor_isa(&cursor->base))
+                             ->are_bounds(cursor->bounds, rows->count, (uint32_t)bytes.size);
+    return eddy_string_heap_share(&source, &cursor->heap, bytes, err);
+}
+
+// Its case for a buffer that is not all there, or that views cannot reach all of.
+static eddy_status read_part(bool *is_done, varbin_cursor *cursor, const eddy_rows *rows,
+                             eddy_error *err) {
+    eddy_buffer bytes = cursor->base.array->buffers[0];
     EDDY_TRY(eddy_extents_read_all(cursor->extents, rows, err));
     const uint64_t *offsets = cursor->extents->all;
     uint64_t first = offsets[0];
     uint64_t size = offsets[rows->count] - first;
     if (first > bytes.size || size > bytes.size - first || size > EDDY_MAX_STRING_SIZE)
         return EDDY_OK;
-
-    // Blocks share one heap entry where views can reach all of the buffer.
     bool must_copy = eddy_buffer_is_partial(bytes);
     eddy_string_room room = {0};
-    uint64_t base = 0;
-    if (must_copy) {
+    if (must_copy)
         EDDY_TRY(eddy_string_heap_reserve(&room, &cursor->heap, size, err));
-        base = first - room.offset;
-    } else if (bytes.size > EDDY_MAX_STRING_SIZE) {
-        base = first;
-        bytes = eddy_buffer_slice(bytes, first, size);
-    }
-    if (!eddy_text_kernels_for(isa)->bounds_from_offsets(cursor->bounds, offsets, rows->count,
-                                                         base))
+    *is_done = eddy_text_kernels_for(eddy_cursor_isa(&cursor->base))
+                   ->bounds_from_offsets(cursor->bounds, offsets, rows->count, first - room.offset);
+    if (!*is_done)
         return EDDY_OK;
-    if (must_copy) {
-        EDDY_TRY(eddy_buffer_load(bytes, first, size, err));
-        eddy_copy(room.bytes + room.offset, bytes.data + first, size);
-        eddy_string_heap_commit(&cursor->heap, size);
-        bytes = cursor->heap.entries.items[room.source].bytes;
-    } else {
-        EDDY_TRY(eddy_string_heap_share(&room.source, &cursor->heap, bytes, err));
-    }
-    if (eddy_array_needs_utf8_check(array) &&
-        !eddy_strings_are_utf8(bytes.data, cursor->bounds, rows->count, isa))
-        return EDDY_OK;
-    make_views(views, bytes, cursor->bounds, rows->count, room.source, isa);
-    *is_done = true;
+    if (!must_copy)
+        return eddy_string_heap_share(&room.source, &cursor->heap,
+                                      eddy_buffer_slice(bytes, first, size), err);
+    EDDY_TRY(eddy_buffer_load(bytes, first, size, err));
+    eddy_copy(room.bytes + room.offset, bytes.data + first, size);
+    eddy_string_heap_commit(&cursor->heap, size);
+    return EDDY_OK;
+}
+
+// Reads all the rows at once, unless something is amiss in any of them, wanted or not. The
+// strings are then between the cursor's `bounds` in its one heap entry.
+static eddy_status read_run(bool *is_done, varbin_cursor *cursor, const eddy_rows *rows,
+                            eddy_error *err) {
+    const eddy_array *array = cursor->base.array;
+    if (eddy_buffer_is_partial(array->buffers[0]) || array->buffers[0].size > EDDY_MAX_STRING_SIZE)
+        EDDY_TRY(read_part(is_done, cursor, rows, err));
+    else
+        EDDY_TRY(read_in_place(is_done, cursor, rows, err));
+    if (*is_done && eddy_array_needs_utf8_check(array))
+        *is_done = eddy_strings_are_utf8(cursor->heap.entries.items[0].bytes.data, cursor->bounds,
+                                         rows->count, eddy_cursor_isa(&cursor->base));
     return EDDY_OK;
 }
 
@@ -174,9 +187,16 @@ static eddy_status varbin_read(eddy_vector *out, eddy_cursor *base, const eddy_r
     bool is_done = false;
     eddy_string_heap_restart(&cursor->heap);
     if (eddy_rows_are_dense(rows, eddy_cursor_isa(base)))
-        EDDY_TRY(read_run(&is_done, views, cursor, rows, err));
+        EDDY_TRY(read_run(&is_done, cursor, rows, err));
     if (is_done) {
         eddy_cursor_count(base, EDDY_COUNTER_VALUES_DECODED, rows->count);
+        const eddy_heap_entry *source = cursor->heap.entries.items;
+        if (eddy_rows_bounds_target(rows) != NULL &&
+            eddy_unwanted_rows_are_empty(rows, cursor->bounds)) {
+            *out = eddy_vector_of_bounds(cursor->bounds, rows->count, source);
+            return EDDY_OK;
+        }
+        make_views(views, source->bytes, cursor->bounds, rows->count, 0, eddy_cursor_isa(base));
     } else {
         eddy_string_heap_restart(&cursor->heap);
         EDDY_TRY(read_each(views, cursor, rows, err));

@@ -3,7 +3,7 @@
 #include "encodings/finish.h"
 #include "encodings/plain.h"
 #include "engine/run.h"
-#include "engine/struct_rows.h"
+#include "engine/selected_rows.h"
 #include "file/arrow_fields.h"
 #include "file/scan/job.h"
 #include "file/scan/plan.h"
@@ -71,17 +71,23 @@ static eddy_status compute_group(eddy_split_job *job, const eddy_group *group,
     return status;
 }
 
-// With a recorded field, a column may have to be finished twice, and that takes its spans.
-static bool is_lone_struct(const eddy_split_job *job, const eddy_group *group) {
+// With a recorded field, a column may have to be finished twice, and that takes its views or spans.
+static bool needs_no_machine(const eddy_split_job *job, const eddy_group *group) {
     const eddy_output *output = &job->query->outputs[group->items[0]];
-    return group->program.output_count == 1 && job->positions == NULL && output->field == NULL &&
-           output->item.array->encoding == &eddy_encoding_struct;
+    if (group->program.output_count != 1 || job->positions != NULL || output->field != NULL ||
+        output->dictionary != NULL)
+        return false;
+    const eddy_array *array = output->item.array;
+    const eddy_step *step = &group->program.steps[group->program.outputs[0]];
+    bool is_only_read = step->op == EDDY_OP_LOAD && step->term->array == array;
+    return array->encoding == &eddy_encoding_struct ||
+           (is_only_read && eddy_selected_rows_suit(array->dtype, output->strings));
 }
 
-static eddy_status compute_struct(eddy_split_job *job, size_t item) {
+static eddy_status compute_selected(eddy_split_job *job, size_t item) {
     const eddy_output *output = &job->query->outputs[item];
-    return eddy_struct_rows_compute(&job->columns[item], output->item.array, &job->selection,
-                                    output->strings, &job->scratch, job->err);
+    return eddy_selected_rows_compute(&job->columns[item], output->item.array, &job->selection,
+                                      output->strings, &job->scratch, job->err);
 }
 
 static eddy_status run_machine(eddy_split_job *job, size_t index) {
@@ -102,8 +108,8 @@ static eddy_status run_machine(eddy_split_job *job, size_t index) {
 static eddy_status run_group(eddy_split_job *job, size_t index) {
     const eddy_query *query = job->query;
     const eddy_group *group = &query->groups.items[index];
-    eddy_status status =
-        is_lone_struct(job, group) ? compute_struct(job, group->items[0]) : run_machine(job, index);
+    eddy_status status = needs_no_machine(job, group) ? compute_selected(job, group->items[0])
+                                                      : run_machine(job, index);
     if (status != EDDY_OK && group->program.output_count == 1)
         eddy_error_context(job->err, "column \"%.*s\"",
                            EDDY_BYTES_ARGS(query->outputs[group->items[0]].item.name));

@@ -20,6 +20,7 @@ void eddy_worker_init(eddy_worker *out, const eddy_query *query, eddy_exchange *
 }
 
 void eddy_worker_close_cursors(eddy_worker *worker) {
+    eddy_kept_cursors_close(&worker->kept);
     eddy_arena_reset(&worker->binding.arena);
     worker->machines = NULL;
     worker->runners = NULL;
@@ -167,7 +168,11 @@ static eddy_status run_job(eddy_split_result *out, eddy_split_job *job, const ed
     EDDY_TRY(apply_limit(job, limit));
     if (selection->count == 0)
         return EDDY_OK;
-    return eddy_split_job_outputs(out, job);
+    worker->fetcher.reader.kept_cursors = job->closes_cursors ? NULL : &worker->kept;
+    status = eddy_split_job_outputs(out, job);
+    worker->fetcher.reader.kept_cursors = NULL;
+    eddy_kept_cursors_end_batch(&worker->kept);
+    return status;
 }
 
 // Makes sure that the files under a split have not changed while it ran.

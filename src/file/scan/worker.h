@@ -1,6 +1,7 @@
 // A worker: one thread's cursors and segments, which it keeps from one split to the next.
 #pragma once
 
+#include "encodings/finish/kept_cursors.h"
 #include "engine/machine.h"
 #include "file/scan/late_pruning.h"
 #include "file/scan/offers.h"
@@ -13,6 +14,7 @@ typedef struct eddy_worker {
     eddy_machine **machines;           // For each stage and then each group; made on first use.
     eddy_pass_runner *runners;         // For each pass, likewise.
     struct eddy_ranked_stage *ranking; // The stages, in the order that has proved best.
+    eddy_kept_cursors kept;
     eddy_board *board; // If set, the columns of its next split may be offered there.
     uint64_t position; // The end of the latest split.
     eddy_late_pruner late;

@@ -1,7 +1,67 @@
 // The length of a list, and its element at an index. Both work on the spans alone.
+#include "array/constant.h"
+#include "encodings/bounds.h"
 #include "encodings/nested/sources.h"
 #include "functions/nested/nested.h"
 #include "kernels/spans.h"
+
+// The length of a stored list is a cursor and not a step of a program, so that it can ask for
+// bounds.
+typedef struct length_cursor {
+    eddy_cursor base;
+    eddy_cursor *lists;
+    eddy_bounds_target *target;
+    void *spans; // Room for a block.
+} length_cursor;
+
+static void sizes_of_bounds(uint32_t *restrict out, const uint32_t *restrict bounds, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = bounds[i + 1] - bounds[i];
+}
+
+static eddy_status length_read(eddy_vector *out, eddy_cursor *base, const eddy_rows *rows,
+                               eddy_error *err) {
+    length_cursor *cursor = (length_cursor *)base;
+    eddy_rows asked = eddy_rows_untargeted(rows);
+    asked.target = cursor->target;
+    asked.target_lane = EDDY_BOUNDS_LANE;
+    eddy_vector lists;
+    EDDY_TRY(eddy_cursor_read(&lists, cursor->lists, &asked, err));
+    if (eddy_vector_is_bounds(&lists)) {
+        sizes_of_bounds(base->scratch, lists.data, rows->count);
+        *out = eddy_vector_flat(EDDY_LANE_U32, base->scratch, rows->count);
+    } else {
+        void *sizes = eddy_cursor_output(base, rows, base->dtype->lane);
+        eddy_vector_flatten(&lists, EDDY_LANE_SPAN, cursor->spans, eddy_cursor_isa(base));
+        eddy_span_kernels_for(eddy_cursor_isa(base))->sizes(sizes, lists.data, rows->count);
+        *out = eddy_vector_flat(base->dtype->lane, sizes, rows->count);
+    }
+    out->valid = lists.valid;
+    return EDDY_OK;
+}
+
+static eddy_status length_open(eddy_cursor **out, const eddy_array *array, eddy_binding *binding,
+                               eddy_error *err) {
+    length_cursor *cursor =
+        eddy_cursor_new(binding, array, sizeof *cursor, eddy_block_size(EDDY_LANE_U64));
+    eddy_bounds_target *target = eddy_bounds_target_new(&binding->arena);
+    void *spans = eddy_arena_allocate(&binding->arena, eddy_block_size(EDDY_LANE_SPAN));
+    if (cursor == NULL || target == NULL || spans == NULL)
+        return eddy_fail_memory(err);
+    cursor->base.read = cursor->base.gather = length_read;
+    cursor->target = target;
+    cursor->spans = spans;
+    *out = &cursor->base;
+    return eddy_cursor_open(&cursor->lists, array->children[0], binding, err);
+}
+
+static const eddy_encoding LENGTH = {
+    .struct_size = sizeof(eddy_encoding),
+    .id = "vortex.list.length",
+    .nulls = EDDY_NULLS_FIRST_CHILD,
+    .needs_only_sizes = true,
+    .open = length_open,
+};
 
 static eddy_status length_run(eddy_vector *out, eddy_call *call, eddy_error *err) {
     (void)err;
@@ -10,7 +70,8 @@ static eddy_status length_run(eddy_vector *out, eddy_call *call, eddy_error *err
     return EDDY_OK;
 }
 
-static const eddy_function LENGTH = {
+// For lists that are constant or computed. This stays in their program.
+static const eddy_function LENGTH_OF_CALL = {
     .struct_size = sizeof(eddy_function),
     .id = "vortex.list.length",
     .null_class = EDDY_CLASS_STRICT,
@@ -22,7 +83,15 @@ static eddy_status length_node(eddy_array **out, const eddy_array *list, eddy_pt
                                eddy_error *err) {
     *out = NULL;
     EDDY_TRY(eddy_expect_list(list->dtype, "list_length", err));
-    eddy_function_parts parts = {.function = &LENGTH,
+    if (eddy_array_function(list) == NULL && eddy_array_as_constant(list) == NULL) {
+        eddy_array_parts stored = {.encoding = &LENGTH,
+                                   .dtype = eddy_dtype_primitive(ptype, list->dtype->is_nullable),
+                                   .length = list->length,
+                                   .children = (eddy_array *const *)&list,
+                                   .child_count = 1};
+        return eddy_array_make(out, list->context, &stored, err);
+    }
+    eddy_function_parts parts = {.function = &LENGTH_OF_CALL,
                                  .dtype = eddy_dtype_primitive(ptype, false),
                                  .arguments = (eddy_array *const *)&list,
                                  .argument_count = 1};

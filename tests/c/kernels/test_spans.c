@@ -99,6 +99,31 @@ static void check_marks(const eddy_span_kernels *kernels, size_t count, uint32_t
     assert_memory_equal(marked, expected, sizeof marked);
 }
 
+static void check_bounds(const eddy_span_kernels *kernels, size_t count, uint64_t *seed) {
+    uint32_t bounds[MOST_SPANS + 1] = {BASE};
+    uint32_t sizes[MOST_SPANS];
+    uint32_t made[MOST_SPANS + 1] = {7};
+    for (size_t i = 0; i < count; i++) {
+        sizes[i] = (uint32_t)(test_random(seed) % 4);
+        bounds[i + 1] = bounds[i] + sizes[i];
+    }
+    kernels->continue_offsets(made, bounds, count);
+    for (size_t i = 0; i <= count; i++)
+        assert_int_equal(made[i], bounds[i] - BASE + 7);
+    assert_true(kernels->find_ends(made, bounds, sizes, count));
+    assert_memory_equal(made, bounds + 1, count * sizeof *made);
+    assert_true(kernels->are_bounds(bounds, count, bounds[count]));
+    assert_false(kernels->are_bounds(bounds, count, bounds[count] - 1));
+
+    size_t bad = test_random(seed) % count;
+    sizes[bad]++;
+    assert_int_equal(kernels->find_ends(made, bounds, sizes, count), bad + 1 == count);
+    bounds[bad] = bounds[bad + 1] + 1;
+    assert_false(kernels->are_bounds(bounds, count, INT32_MAX));
+    bounds[bad] = UINT32_MAX;
+    assert_false(kernels->are_bounds(bounds, count, INT32_MAX));
+}
+
 static void kernels_match_plain_loops(void **state) {
     (void)state;
     uint64_t seed = 1;
@@ -107,6 +132,7 @@ static void kernels_match_plain_loops(void **state) {
             const eddy_span_kernels *kernels = eddy_span_kernels_for(isa);
             check_even(kernels, count);
             check_limits(kernels, count, &seed);
+            check_bounds(kernels, count, &seed);
             check_survey(kernels, count, &seed);
             check_marks(kernels, count, 1, &seed);
             check_marks(kernels, count, 3, &seed);

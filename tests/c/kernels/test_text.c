@@ -1,3 +1,4 @@
+#include "base/bitmap.h"
 #include "kernels/text.h"
 #include "support/harness.h"
 
@@ -201,6 +202,48 @@ static void one_byte_beyond_ascii_is_seen_anywhere(void **state) {
     }
 }
 
+// The first entry has `longest` bytes, and the others up to `usual`.
+static void check_entries(const eddy_text_kernels *kernels, uint32_t longest, uint32_t usual) {
+    enum {
+        ENTRIES = 40,
+        ROWS = 150,
+        LONGEST = 100
+    };
+    uint64_t seed = longest + usual;
+    uint8_t entries[ENTRIES * LONGEST + EDDY_ENTRY_OVERRUN];
+    test_random_bytes(entries, sizeof entries, &seed);
+    uint32_t bounds[ENTRIES + 1] = {0, longest};
+    for (size_t i = 1; i < ENTRIES; i++)
+        bounds[i + 1] = bounds[i] + (uint32_t)(test_random(&seed) % (usual + 1));
+    const uint64_t valid[] = {test_random(&seed) | 1, UINT64_MAX, test_random(&seed)};
+    uint32_t starts[ROWS];
+    uint32_t sizes[ROWS];
+    for (uint32_t row = 0; row < ROWS; row++)
+        starts[row] = row * 7 % ENTRIES;
+    kernels->locate_entries(starts, sizes, bounds, valid, ROWS);
+    uint32_t offsets[ROWS + 1] = {3};
+    for (size_t row = 0; row < ROWS; row++) {
+        size_t code = row * 7 % ENTRIES;
+        assert_int_equal(starts[row], bounds[code]);
+        assert_int_equal(sizes[row],
+                         eddy_bit_get(valid, row) ? bounds[code + 1] - bounds[code] : 0);
+        offsets[row + 1] = offsets[row] + sizes[row];
+    }
+    uint8_t out[ROWS * LONGEST + EDDY_ENTRY_OVERRUN];
+    kernels->copy_entries(out, offsets, entries, starts, ROWS, longest);
+    for (size_t row = 0; row < ROWS; row++)
+        assert_memory_equal(out + offsets[row], entries + starts[row], sizes[row]);
+}
+
+static void entries_are_copied_by_their_codes(void **state) {
+    (void)state;
+    static const uint32_t SIZES[][2] = {{16, 16}, {17, 4}, {32, 32}, {33, 24}, {100, 100}};
+    for (eddy_isa isa = 0; isa < EDDY_ISA_COUNT; isa++) {
+        for (size_t i = 0; i < EDDY_COUNT_OF(SIZES) && eddy_cpu_has(isa); i++)
+            check_entries(eddy_text_kernels_for(isa), SIZES[i][0], SIZES[i][1]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_byte_beyond_ascii_is_seen_anywhere),
@@ -209,6 +252,7 @@ int main(void) {
         cmocka_unit_test(bounds_come_from_sizes_and_offsets),
         cmocka_unit_test(views_are_as_arrow_lays_them_out),
         cmocka_unit_test(views_match_under_a_mask),
+        cmocka_unit_test(entries_are_copied_by_their_codes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
