@@ -227,14 +227,47 @@ def test_file_systems(system, tmp_path):
     for city in ("Oslo", "Rome"):
         (tmp_path / "trips" / f"city={city}").mkdir(parents=True)
         eddy.write(SMALL, f"trips/city={city}/0.vortex", filesystem=system)
-    assert eddy.open(tmp_path / "trips/city=Oslo/0.vortex").to_arrow() == SMALL
-    assert eddy.open("trips/city=Oslo/0.vortex", filesystem=system).to_arrow() == SMALL
+    oslo = "trips/city=Oslo/0.vortex"
+    assert eddy.open(tmp_path / oslo).to_arrow() == SMALL
+    assert eddy.open(oslo, filesystem=system).to_arrow() == SMALL
+    eddy.write(SMALL[:1], "[t].vx", filesystem=system)
+    assert len(eddy.open(["[t].vx", oslo], filesystem=system)) == 4
+    (tmp_path / "[t].vx").unlink()
     for pattern in ("trips", "trips/*/*.vortex", "**/0.vortex"):
         cities = eddy.open(pattern, filesystem=system).to_arrow()["city"]
         assert cities.to_pylist() == ["Oslo"] * 3 + ["Rome"] * 3
     assert eddy.open("trips", filesystem=system, partitions=False).schema.names == ["n", "text"]
     with pytest.raises(FileNotFoundError):
         eddy.open("trips/none.vortex", filesystem=system)
+
+
+def test_a_file_named_alone_is_what_was_written_whatever_its_folder(system, tmp_path):
+    name = "year=2024/t.vortex"
+    (tmp_path / name).parent.mkdir()
+    eddy.write(SMALL, tmp_path / name)
+    for path, filesystem in [(tmp_path / name, None), (name, system)]:
+        assert eddy.open(path, filesystem=filesystem).to_arrow() == SMALL
+        assert eddy.open([path], filesystem=filesystem, partitions=False).to_arrow() == SMALL
+        for source, partitions in [(path, True), ([path], None), (os.path.dirname(path), None)]:
+            table = eddy.open(source, filesystem=filesystem, partitions=partitions).to_arrow()
+            assert table.to_pydict() == SMALL.to_pydict() | {"year": [2024] * 3}
+
+
+def test_a_folder_that_contradicts_its_file_says_how_to_open_it(tmp_path):
+    (tmp_path / "n=99").mkdir()
+    eddy.write(SMALL, tmp_path / "n=99/t.vortex")
+    with pytest.raises(TypeError, match="partitions=False"):
+        eddy.open(tmp_path / "n=99")
+
+
+@pytest.mark.parametrize("source", ["year=2024/t.vortex", "*/*.vortex", "."])
+def test_a_pickle_gains_no_columns_from_its_working_folder(source, tmp_path, monkeypatch):
+    (tmp_path / "run=7/year=2024").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "run=7")
+    eddy.write(SMALL, "year=2024/t.vortex")
+    saved = pickle.dumps(eddy.open(source, partitions=True))
+    monkeypatch.chdir("/")
+    assert pickle.loads(saved).to_arrow().to_pydict() == SMALL.to_pydict() | {"year": [2024] * 3}
 
 
 def test_a_failed_write_leaves_a_file_system_as_it_was(system, tmp_path, table):
@@ -338,6 +371,8 @@ def test_csv_from_each_kind_of_source(tmp_path):
         (b"a,b\n x ,1\n", {"trim": True}, [{"a": "x", "b": 1}]),
         (b"a,b\n1,2\n3\n", {"pad_rows": True}, [{"a": 1, "b": 2}, {"a": 3, "b": None}]),
         (b"a,b\n1,2\n", {"all_text": True, "column_types": {"b": "u8"}}, [{"a": "1", "b": 2}]),
+        (b"a\n1\nNA\n", {"null_values": None}, [{"a": 1}, {"a": None}]),
+        (b"a\n1\nNA\n", {"null_values": [], "header": True}, [{"a": "1"}, {"a": "NA"}]),
         (b"a\n1\n-9\n", {"null_values": "-9"}, [{"a": 1}, {"a": None}]),
         (b"a\n\xc3\xa9\n", {"encoding": "windows-1252", "header": True}, [{"a": "Ã©"}]),
     ],
