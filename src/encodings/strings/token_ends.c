@@ -81,7 +81,8 @@ static uint8_t judge_row(eddy_token_end *end, const uint16_t *codes, size_t coun
     return EDDY_VERDICT_BELOW;
 }
 
-void eddy_token_end_compare(uint8_t *out, eddy_token_end *end, const eddy_coded_rows *rows) {
+void eddy_token_end_compare(uint8_t *out, eddy_token_end *end, const eddy_coded_rows *rows,
+                            const uint64_t *wanted) {
     const uint32_t *bounds = rows->bounds;
     eddy_token_kernels_for(end->isa)->look_up_outermost(
         out, end->known, rows->codes, bounds, rows->count, end->is_last, EDDY_VERDICT_BELOW);
@@ -89,7 +90,8 @@ void eddy_token_end_compare(uint8_t *out, eddy_token_end *end, const eddy_coded_
     eddy_match_kernels_for(end->isa)->range[0](unknown.words, out, rows->count,
                                                EDDY_VERDICT_UNKNOWN, 0);
     for (size_t first = 0; first < rows->count; first += 64) {
-        uint64_t word = unknown.words[first / 64] & eddy_low_bits(rows->count - first);
+        uint64_t word =
+            unknown.words[first / 64] & wanted[first / 64] & eddy_low_bits(rows->count - first);
         for (; word != 0; word &= word - 1) {
             size_t row = first + (size_t)__builtin_ctzll(word);
             out[row] = judge_row(end, rows->codes + bounds[row], bounds[row + 1] - bounds[row]);

@@ -27,5 +27,6 @@ eddy_status eddy_token_end_new(eddy_token_end **out, eddy_arena *arena,
                                const eddy_token_needle *needle, bool is_last, eddy_isa isa,
                                eddy_error *err);
 
-// Writes a verdict for each row.
-void eddy_token_end_compare(uint8_t *out, eddy_token_end *end, const eddy_coded_rows *rows);
+// Writes a verdict for each row. Those that are not `wanted` may stay unknown.
+void eddy_token_end_compare(uint8_t *out, eddy_token_end *end, const eddy_coded_rows *rows,
+                            const uint64_t *wanted);

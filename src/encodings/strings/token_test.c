@@ -88,8 +88,12 @@ static bool has_stray_escape(const token_test *test, const eddy_coded_rows *run,
     if (!test->values->format->has_escapes || eddy_bits_all(alive->words, run->count))
         return false;
     bool has_one = false;
-    for (size_t row = 1; row < run->count; row++)
-        has_one |= (run->codes - 1)[run->bounds[row]] == EDDY_FSST_ESCAPE;
+    for (size_t first = 0; first < run->count; first += 64) {
+        for (uint64_t word = alive->words[first / 64]; word != 0; word &= word - 1) {
+            size_t row = first + (size_t)__builtin_ctzll(word);
+            has_one |= (run->codes - 1)[run->bounds[row]] == EDDY_FSST_ESCAPE;
+        }
+    }
     return has_one;
 }
 
@@ -105,9 +109,9 @@ static eddy_status bind_clue(bound_clue *out, token_test *test, eddy_clue clue, 
                               err);
 }
 
-// Gives a bit for each row that agrees with the clue, or else returns false.
+// Gives a bit for each of the rows `alive` that agrees with the clue, or else returns false.
 static bool apply_clue(eddy_block_bits *out, const token_test *test, size_t index,
-                       const eddy_coded_rows *run) {
+                       const eddy_coded_rows *run, const eddy_block_bits *alive) {
     static const struct {
         uint8_t least;
         uint8_t greatest;
@@ -122,7 +126,7 @@ static bool apply_clue(eddy_block_bits *out, const token_test *test, size_t inde
     eddy_clue_kind kind = test->plan.clues[index].kind;
     uint8_t verdicts[EDDY_BLOCK];
     if (clue->end != NULL)
-        eddy_token_end_compare(verdicts, clue->end, run);
+        eddy_token_end_compare(verdicts, clue->end, run, alive->words);
     else if (!eddy_token_search_rows(verdicts, clue->search, run, test->scratch))
         return false;
     eddy_match_kernels_for(eddy_cursor_isa(&test->base))
@@ -154,7 +158,7 @@ static eddy_status narrow_run(token_test *test, size_t first, size_t count, eddy
             continue;
         if (clue->search == NULL && clue->end == NULL)
             EDDY_TRY(bind_clue(clue, test, test->plan.clues[i], err));
-        if (!apply_clue(&agreeing, test, i, &run)) {
+        if (!apply_clue(&agreeing, test, i, &run, &alive)) {
             clue->is_dropped = true;
             is_decided = test->plan.is_complete = false;
             continue;
