@@ -16,6 +16,7 @@ typedef struct eddy_bounds_target {
     // to answer with bounds may decode them there.
     eddy_heap_entry room;
     size_t used;
+    bool skips_unwanted_rows; // The caller does, so those of a list need not be empty.
 } eddy_bounds_target;
 
 // One that offers no room, or NULL when out of memory.
@@ -24,6 +25,7 @@ static inline eddy_bounds_target *eddy_bounds_target_new(eddy_arena *arena) {
     if (target != NULL) {
         target->room = (eddy_heap_entry){0};
         target->used = 0;
+        target->skips_unwanted_rows = false;
     }
     return target;
 }

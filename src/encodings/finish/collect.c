@@ -4,6 +4,11 @@
 #include "encodings/finish/kept_cursors.h"
 #include "kernels/bits.h"
 
+// With more rows than this for each one selected, spans for the few beat bounds for all.
+enum {
+    ROWS_PER_SELECTED = 12
+};
+
 typedef struct collector {
     eddy_builder *out;
     eddy_block_sink *sink; // If set, `out` is its builder.
@@ -46,16 +51,44 @@ eddy_status eddy_append_validity(eddy_builder *out, const uint64_t *valid, size_
     return eddy_builder_append(out, &eddy_vector_flat(EDDY_LANE_BIT, bits, count), err);
 }
 
-// Gives the sink, if there is one, the block's validity, and the block too if it takes that form.
+// A block's validity, in `storage` unless it is NULL. Blanks are always valid, or the result would
+// depend on how the rows were divided.
+static const uint64_t *validity_of(eddy_block_bits *storage, const collector *self,
+                                   const eddy_vector *block, const uint64_t *filled) {
+    if (!self->is_nullable || block->valid == NULL || filled == NULL)
+        return self->is_nullable ? block->valid : NULL;
+    for (size_t word = 0; word < EDDY_BLOCK_WORDS; word++)
+        storage->words[word] = block->valid[word] | ~filled[word];
+    return storage->words;
+}
+
+static eddy_status append_bounds(const collector *self, const eddy_vector *block,
+                                 const eddy_planned_read *read, eddy_error *err) {
+    eddy_block_bits all_valid;
+    const uint64_t *valid = validity_of(&all_valid, self, block, read->demand);
+    eddy_block_bits storage;
+    const uint64_t *filled =
+        eddy_block_and(storage.words, valid, read->demand != NULL ? read->demand : read->selection);
+    eddy_block_bits packed = EDDY_NO_BITS;
+    if (valid != NULL && read->selection != NULL) {
+        eddy_bit_kernels_for(self->binding.reader->isa)
+            ->compress(packed.words, valid, read->selection, block->count);
+        valid = packed.words;
+    }
+    size_t count = read->selection != NULL ? read->selected : block->count;
+    EDDY_TRY(eddy_append_validity(&self->sink->valid, valid, count, err));
+    return self->sink->add_bounds(self->sink, block, read->selection, filled, err);
+}
+
+// Gives the sink, if there is one, the block's validity, and the block too if it takes its codes.
 static eddy_status offer(bool *is_taken, eddy_block_sink *sink, const eddy_vector *block,
                          bool has_blanks, eddy_error *err) {
     if (sink == NULL)
         return EDDY_OK;
     EDDY_TRY(eddy_append_validity(&sink->valid, block->valid, block->count, err));
-    if (block->form == EDDY_FORM_CODED && sink->add_codes != NULL && !has_blanks)
-        return sink->add_codes(is_taken, sink, block, err);
-    *is_taken = eddy_vector_is_bounds(block);
-    return *is_taken ? sink->add(sink, block, err) : EDDY_OK;
+    if (block->form != EDDY_FORM_CODED || sink->add_codes == NULL || has_blanks)
+        return EDDY_OK;
+    return sink->add_codes(is_taken, sink, block, err);
 }
 
 // `block` has just been appended.
@@ -65,22 +98,15 @@ static eddy_status feed_sink(const collector *self, const eddy_vector *block, ed
     appended.data = self->out->values.data + first * eddy_lane_size(appended.lane);
     appended.count = block->count;
     appended.valid = block->valid;
-    return self->sink->add(self->sink, &appended, err);
+    return self->sink->add_flat(self->sink, &appended, err);
 }
 
 // Rows that are not `filled` are blank. NULL means that all are filled.
 static eddy_status append(const collector *self, eddy_vector block, const uint64_t *filled,
                           eddy_error *err) {
-    if (!self->is_nullable)
-        block.valid = NULL;
     eddy_block_bits valid;
     eddy_block_bits truth;
-    if (filled != NULL && block.valid != NULL) {
-        // Blanks are always valid, or the result would depend on how the rows were divided.
-        for (size_t word = 0; word < EDDY_BLOCK_WORDS; word++)
-            valid.words[word] = block.valid[word] | ~filled[word];
-        block.valid = valid.words;
-    }
+    block.valid = validity_of(&valid, self, &block, filled);
     bool is_taken = false;
     EDDY_TRY(offer(&is_taken, self->sink, &block, filled != NULL, err));
     if (is_taken)
@@ -103,65 +129,73 @@ static eddy_status collect_blanks(const collector *self, uint64_t count, eddy_er
     return EDDY_OK;
 }
 
-static void aim(const collector *self, eddy_rows *rows, bool are_consecutive) {
-    if (self->sink != NULL && are_consecutive) {
-        rows->target = self->sink->target;
-        rows->target_lane = EDDY_BOUNDS_LANE;
-    } else {
-        eddy_builder_aim(self->out, rows);
+// Reads all of a block's rows, selected or not.
+static eddy_status read_block(eddy_vector *out, const collector *self, eddy_cursor *cursor,
+                              const eddy_planned_read *read, bool may_be_bounds, eddy_error *err) {
+    eddy_rows rows = {
+        .start = read->indices != NULL ? 0 : read->start,
+        .indices = read->indices,
+        .count = read->count,
+        .demand = read->demand != NULL ? read->demand : read->selection,
+    };
+    if (may_be_bounds) {
+        rows.target = self->sink->target;
+        rows.target_lane = EDDY_BOUNDS_LANE;
+    } else if (read->selection == NULL) {
+        eddy_builder_aim(self->out, &rows);
     }
+    return eddy_cursor_read(out, cursor, &rows, err);
 }
 
-static eddy_status collect_range(const collector *self, eddy_cursor *cursor,
-                                 const eddy_planned_read *read, eddy_error *err) {
-    uint64_t stop = read->start + read->count;
-    for (uint64_t start = read->start; start < stop;) {
-        // A short first piece brings the rest into phase with packed blocks.
-        eddy_rows rows = {.start = start,
-                          .count = EDDY_MIN(stop - start, EDDY_BLOCK - start % EDDY_BLOCK)};
-        aim(self, &rows, true);
-        eddy_vector vector;
-        EDDY_TRY(eddy_cursor_read(&vector, cursor, &rows, err));
-        EDDY_TRY(append(self, vector, NULL, err));
-        start += rows.count;
-    }
-    return EDDY_OK;
-}
-
-// A blank is selected, but must not be followed.
-static eddy_status collect_selected_with_blanks(collector *self, eddy_cursor *cursor,
-                                                const eddy_planned_read *read, eddy_error *err) {
+// A blank is selected, but has not been followed.
+static eddy_status append_selected(collector *self, eddy_vector block,
+                                   const eddy_planned_read *read, eddy_error *err) {
     if (self->packed == NULL)
         self->packed = eddy_arena_allocate(&self->binding.arena, eddy_block_size(EDDY_LANE_I256));
     if (self->packed == NULL)
         return eddy_fail_memory(err);
     eddy_isa isa = self->binding.reader->isa;
-    eddy_rows rows = {.start = read->start, .count = read->count, .demand = read->demand};
-    eddy_vector vector;
-    EDDY_TRY(eddy_cursor_read(&vector, cursor, &rows, err));
     eddy_block_bits valid;
+    eddy_vector_compress(&block, read->selection, read->selected, self->packed, &valid, isa);
+    if (read->demand == NULL)
+        return append(self, block, NULL, err);
     eddy_block_bits filled = EDDY_NO_BITS;
-    eddy_vector_compress(&vector, read->selection, read->selected, self->packed, &valid, isa);
     eddy_bit_kernels_for(isa)->compress(filled.words, read->demand, read->selection, read->count);
-    return append(self, vector, filled.words, err);
+    return append(self, block, filled.words, err);
+}
+
+static bool suits_bounds(const eddy_block_sink *sink, const eddy_planned_read *read) {
+    if (sink == NULL || read->indices != NULL)
+        return false;
+    return read->selection == NULL ||
+           (sink->skips_unwanted_rows && read->selected * ROWS_PER_SELECTED >= read->count);
 }
 
 static eddy_status collect_block(collector *self, eddy_cursor *cursor,
                                  const eddy_planned_read *read, eddy_error *err) {
-    if (read->selection != NULL && read->demand != NULL)
-        return collect_selected_with_blanks(self, cursor, read, err);
-    eddy_rows rows = {
-        .start = read->indices != NULL ? 0 : read->start,
-        .indices = read->indices,
-        .count = read->count,
-        .demand = read->selection != NULL ? read->selection : read->demand,
-    };
-    aim(self, &rows, read->indices == NULL && read->selection == NULL);
-    eddy_vector vector;
-    EDDY_TRY(read->selection != NULL
-                 ? eddy_cursor_select(&vector, cursor, &rows, read->selected, err)
-                 : eddy_cursor_read(&vector, cursor, &rows, err));
-    return append(self, vector, read->demand, err);
+    bool may_be_bounds = suits_bounds(self->sink, read);
+    eddy_vector block;
+    if (read->selection != NULL && read->demand == NULL && !may_be_bounds) {
+        eddy_rows rows = {.start = read->start, .count = read->count, .demand = read->selection};
+        eddy_builder_aim(self->out, &rows);
+        EDDY_TRY(eddy_cursor_select(&block, cursor, &rows, read->selected, err));
+        return append(self, block, NULL, err);
+    }
+    EDDY_TRY(read_block(&block, self, cursor, read, may_be_bounds, err));
+    if (may_be_bounds && eddy_vector_is_bounds(&block))
+        return append_bounds(self, &block, read, err);
+    return read->selection != NULL ? append_selected(self, block, read, err)
+                                   : append(self, block, read->demand, err);
+}
+
+static eddy_status collect_range(collector *self, eddy_cursor *cursor, eddy_planned_read read,
+                                 eddy_error *err) {
+    for (uint64_t stop = read.start + read.count; read.start < stop; read.start += read.count) {
+        // A short first piece brings the rest into phase with packed blocks.
+        read.count = EDDY_MIN(stop - read.start, EDDY_BLOCK - read.start % EDDY_BLOCK);
+        EDDY_TRY(collect_block(self, cursor, &read, err));
+    }
+    return EDDY_OK;
 }
 
 // Whether the plan's last read is from `source`, and leaves rows of it for the next batch.
@@ -194,7 +228,7 @@ static eddy_status collect_reads(collector *self, const eddy_read_plan *plan, ed
         if (*cursor == NULL)
             EDDY_TRY(eddy_kept_cursor_open(cursor, source, ends_inside(plan, read->source),
                                            &self->binding, err));
-        EDDY_TRY(eddy_read_is_range(read) ? collect_range(self, *cursor, read, err)
+        EDDY_TRY(eddy_read_is_range(read) ? collect_range(self, *cursor, *read, err)
                                           : collect_block(self, *cursor, read, err));
     }
     return EDDY_OK;
@@ -209,6 +243,7 @@ static eddy_status collect(eddy_builder *out, eddy_block_sink *sink, const eddy_
         sink->target = eddy_bounds_target_new(&self.binding.arena);
         if (sink->target == NULL)
             return eddy_fail_memory(err);
+        sink->target->skips_unwanted_rows = sink->skips_unwanted_rows;
     }
     eddy_status status = collect_reads(&self, plan, err);
     eddy_arena_reset(&self.binding.arena);

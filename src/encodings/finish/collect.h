@@ -12,12 +12,19 @@ eddy_status eddy_plan_collect(eddy_builder *out, const eddy_read_plan *plan,
 // Takes strings or nested values a block at a time, while they are in cache. It is the first member
 // of its maker's own struct.
 typedef struct eddy_block_sink {
-    // A block is either bounds, or the flat rows that have just been appended to `rows`. The sink
-    // may change that builder, but must leave room for the next block.
-    eddy_status (*add)(struct eddy_block_sink *sink, const eddy_vector *block, eddy_error *err);
-    // Optional: may take a block of codes, none of whose rows is blank, in place of that.
+    // The rows have just been appended to `rows`. The sink may change that builder, but must leave
+    // room for the next block.
+    eddy_status (*add_flat)(struct eddy_block_sink *sink, const eddy_vector *block,
+                            eddy_error *err);
+    // Only the `selection` comes out, and of those only the `filled` rows are neither null nor
+    // blank. NULL means all.
+    eddy_status (*add_bounds)(struct eddy_block_sink *sink, const eddy_vector *block,
+                              const uint64_t *selection, const uint64_t *filled, eddy_error *err);
+    // Optional: may take a block of codes, none of whose rows is blank, before they are looked up.
     eddy_status (*add_codes)(bool *is_taken, struct eddy_block_sink *sink, const eddy_vector *block,
                              eddy_error *err);
+    // Unless so, its bounds have no selection, and the rows that are not filled are empty.
+    bool skips_unwanted_rows;
     eddy_builder rows;
     eddy_builder valid;         // A boolean for each row so far.
     eddy_bounds_target *target; // Of the next read, in which the sink may offer room.

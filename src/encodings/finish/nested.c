@@ -3,8 +3,8 @@
 #include "encodings/finish/collect.h"
 #include "encodings/finish/copy.h"
 #include "encodings/finish/parts.h"
+#include "encodings/finish/span_sink.h"
 #include "encodings/finish/struct_nulls.h"
-#include "kernels/spans.h"
 
 typedef struct finisher {
     // NULL where the plan is given. Except in a union, one span may stand for many rows.
@@ -109,28 +109,7 @@ static eddy_status finish_child(eddy_array **out, finisher *self, const eddy_rea
     return eddy_array_tie(&self->binding.arena, *out, err);
 }
 
-// Inlined, so that a constant NULL for `valid` leaves no test in the loop.
-static inline __attribute__((always_inline)) void add_up_sizes(uint32_t *restrict offsets,
-                                                               const eddy_span *spans,
-                                                               const uint64_t *valid,
-                                                               size_t count) {
-    uint32_t end = offsets[0];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        end += spans[i].size & (0 - (uint32_t)eddy_bit_or_all(valid, i));
-        offsets[i + 1] = end;
-    }
-}
-
-// Writes where each list ends, after the offset that `offsets` points at. Sums wrap.
-static void add_offsets(uint32_t *offsets, const eddy_vector *lists) {
-    if (lists->valid != NULL)
-        add_up_sizes(offsets, lists->data, lists->valid, lists->count);
-    else
-        add_up_sizes(offsets, lists->data, NULL, lists->count);
-}
-
-// Makes room for them, unless the dtype has none.
+// Makes room for the offsets, unless the dtype has none.
 static eddy_status start_offsets(finisher *self, const eddy_dtype *dtype, uint64_t length,
                                  eddy_error *err) {
     if (dtype->storage->element == NULL || dtype->storage->kind == EDDY_KIND_FIXED_SIZE_LIST)
@@ -197,39 +176,12 @@ eddy_status eddy_finish_nested(eddy_array **out, const eddy_builder *builder,
     eddy_status status = start_offsets(&self, parts.dtype, parts.length, err);
     if (self.offsets.data != NULL) {
         const eddy_vector lists = eddy_builder_vector(builder);
-        add_offsets((uint32_t *)self.offsets.data, &lists);
+        eddy_offsets_from_spans((uint32_t *)self.offsets.data, &lists);
     }
     if (status == EDDY_OK)
         status = finish_spans(out, &self, parts, err);
     release_finisher(&self);
     return status;
-}
-
-// Writes offsets as the blocks come, and keeps one span for all the rows of a block of bounds.
-typedef struct span_sink {
-    eddy_block_sink base;
-    uint32_t *last_offset; // NULL if there are none.
-} span_sink;
-
-static eddy_status add_block(eddy_block_sink *base, const eddy_vector *block, eddy_error *err) {
-    span_sink *self = (span_sink *)base;
-    uint32_t *offsets = self->last_offset;
-    if (offsets != NULL)
-        self->last_offset += block->count;
-    if (!eddy_vector_is_bounds(block)) {
-        if (offsets != NULL)
-            add_offsets(offsets, block);
-        return EDDY_OK;
-    }
-    const uint32_t *bounds = block->data;
-    if (offsets != NULL)
-        eddy_span_kernels_for(base->rows.context->isa)
-            ->continue_offsets(offsets, bounds, block->count);
-    eddy_span all = {.offset = bounds[0], .size = bounds[block->count] - bounds[0]};
-    eddy_vector joined = eddy_vector_flat(EDDY_LANE_SPAN, &all, 1);
-    joined.heap = block->heap;
-    joined.heap_count = 1;
-    return eddy_builder_append(&base->rows, &joined, err);
 }
 
 eddy_status eddy_finish_planned_nested(eddy_array **out, const eddy_read_plan *plan,
@@ -239,7 +191,7 @@ eddy_status eddy_finish_planned_nested(eddy_array **out, const eddy_read_plan *p
     finisher self = start_finisher(strings, binding);
     eddy_array *validity = NULL;
     eddy_status status = start_offsets(&self, dtype, plan->total, err);
-    span_sink sink = {.base.add = add_block, .last_offset = (uint32_t *)self.offsets.data};
+    eddy_span_sink sink = eddy_span_sink_start((uint32_t *)self.offsets.data);
     self.spans = &sink.base.rows;
     if (status == EDDY_OK)
         status = eddy_plan_feed(&sink.base, plan->total, plan, dtype, binding, err);

@@ -130,7 +130,18 @@ static eddy_status add_views(joiner *self, const eddy_vector *views, eddy_error 
     return status;
 }
 
-static eddy_status add_bounds(joiner *self, const eddy_vector *block, eddy_error *err) {
+static void offer_room(const joiner *self) {
+    if (self->is_borrowed)
+        return;
+    self->sink.target->room.bytes = self->bytes;
+    self->sink.target->used = self->size;
+}
+
+static eddy_status add_bounds(eddy_block_sink *sink, const eddy_vector *block,
+                              const uint64_t *selection, const uint64_t *filled, eddy_error *err) {
+    (void)selection;
+    (void)filled;
+    joiner *self = (joiner *)sink;
     const uint32_t *bounds = block->data;
     eddy_buffer source = block->heap->bytes;
     eddy_buffer text = eddy_buffer_slice(source, bounds[0], bounds[block->count] - bounds[0]);
@@ -153,14 +164,8 @@ static eddy_status add_bounds(joiner *self, const eddy_vector *block, eddy_error
         ->continue_offsets((uint32_t *)self->offsets.data + self->count, bounds, block->count);
     self->size += text.size;
     self->count += block->count;
+    offer_room(self);
     return EDDY_OK;
-}
-
-static void offer_room(const joiner *self) {
-    if (self->is_borrowed)
-        return;
-    self->sink.target->room.bytes = self->bytes;
-    self->sink.target->used = self->size;
 }
 
 static eddy_status add_codes(bool *is_taken, eddy_block_sink *sink, const eddy_vector *block,
@@ -182,10 +187,9 @@ static eddy_status add_codes(bool *is_taken, eddy_block_sink *sink, const eddy_v
     return EDDY_OK;
 }
 
-static eddy_status add_block(eddy_block_sink *sink, const eddy_vector *block, eddy_error *err) {
+static eddy_status add_flat(eddy_block_sink *sink, const eddy_vector *block, eddy_error *err) {
     joiner *self = (joiner *)sink;
-    EDDY_TRY(eddy_vector_is_bounds(block) ? add_bounds(self, block, err)
-                                          : add_views(self, block, err));
+    EDDY_TRY(add_views(self, block, err));
     eddy_builder_clear(&sink->rows);
     offer_room(self);
     return EDDY_OK;
@@ -237,7 +241,7 @@ eddy_status eddy_finish_planned_offsets(eddy_array **out, const eddy_read_plan *
                                         eddy_error *err) {
     eddy_reader *reader = binding->reader;
     EDDY_TRY(eddy_spend_on_values(&reader->allowance, plan->total, dtype->lane, err));
-    joiner self = {.sink = {.add = add_block, .add_codes = add_codes},
+    joiner self = {.sink = {.add_flat = add_flat, .add_bounds = add_bounds, .add_codes = add_codes},
                    .context = reader->context,
                    .allowance = &reader->allowance,
                    .length = plan->total};

@@ -80,7 +80,7 @@ static bool give_bounds(eddy_vector *out, const list_cursor *cursor, const eddy_
     bounds[0] = (uint32_t)first;
     eddy_vector_write(bounds + 1, EDDY_LANE_U32, ends, isa);
     *out = eddy_vector_of_bounds(bounds, rows->count, &cursor->elements);
-    return eddy_unwanted_rows_are_empty(rows, bounds) &&
+    return (target->skips_unwanted_rows || eddy_unwanted_rows_are_empty(rows, bounds)) &&
            eddy_span_kernels_for(isa)->are_bounds(bounds, rows->count, (uint32_t)length);
 }
 

@@ -50,6 +50,7 @@ static eddy_status length_open(eddy_cursor **out, const eddy_array *array, eddy_
         return eddy_fail_memory(err);
     cursor->base.read = cursor->base.gather = length_read;
     cursor->target = target;
+    target->skips_unwanted_rows = true;
     cursor->spans = spans;
     *out = &cursor->base;
     return eddy_cursor_open(&cursor->lists, array->children[0], binding, err);

@@ -17,6 +17,7 @@ enum {
 typedef enum choice {
     ALL_ROWS,
     OUT_OF_PHASE,
+    HALF,            // At random.
     ALL_BUT_A_PATCH, // Its blocks are whole, selected from, and whole again.
     FEW_ROWS,
     CHOICES
@@ -36,10 +37,13 @@ static const chosen *choose(choice kind, uint64_t length) {
         bool is_in_patch = row > 1100 && row < 1700 && row % 3 != 0;
         if ((kind == ALL_BUT_A_PATCH && is_in_patch) || (kind == FEW_ROWS && row % 41 != 3))
             continue;
+        uint64_t seed = row;
+        if (kind == HALF && test_random(&seed) % 2 == 0)
+            continue;
         made.rows[made.selection.count++] = row;
         eddy_bit_put(made.bits, row, true);
     }
-    made.selection.bits = kind == ALL_BUT_A_PATCH ? made.bits : NULL;
+    made.selection.bits = kind == HALF || kind == ALL_BUT_A_PATCH ? made.bits : NULL;
     made.selection.indices = kind == FEW_ROWS ? made.rows : NULL;
     return &made;
 }
