@@ -13,7 +13,8 @@ enum {
 };
 
 enum {
-    EXTRA_DIGITS = 10
+    EXTRA_DIGITS = 10,
+    LONG_PIECE = 48 // From so many floats on, waiting for each addition takes most of the time.
 };
 
 typedef struct sum_state {
@@ -38,6 +39,12 @@ typedef struct summer {
     eddy_block_bits overflowed;
 } summer;
 
+static void widen_floats(double *restrict out, const float *restrict floats, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        out[i] = floats[i];
+}
+
 // The batch as doubles, with zeros for those that do not count.
 static const double *addends(const summer *self) {
     const eddy_vector *values = &self->values;
@@ -46,8 +53,12 @@ static const double *addends(const summer *self) {
     bool skips_nans = eddy_function_options(self->call->node) & SUM_SKIPS_NANS;
     if (values->lane == EDDY_LANE_F64 && values->valid == NULL && !skips_nans)
         return values->data;
-    for (size_t i = 0; i < count; i++)
-        doubles[i] = eddy_float_at(values->data, values->lane, i);
+    if (values->lane == EDDY_LANE_F32) {
+        widen_floats(doubles, values->data, count);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            doubles[i] = eddy_float_at(values->data, values->lane, i);
+    }
     for (size_t i = 0; skips_nans && i < count; i++)
         doubles[i] = isnan(doubles[i]) ? 0 : doubles[i];
     for (size_t first = 0; values->valid != NULL && first < count; first += 64) {
@@ -58,15 +69,39 @@ static const double *addends(const summer *self) {
     return doubles;
 }
 
+static inline double add_in_order(double total, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        total += values[i];
+    return total;
+}
+
+// Each list is still added up in its order, but the additions of one overlap those of the other.
+static void add_two_pieces(double *totals, const double *values, const eddy_piece *pieces) {
+    const double *left = values + pieces[0].first;
+    const double *right = values + pieces[1].first;
+    double left_total = totals[pieces[0].row];
+    double right_total = totals[pieces[1].row];
+    size_t shared = EDDY_MIN(pieces[0].count, pieces[1].count);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < shared; i++) {
+        left_total += left[i];
+        right_total += right[i];
+    }
+    totals[pieces[0].row] = add_in_order(left_total, left + shared, pieces[0].count - shared);
+    totals[pieces[1].row] = add_in_order(right_total, right + shared, pieces[1].count - shared);
+}
+
 static void add_floats(const summer *self, const eddy_walk *walk) {
     const double *values = addends(self);
     double *totals = self->totals;
-    for (size_t i = 0; i < walk->piece_count; i++) {
-        eddy_piece piece = walk->pieces[i];
-        double total = totals[piece.row];
-        for (size_t at = piece.first; at < (size_t)piece.first + piece.count; at++)
-            total += values[at];
-        totals[piece.row] = total;
+    size_t done = 0;
+    if (walk->piece_count * LONG_PIECE <= self->values.count) {
+        for (; done + 2 <= walk->piece_count; done += 2)
+            add_two_pieces(totals, values, &walk->pieces[done]);
+    }
+    for (; done < walk->piece_count; done++) {
+        eddy_piece piece = walk->pieces[done];
+        totals[piece.row] = add_in_order(totals[piece.row], values + piece.first, piece.count);
     }
 }
 

@@ -481,6 +481,17 @@ static void a_kept_cursor_serves_one_user_and_closes_after_an_idle_batch(void **
     eddy_array_release(array);
 }
 
+// Releases `array`.
+static eddy_array *sums_of(eddy_array *array) {
+    eddy_array *sums = NULL;
+    eddy_array *plain = NULL;
+    assert_ok(eddy_array_list_sum(&sums, array, false, &test_error));
+    assert_ok(eddy_array_compute(&plain, sums, EDDY_STRINGS_DEFAULT, &test_error));
+    eddy_array_release(sums);
+    eddy_array_release(array);
+    return plain;
+}
+
 static void narrow_elements_add_up_beyond_32_bits(void **state) {
     const test_lists *lists = draw_lists(FIXED_SIZE, NO_NULLS);
     static uint64_t numbers[3 * ROWS];
@@ -489,19 +500,40 @@ static void narrow_elements_add_up_beyond_32_bits(void **state) {
     for (int is_signed = 0; is_signed < 2; is_signed++) {
         eddy_array *elements = test_integers(*state, is_signed ? EDDY_I32 : EDDY_U32, false,
                                              numbers, EDDY_COUNT_OF(numbers), NULL);
-        eddy_array *array = lists_of(elements, lists, FIXED_SIZE, EDDY_I16);
-        eddy_array *sums = NULL;
-        eddy_array *plain = NULL;
-        assert_ok(eddy_array_list_sum(&sums, array, false, &test_error));
-        assert_ok(eddy_array_compute(&plain, sums, EDDY_STRINGS_DEFAULT, &test_error));
+        eddy_array *plain = sums_of(lists_of(elements, lists, FIXED_SIZE, EDDY_I16));
         int64_t first = is_signed ? INT32_MIN : (int64_t)INT32_MAX + 1;
         for (int64_t row = 0; row < ROWS; row++)
             assert_int_equal(((const int64_t *)plain->buffers[0].data)[row],
                              3 * (first + 3 * row + 1));
         eddy_array_release(plain);
-        eddy_array_release(sums);
-        eddy_array_release(array);
     }
+}
+
+static void long_lists_of_floats_are_each_added_in_order(void **state) {
+    enum {
+        LONG_LISTS = 31
+    };
+    test_lists *lists = draw_lists(LIST, NO_NULLS);
+    uint64_t seed = 5;
+    for (size_t row = 0; row < ROWS; row++) {
+        lists->sizes[row] = row < LONG_LISTS ? 1 + test_random(&seed) % 300 : 0;
+        lists->starts[row + 1] = lists->starts[row] + lists->sizes[row];
+    }
+    // Their magnitudes differ so much that any other order would round differently.
+    static float numbers[(LONG_LISTS + 1) * 300];
+    for (size_t i = 0; i < EDDY_COUNT_OF(numbers); i++)
+        numbers[i] = (float)(test_random(&seed) >> (test_random(&seed) % 64)) / 3;
+    eddy_array *elements =
+        test_primitive(*state, EDDY_F32, false, numbers, EDDY_COUNT_OF(numbers), NULL);
+    eddy_array *plain = sums_of(lists_of(elements, lists, LIST, EDDY_I16));
+    for (size_t row = 0; row < LONG_LISTS; row++) {
+        double expected = 0;
+        for (size_t i = lists->starts[row]; i < lists->starts[row + 1]; i++)
+            expected += numbers[i];
+        assert_memory_equal(plain->buffers[0].data + row * sizeof expected, &expected,
+                            sizeof expected);
+    }
+    eddy_array_release(plain);
 }
 
 int main(void) {
@@ -517,6 +549,7 @@ int main(void) {
         context_test(a_dictionary_of_elements_is_decoded_once_for_all_batches),
         context_test(a_kept_cursor_serves_one_user_and_closes_after_an_idle_batch),
         context_test(narrow_elements_add_up_beyond_32_bits),
+        context_test(long_lists_of_floats_are_each_added_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
