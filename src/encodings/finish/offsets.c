@@ -24,6 +24,7 @@ typedef struct joiner {
     // Starts with those bytes. As long as they lie end to end in another's buffer, it is a part of
     // that one, which has `lender_size` bytes.
     eddy_buffer bytes;
+    bool may_borrow; // Only from a file: a writer's copies must not hold on to its caller's bytes.
     bool is_borrowed;
     size_t lender_size;
     eddy_joined_entries entries;
@@ -148,7 +149,7 @@ static eddy_status add_bounds(eddy_block_sink *sink, const eddy_vector *block,
     EDDY_TRY(admit(self, text.size, err));
     // That pays only if the rows to come may follow in the same buffer.
     bool may_all_be_there = block->count == self->length || bounds[block->count] < source.size;
-    if (self->count == 0 && text.size > 0 && may_all_be_there) {
+    if (self->may_borrow && self->count == 0 && text.size > 0 && may_all_be_there) {
         self->bytes = eddy_buffer_retain(text);
         self->is_borrowed = true;
         self->lender_size = source.size;
@@ -244,7 +245,8 @@ eddy_status eddy_finish_planned_offsets(eddy_array **out, const eddy_read_plan *
     joiner self = {.sink = {.add_flat = add_flat, .add_bounds = add_bounds, .add_codes = add_codes},
                    .context = reader->context,
                    .allowance = &reader->allowance,
-                   .length = plan->total};
+                   .length = plan->total,
+                   .may_borrow = reader->fetcher != NULL};
     eddy_array *validity = NULL;
     eddy_status status = start_joining(&self, err);
     if (status == EDDY_OK)

@@ -48,13 +48,19 @@ static const chosen *choose(choice kind, uint64_t length) {
     return &made;
 }
 
-static eddy_status compute(eddy_array **out, const eddy_array *array, choice kind) {
+static eddy_status compute_for(eddy_array **out, const eddy_array *array, choice kind,
+                               bool is_scan) {
     eddy_reader reader = eddy_reader_start(array->context);
+    reader.fetcher = is_scan ? &reader : NULL; // These arrays have no segments to fetch.
     eddy_status status = eddy_selected_rows_compute(
         out, array, &choose(kind, array->length)->selection, EDDY_STRINGS_PLAIN,
         &(eddy_binding){.reader = &reader}, &test_error);
     eddy_reader_finish(&reader);
     return status;
+}
+
+static eddy_status compute(eddy_array **out, const eddy_array *array, choice kind) {
+    return compute_for(out, array, kind, true);
 }
 
 // Releases `array`.
@@ -153,6 +159,12 @@ static void stored_bytes_are_shared_and_tokens_are_decoded_in_the_room_offered(v
     eddy_array *plain = NULL;
     assert_ok(compute(&plain, array, OUT_OF_PHASE));
     assert_ptr_equal(plain->buffers[0].memory, array->buffers[0].memory);
+    eddy_array *copy = NULL;
+    assert_ok(compute_for(&copy, array, OUT_OF_PHASE, false));
+    assert_ptr_not_equal(copy->buffers[0].memory, array->buffers[0].memory);
+    assert_true(eddy_bytes_equal(eddy_buffer_bytes(copy->buffers[0]),
+                                 eddy_buffer_bytes(plain->buffers[0])));
+    eddy_array_release(copy);
     eddy_array_release(plain);
     eddy_array_release(array);
 
