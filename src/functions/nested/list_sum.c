@@ -13,7 +13,8 @@ enum {
 };
 
 enum {
-    EXTRA_DIGITS = 10
+    EXTRA_DIGITS = 10,
+    LONG_PIECE = 48 // From so many floats on, waiting for each addition takes most of the time.
 };
 
 typedef struct sum_state {
@@ -23,6 +24,7 @@ typedef struct sum_state {
     union {
         double doubles[EDDY_BLOCK];
         eddy_i128 running[EDDY_BLOCK + 1]; // The sum of a batch's integers before each of them.
+        int64_t narrow_running[EDDY_BLOCK + 1]; // The same, if they have at most 32 bits.
     };
 } sum_state;
 
@@ -30,11 +32,18 @@ typedef struct summer {
     const eddy_call *call;
     sum_state *state;
     eddy_vector values; // The batch, flat.
+    bool is_narrow;     // It came without nulls, in at most 32 bits.
     // For each row: a double, an eddy_i256 for decimals, or else an eddy_i128, which 2^32 values of
     // 64 bits cannot overflow.
     void *totals;
     eddy_block_bits overflowed;
 } summer;
+
+static void widen_floats(double *restrict out, const float *restrict floats, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        out[i] = floats[i];
+}
 
 // The batch as doubles, with zeros for those that do not count.
 static const double *addends(const summer *self) {
@@ -44,8 +53,12 @@ static const double *addends(const summer *self) {
     bool skips_nans = eddy_function_options(self->call->node) & SUM_SKIPS_NANS;
     if (values->lane == EDDY_LANE_F64 && values->valid == NULL && !skips_nans)
         return values->data;
-    for (size_t i = 0; i < count; i++)
-        doubles[i] = eddy_float_at(values->data, values->lane, i);
+    if (values->lane == EDDY_LANE_F32) {
+        widen_floats(doubles, values->data, count);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            doubles[i] = eddy_float_at(values->data, values->lane, i);
+    }
     for (size_t i = 0; skips_nans && i < count; i++)
         doubles[i] = isnan(doubles[i]) ? 0 : doubles[i];
     for (size_t first = 0; values->valid != NULL && first < count; first += 64) {
@@ -56,15 +69,39 @@ static const double *addends(const summer *self) {
     return doubles;
 }
 
+static inline double add_in_order(double total, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        total += values[i];
+    return total;
+}
+
+// Each list is still added up in its order, but the additions of one overlap those of the other.
+static void add_two_pieces(double *totals, const double *values, const eddy_piece *pieces) {
+    const double *left = values + pieces[0].first;
+    const double *right = values + pieces[1].first;
+    double left_total = totals[pieces[0].row];
+    double right_total = totals[pieces[1].row];
+    size_t shared = EDDY_MIN(pieces[0].count, pieces[1].count);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < shared; i++) {
+        left_total += left[i];
+        right_total += right[i];
+    }
+    totals[pieces[0].row] = add_in_order(left_total, left + shared, pieces[0].count - shared);
+    totals[pieces[1].row] = add_in_order(right_total, right + shared, pieces[1].count - shared);
+}
+
 static void add_floats(const summer *self, const eddy_walk *walk) {
     const double *values = addends(self);
     double *totals = self->totals;
-    for (size_t i = 0; i < walk->piece_count; i++) {
-        eddy_piece piece = walk->pieces[i];
-        double total = totals[piece.row];
-        for (size_t at = piece.first; at < (size_t)piece.first + piece.count; at++)
-            total += values[at];
-        totals[piece.row] = total;
+    size_t done = 0;
+    if (walk->piece_count * LONG_PIECE <= self->values.count) {
+        for (; done + 2 <= walk->piece_count; done += 2)
+            add_two_pieces(totals, values, &walk->pieces[done]);
+    }
+    for (; done < walk->piece_count; done++) {
+        eddy_piece piece = walk->pieces[done];
+        totals[piece.row] = add_in_order(totals[piece.row], values + piece.first, piece.count);
     }
 }
 
@@ -82,12 +119,25 @@ static inline __attribute__((always_inline)) void accumulate(eddy_i128 *restrict
     }
 }
 
+static void accumulate_narrow(int64_t *restrict running, const int64_t *restrict integers,
+                              size_t count) {
+    int64_t total = 0;
+    running[0] = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        total += integers[i];
+        running[i + 1] = total;
+    }
+}
+
 // With running sums, a list takes one subtraction, and no loop whose end is hard to foresee.
 static void find_running_sums(const summer *self) {
     const eddy_vector *values = &self->values;
     eddy_i128 *running = self->state->running;
     bool is_signed = values->lane == EDDY_LANE_I64;
-    if (values->valid != NULL)
+    if (self->is_narrow)
+        accumulate_narrow(self->state->narrow_running, values->data, values->count);
+    else if (values->valid != NULL)
         accumulate(running, values->data, values->valid, values->count, is_signed);
     else if (is_signed)
         accumulate(running, values->data, NULL, values->count, true);
@@ -96,6 +146,10 @@ static void find_running_sums(const summer *self) {
 }
 
 static inline eddy_i128 sum_integers(const summer *self, const eddy_piece *piece) {
+    if (self->is_narrow) {
+        const int64_t *narrow = self->state->narrow_running + piece->first;
+        return narrow[piece->count] - narrow[0];
+    }
     const eddy_i128 *running = self->state->running + piece->first;
     return running[piece->count] - running[0];
 }
@@ -134,6 +188,8 @@ static void add_batch(summer *self, const eddy_walk *walk) {
     const eddy_dtype *result = self->call->node->dtype;
     self->values = flatten_batch(walk->values, self->call->spare[0], self->call->isa);
     const uint64_t *valid = self->values.valid;
+    self->is_narrow =
+        valid == NULL && eddy_lane_size(eddy_vector_values(&walk->values)->lane) <= sizeof(int32_t);
     const eddy_piece *end = walk->pieces + walk->piece_count;
     uint8_t *has_value = self->state->has_value;
     for (const eddy_piece *piece = walk->pieces; piece < end; piece++)
