@@ -7,7 +7,7 @@
 
 enum {
     // A system call takes about as long as copying this much from the page cache.
-    EDDY_PREAD_COST = 5 << 10,
+    EDDY_PREAD_COST = 8 << 10,
     // Plans multiply the cost by counts of rows, which must not overflow.
     EDDY_MOST_REQUEST_COST = 1 << 30,
     // Longer reads and copies are made in pieces, so that they can be stopped.
