@@ -8,8 +8,6 @@ import pyarrow.compute as pc
 import pytest
 from support import assert_same
 
-ROWS = 20_000
-
 
 @pytest.mark.parametrize("start", [0, 3, 64])
 def test_an_inverted_slice_keeps_its_nulls(start):

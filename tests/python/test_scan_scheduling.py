@@ -155,3 +155,19 @@ def test_parts_that_are_read_in_order_take_ever_larger_requests(tmp_path):
     result, reads = counted("reads", lambda: pa.table(file.scan("len(list)", threads=1)))
     assert result[0].to_pylist() == sizes.tolist()
     assert reads < len(sizes) / 1_024 / 2
+
+
+@pytest.mark.parametrize("rows", [None, list(range(0, 30_000, 50))])
+def test_threads_share_a_short_table_by_the_chunks_of_its_one_large_column(rows, tmp_path):
+    random = np.random.default_rng(3)
+    table = pa.table({"id": np.arange(30_000), "blob": [random.bytes(100) for _ in range(30_000)]})
+    vortex.io.write(table, str(tmp_path / "table.vortex"))
+    file = eddy.open(tmp_path / "table.vortex")
+
+    def batches(threads):
+        return list(pa.RecordBatchReader.from_stream(file.scan(rows=rows, threads=threads)))
+
+    shared = batches(2)
+    assert len(shared) > len(batches(1))
+    expected = table if rows is None else table.take(rows)
+    assert pa.Table.from_batches(shared).to_pydict() == expected.to_pydict()

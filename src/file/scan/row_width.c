@@ -60,6 +60,11 @@ static uint64_t stored_width(const eddy_array *array, unsigned *visits) {
     return width;
 }
 
+uint64_t eddy_guess_stored_width(const eddy_array *array) {
+    unsigned visits = 0;
+    return stored_width(array, &visits);
+}
+
 // The dictionary array that the column's middle row lies in, or NULL.
 static const eddy_array *middle_dictionary(const eddy_array *array) {
     while (array->length > 0 && array->encoding != &eddy_encoding_dict) {
@@ -77,9 +82,8 @@ static const eddy_array *middle_dictionary(const eddy_array *array) {
 
 // Views share the bytes of their dictionary, which count for much only if it serves few rows.
 static uint64_t width_of_views(const eddy_array *dictionary) {
-    unsigned visits = 0;
     const eddy_array *values = dictionary->children[1];
-    uint64_t size = eddy_size_of_items(values->length, stored_width(values, &visits));
+    uint64_t size = eddy_size_of_items(values->length, eddy_guess_stored_width(values));
     return sizeof(eddy_view) + EDDY_MIN(size / dictionary->length, MAX_WIDTH);
 }
 
@@ -92,8 +96,7 @@ uint64_t eddy_guess_row_width(const eddy_array *array, eddy_strings strings) {
     uint64_t width = width_of_dtype(array->dtype, &visits);
     if (array->dtype->lane < EDDY_LANE_VIEW)
         return width;
-    visits = 0;
-    uint64_t stored = stored_width(array, &visits);
+    uint64_t stored = eddy_guess_stored_width(array);
     // Nested values pass through spans and plans on their way, which take room in the cache too.
     return EDDY_MAX(width, stored) * (array->dtype->lane == EDDY_LANE_SPAN ? 2 : 1);
 }

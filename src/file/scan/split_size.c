@@ -1,6 +1,7 @@
 #include "file/scan/split_size.h"
 
 #include "base/bitmap.h"
+#include "file/layout.h"
 #include "file/scan/plan.h"
 #include "file/scan/row_width.h"
 
@@ -18,6 +19,11 @@ enum {
     WIDE_TABLE_COLUMN_BYTES = 128 << 10,
     WIDE_BATCH_BYTES = 64 << 20,
     BYTES_FOR_ALL_THREADS = 256 << 20
+};
+
+// Reading and decoding this much takes longer than waking a thread and handing a batch over.
+enum {
+    LEAST_GUIDING_CHUNK = 128 << 10
 };
 
 static uint64_t rows_within(uint64_t bytes, uint64_t width, uint64_t most_rows) {
@@ -47,4 +53,39 @@ eddy_split_sizes eddy_choose_split_sizes(const eddy_query *query, unsigned threa
     bytes = EDDY_MIN(SELECTIVE_BYTES, affordable);
     return (eddy_split_sizes){usual,
                               EDDY_MAX(rows_within(bytes, width, EDDY_MAX_SPLIT_ROWS), usual)};
+}
+
+// The column that is most of what the query reads, or NULL.
+static const eddy_array *dominant_column(const eddy_query *query) {
+    const eddy_array *widest = NULL;
+    uint64_t greatest = 0;
+    uint64_t total = 0;
+    for (size_t i = 0; i < query->file->dtype->field_count; i++) {
+        const eddy_array *column = NULL;
+        if (!query->uses_column[i] || eddy_file_column(&column, query->file, i, NULL) != EDDY_OK)
+            continue;
+        uint64_t width = eddy_guess_stored_width(column);
+        total += width;
+        widest = width > greatest ? column : widest;
+        greatest = EDDY_MAX(width, greatest);
+    }
+    return 2 * greatest > total ? widest : NULL;
+}
+
+eddy_chunks eddy_choose_guide(const eddy_query *query, unsigned threads, uint64_t rows) {
+    const eddy_file *file = query->file;
+    uint64_t row_count = eddy_file_row_count(file);
+    // The splits of an aggregate settle the order of a float sum, which threads must not change.
+    if (threads == 1 || query->is_aggregate || file->container_count > 1 || file->has_remote ||
+        row_count / rows >= 2 * (uint64_t)threads)
+        return (eddy_chunks){0};
+    const eddy_array *column = dominant_column(query);
+    if (column == NULL)
+        return (eddy_chunks){0};
+    uint64_t least_rows = LEAST_GUIDING_CHUNK / eddy_guess_stored_width(column);
+    while (column->encoding == &eddy_encoding_zoned)
+        column = column->children[0];
+    eddy_chunks chunks = eddy_layout_chunks(column);
+    bool are_large = chunks.count > 1 && row_count / chunks.count >= least_rows;
+    return are_large ? chunks : (eddy_chunks){0};
 }

@@ -67,6 +67,9 @@ void eddy_splitter_init(eddy_splitter *out, const eddy_query *query, unsigned th
         options->limit < out->whole.stop)
         out->whole.stop = EDDY_MIN(out->whole.stop, options->limit + options->deleted_row_count);
     out->split_rows = out->sizes.usual;
+    // Without a guide, lists end only at multiples of the largest split.
+    uint64_t rows = out->range_count > 1 ? EDDY_MAX_SPLIT_ROWS : out->split_rows;
+    out->guide = eddy_choose_guide(query, threads, rows);
     choose_list_rows(out, threads);
     skip_pruned(out);
 }
@@ -79,7 +82,15 @@ static bool has_ordered_total(const eddy_query *query) {
     return false;
 }
 
-// A list that is long enough still runs on to where chunks usually end, so that the next one does
+// The next row after `row` at which chunks are known, or else likely, to end.
+static uint64_t chunk_end_after(const eddy_splitter *splitter, uint64_t row) {
+    const eddy_chunks *guide = &splitter->guide;
+    if (guide->count > 0)
+        return guide->starts[eddy_chunks_find(guide, row) + 1];
+    return row - row % EDDY_MAX_SPLIT_ROWS + EDDY_MAX_SPLIT_ROWS;
+}
+
+// A list that is long enough still runs on to the end of a chunk, so that the next one does
 // not need the same segments.
 static bool ends_list(const eddy_splitter *splitter, const eddy_split *split) {
     if (!is_short(splitter, splitter->index) || split->listed_rows >= splitter->most_listed_rows)
@@ -91,7 +102,7 @@ static bool ends_list(const eddy_splitter *splitter, const eddy_split *split) {
         has_ordered_total(splitter->query))
         return true;
     return split->listed_rows >= splitter->list_rows &&
-           next[-1].start / EDDY_MAX_SPLIT_ROWS != next->start / EDDY_MAX_SPLIT_ROWS;
+           chunk_end_after(splitter, next[-1].start) != chunk_end_after(splitter, next->start);
 }
 
 static eddy_split next_list(eddy_splitter *splitter) {
@@ -114,6 +125,8 @@ static eddy_split next_run(eddy_splitter *splitter) {
     const uint64_t *file = &query->file->starts[eddy_file_container_at(query->file, start)];
     uint64_t stop = start + splitter->split_rows - (start - file[0]) % splitter->split_rows;
     stop = EDDY_MIN(stop, EDDY_MIN(file[1], range.stop));
+    if (splitter->guide.count > 0)
+        stop = EDDY_MIN(stop, chunk_end_after(splitter, start));
 
     const eddy_row_ranges *open = &query->open;
     size_t last = eddy_row_ranges_find(open, stop - 1);

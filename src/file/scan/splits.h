@@ -23,6 +23,7 @@ typedef struct eddy_splitter {
     uint64_t row;
     eddy_split_sizes sizes;
     uint64_t split_rows; // One of those.
+    eddy_chunks guide;   // If there are any, splits end where these do.
     uint64_t list_rows;
     uint64_t most_listed_rows;
     size_t counted_ranges; // Those before this one have `counted_rows` in all.
