@@ -70,6 +70,17 @@ missing_packages() {
         [[ -e /usr/aarch64-linux-gnu/include/stdio.h ]] || echo libc6-dev-arm64-cross
         has qemu-aarch64 || echo qemu-user
         ;;
+    bochs)
+        has bochs || echo bochs
+        compgen -G '/usr/lib/*/bochs/plugins/libbx_term_gui.so' >/dev/null || echo bochs-term
+        [[ -e /usr/share/bochs/BIOS-bochs-latest ]] || echo bochsbios
+        [[ -e /usr/share/vgabios/vgabios.bin ]] || echo vgabios
+        [[ -e /usr/lib/ISOLINUX/isolinux.bin ]] || echo isolinux
+        [[ -e /usr/lib/syslinux/modules/bios/ldlinux.c32 ]] || echo syslinux-common
+        has busybox || echo busybox-static
+        has cpio || echo cpio
+        has xorriso || echo xorriso
+        ;;
     *) has "$1" || echo "$1" ;;
     esac
 }
