@@ -1,6 +1,7 @@
 // Writing Arrow data and restoring its fields, also while allocations fail.
 #include <unistd.h>
 
+#include "support/budget.h"
 #include "written_file.h"
 
 enum {
@@ -115,32 +116,12 @@ static eddy_status round_trip(eddy_context *context) {
     return status;
 }
 
-typedef struct budget {
-    size_t calls_left;
-    size_t live;
-} budget;
-
-static void *allocate(void *user, size_t size, size_t alignment) {
-    budget *self = user;
-    void *memory = NULL;
-    if (self->calls_left == 0 || posix_memalign(&memory, alignment, size) != 0)
-        return NULL;
-    self->calls_left--;
-    self->live += size;
-    return memory;
-}
-
-static void release(void *user, void *memory, size_t size) {
-    ((budget *)user)->live -= size;
-    free(memory);
-}
-
 static void test_any_allocation_may_fail(void **state) {
     assert_int_equal(round_trip(*state), EDDY_OK);
     eddy_status status = EDDY_ENOMEM;
     for (size_t calls = 0; status != EDDY_OK; calls++) {
-        budget memory = {.calls_left = SIZE_MAX};
-        eddy_allocator allocator = {allocate, release, &memory};
+        test_budget memory = {.calls_left = SIZE_MAX};
+        eddy_allocator allocator = test_budget_allocator(&memory);
         eddy_context_options options = {
             .struct_size = sizeof options, .allocator = &allocator, .pool_limit = 1};
         eddy_context *context = NULL;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/budget.h"
 #include "written_file.h"
 
 enum {
@@ -129,32 +130,12 @@ static void test_concatenation_keeps_partitions(void **state) {
     free(self.file.data);
 }
 
-typedef struct meter {
-    size_t calls_left;
-    size_t live;
-} meter;
-
-static void *metered_allocate(void *user, size_t size, size_t alignment) {
-    meter *self = user;
-    void *memory = NULL;
-    if (self->calls_left == 0 || posix_memalign(&memory, alignment, size) != 0)
-        return NULL;
-    self->calls_left--;
-    self->live += size;
-    return memory;
-}
-
-static void metered_release(void *user, void *memory, size_t size) {
-    ((meter *)user)->live -= size;
-    free(memory);
-}
-
 static void test_each_allocation_may_fail(void **state) {
     store self = make_store(*state);
     eddy_status status = EDDY_ENOMEM;
     for (size_t calls = 0; status != EDDY_OK; calls++) {
-        meter memory = {.calls_left = SIZE_MAX};
-        eddy_allocator allocator = {metered_allocate, metered_release, &memory};
+        test_budget memory = {.calls_left = SIZE_MAX};
+        eddy_allocator allocator = test_budget_allocator(&memory);
         eddy_context_options options = {
             .struct_size = sizeof options, .allocator = &allocator, .pool_limit = 1};
         assert_ok(eddy_context_new(&self.context, &options, &test_error));
