@@ -93,8 +93,8 @@ class Origin(NamedTuple):
 
     def _list_files(self, path: str) -> list[str]:
         """A relative path gives relative ones, so that the folders above give no columns."""
-        start = self._start_of(path)
-        found = _core.list_files(os.fsencode(start + path), None, self.storage)
+        with _without_wildcards(self._start_of(path)) as start:
+            found = _core.list_files(os.fsencode(start + path), None, self.storage)
         return [file.removeprefix(start) for file in found]
 
     def _start_of(self, path: str) -> str:
@@ -123,6 +123,20 @@ def open_local_file(source: Any) -> tuple[Origin, _core.FileHandle] | None:
         return None
     folder = "" if source.startswith("/") else os.getcwd()
     return Origin((source,), None, False, folder, 0, None, False), handle
+
+
+@contextlib.contextmanager
+def _without_wildcards(folder: str) -> Iterator[str]:
+    """A name for a folder that a glob can follow. As it is, `run[1]/` would match `run1/` too."""
+    if not any(wildcard in folder for wildcard in "*?["):
+        yield folder
+        return
+    # Escaping would not do, since no ".." can follow a bracket.
+    descriptor = os.open(folder, os.O_PATH)
+    try:
+        yield f"/proc/self/fd/{descriptor}/"
+    finally:
+        os.close(descriptor)
 
 
 @contextlib.contextmanager

@@ -270,6 +270,18 @@ def test_a_pickle_gains_no_columns_from_its_working_folder(source, tmp_path, mon
     assert pickle.loads(saved).to_arrow().to_pydict() == SMALL.to_pydict() | {"year": [2024] * 3}
 
 
+@pytest.mark.parametrize("name", ["run[1]", "run*", "run?"])
+@pytest.mark.parametrize("source", ["*.vortex", "**/t.vortex", "../kept/*.vortex"])
+def test_a_pickles_working_folder_is_no_glob(name, source, tmp_path, monkeypatch):
+    for folder, n in ((name, 1), ("run1", 2)):
+        (tmp_path / folder / "kept").mkdir(parents=True)
+        eddy.write({"n": [n]}, tmp_path / folder / "kept/t.vortex")
+    monkeypatch.chdir(tmp_path / name / "kept")
+    saved = pickle.dumps(eddy.open(source))
+    monkeypatch.chdir("/")
+    assert pickle.loads(saved).to_arrow().to_pydict() == {"n": [1]}
+
+
 def test_a_failed_write_leaves_a_file_system_as_it_was(system, tmp_path, table):
     def batches():
         yield from table.to_batches(10_000)
