@@ -2,6 +2,7 @@
 // plain loops. The lengths and offsets cross their edges: a word, a block, and the several blocks
 // that a circuit or a sieve takes at once.
 #include "engine/plain_columns.h"
+#include "engine/run.h"
 
 enum {
     ROWS = 4 * 8192 + 1500,
@@ -283,6 +284,31 @@ static void literals_hold_whichever_branches_a_block_takes(void **state) {
     eddy_arena_reset(&arena);
 }
 
+// Literals lie outside every branch, so only a read that wants no row skips one.
+static void a_literal_outlasts_a_read_that_wants_nothing(void **state) {
+    static const int64_t VALUES[] = {10, 20, 30};
+    eddy_arena arena = {.context = *state};
+    eddy_array *sum = NULL;
+    owned(&arena, &sum,
+          eddy_array_arithmetic(&sum, plain_integers(&arena, VALUES, 3, NULL), EDDY_ADD,
+                                constant_integer(&arena, 5, 3), &test_error));
+    eddy_reader reader = eddy_reader_start(*state);
+    eddy_binding binding = {.reader = &reader, .arena = {.context = *state}};
+    eddy_cursor *cursor = NULL;
+    assert_ok(eddy_cursor_open(&cursor, sum, &binding, &test_error));
+    for (size_t row = 0; row < 3; row++) {
+        eddy_rows one = {.start = row, .count = 1};
+        eddy_rows none = {.count = 3, .demand = EDDY_NO_BITS.words};
+        eddy_vector read;
+        assert_ok(eddy_cursor_read(&read, cursor, &one, &test_error));
+        assert_true(eddy_bit_or_all(read.valid, 0));
+        assert_int_equal(eddy_integer_at(read.data, read.lane, 0), VALUES[row] + 5);
+        assert_ok(eddy_cursor_read(&read, cursor, &none, &test_error));
+    }
+    eddy_arena_reset(&binding.arena);
+    eddy_arena_reset(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(logic_on_bitmaps_matches_three_valued_rows),
@@ -292,6 +318,7 @@ int main(void) {
         context_test(a_late_zero_divisor_counts_only_where_it_is_valid),
         context_test(inverting_a_bitmap_shares_its_validity),
         context_test(literals_hold_whichever_branches_a_block_takes),
+        context_test(a_literal_outlasts_a_read_that_wants_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
