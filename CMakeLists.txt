@@ -33,6 +33,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wv
 # Decoded floats must match the writer's bit for bit, so no fused multiply-add. Values are read
 # through pointers to several lanes, so no strict aliasing.
 add_compile_options(-ffp-contract=off -fno-strict-aliasing)
+# Kernels round by adding and subtracting a constant, even to divide integers. A host's -ffast-math
+# or -Ofast would fold that away.
+add_compile_options(-fno-fast-math)
 if(EDDY_WERROR)
   add_compile_options(-Werror)
 endif()

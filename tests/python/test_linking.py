@@ -1,7 +1,9 @@
 """The C library as others meet it: installed, found, included and linked."""
 
+import json
 import os
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -99,6 +101,16 @@ def test_as_a_subdirectory(tmp_path):
     build_host(tmp_path, f'add_subdirectory("{ROOT}" eddy)', *options)
     run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "prefix")
     assert not (tmp_path / "prefix").exists()
+
+
+def test_a_hosts_fast_math_does_not_reach_the_library(tmp_path):
+    """With it, the baseline kernel gives 4 for 7 / 2."""
+    run("cmake", "-S", ROOT, "-B", tmp_path, "-DCMAKE_C_FLAGS=-ffast-math")
+    entries = json.loads((tmp_path / "compile_commands.json").read_text())
+    entry = next(entry for entry in entries if entry["file"].endswith("kernels/divide.c"))
+    words = shlex.split(entry["command"])
+    macros = run(*words[: words.index("-o")], "-dM", "-E", entry["file"])
+    assert "__FAST_MATH__" not in macros
 
 
 @pytest.mark.parametrize(
