@@ -90,6 +90,39 @@ def test_bytes_are_written_before_the_source_ends(table):
     assert sizes[-1] > file.tell() / 2
 
 
+def lists_over(values, size):
+    return pa.ListArray.from_arrays(np.arange(0, len(values) + 1, size, dtype="int32"), values)
+
+
+def blobs_over(values, size):
+    offsets = pa.py_buffer(np.arange(0, values.nbytes + 1, 8 * size, dtype="int32"))
+    count = len(values) // size
+    return pa.Array.from_buffers(pa.binary(), count, [None, offsets, values.buffers()[1]])
+
+
+@pytest.mark.parametrize("size", [1, 4, 600])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lists_over,
+        blobs_over,
+        pa.FixedSizeListArray.from_arrays,
+        lambda values, size: lists_over(pa.StructArray.from_arrays([values], "x"), size),
+        lambda values, size: lists_over(blobs_over(values, 1), size),
+    ],
+)
+def test_a_writer_on_one_thread_keeps_nothing_of_a_batch(make, size):
+    memory = np.arange(1200)
+    batch = pa.table({"column": make(pa.array(memory), size)})
+    file, expected = io.BytesIO(), []
+    with eddy.Writer(file, batch.schema, threads=1) as writer:
+        for _ in range(3):
+            expected += batch.to_pylist()
+            writer.write(batch)
+            memory += len(memory)
+    assert eddy.open(file.getvalue()).to_arrow().to_pylist() == expected
+
+
 @pytest.mark.parametrize(
     "index",
     [

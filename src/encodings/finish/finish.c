@@ -96,7 +96,7 @@ eddy_status eddy_plain_from_plan(eddy_array **out, const eddy_read_plan *plan,
     if (dtype->lane == EDDY_LANE_VIEW && strings != EDDY_STRINGS_VIEW)
         return eddy_finish_planned_offsets(out, plan, dtype, binding, err);
     eddy_buffer shared;
-    if (find_shared_values(&shared, plan, dtype->lane))
+    if (eddy_may_share_stored(binding->reader) && find_shared_values(&shared, plan, dtype->lane))
         return eddy_plain_fixed(out, binding->reader->context, dtype, plan->total, shared, NULL,
                                 err);
     eddy_builder builder = {0};

@@ -24,7 +24,7 @@ typedef struct joiner {
     // Starts with those bytes. As long as they lie end to end in another's buffer, it is a part of
     // that one, which has `lender_size` bytes.
     eddy_buffer bytes;
-    bool may_borrow; // Only from a file: a writer's copies must not hold on to its caller's bytes.
+    bool may_borrow;
     bool is_borrowed;
     size_t lender_size;
     eddy_joined_entries entries;
@@ -246,7 +246,7 @@ eddy_status eddy_finish_planned_offsets(eddy_array **out, const eddy_read_plan *
                    .context = reader->context,
                    .allowance = &reader->allowance,
                    .length = plan->total,
-                   .may_borrow = reader->fetcher != NULL};
+                   .may_borrow = eddy_may_share_stored(reader)};
     eddy_array *validity = NULL;
     eddy_status status = start_joining(&self, err);
     if (status == EDDY_OK)

@@ -52,6 +52,12 @@ static inline eddy_status eddy_spend_on_values(eddy_allowance *allowance, uint64
                                 "the values of a batch", err);
 }
 
+// Whether a result may point into the numbers or the plain strings that it was read from. Only a
+// file's may be kept: a writer's copies must outlast its caller's batch, and not keep it alive.
+static inline bool eddy_may_share_stored(const eddy_reader *reader) {
+    return reader->fetcher != NULL;
+}
+
 // Whether strings of `used` bytes are better copied than left to keep `held` bytes alive.
 static inline bool eddy_heap_is_wasteful(uint64_t held, uint64_t used) {
     enum {

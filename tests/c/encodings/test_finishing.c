@@ -374,6 +374,25 @@ static void lists_are_finished_from_bounds_where_they_lie_end_to_end(void **stat
     expect_lists(stored_lists(*state, lists, LIST_VIEW, EDDY_I16), lists);
 }
 
+static void only_a_scan_shares_plain_elements_and_only_most_of_them(void **state) {
+    const test_lists *lists = draw_lists(LIST, NO_NULLS);
+    for (int kind = 0; kind < 4; kind++) {
+        bool is_scan = kind & 1;
+        bool are_most = kind & 2;
+        eddy_array *elements = counting(*state, are_most ? lists->element_count : 5 * ROWS);
+        eddy_array *array = lists_of(elements, lists, LIST, EDDY_I16);
+        eddy_array *plain = NULL;
+        assert_ok(compute_for(&plain, array, ALL_ROWS, is_scan));
+        for (size_t row = 0; row < ROWS; row++)
+            expect_list(plain, row, lists, row, false);
+        assert_int_equal(plain->children[0]->buffers[0].memory ==
+                             array->children[0]->buffers[0].memory,
+                         is_scan && are_most);
+        eddy_array_release(plain);
+        eddy_array_release(array);
+    }
+}
+
 static void damaged_offsets_give_no_bounds(void **state) {
     static const size_t PLACES[] = {0, 1, EDDY_BLOCK, 1500, ROWS};
     static const uint64_t OFFSETS[] = {UINT64_MAX, 30000};
@@ -556,6 +575,7 @@ int main(void) {
         context_test(damaged_strings_are_not_joined),
         context_test(coded_strings_are_copied_from_their_entries),
         context_test(lists_are_finished_from_bounds_where_they_lie_end_to_end),
+        context_test(only_a_scan_shares_plain_elements_and_only_most_of_them),
         context_test(damaged_offsets_give_no_bounds),
         context_test(the_nulls_of_nested_structs_blank_their_fields),
         context_test(a_dictionary_of_elements_is_decoded_once_for_all_batches),

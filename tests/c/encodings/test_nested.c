@@ -160,24 +160,6 @@ static void many_children_cannot_fail_in_null_or_dropped_rows(void **state) {
     eddy_array_release(numbers);
 }
 
-static void most_of_some_plain_elements_are_shared_and_few_are_copied(void **state) {
-    for (uint8_t size = 1; size <= 2; size++) {
-        uint8_t offsets[131];
-        for (size_t i = 0; i < sizeof offsets; i++)
-            offsets[i] = (uint8_t)EDDY_MIN(3 + i * size, 255);
-        eddy_array *elements = counting(*state, 300);
-        eddy_array *array = lists(
-            eddy_array_retain(elements),
-            test_primitive(*state, EDDY_U8, false, offsets, sizeof offsets, NULL), NULL, NULL);
-        assert_ok(compute(&array));
-        const int32_t *stored = (const int32_t *)elements->buffers[0].data + 3;
-        assert_int32s(array->children[0], stored, offsets[130] - 3U);
-        assert_int_equal(array->children[0]->buffers[0].data == (const uint8_t *)stored, size == 2);
-        eddy_array_release(array);
-        eddy_array_release(elements);
-    }
-}
-
 // A struct of one row, all of whose `count` fields hold `value`.
 static eddy_array *wide_row(eddy_context *context, size_t count, bool value) {
     uint8_t letters[100];
@@ -359,7 +341,6 @@ int main(void) {
         context_test(garbage_in_null_and_unwanted_rows_is_not_followed),
         context_test(a_child_cannot_fail_under_a_null_parent),
         context_test(many_children_cannot_fail_in_null_or_dropped_rows),
-        context_test(most_of_some_plain_elements_are_shared_and_few_are_copied),
         cmocka_unit_test(memory_for_shuffled_chunks_does_not_grow_with_their_fields),
         context_test(a_field_is_null_where_its_struct_is),
         context_test(a_union_keeps_its_tags_and_nulls),
