@@ -13,7 +13,8 @@ enum {
     LARGEST_IN_SLAB = SLAB_SIZE / 2,
     UNITS_PER_PAGE = HUGE_PAGE / UNIT,
     UNITS_PER_SLAB = SLAB_SIZE / UNIT,
-    HEADER_SIZE = 128 << 10 // Whole pages, of any size that Linux has.
+    SMALL_PAGE = 64 << 10, // Whole pages, of any size that Linux has.
+    HEADER_SIZE = 2 * SMALL_PAGE
 };
 
 // Lies in small pages just before the slab's memory, which is aligned to its size.
@@ -116,11 +117,12 @@ static void *allocate(void *user, size_t size, size_t alignment) {
     return memory;
 }
 
-// Gives `advice` on each huge page that lies under some of the units and holds nothing.
-static void advise_unused(slab *from, size_t first, size_t stop, int advice) {
+// Offers each huge page that lies under some of the units and holds nothing. The system takes such
+// pages only when it is short, so the next large result finds them.
+static void offer_unused_pages(slab *from, size_t first, size_t stop) {
     for (size_t page = first / UNITS_PER_PAGE; page * UNITS_PER_PAGE < stop; page++) {
         if (!eddy_bits_any(from->used + page * UNITS_PER_PAGE / 64, UNITS_PER_PAGE))
-            (void)madvise(memory_of(from) + page * HUGE_PAGE, HUGE_PAGE, advice);
+            (void)madvise(memory_of(from) + page * HUGE_PAGE, HUGE_PAGE, MADV_FREE);
     }
 }
 
@@ -140,8 +142,7 @@ static void release(void *user, void *memory, size_t size) {
     from->search_start = 0;
     from->least_refused = UNITS_PER_SLAB;
     heap->latest = NULL;
-    // The system takes such pages only when it is short, so the next large result finds them.
-    advise_unused(from, first, stop, MADV_FREE);
+    offer_unused_pages(from, first, stop);
     eddy_lock_release(&heap->lock);
 }
 
@@ -154,6 +155,18 @@ eddy_heap *eddy_heap_of(const eddy_allocator *allocator) {
     return allocator->allocate == allocate ? allocator->user : NULL;
 }
 
+// This breaks huge pages up, or a few bytes that outlive each large batch would keep all of it.
+static void give_back_gaps(slab *from) {
+    for (size_t first = next_unused(from, 0); first < UNITS_PER_SLAB;) {
+        size_t stop = eddy_bits_next(from->used, first, UNITS_PER_SLAB);
+        size_t start = eddy_align_up(first * UNIT, SMALL_PAGE);
+        size_t end = stop * UNIT / SMALL_PAGE * SMALL_PAGE;
+        if (start < end)
+            (void)madvise(memory_of(from) + start, end - start, MADV_DONTNEED);
+        first = next_unused(from, stop);
+    }
+}
+
 void eddy_heap_trim(eddy_heap *heap) {
     if (heap == NULL)
         return;
@@ -162,7 +175,7 @@ void eddy_heap_trim(eddy_heap *heap) {
     for (slab **link = &heap->slabs; *link != NULL;) {
         slab *from = *link;
         if (eddy_bits_any(from->used, UNITS_PER_SLAB)) {
-            advise_unused(from, 0, UNITS_PER_SLAB, MADV_DONTNEED);
+            give_back_gaps(from);
             link = &from->next;
         } else {
             *link = from->next;

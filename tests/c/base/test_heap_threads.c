@@ -45,7 +45,8 @@ static bool keeps_its_marks(const piece *held) {
 static bool overlaps_another(const piece *pieces, size_t index) {
     const piece *new_one = &pieces[index];
     for (const piece *other = pieces; other < pieces + HELD; other++) {
-        if (other != new_one && other->memory < new_one->memory + new_one->size &&
+        if (other != new_one && other->memory != NULL &&
+            other->memory < new_one->memory + new_one->size &&
             new_one->memory < other->memory + other->size)
             return true;
     }
@@ -128,6 +129,24 @@ static void trimming_gives_back_pages_beside_those_in_use(void **state) {
     assert_false(is_resident(after));
 }
 
+static void a_few_bytes_in_each_huge_page_do_not_keep_it_from_being_trimmed(void **state) {
+    const eddy_allocator *heap = *state;
+    uint8_t *small[8];
+    uint8_t *large[8];
+    for (size_t i = 0; i < EDDY_COUNT_OF(small); i++) {
+        small[i] = memset(heap->allocate(heap->user, 100, 16), 7, 100);
+        large[i] = memset(heap->allocate(heap->user, MIB, 64), 1, MIB);
+    }
+    for (size_t i = 0; i < EDDY_COUNT_OF(large); i++)
+        heap->release(heap->user, large[i], MIB);
+    eddy_heap_trim(eddy_heap_of(heap));
+    for (size_t i = 0; i < EDDY_COUNT_OF(small); i++) {
+        assert_false(is_resident(large[i] + MIB / 2));
+        assert_int_equal(small[i][0] + small[i][99], 14);
+        heap->release(heap->user, small[i], 100);
+    }
+}
+
 static void an_impossible_size_is_refused(void **state) {
     const eddy_allocator *heap = *state;
     assert_null(heap->allocate(heap->user, SIZE_MAX, 64));
@@ -141,6 +160,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(small_gaps_join_to_serve_a_large_piece, set_up, tear_down),
         cmocka_unit_test_setup_teardown(trimming_gives_back_pages_beside_those_in_use, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(
+            a_few_bytes_in_each_huge_page_do_not_keep_it_from_being_trimmed, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_impossible_size_is_refused, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
