@@ -7,11 +7,12 @@
 #include "base/poison.h"
 
 // Small objects come in even steps. For the rest, four sizes for each power of two waste at most a
-// fifth.
+// fifth. Those have room for a header and slack, or every full batch would need the next size up.
 enum {
     OBJECT_STEP = 32,
     OBJECT_CLASSES = 32,
-    MIN_LOG2 = 8,
+    HEADROOM = 256,
+    MIN_LOG2 = 7,
     MAX_LOG2 = 46,
     STEPS = 4,
     CLASS_COUNT = OBJECT_CLASSES + (MAX_LOG2 - MIN_LOG2) * STEPS + 1
@@ -63,16 +64,17 @@ static size_t class_size(size_t size_class) {
     if (size_class < OBJECT_CLASSES)
         return (size_class + 1) * OBJECT_STEP;
     size_t step = size_class - OBJECT_CLASSES;
-    return (STEPS + step % STEPS) << (MIN_LOG2 - 2 + step / STEPS);
+    return HEADROOM + ((STEPS + step % STEPS) << (MIN_LOG2 - 2 + step / STEPS));
 }
 
 static size_t class_of(size_t size, bool is_object) {
     if (is_object && size <= (size_t)OBJECT_CLASSES * OBJECT_STEP)
         return (size - 1) / OBJECT_STEP;
-    if (size <= (size_t)1 << MIN_LOG2)
+    if (size <= class_size(OBJECT_CLASSES))
         return OBJECT_CLASSES;
-    size_t log2 = 63 - (size_t)__builtin_clzll(size - 1);
-    return OBJECT_CLASSES + (log2 - MIN_LOG2) * STEPS + ((size - 1) >> (log2 - 2)) - STEPS + 1;
+    size_t last = size - HEADROOM - 1;
+    size_t log2 = 63 - (size_t)__builtin_clzll(last);
+    return OBJECT_CLASSES + (log2 - MIN_LOG2) * STEPS + (last >> (log2 - 2)) - STEPS + 1;
 }
 
 static void *allocate_fresh(eddy_context *context, size_t size, size_t alignment) {

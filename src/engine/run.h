@@ -9,6 +9,6 @@ eddy_reader eddy_reader_start(eddy_context *context);
 // Moves the reader's counts to its context.
 void eddy_reader_finish(eddy_reader *reader);
 
-// Computes every row into new buffers, in the shape that eddy_plain_from_builder() gives.
+// Computes every row, in the shape that eddy_plain_from_builder() gives. Views share their heaps.
 eddy_status eddy_array_materialize(eddy_array **out, const eddy_array *array, eddy_strings strings,
                                    eddy_error *err);

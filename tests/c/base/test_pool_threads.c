@@ -123,11 +123,22 @@ static void idle_memory_is_found_while_another_thread_drains_it(void **state) {
     assert_int_equal(host.watch.live_bytes, 0);
 }
 
+static void the_values_of_a_full_batch_take_little_more_than_their_size(void **state) {
+    for (size_t size = 4 << 10; size <= 8 << 20; size *= 2) {
+        size_t before = eddy_context_memory_used(*state);
+        eddy_buffer offsets;
+        assert_ok(eddy_buffer_new(&offsets, *state, size + sizeof(int64_t), &test_error));
+        assert_in_range(eddy_context_memory_used(*state) - before, size, size + 512);
+        eddy_buffer_release(&offsets);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_returns_to_the_thread_that_took_it),
         cmocka_unit_test(the_limit_holds_for_all_threads_together),
         cmocka_unit_test(idle_memory_is_found_while_another_thread_drains_it),
+        context_test(the_values_of_a_full_batch_take_little_more_than_their_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
