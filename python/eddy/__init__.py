@@ -62,6 +62,7 @@ __all__ = [
     "struct",
     "when",
     "where",
+    "trim_memory",
     "write",
     "write_ipc",
 ]
@@ -81,3 +82,8 @@ def isa() -> str:
     The environment variable EDDY_ISA caps it, if set before the import.
     """
     return _core.isa()
+
+
+def trim_memory() -> None:
+    """Gives the memory that Eddy keeps for reuse back to the system."""
+    _core.trim_memory()

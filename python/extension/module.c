@@ -93,6 +93,11 @@ static PyObject *isa(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) 
     return PyUnicode_FromString(eddy_context_isa(eddy_py_context));
 }
 
+static PyObject *trim_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    WITHOUT_GIL(eddy_context_trim(eddy_py_context));
+    Py_RETURN_NONE;
+}
+
 static PyObject *available_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
     return PyLong_FromUnsignedLong(eddy_available_threads());
 }
@@ -100,6 +105,7 @@ static PyObject *available_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNU
 static PyMethodDef process_functions[] = {
     {"counters", counters, METH_NOARGS, NULL},
     {"isa", isa, METH_NOARGS, NULL},
+    {"trim_memory", trim_memory, METH_NOARGS, NULL},
     {"available_threads", available_threads, METH_NOARGS, NULL},
     {0},
 };

@@ -173,6 +173,22 @@ def test_memory_that_runs_out(run):
     """)
 
 
+def test_memory_of_dropped_results_can_be_given_back(run):
+    run("""
+        def resident():
+            return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+        before = resident()
+        batches = list(file.scan("x + 1 AS wide, x > 5 AS small", rows=endless[:100], threads=1))
+        assert resident() - before > 150e6
+        kept = [batch["small"] for batch in batches]
+        del batches
+        eddy.trim_memory()
+        assert resident() - before < 50e6
+        assert sum(map(len, kept)) == 100 * len(file)
+    """)
+
+
 def test_permissions(run):
     run("""
         secret = os.path.join(folder, "secret.vortex")
