@@ -92,6 +92,6 @@ dev_avx512() {
     else
         [[ -e /usr/share/zoneinfo/UTC ]] || need tzdata
         run_in_guest "$commands" "${tests[@]/#/$PWD/build/tests/c/}" \
-            "$PWD/tests/c" "$PWD/examples" /usr/share/zoneinfo
+            "$PWD"/tests/{c,fixtures,fuzz} "$PWD/examples" /usr/share/zoneinfo
     fi
 }

@@ -1,7 +1,7 @@
 #include "engine/circuit.h"
 
-#include "engine/flat_rows.h"
 #include "engine/in_place.h"
+#include "engine/in_place_rows.h"
 #include "kernels/bits.h"
 
 enum {
@@ -130,16 +130,16 @@ static void compare(eddy_gate *gate, uint64_t *values, uint64_t *valid, const st
     const eddy_term *term = gate->term;
     gate->values = values;
     if (term->op == EDDY_OP_LOAD_TEST) {
-        eddy_flat_test(values, term, rows->start, rows->count, rows->isa);
+        eddy_in_place_test(values, term, rows->start, rows->count, rows->isa);
         clear_nulls(values, valid, term->subject, rows);
         counters[EDDY_COUNTER_VALUES_DECODED] += rows->count;
         counters[EDDY_COUNTER_VALUES_TESTED] += rows->count;
         return;
     }
-    if (eddy_flat_validity(valid, term->arguments, 2, rows->start, rows->count, rows->isa))
+    if (eddy_in_place_validity(valid, term->arguments, 2, rows->start, rows->count, rows->isa))
         gate->valid = valid;
-    const void *left = eddy_flat_numbers(term->arguments[0], rows->start);
-    const void *right = eddy_flat_numbers(term->arguments[1], rows->start);
+    const void *left = eddy_in_place_numbers(term->arguments[0], rows->start);
+    const void *right = eddy_in_place_numbers(term->arguments[1], rows->start);
     eddy_array_function(term->array)
         ->run_flat(values, term->array, left, right, rows->count, rows->isa);
     counters[EDDY_COUNTER_VALUES_DECODED] += 2 * rows->count;
@@ -216,7 +216,7 @@ eddy_vector eddy_circuit_run(eddy_circuit *circuit, uint64_t start, uint64_t sto
 static void settle(uint64_t *place, const uint64_t *bits, size_t count) {
     if (bits != place)
         memcpy(place, bits, eddy_words_for(count) * sizeof *place);
-    eddy_flat_trim(place, count);
+    eddy_trim_last_word(place, count);
 }
 
 eddy_status eddy_circuit_fill(eddy_builder *out, eddy_circuit *circuit, uint64_t start,

@@ -6,8 +6,8 @@
 #include "encodings/finish/parts.h"
 #include "encodings/nested/nested.h"
 #include "encodings/plain.h"
-#include "engine/flat_rows.h"
 #include "engine/in_place.h"
+#include "engine/in_place_rows.h"
 #include "engine/run.h"
 #include "kernels/bits.h"
 
@@ -204,7 +204,7 @@ static eddy_status invert_bitmap(eddy_array **out, const eddy_array *array, eddy
     uint64_t *bits = (uint64_t *)values.data;
     eddy_bit_kernels_for(array->context->isa)
         ->invert(bits, eddy_in_place_bits(bits, words, bitmap, 0, count), count);
-    eddy_flat_trim(bits, count);
+    eddy_trim_last_word(bits, count);
     eddy_status status =
         eddy_plain_fixed(out, array->context, array->dtype, count, values, bitmap->validity, err);
     eddy_buffer_release(&values);

@@ -1,7 +1,7 @@
 #include "engine/direct.h"
 
-#include "engine/flat_rows.h"
 #include "engine/in_place.h"
+#include "engine/in_place_rows.h"
 #include "functions/user/row_function.h"
 
 // The test in a term that is one, or that is one under the validity of its own subject; or NULL.
@@ -204,8 +204,8 @@ static eddy_status run_stretches(runner *self, uint64_t start, uint64_t stop, ed
             EDDY_TRY(eddy_poll(out->context, err));
         size_t count = EDDY_MIN(stop - row, EDDY_STRETCH);
         if (self->has_validity)
-            eddy_flat_validity(next_valid(out), self->terms, self->input_count, row, count,
-                               self->call.isa);
+            eddy_in_place_validity(next_valid(out), self->terms, self->input_count, row, count,
+                                   self->call.isa);
         if (count >= EDDY_BLOCK && takes_stretches(self))
             EDDY_TRY(run_at_once(self, row, count / EDDY_BLOCK * EDDY_BLOCK, err));
         EDDY_TRY(run_blocks(self, start + out->count, row + count, err));
@@ -223,10 +223,10 @@ static eddy_status run_range(eddy_builder *out, const eddy_term *test, uint64_t 
         uint64_t row = start + out->count;
         size_t rows = EDDY_MIN(count - out->count, rows_per_poll);
         uint64_t *passes = (uint64_t *)next_values(out);
-        eddy_flat_test(passes, test, row, rows, reader->isa);
-        eddy_flat_trim(passes, rows);
+        eddy_in_place_test(passes, test, row, rows, reader->isa);
+        eddy_trim_last_word(passes, rows);
         out->has_nulls =
-            eddy_flat_validity(next_valid(out), &test->subject, 1, row, rows, reader->isa);
+            eddy_in_place_validity(next_valid(out), &test->subject, 1, row, rows, reader->isa);
         out->count += rows;
     }
     reader->counters.of[EDDY_COUNTER_STEPS_RUN] += eddy_divide_up(count, EDDY_BLOCK);

@@ -1,4 +1,4 @@
-#include "engine/flat_rows.h"
+#include "engine/in_place_rows.h"
 
 #include "engine/in_place.h"
 #include "kernels/bits.h"
@@ -29,8 +29,8 @@ static bool find_valid(uint64_t *out, eddy_term *const *terms, size_t term_count
     return so_far != NULL;
 }
 
-bool eddy_flat_validity(uint64_t *out, eddy_term *const *terms, size_t term_count, uint64_t start,
-                        size_t count, eddy_isa isa) {
+bool eddy_in_place_validity(uint64_t *out, eddy_term *const *terms, size_t term_count,
+                            uint64_t start, size_t count, eddy_isa isa) {
     for (size_t done = 0; done < count; done += PIECE) {
         size_t rows = EDDY_MIN(count - done, PIECE);
         if (!find_valid(out + done / 64, terms, term_count, start + done, rows, isa))
@@ -39,10 +39,10 @@ bool eddy_flat_validity(uint64_t *out, eddy_term *const *terms, size_t term_coun
     return true;
 }
 
-void eddy_flat_test(uint64_t *out, const eddy_term *test, uint64_t start, size_t count,
-                    eddy_isa isa) {
+void eddy_in_place_test(uint64_t *out, const eddy_term *test, uint64_t start, size_t count,
+                        eddy_isa isa) {
     const eddy_match_kernels *match = eddy_match_kernels_for(isa);
-    const void *numbers = eddy_flat_numbers(test->subject, start);
+    const void *numbers = eddy_in_place_numbers(test->subject, start);
     const eddy_float_range *floats = &test->predicate->floats;
     eddy_lane lane = test->subject->lane;
     eddy_i128 low = 0;
