@@ -10,6 +10,7 @@ enum {
     EDDY_PREAD_COST = 8 << 10,
     // Plans multiply the cost by counts of rows, which must not overflow.
     EDDY_MOST_REQUEST_COST = 1 << 30,
+    EDDY_READ_SHIFT = 64, // It keeps a buffer's alignment.
     // Longer reads and copies are made in pieces, so that they can be stopped.
     EDDY_BYTES_PER_POLL = 2 << 20
 };
@@ -58,6 +59,13 @@ eddy_status eddy_source_open_borrowed(eddy_source **out, eddy_context *context, 
 // Releases the host's source on failure too.
 eddy_status eddy_source_open_host(eddy_source **out, eddy_context *context,
                                   const eddy_host_source *given, eddy_error *err);
+
+// AMD's processors copy four times slower to an address that lies just past the source's, within a
+// page. Gives how much further on, at most EDDY_READ_SHIFT, the bytes from `offset` should land.
+static inline size_t eddy_read_shift(const uint8_t *into, uint64_t offset) {
+    uint64_t distance = ((uintptr_t)into - offset) % 4096;
+    return distance > 0 && distance < EDDY_READ_SHIFT ? EDDY_READ_SHIFT : 0;
+}
 
 static inline eddy_status eddy_source_read(eddy_source *source, const eddy_read_request *requests,
                                            size_t count, eddy_counters *counters, eddy_error *err) {

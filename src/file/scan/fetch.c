@@ -207,9 +207,10 @@ static eddy_status claim(bool *is_ours, eddy_fetcher *fetcher, held_segment *hel
 static eddy_status make_room(const eddy_fetcher *fetcher, held_segment *held, eddy_error *err) {
     size_t size = held->place.size;
     bool is_passing = !held->plan.is_kept && !held->about.is_cached && size > PASSING_ROOM / 16;
-    EDDY_TRY(eddy_buffer_new(&held->bytes, fetcher->reader.context,
-                             is_passing ? EDDY_MAX(size, PASSING_ROOM) : size, err));
-    held->bytes.size = size;
+    size_t room = is_passing ? EDDY_MAX(size, PASSING_ROOM) : size;
+    EDDY_TRY(eddy_buffer_new(&held->bytes, fetcher->reader.context, room + EDDY_READ_SHIFT, err));
+    size_t shift = eddy_read_shift(held->bytes.data, held->place.offset);
+    held->bytes = eddy_buffer_slice(held->bytes, shift, size);
     return EDDY_OK;
 }
 
