@@ -10,6 +10,10 @@ enum {
     LEAST_SHARED_BYTES = 64 << 10
 };
 
+enum {
+    SMALL_STRING_CHUNK = 3 << 20
+};
+
 typedef enum slot_state {
     SLOT_WAITING,
     SLOT_CLAIMED,
@@ -50,13 +54,21 @@ static slot *slot_at(const eddy_chunk_queue *queue, uint64_t index) {
     return &queue->slots[index % queue->slot_count];
 }
 
+// Learning a table for strings takes so much scratch that a small chunk counts for more.
+static size_t working_size(const eddy_chunk *chunk) {
+    size_t bytes = chunk->rows.bytes;
+    if (chunk->column->dtype->lane < EDDY_LANE_VIEW || bytes >= SMALL_STRING_CHUNK)
+        return bytes;
+    return EDDY_MIN(2 * bytes, SMALL_STRING_CHUNK);
+}
+
 // Compressing takes several times a chunk's size, so not every thread may start at once.
 static slot *find_work(const eddy_chunk_queue *queue) {
     for (uint64_t i = queue->committed; i < queue->pushed && !queue->is_stopping; i++) {
         slot *next = slot_at(queue, i);
         if (next->state != SLOT_WAITING || !eddy_chunk_is_ready(&next->chunk))
             continue;
-        size_t bytes = queue->working_bytes + next->chunk.rows.bytes;
+        size_t bytes = queue->working_bytes + working_size(&next->chunk);
         bool fits = queue->working_bytes == 0 || bytes <= queue->target->settings->working_bytes;
         return fits ? next : NULL;
     }
@@ -84,10 +96,10 @@ static void call_helper(eddy_chunk_queue *queue) {
 // Called, and returns, with the lock held.
 static void encode(eddy_chunk_queue *queue, slot *claimed) {
     eddy_chunk *chunk = &claimed->chunk;
-    size_t bytes = chunk->rows.bytes;
+    size_t bytes = working_size(chunk);
     bool is_plain = chunk->column->is_plain;
     claimed->state = SLOT_CLAIMED;
-    queue->waiting_bytes -= bytes;
+    queue->waiting_bytes -= chunk->rows.bytes;
     queue->working_bytes += bytes;
     call_helper(queue);
     eddy_signal_unlock(&queue->signal);

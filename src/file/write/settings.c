@@ -54,7 +54,7 @@ void eddy_write_settings_share(eddy_write_settings *settings, size_t column_coun
     largest = EDDY_MIN(largest, limit / 32);
     settings->queue_bytes = EDDY_MIN(limit / 8, (size_t)settings->threads * QUEUE_BYTES_PER_THREAD);
     settings->working_bytes = limit / 16;
-    settings->idle_bytes = limit / 4;
+    settings->idle_bytes = limit / 16;
     // In a very wide table, chunks that fill a packed block gain more than dictionaries would.
     settings->carried_bytes = each < TIGHT_SHARE ? each / 16 : each / 4;
     settings->chunk_bytes =
