@@ -456,6 +456,9 @@ static void the_memory_limit_is_named_wherever_it_bites(void **state) {
 static void the_context_knows_what_it_holds(void **state) {
     fixture *made = *state;
     assert_ok(call_compact_write(&(uint64_t){0}, made));
+    eddy_buffer idle; // The writer may have just drained the pool.
+    assert_ok(eddy_buffer_new(&idle, made->context, (size_t)16 * SHORT_ROWS, &test_error));
+    eddy_buffer_release(&idle);
     size_t before = eddy_context_memory_used(made->context);
     assert_int_equal(before + sizeof(eddy_context), made->watch.live_bytes);
     eddy_context_trim(made->context);
