@@ -60,9 +60,9 @@ __all__ = [
     "read_json",
     "sql",
     "struct",
+    "trim_memory",
     "when",
     "where",
-    "trim_memory",
     "write",
     "write_ipc",
 ]
