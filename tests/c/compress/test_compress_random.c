@@ -1,7 +1,6 @@
 // Random columns of many shapes, which must come back whatever is chosen for them.
-#include <stdlib.h>
-
 #include "compress/round_trip.h"
+#include "support/budget.h"
 
 static column input;
 
@@ -159,33 +158,13 @@ static void bytes_depend_on_neither_garbage_nor_instruction_set(void **state) {
         eddy_context_release(contexts[i]);
 }
 
-typedef struct rationed {
-    size_t left;
-    size_t held;
-} rationed;
-
-static void *allocate_rationed(void *user, size_t size, size_t alignment) {
-    rationed *ration = user;
-    void *memory = NULL;
-    if (ration->left == 0 || posix_memalign(&memory, alignment, size) != 0)
-        return NULL;
-    ration->left--;
-    ration->held += size;
-    return memory;
-}
-
-static void release_rationed(void *user, void *memory, size_t size) {
-    ((rationed *)user)->held -= size;
-    free(memory);
-}
-
 static eddy_status compress_rationed(size_t allocations, eddy_compress_settings settings) {
-    rationed ration = {.left = SIZE_MAX};
-    eddy_allocator allocator = {allocate_rationed, release_rationed, &ration};
+    test_budget ration = {.calls_left = SIZE_MAX};
+    eddy_allocator allocator = test_budget_allocator(&ration);
     eddy_context_options options = {.struct_size = sizeof options, .allocator = &allocator};
     eddy_context *context = NULL;
     assert_ok(eddy_context_new(&context, &options, &test_error));
-    ration.left = allocations;
+    ration.calls_left = allocations;
     eddy_compressor *compressor = NULL;
     eddy_array *array = NULL;
     eddy_vector values = column_vector(&input);
@@ -196,7 +175,7 @@ static eddy_status compress_rationed(size_t allocations, eddy_compress_settings 
     eddy_array_release(array);
     eddy_compressor_free(compressor);
     eddy_context_release(context);
-    assert_int_equal(ration.held, 0);
+    assert_int_equal(ration.live, 0);
     return status;
 }
 

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "encodings/finish.h"
 #include "encodings/plain.h"
+#include "support/budget.h"
 
 enum {
     TEXT_SIZE = 48
@@ -270,37 +270,16 @@ static void expect_sifting(test_probe *probe, uint64_t length, const eddy_predic
     test_free(before);
 }
 
-typedef struct ration {
-    size_t allowed; // Allocations before the first refusal.
-    size_t live;
-} ration;
-
-static void *rationed_allocate(void *user, size_t size, size_t alignment) {
-    ration *left = user;
-    void *memory = NULL;
-    if (left->allowed == 0 || posix_memalign(&memory, alignment, size) != 0)
-        return NULL;
-    left->allowed--;
-    left->live++;
-    return memory;
-}
-
-static void rationed_release(void *user, void *memory, size_t size) {
-    (void)size;
-    ((ration *)user)->live--;
-    free(memory);
-}
-
 // Gathers a row and then reads a block, refusing each allocation in turn.
 static void expect_clean_refusals(const eddy_array *array, const eddy_predicate *predicate) {
     eddy_status status = EDDY_ENOMEM;
     for (size_t allowed = 0; status == EDDY_ENOMEM; allowed++) {
-        ration left = {.allowed = SIZE_MAX};
-        eddy_allocator allocator = {rationed_allocate, rationed_release, &left};
+        test_budget left = {.calls_left = SIZE_MAX};
+        eddy_allocator allocator = test_budget_allocator(&left);
         eddy_context_options options = {.struct_size = sizeof options, .allocator = &allocator};
         eddy_context *context = NULL;
         assert_ok(eddy_context_new(&context, &options, &test_error));
-        left.allowed = allowed;
+        left.calls_left = allowed;
         test_probe probe;
         status = open_at(&probe, context, array, predicate, context->isa);
         if (status == EDDY_OK)
