@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from . import _core
-from ._filesystems import adapt
+from ._filesystems import WILDCARDS, adapt
 from ._options import size_or_default
 from ._sources import from_file
 from ._urls import Storage, StorageOptions, locate, scheme_of
@@ -128,7 +128,7 @@ def open_local_file(source: Any) -> tuple[Origin, _core.FileHandle] | None:
 @contextlib.contextmanager
 def _without_wildcards(folder: str) -> Iterator[str]:
     """A name for a folder that a glob can follow. As it is, `run[1]/` would match `run1/` too."""
-    if not any(wildcard in folder for wildcard in "*?["):
+    if WILDCARDS.isdisjoint(folder):
         yield folder
         return
     # Escaping would not do, since no ".." can follow a bracket.
